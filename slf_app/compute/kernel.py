@@ -1,0 +1,17 @@
+"""The decorators of all compiled code."""
+
+from typing import Any
+
+import numba
+
+# Kernels release the GIL and are cached on disk: beside the source or, where that is read-only,
+# in the user's cache folder. They check no bounds, so their callers must.
+kernel: Any = numba.njit(nogil=True, cache=True, error_model="numpy")
+
+# For the small steps of a kernel's inner loop, where a call would cost more than the step.
+inlined: Any = numba.njit(nogil=True, inline="always", error_model="numpy")
+
+# For long sums, which vectorise only if they may be reordered. The order is fixed at compile time.
+reordering_kernel: Any = numba.njit(
+    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"}
+)

@@ -1,0 +1,135 @@
+"""Eight floats as one value, for kernels.
+
+A row of tag scores is too short for LLVM's loop vectoriser, which falls back to scalar code. These
+intrinsics emit vector instructions outright, and LLVM lowers them to AVX, SSE or NEON.
+Arrays are float32 and contiguous, and are addressed by flat position.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+def padded_width(width: int) -> int:
+    return -(-width // LANES) * LANES
+
+
+def pad(array: np.ndarray, fill: float = 0.0) -> np.ndarray:
+    """A float32 copy whose last axis is a whole number of lanes."""
+    width = array.shape[-1]
+    padded = np.full((*array.shape[:-1], padded_width(width)), fill, np.float32)
+    padded[..., :width] = array
+    return padded
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_lanes = _LanesType()
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+
+
+def _is_flat_float32(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def _load(_: Any, array: Any, position: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(address, align=4, typ=_VECTOR)
+
+    return (_lanes(array, types.intp), emit) if _is_flat_float32(array) else None
+
+
+@intrinsic
+def _store(_: Any, array: Any, position: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return (types.void(array, types.intp, _lanes), emit) if _is_flat_float32(array) else None
+
+
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), LANES), order)
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+@intrinsic
+def _splat(_: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        blank = ir.Constant(_VECTOR, ir.Undefined)
+        first = builder.insert_element(blank, arguments[0], cgutils.int32_t(0))
+        return _shuffle(builder, first, [0] * LANES)
+
+    return _lanes(types.float32), emit
+
+
+def _add(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fadd(left, right, flags=["contract"])
+
+
+def _multiply(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fmul(left, right, flags=["contract"])
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+def _pairwise(combine: Any) -> Any:
+    def typed(_: Any, left: Any, right: Any) -> Any:
+        return _lanes(_lanes, _lanes), lambda _, builder, __, values: combine(builder, *values)
+
+    return intrinsic(typed)
+
+
+def _across(combine: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        for step in (4, 2, 1):
+            swapped = _shuffle(builder, vector, [lane ^ step for lane in range(LANES)])
+            vector = combine(builder, vector, swapped)
+        return builder.extract_element(vector, cgutils.int32_t(0))
+
+    return intrinsic(lambda _, vector: (types.float32(_lanes), emit))
+
+
+def _define(symbol: Any, implementation: Any) -> None:
+    @overload(symbol, inline="always")
+    def on_lanes(left: Any, right: Any) -> Any:
+        def apply(left: Any, right: Any) -> Any:
+            return implementation(left, right)
+
+        return apply if left == right == _lanes else None
+
+
+for _symbol, _combine in ((operator.add, _add), (operator.iadd, _add), (operator.mul, _multiply)):
+    _define(_symbol, _pairwise(_combine))
+
+load: Any = _load
+store: Any = _store
+splat: Any = _splat
+maximum: Any = _pairwise(_larger)
+total: Any = _across(_add)
+largest: Any = _across(_larger)

@@ -1,0 +1,1 @@
+"""Text and labels: documents, tag schemes, the tokeniser, stored raw text and file formats."""

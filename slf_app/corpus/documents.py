@@ -1,0 +1,139 @@
+"""A corpus as people see it: documents of sentences, with spans. Spans are half-open."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+Task = Literal["spans", "tokens"]
+"""Span tagging, or one tag a token. In the second every token is a span of its own."""
+
+
+class Span(NamedTuple):
+    """A labelled stretch: of tokens in a sentence, or of characters in a document."""
+
+    start: int
+    end: int
+    label: str
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    tokens: tuple[str, ...]
+    starts: tuple[int, ...]
+    """Where each token starts in the document's text."""
+    spans: tuple[Span, ...] = ()
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def start(self) -> int:
+        return self.starts[0]
+
+    @property
+    def end(self) -> int:
+        return self.end_of(len(self.tokens) - 1)
+
+    def end_of(self, token: int) -> int:
+        return self.starts[token] + len(self.tokens[token])
+
+    def character_spans(self) -> list[Span]:
+        return [
+            Span(self.starts[span.start], self.end_of(span.end - 1), span.label, span.confidence)
+            for span in self.spans
+        ]
+
+    def phrase(self, span: Span) -> str:
+        return " ".join(self.tokens[span.start : span.end])
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    text: str
+    sentences: tuple[Sentence, ...]
+
+    def character_spans(self) -> list[Span]:
+        return [span for sentence in self.sentences for span in sentence.character_spans()]
+
+    def excerpt(self, sentences: Sequence[Sentence]) -> "Document":
+        """Some of the sentences, as a document whose text holds nothing else."""
+        if len(sentences) == len(self.sentences):
+            return self
+        texts, moved, position = [], [], 0
+        for sentence in sentences:
+            texts.append(self.text[sentence.start : sentence.end])
+            shift = position - sentence.start
+            moved.append(replace(sentence, starts=tuple(at + shift for at in sentence.starts)))
+            position += len(texts[-1]) + 1
+        return Document(self.id, "\n".join(texts), tuple(moved))
+
+
+def spaced_sentence(tokens: Sequence[str], start: int = 0) -> Sentence:
+    """A sentence whose text is its tokens with spaces between them."""
+    starts = []
+    for token in tokens:
+        starts.append(start)
+        start += len(token) + 1
+    return Sentence(tuple(tokens), tuple(starts))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Every sentence in a corpus counts as annotated: one without spans has no entities."""
+
+    documents: tuple[Document, ...]
+    task: Task = "spans"
+    tokenised: bool = True
+    """Whether the tokens are given. If not, they are our own cut of untouched text."""
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for document in self.documents for sentence in document.sentences]
+
+    @cached_property
+    def label_counts(self) -> Counter[str]:
+        return Counter(span.label for sentence in self.sentences for span in sentence.spans)
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted(self.label_counts)
+
+    @cached_property
+    def token_count(self) -> int:
+        return sum(len(sentence.tokens) for sentence in self.sentences)
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        """The attribute columns that every sentence has."""
+        first = self.sentences[0].columns if self.sentences else {}
+        return [name for name in first if all(name in each.columns for each in self.sentences)]
+
+    def placed_sentences(self) -> Iterator[tuple[Document, Sentence]]:
+        return ((each, sentence) for each in self.documents for sentence in each.sentences)
+
+    def select(self, numbers: Iterable[int]) -> "Corpus":
+        """The sentences with these numbers, in the corpus's order and in their documents."""
+        wanted, documents, first = set(numbers), [], 0
+        for document in self.documents:
+            kept = [each for at, each in enumerate(document.sentences, first) if at in wanted]
+            first += len(document.sentences)
+            if kept:
+                documents.append(document.excerpt(kept))
+        return replace(self, documents=tuple(documents))
+
+    def with_spans(self, spans: Iterable[Iterable[Span]]) -> "Corpus":
+        """The same text with other spans, given sentence by sentence."""
+        remaining = iter(spans)
+        documents = [
+            replace(
+                document,
+                sentences=tuple(
+                    Sentence(each.tokens, each.starts, tuple(next(remaining)), each.columns)
+                    for each in document.sentences
+                ),
+            )
+            for document in self.documents
+        ]
+        return replace(self, documents=tuple(documents))

@@ -1,0 +1,85 @@
+"""Strings as arrays of code points, which kernels can read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from slf_app.compute.keys import string_keys
+from slf_app.compute.ragged import gather, lengths_to_bounds
+
+CAPITAL, LOWER, DIGIT, SPACE, OTHER = range(5)
+TABLE_SIZE = 0x10000
+"""Characters past the basic plane, emoji mostly, are OTHER and have no lower case."""
+
+
+@cache
+def character_tables() -> tuple[np.ndarray, np.ndarray]:
+    """Each code point's lower case, and its class. Letters without case count as LOWER."""
+    points = np.arange(TABLE_SIZE, dtype=np.uint32)
+    letters = points.view("U1")
+    capital = np.strings.isupper(letters)
+    lower = points.copy()
+    lower[capital] = [ord(letter.lower()[0]) for letter in letters[capital].tolist()]
+    classes = np.full(TABLE_SIZE, OTHER, np.uint8)
+    classes[np.strings.isalpha(letters)] = LOWER
+    classes[capital] = CAPITAL
+    classes[np.strings.isdigit(letters)] = DIGIT
+    classes[np.strings.isspace(letters)] = SPACE
+    classes[[0, 0x200B, 0xFEFF]] = SPACE  # invisible, and no part of any word
+    return lower, classes
+
+
+def classes_of(chars: np.ndarray) -> np.ndarray:
+    return character_tables()[1].take(chars, mode="clip")
+
+
+def text_to_chars(text: str) -> np.ndarray:
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
+
+
+def chars_to_text(chars: np.ndarray) -> str:
+    return str(chars.data, "utf-32-le", "surrogatepass")
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    chars: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, strings: Sequence[str]) -> "Words":
+        lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+        return cls(text_to_chars("".join(strings)), lengths_to_bounds(lengths))
+
+    @classmethod
+    def cut_from(cls, chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Words":
+        return cls(gather(chars, starts, ends), lengths_to_bounds(ends - starts))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Words"]) -> "Words":
+        lengths = np.concatenate([np.diff(part.bounds) for part in parts])
+        return cls(np.concatenate([part.chars for part in parts]), lengths_to_bounds(lengths))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def text(self) -> str:
+        return chars_to_text(self.chars)
+
+    @cached_property
+    def strings(self) -> list[str]:
+        text, bounds = self.text, self.bounds.tolist()
+        return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+
+    def take(self, numbers: np.ndarray) -> "Words":
+        return Words.cut_from(self.chars, self.bounds[numbers], self.bounds[numbers + 1])
+
+    def lowered(self) -> "Words":
+        lower = character_tables()[0].take(self.chars, mode="clip")
+        return Words(np.where(self.chars < TABLE_SIZE, lower, self.chars), self.bounds)
+
+    def keys(self, salt: int = 0) -> np.ndarray:
+        return string_keys(self.chars, self.bounds[:-1], self.bounds[1:], salt)

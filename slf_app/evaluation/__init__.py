@@ -1,0 +1,1 @@
+"""How good predictions are: scores, significance and kinds of error."""

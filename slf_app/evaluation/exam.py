@@ -1,0 +1,50 @@
+"""A labelled corpus set as a task for taggers."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from slf_app.compute.ragged import row_numbers
+from slf_app.corpus.batch import Batch, Labelled, Spans
+from slf_app.corpus.documents import Corpus
+from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.evaluation.scores import Mention, mentions_of
+
+
+class Exam:
+    """Given tokens are kept. Text with character spans is cut afresh, so that the edges of the
+    gold spans give no hint."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        tokeniser: Tokeniser,
+        prepare: Callable[[Batch], Batch] = lambda batch: batch,
+    ) -> None:
+        self.corpus, self.gold = corpus, mentions_of(corpus)
+        self._prepare = prepare
+        self._gold_tokens: Labelled | None = None
+        if corpus.tokenised:
+            batch = Batch.of(corpus.sentences, corpus.column_names)
+            self._starts = np.array([start for each in corpus.sentences for start in each.starts])
+            sizes = [len(document.sentences) for document in corpus.documents]
+            documents = np.arange(len(sizes)).repeat(sizes)
+        else:
+            cut = tokeniser.cut([document.text for document in corpus.documents])
+            batch, self._starts, documents = cut.batch, cut.starts, row_numbers(cut.text_bounds)
+        self.batch = prepare(batch)
+        self._ends = self._starts + np.diff(batch.words.types.bounds)[batch.words.ids]
+        self._documents = documents.repeat(batch.lengths)
+
+    def gold_tokens(self, labels: Sequence[str]) -> Labelled:
+        """The corpus in its own tokens. Labels that a model lacks are numbered after its own."""
+        if self._gold_tokens is None:
+            others = [label for label in self.corpus.labels if label not in labels]
+            gold = Labelled.of(self.corpus, [*labels, *others], self.corpus.column_names)
+            self._gold_tokens = Labelled(self._prepare(gold.batch), gold.spans)
+        return self._gold_tokens
+
+    def mentions(self, spans: Spans, labels: Sequence[str]) -> list[Mention]:
+        places = (self._documents[spans.starts], self._starts[spans.starts], self._ends[spans.ends - 1])
+        names = map(labels.__getitem__, spans.labels.tolist())
+        return list(map(Mention, *(each.tolist() for each in places), names))

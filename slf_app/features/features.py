@@ -1,0 +1,89 @@
+"""Everything that a tagger reads off a sentence, as one value."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from slf_app.corpus.batch import Batch, Column
+from slf_app.features.channels import Channel
+from slf_app.features.gazetteer import Gazetteer
+from slf_app.features.lexicon import COLUMN, Lexicon, attribute_keys
+from slf_app.features.spelling import ATTRIBUTES, spelling_keys
+from slf_app.stored import Stored, require
+
+# For each set, the attributes read across the window and those read at its centre alone.
+SPELLING_SETS = {
+    "words": (["word"], []),
+    "words-caps": (["word", "caps"], []),
+    "all": (
+        ["word", "shape", "suffix3"],
+        ["cased", "prefix1", "prefix2", "prefix3", "prefix4", "suffix1", "suffix2", "suffix4"],
+    ),
+}
+LARGEST_WINDOW = 11
+
+
+class Features(Stored):
+    spelling: Literal["words", "words-caps", "all"] = "all"
+    window: int = Field(5, ge=1, le=LARGEST_WINDOW)
+    columns: tuple[str, ...] = ()
+    gazetteers: tuple[Gazetteer, ...] = ()
+    lexicons: tuple[Lexicon, ...] = ()
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        require(self.window % 2, "the window has no middle")
+        known = {*ATTRIBUTES, *(COLUMN + name for name in self.columns)}
+        require(all(each.attribute in known for each in self.lexicons), "an attribute is unknown")
+        return self
+
+    def plus(self, *lexicons: Lexicon) -> "Features":
+        return Features(**{**dict(self), "lexicons": (*self.lexicons, *lexicons)})
+
+    def _lexicons_of(self, column: str | None) -> list[Lexicon]:
+        wanted = ATTRIBUTES if column is None else (COLUMN + column,)
+        return [lexicon for lexicon in self.lexicons if lexicon.attribute in wanted]
+
+    def _channel(self, column: Column, name: str | None) -> Channel:
+        if name is None:
+            keys = spelling_keys(column.types)
+            wide, centre = (
+                keys.take([ATTRIBUTES.index(each) for each in names], axis=1)
+                for names in SPELLING_SETS[self.spelling]
+            )
+        else:
+            wide = attribute_keys(column.types, COLUMN + name)[:, None]
+            centre = wide[:, :0]
+        found = [lexicon.look_up(column.types) for lexicon in self._lexicons_of(name)]
+        dense = [values for _, values in found] or [np.zeros((len(wide), 0), np.float32)]
+        return Channel(
+            column.ids,
+            np.concatenate([wide, *(groups for groups, _ in found)], axis=1),
+            centre,
+            dense[0] if len(dense) == 1 else np.concatenate(dense, axis=1),
+        )
+
+    def channels(self, batch: Batch) -> list[Channel]:
+        return [
+            self._channel(batch.words, None),
+            *(self._channel(batch.columns[name], name) for name in self.columns),
+            *(gazetteer.channel(batch) for gazetteer in self.gazetteers),
+        ]
+
+    def sources(self) -> list[tuple[list[str], list[str], list[str]]]:
+        """For each channel, where each of its wide, centre and dense columns comes from."""
+        wide, centre = SPELLING_SETS[self.spelling]
+        own = [(None, wide, centre), *((name, [name], []) for name in self.columns)]
+        return [
+            *(
+                (
+                    [*wide, *(each.name for each in lexicons for _ in range(each.groups.shape[1]))],
+                    centre,
+                    [each.name for each in lexicons for _ in range(each.values.shape[1])],
+                )
+                for name, wide, centre in own
+                for lexicons in [self._lexicons_of(name)]
+            ),
+            *(([f"list {gazetteer.name}"], [], []) for gazetteer in self.gazetteers),
+        ]

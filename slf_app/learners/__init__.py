@@ -1,0 +1,1 @@
+"""What fits a tagger to labelled sentences, and the taggers themselves."""

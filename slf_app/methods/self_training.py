@@ -1,0 +1,54 @@
+"""Self-training: each round the tagger labels raw sentences, and some join its training data."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from slf_app.corpus.batch import Labelled
+from slf_app.learners.tagger import SequenceTagger
+from slf_app.methods.job import Addition, Job, Round
+
+_POOL_PER_ADDITION = 5
+
+
+def run(job: Job) -> Iterator[Round]:
+    job.require_raw("Self-training")
+    rng, labelled, used = job.rng(), job.labelled, np.zeros(0, np.int64)
+    count = math.ceil(len(labelled.batch) / job.options.ratio)
+    at_random = job.options.selection == "random"
+    tagger = job.fit()
+    yield Round(tagger)
+    for _ in range(job.rounds(5)):
+        wanted = len(used) + count * (1 if at_random else _POOL_PER_ADDITION)
+        drawn = rng.choice(job.raw.sentence_count, min(wanted, job.raw.sentence_count), replace=False)
+        numbers = np.sort(drawn[~np.isin(drawn, used)][: wanted - len(used)])
+        if not len(numbers):
+            return
+        batch = job.raw.sentences(numbers)
+        pool = Labelled(batch, tagger.find(batch, confidence=True))
+        chosen = np.arange(len(numbers)) if at_random else _surest(tagger, pool, count)
+        added, used = pool.select(chosen), np.append(used, numbers[chosen])
+        labelled = Labelled.joined([labelled, added])
+        tagger = job.fit(examples=job.examples(job.features, labelled))
+        yield Round(tagger, additions=_additions(job, added))
+
+
+def _surest(tagger: SequenceTagger, pool: Labelled, count: int) -> np.ndarray:
+    """By each sentence's least sure token. Sentences without spans come last: they teach little."""
+    batch = pool.batch
+    confidence = np.minimum.reduceat(tagger.marginals(batch).max(axis=1), batch.bounds[:-1])
+    has_span = np.bincount(batch.sentence_of(pool.spans.starts), minlength=len(batch)) > 0
+    return np.sort(np.argsort(-(confidence + has_span), kind="stable")[:count])
+
+
+def _additions(job: Job, added: Labelled) -> list[Addition]:
+    batch, spans = added.batch, added.spans
+    assert spans.confidences is not None
+    verdicts = job.hidden.verdicts(batch, spans)
+    return [
+        Addition("sentences", batch.in_context(start, end), job.tag_set.labels[label], confidence, "the tagger", right)
+        for start, end, label, confidence, right in zip(
+            spans.starts, spans.ends, spans.labels, spans.confidences.tolist(), verdicts, strict=True
+        )
+    ]

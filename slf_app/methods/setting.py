@@ -1,0 +1,200 @@
+"""From a user's data and options to jobs: one on all labels, and one for each held-out fold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from slf_app import progress
+from slf_app.compute.threads import parallel_stream
+from slf_app.corpus import limits
+from slf_app.corpus.batch import Batch, Labelled, Spans
+from slf_app.corpus.documents import Corpus
+from slf_app.corpus.raw import Mapper, RawText
+from slf_app.corpus.shards import RawFile, StoredText, store
+from slf_app.corpus.splits import assign_parts, budget, sampling_units
+from slf_app.corpus.style import infer_tokeniser, lines_end_sentences
+from slf_app.corpus.tag_set import TagSet
+from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.errors import InputError, quote
+from slf_app.evaluation.exam import Exam
+from slf_app.features.features import Features
+from slf_app.features.gazetteer import Gazetteer, WordLists
+from slf_app.features.lexicon import Lexicon
+from slf_app.learners import crf
+from slf_app.learners.tagger import Examples
+from slf_app.methods.checkpoints import Checkpoints
+from slf_app.methods.hidden_labels import HiddenLabels
+from slf_app.methods.job import Job
+from slf_app.model.model import Filler, fill_columns
+from slf_app.options.training import TrainOptions
+
+FOLDS = 5
+_HELD_OUT_TOKENS = 10_000
+_FEWEST_TO_HOLD_OUT = 20  # sentences; with fewer, a score would be noise and the loss of labels felt
+
+
+@dataclass(frozen=True)
+class Data:
+    train: Corpus
+    dev: Corpus | None = None
+    test: Corpus | None = None
+    raw: Sequence[RawFile] = ()
+    gazetteers: WordLists = field(default_factory=dict)
+    triggers: WordLists = field(default_factory=dict)
+    table: Lexicon | None = None
+    """An SLF table from another run."""
+    names: dict[str, str] = field(default_factory=dict)
+    """What the user calls each of these, for the model's card."""
+
+
+@dataclass(frozen=True)
+class Facilities:
+    """Where a run keeps and computes things. None of it changes a result."""
+
+    cache: Path
+    checkpoints: Path | None = None
+    mapper: Mapper = parallel_stream
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    job: Job
+    folds: list[tuple[Job, Exam]]
+    exams: dict[str, Exam]
+    """The dev and test sets, where there are any."""
+    tokeniser: Tokeniser
+    fillers: tuple[Filler, ...]
+    left_out: int
+    """The raw sentences that were left out because they are dev or test sentences."""
+
+
+def _check(data: Data, options: TrainOptions) -> None:
+    if not data.train.labels:
+        raise InputError("The training data has no spans, so there is nothing to learn. Label some.")
+    for name, corpus in (("dev", data.dev), ("test", data.test)):
+        if corpus and corpus.labels and not set(corpus.labels) & set(data.train.labels):
+            raise InputError(
+                f"The {name} data shares no label with the training data "
+                f"({quote(', '.join(corpus.labels))} against {quote(', '.join(data.train.labels))}). "
+                "Choose the same tag column in both, or rename the labels."
+            )
+        if corpus and not corpus.labels:
+            raise InputError(f"The {name} data has no spans to score against. Choose another.")
+    if options.transductive and not data.test:
+        raise InputError("Transductive SLF counts the test text. Give a test set (--test FILE).")
+
+
+def _fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
+    batch, fillers = Batch.of(train.sentences, columns), []
+    tokens = np.arange(batch.token_count)
+    for name in columns:
+        column = batch.columns[name]
+        if len(column.types) > limits.LABELS:
+            raise InputError(
+                f"The attribute column {quote(name)} has {len(column.types):,} different values, past "
+                f"the limit of {limits.LABELS}. Leave it out: no tagger could fill it in for new text."
+            )
+        progress.report(f"Learning to fill in {name}")
+        labelled = Labelled(batch, Spans(tokens, tokens + 1, column.ids))
+        tag_set = TagSet(labels=tuple(column.types.strings), scheme="tokens")
+        features = Features(window=3)
+        tagger = crf.fit(Examples.of(labelled, features, tag_set), features, TrainOptions())
+        fillers.append(Filler(column=name, tagger=tagger))
+    return tuple(fillers)
+
+
+def _stored_texts(data: Data, options: TrainOptions, tokeniser: Tokeniser, cache: Path) -> list[StoredText]:
+    lines_end = None if options.line_breaks is None else options.line_breaks == "end"
+    texts, room = list[StoredText](), options.raw_tokens
+    for file in data.raw if options.reads_raw_text else ():
+        if room is None or room > 0:
+            texts.append(store(file, tokeniser, cache, lines_end, room))
+            room = room and room - sum(shard.tokens for shard in texts[-1].shards)
+    return texts
+
+
+def _line_ends(train: Corpus, texts: list[StoredText], options: TrainOptions) -> bool:
+    if options.line_breaks:
+        return options.line_breaks == "end"
+    if not train.tokenised or not texts:
+        return train.tokenised or lines_end_sentences([each.text for each in train.documents[:200]])
+    return texts[0].lines_end_sentences
+
+
+def _fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
+    if data.dev or len(train.sentences) < _FEWEST_TO_HOLD_OUT or options.folds == 0:
+        return 0
+    return options.folds or min(FOLDS, -(-_HELD_OUT_TOKENS * FOLDS // train.token_count))
+
+
+def _folds(
+    job: Job, train: Corpus, count: int, examine: Callable[[Corpus], Exam], folder: Path | None
+) -> list[tuple[Job, Exam]]:
+    # Not drawn by the run's seed: runs on one corpus must be scored on the same sentences.
+    parts, folds = assign_parts(job.units, [1] * FOLDS, seed=0), []
+    for part in range(count):
+        kept, held = np.flatnonzero(parts != part), np.flatnonzero(parts == part)
+        fold = replace(
+            job,
+            labelled=job.labelled.select(kept),
+            units=job.units[kept],
+            checkpoints=Checkpoints(folder, part + 1),
+        )
+        if len(held):
+            folds.append((fold, examine(train.select(held.tolist()))))
+    return folds
+
+
+def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting:
+    _check(data, options)
+    train, rest = budget(data.train, options.sentences or len(data.train.sentences), options.seed)
+    labels = tuple(data.train.labels)
+    tag_set = TagSet.model_validate(
+        {"labels": labels, "scheme": "tokens" if train.task == "tokens" else options.scheme}
+    )
+    tokeniser = infer_tokeniser(data.train.sentences)
+    tokeniser = tokeniser.model_copy(update={"splits": options.tokens or tokeniser.splits})
+    texts = _stored_texts(data, options, tokeniser, facilities.cache)
+    tokeniser = tokeniser.model_copy(update={"lines_end_sentences": _line_ends(train, texts, options)})
+
+    columns = tuple(train.column_names) if options.features == "all" else ()
+    fillers = _fillers(train, columns)
+    prepare = partial(fill_columns, fillers)
+    raw = replace(RawText.of(texts, facilities.cache), prepare=prepare, mapper=facilities.mapper)
+    hidden = Labelled.of(rest, labels) if rest.sentences and options.reads_raw_text else None
+    raw = raw.plus(hidden.batch) if hidden else raw
+    raw = raw.first(options.raw_tokens or raw.token_count)
+    scored = {name: each for name, each in (("held-out", data.dev), ("test", data.test)) if each}
+    clean = raw.without([each for corpus in scored.values() for each in corpus.sentences], tokeniser)
+    examine = partial(Exam, tokeniser=tokeniser, prepare=prepare)
+    exams = {name: examine(corpus) for name, corpus in scored.items()}
+
+    def word_lists(lists: WordLists) -> tuple[Gazetteer, ...]:
+        return tuple(Gazetteer.of(name, entries, tokeniser) for name, entries in lists.items())
+
+    features = Features.model_validate(
+        {
+            "spelling": options.features,
+            "window": options.window,
+            "columns": columns,
+            "gazetteers": word_lists(data.gazetteers),
+            "lexicons": (data.table,) if data.table else (),
+        }
+    )
+    job = Job(
+        labelled=Labelled.of(train, labels, columns),
+        units=sampling_units(train),
+        tag_set=tag_set,
+        features=features,
+        raw=clean,
+        options=options,
+        counted_text=clean.only(exams["test"].batch) if options.transductive else clean,
+        hidden=HiddenLabels(hidden),
+        triggers=word_lists(data.triggers),
+        checkpoints=Checkpoints(facilities.checkpoints),
+    )
+    folds = _folds(job, train, _fold_count(train, data, options), examine, facilities.checkpoints)
+    return Setting(job, folds, exams, tokeniser, fillers, raw.sentence_count - clean.sentence_count)

@@ -1,0 +1,82 @@
+"""Self-learned features (Qi et al. 2009, table I): tag the raw text, count how each word was
+labelled, and fit again with those shares as features. No example is ever added."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from slf_app.corpus.batch import Batch
+from slf_app.corpus.raw import RawText
+from slf_app.errors import InputError, quote
+from slf_app.features.clustering import cluster
+from slf_app.features.lexicon import COLUMN, Lexicon
+from slf_app.features.slf_table import KINDS, Layout, Table, add_up, expand_kinds
+from slf_app.features.spelling import ATTRIBUTES
+from slf_app.features.vocabulary import vocabulary_of
+from slf_app.learners.tagger import Tagger
+from slf_app.methods.job import Job, Round
+from slf_app.options.training import TrainOptions
+
+
+def run(job: Job) -> Iterator[Round]:
+    options, from_labels = job.options, job.options.slf_source == "train"
+    text = job.raw.only(job.labelled.batch) if from_labels else job.counted_text
+    if not text.shards:
+        job.require_raw("SLF")
+    attributes = options.slf_attributes if "attribute" in options.slf_kinds else ()
+    layouts = layouts_of(job, text, attributes, "window" in options.slf_kinds)
+    tagger = job.fit()
+    yield Round(tagger)
+    for _ in range(min(1, job.rounds(1)) if from_labels else job.rounds(5)):
+        table = count_labels(job, layouts) if from_labels else count_predictions(job, tagger, text, layouts)
+        table, lexicons = as_features(table, options)
+        tagger = job.fit(job.features.plus(*lexicons))
+        yield Round(tagger, table=table)
+
+
+def layouts_of(job: Job, text: RawText, attributes: Sequence[str], window: bool = False) -> list[Layout]:
+    options = job.options
+    known = {name: name for name in ATTRIBUTES[2:]} | {name: COLUMN + name for name in job.features.columns}
+    for name in attributes:
+        if name not in known and f"column {name}" not in known:
+            raise InputError(f"Attributes for SLF: {quote(name)} is not one of {', '.join(known)}.")
+    return [
+        Layout(
+            vocabulary=vocabulary_of(text, attribute, options.min_count, options.max_words),
+            kinds=KINDS[: 3 + window] if attribute == "word" else KINDS[:1],
+            labels=job.tag_set.labels,
+            reach=options.boundary_reach,
+            window=options.window,
+        )
+        for attribute in ["word", *(known.get(name) or known[f"column {name}"] for name in attributes)]
+    ]
+
+
+def predicted_cells(tagger: Tagger, layouts: Sequence[Layout], batch: Batch) -> list[np.ndarray]:
+    """The work of a pass for one shard, on a thread or on a cluster."""
+    spans = tagger.find(batch)
+    return [layout.cells(batch, spans) for layout in layouts]
+
+
+def count_predictions(job: Job, tagger: Tagger, text: RawText, layouts: Sequence[Layout]) -> Table:
+    task = partial(predicted_cells, tagger, layouts)
+    return job.checkpoints.step(Table, lambda: add_up(layouts, text.map(task, "Tagging the raw text")))
+
+
+def count_labels(job: Job, layouts: Sequence[Layout]) -> Table:
+    return add_up(layouts, [[each.cells(job.labelled.batch, job.labelled.spans) for each in layouts]])
+
+
+def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexicon]]:
+    """The lexicons that the tagger is to read, and the table with any clusters noted in it."""
+    kinds, smoothing = expand_kinds(options.slf_kinds), options.smoothing
+    lexicons = [tally.lexicon(["word"], smoothing) for tally in table.tallies[1:]]
+    clustered = "clustered" in options.slf_kinds
+    if kinds and not (clustered and options.clusters_only):
+        lexicons.append(table.words.lexicon(kinds, smoothing))
+    if clustered:
+        groups = cluster(table.words.vectors(kinds or ["word"], smoothing), options.clusters, options.seed)
+        lexicons.append(Lexicon.of("SLF cluster", table.words.layout.vocabulary.keys, None, groups[:, None]))
+        table = Table(tallies=table.tallies, clusters=groups[:-1])
+    return table, lexicons

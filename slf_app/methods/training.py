@@ -1,0 +1,144 @@
+"""The one consumer of rounds: it scores them, keeps the best and decides when to stop.
+
+Without a dev set the method runs several times in step: on all labels, and without each held-out
+fold. The folds give the score of each round, and the run on all labels gives its model.
+"""
+
+import pkgutil
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import scipy.linalg  # noqa: F401 - its BLAS must be loaded before threads are limited
+from threadpoolctl import threadpool_limits
+
+from slf_app import __version__
+from slf_app.compute.threads import parallel_map
+from slf_app.corpus.documents import Corpus
+from slf_app.evaluation.exam import Exam
+from slf_app.evaluation.scores import Mention, Scores, added, f1_of, score, total
+from slf_app.methods.job import Round
+from slf_app.methods.setting import Data, Facilities, set_up
+from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
+from slf_app.model.model import Model
+from slf_app.options.training import METHODS, TrainOptions
+
+HELD_OUT, TEST = "held-out", "test"
+MAIN = "model"
+"""The series of the whole model. Methods may add series for their parts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    number: int
+    round: Round
+    series: dict[str, dict[str, Scores]]
+    """By split, and then by name."""
+    predictions: dict[str, list[Mention]]
+    labelled_tokens: int
+    seconds: float
+    is_best: bool
+    """Whether no round before it did as well on held-out data."""
+
+    def f1(self, split: str) -> float | None:
+        return f1_of(self.series[split][MAIN]) if split in self.series else None
+
+
+class Training:
+    def __init__(self, data: Data, options: TrainOptions, facilities: Facilities) -> None:
+        self._started, self.data, self.options = time.monotonic(), data, options
+        with threadpool_limits(1):
+            self.setting = set_up(data, options, facilities)
+        # Each split's exams, with the number of the chain of rounds that sits each.
+        self._exams = {split: [(0, exam)] for split, exam in self.setting.exams.items()}
+        if self.setting.folds:
+            self._exams[HELD_OUT] = list(enumerate((exam for _, exam in self.setting.folds), 1))
+
+    @cached_property
+    def scored_corpora(self) -> dict[str, Corpus]:
+        """The sentences that each split's predictions are for."""
+        return {
+            split: Corpus(
+                tuple(document for _, exam in exams for document in exam.corpus.documents),
+                self.data.train.task,
+                exams[0][1].corpus.tokenised,
+            )
+            for split, exams in self._exams.items()
+        }
+
+    def _sit(self, exam: Exam, current: Round) -> tuple[list[Mention], dict[str, Scores]]:
+        labels = self.setting.job.tag_set.labels
+        found = exam.mentions(current.tagger.find(exam.batch), labels)
+        series = {MAIN: score(exam.gold, found)}
+        for name, probe in current.probes.items():
+            gold = exam.gold_tokens(labels)
+            series[name] = probe(gold.batch, gold.spans)
+        return found, series
+
+    def _score(self, rounds: list[Round]) -> tuple[dict[str, dict[str, Scores]], dict[str, list[Mention]]]:
+        sittings = [(exam, rounds[chain]) for exams in self._exams.values() for chain, exam in exams]
+        outcomes = iter(parallel_map(lambda sitting: self._sit(*sitting), sittings))
+        series, predictions = {}, {}
+        for split, exams in self._exams.items():
+            parts, mentions, first = [], list[Mention](), 0
+            for (_, exam), (found, scores) in zip(exams, outcomes, strict=False):
+                mentions += [Mention(first + each[0], *each[1:]) for each in found] if first else found
+                first += len(exam.corpus.documents)
+                parts.append(scores)
+            series[split] = {name: added(part[name] for part in parts) for name in parts[0]}
+            predictions[split] = mentions
+        return series, predictions
+
+    def results(self) -> Iterator[Result]:
+        method = pkgutil.resolve_name(METHODS[self.options.method].target)
+        jobs = [self.setting.job, *(job for job, _ in self.setting.folds)]
+        chains: list[Iterator[Round]] = [method(job) for job in jobs]
+        stops_early = self.options.relevant().get("stop_early", False)
+        best, number, rounds = -1.0, 0, list[Round]()
+        while True:
+            with threadpool_limits(1):  # our own threads do the sharing out, in fixed pieces
+                latest = parallel_map(lambda chain: next(chain, None), chains)
+                if latest[0] is None:
+                    return
+                # A fold may run out of data a round early, and then stands still.
+                rounds = [new or rounds[chain] for chain, new in enumerate(latest)]
+                series, predictions = self._score(rounds)
+            held_out = f1_of(series[HELD_OUT][MAIN]) if HELD_OUT in series else float(number)
+            is_best, best = held_out > best, max(best, held_out)
+            tokens = rounds[0].labelled_tokens or self.setting.job.labelled.batch.token_count
+            seconds = time.monotonic() - self._started
+            yield Result(number, rounds[0], series, predictions, tokens, seconds, is_best)
+            if stops_early and not is_best and not rounds[0].preparatory:
+                return
+            number += 1
+
+    def model(self, result: Result) -> Model:
+        setting, job = self.setting, self.setting.job
+        totals = {split: total(series[MAIN].values()) for split, series in result.series.items()}
+        card = {
+            "workbench_version": __version__,
+            "labels": job.tag_set.labels,
+            "data": self.data.names
+            | {
+                "labelled sentences": len(job.labelled.batch),
+                "labelled tokens": result.labelled_tokens,
+                "raw tokens": job.raw.token_count,
+                "raw sentences left out": setting.left_out,
+            },
+            "options": {name: list(each) if isinstance(each, tuple) else each for name, each in self.options.relevant().items()},
+            "kept_round": result.number,
+            "scores": {
+                split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}
+                for split, each in totals.items()
+            },
+            "warnings": (RAW_WORDS_WARNING, *[TRANSDUCTIVE_WARNING] * self.options.transductive),
+        }
+        return Model.model_validate(
+            {
+                "tokeniser": setting.tokeniser,
+                "fillers": setting.fillers,
+                "tagger": result.round.tagger,
+                "card": Card.model_validate(card),
+            }
+        )

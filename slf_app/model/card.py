@@ -1,0 +1,22 @@
+"""What a model file says about itself."""
+
+from pydantic import JsonValue
+
+from slf_app.stored import Stored
+
+RAW_WORDS_WARNING = (
+    "This model holds words from its labelled data and from the raw text, as hashes that anyone can "
+    "test a guessed word against. Do not share it more widely than those texts."
+)
+TRANSDUCTIVE_WARNING = "Transductive: the test text was seen in training, without its labels."
+
+
+class Card(Stored):
+    workbench_version: str = ""
+    labels: tuple[str, ...] = ()
+    data: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = {}
+    kept_round: int = 0
+    scores: dict[str, dict[str, float | None]] = {}
+    """Precision, recall and F1 for each split that was scored."""
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,72 @@
+"""Tagging files of any size, a block at a time."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from slf_app import progress
+from slf_app.compute.kernel import kernel
+from slf_app.compute.ragged import lengths_to_bounds
+from slf_app.compute.threads import parallel_stream
+from slf_app.corpus.batch import Batch
+from slf_app.corpus.documents import Document
+from slf_app.corpus.formats.reader import Block
+from slf_app.model.model import Model
+
+R = TypeVar("R")
+
+
+def _stream(function: Callable[[Block], R], blocks: Iterator[Block]) -> Iterator[R]:
+    for result, share in parallel_stream(lambda block: (function(block), block.share_read), blocks):
+        yield result
+        progress.report("Tagging", share, 1)
+
+
+def _tag_block(model: Model, confidence: bool, block: Block) -> list[Document]:
+    if block.tokenised:
+        return list(model.tag_corpus(block.tokenised, confidence).documents)
+    return model.tag_texts(block.ids, block.texts, confidence)
+
+
+def tagged_documents(model: Model, blocks: Iterator[Block], confidence: bool = True) -> Iterator[Document]:
+    return chain.from_iterable(_stream(partial(_tag_block, model, confidence), blocks))
+
+
+@kernel
+def _join_rows(text: np.ndarray, edges: np.ndarray, words: np.ndarray, endings: np.ndarray) -> np.ndarray:
+    size = 0
+    for token in range(len(words)):
+        for piece in (words[token], endings[token]):
+            size += edges[piece + 1] - edges[piece]
+    joined, filled = np.empty(size, np.uint8), np.uintp(0)
+    for token in range(len(words)):
+        for piece in (words[token], endings[token]):
+            for position in range(edges[piece], edges[piece + 1]):
+                joined[filled] = text[np.uintp(position)]
+                filled += np.uintp(1)
+    return joined
+
+
+def _conll_block(model: Model, block: Block) -> np.ndarray:
+    if block.tokenised:
+        batch = Batch.of(block.tokenised.sentences, model.tagger.columns)
+    else:
+        batch = model.tokeniser.cut(block.texts).batch
+    tag_set = model.written_tags
+    endings = tag_set.encode(model.tagger.find(model.prepare(batch)), batch.token_count)
+    endings[batch.bounds[1:] - 1] += len(tag_set)
+    tails = [f"\t{name}{end}".encode() for end in ("\n", "\n\n") for name in tag_set.names]
+    types = batch.words.types
+    widths = 1 + sum((types.chars >= limit).view(np.uint8) for limit in (0x80, 0x800, 0x10000))
+    edges = lengths_to_bounds(widths)[types.bounds]
+    edges = np.concatenate([edges, edges[-1] + np.cumsum([len(tail) for tail in tails])])
+    text = bytearray(types.text.encode(errors="surrogatepass") + b"".join(tails))
+    return _join_rows(np.frombuffer(text, np.uint8), edges, batch.words.ids, endings + np.int32(len(types)))
+
+
+def conll_bytes(model: Model, blocks: Iterator[Block]) -> Iterator[np.ndarray]:
+    """What the CoNLL writer gives with IOB2, without making an object for each token."""
+    return _stream(partial(_conll_block, model), blocks)

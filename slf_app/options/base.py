@@ -1,0 +1,103 @@
+"""What all sets of options share, and a description of each option for flags and forms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Any, Self, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from slf_app.errors import InputError, quote
+
+
+def option(
+    default: Any,
+    title: str,
+    description: str,
+    *,
+    choices: Mapping[str, str] | None = None,
+    when: Mapping[str, tuple[Any, ...]] | None = None,
+    group: str = "",
+    **bounds: Any,
+) -> Any:
+    """`choices` maps each value to its name in plain words. `when` gives the values that other
+    options must have for this one to matter."""
+    extra: Any = {"choices": dict(choices or {}), "when": dict(when or {}), "group": group}
+    return Field(default, title=title, description=description, json_schema_extra=extra, **bounds)
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    title: str
+    help: str
+    default: Any
+    kind: type
+    many: bool
+    choices: dict[str, str]
+    when: dict[str, tuple[Any, ...]]
+    group: str
+    least: float | None
+    most: float | None
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def matters(self, values: Mapping[str, Any]) -> bool:
+        return all(values[name] in wanted for name, wanted in self.when.items())
+
+    def in_words(self, value: Any) -> str:
+        if self.many:
+            return ", ".join(self.choices.get(each, str(each)) for each in value) or "none"
+        if self.kind is bool:
+            return "yes" if value else "no"
+        return "automatic" if value is None else self.choices.get(value, str(value))
+
+
+class OptionSet(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        specs = {}
+        for name, field in cls.model_fields.items():
+            kind: Any = field.annotation
+            many = get_origin(kind) is tuple
+            if many or isinstance(kind, UnionType):
+                kind = next(each for each in get_args(kind) if each is not NoneType)
+            least, most = (
+                next((getattr(each, side) for each in field.metadata if hasattr(each, side)), None)
+                for side in ("ge", "le")
+            )
+            extra: Any = field.json_schema_extra
+            title, text = field.title or name, field.description or ""
+            specs[name] = Spec(
+                name, title, text, field.default, kind, many, least=least, most=most, **extra
+            )
+        return specs
+
+    @model_validator(mode="after")
+    def _values_are_among_the_choices(self) -> Self:
+        for spec in self.specs().values():
+            value = getattr(self, spec.name)
+            for each in value if spec.many else [value]:
+                if spec.choices and each is not None and each not in spec.choices:
+                    valid = ", ".join(spec.choices)
+                    raise ValueError(f"{spec.title}: {quote(each)} is not one of {valid}.")
+        return self
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = fault["msg"].removeprefix("Value error, ")
+            if fault["loc"]:
+                spec = cls.specs().get(str(fault["loc"][0]))
+                cause = f"{spec.title if spec else fault['loc'][0]}: {cause.lower()}."
+            raise InputError(cause) from None
+
+    def but(self, **changes: Any) -> Self:
+        return self.checked(**{**self.model_dump(), **changes})

@@ -1,0 +1,38 @@
+"""How to read a file, where its content does not say."""
+
+from slf_app.options.base import OptionSet, option
+
+
+class ReadOptions(OptionSet):
+    format: str | None = option(
+        None, "Format", "The file's format. By default it is recognised from the content."
+    )
+    encoding: str | None = option(
+        None,
+        "Encoding",
+        "UTF-8, UTF-16 and Windows-1252 (Latin-1) are recognised. Name any other, such as cp1251.",
+    )
+    token_column: str | None = option(
+        None, "Token column", "The column of the words, by name or by number from 1."
+    )
+    tag_column: str | None = option(
+        None, "Tag column", "The column of the tags to learn, by name or by number from 1."
+    )
+    attribute_columns: tuple[str, ...] = option(
+        (), "Attribute columns", "Further columns for the tagger to read, such as parts of speech."
+    )
+    text_column: str | None = option(
+        None, "Text column", "In a table or JSON, the column or key that holds whole texts."
+    )
+    tag_names: tuple[str, ...] = option(
+        (), "Tag names", "For integer tags, their names from 0 up: O,B-PER,I-PER."
+    )
+    task: str | None = option(
+        None,
+        "Task",
+        "What the tags stand for. By default it is read off the tags.",
+        choices={"spans": "Spans, such as names", "tokens": "One tag a token"},
+    )
+    relabel: tuple[str, ...] = option(
+        (), "Relabel", "OLD=NEW renames a label or merges it into another; OLD= drops it."
+    )

@@ -1,0 +1,130 @@
+"""Values that are saved to a file: JSON for the structure, safetensors for arrays, no pickle."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    ValidationError,
+    ValidationInfo,
+)
+
+from slf_app.errors import InputError, quote
+from slf_app.files import write_whole
+
+FORMAT_VERSION = 1
+
+
+class Stored(BaseModel):
+    """A frozen value that checks itself, however it was made: kernels trust its arrays."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+S = TypeVar("S", bound=Stored)
+
+
+def _array_of(dtype: type, dimensions: int) -> PlainValidator:
+    def check(value: Any, info: ValidationInfo) -> np.ndarray:
+        if isinstance(value, str):
+            value = (info.context or {}).get(value)
+        require(isinstance(value, np.ndarray), "an array is missing")
+        require(value.dtype == dtype and value.ndim == dimensions, "an array has the wrong type")
+        require(value.dtype.kind != "f" or np.isfinite(value).all(), "a number is not finite")
+        return np.require(value, requirements="CAWE")
+
+    return PlainValidator(check)
+
+
+def _set_aside(value: np.ndarray, info: SerializationInfo) -> str:
+    arrays: Any = info.context
+    name = f"{len(arrays):05}"
+    arrays[name] = value
+    return name
+
+
+_BY_NAME = PlainSerializer(_set_aside)
+Keys = Annotated[np.ndarray, _array_of(np.uint64, 1), _BY_NAME]
+KeyMatrix = Annotated[np.ndarray, _array_of(np.uint64, 2), _BY_NAME]
+Characters = Annotated[np.ndarray, _array_of(np.uint32, 1), _BY_NAME]
+Ids = Annotated[np.ndarray, _array_of(np.int32, 1), _BY_NAME]
+IdMatrix = Annotated[np.ndarray, _array_of(np.int32, 2), _BY_NAME]
+Counts = Annotated[np.ndarray, _array_of(np.int64, 1), _BY_NAME]
+HalfMatrix = Annotated[np.ndarray, _array_of(np.float16, 2), _BY_NAME]
+Vector = Annotated[np.ndarray, _array_of(np.float32, 1), _BY_NAME]
+Matrix = Annotated[np.ndarray, _array_of(np.float32, 2), _BY_NAME]
+Cube = Annotated[np.ndarray, _array_of(np.float32, 3), _BY_NAME]
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def require_indices(indices: np.ndarray, size: int) -> None:
+    in_range = not indices.size or (indices.min() >= 0 and indices.max() < size)
+    require(in_range, "an index is out of range")
+
+
+def _checksum(content: str, arrays: dict[str, np.ndarray]) -> int:
+    total = zlib.crc32(content.encode())
+    for name in sorted(arrays):
+        total = zlib.crc32(np.ascontiguousarray(arrays[name]).data, total)
+    return total
+
+
+def to_bytes(value: Stored) -> bytes:
+    arrays: dict[str, np.ndarray] = {}
+    content = value.model_dump_json(context=arrays)
+    header = {
+        "holds": type(value).__name__,
+        "version": FORMAT_VERSION,
+        "checksum": _checksum(content, arrays),
+        "content": content,
+    }
+    return safetensors.numpy.save(arrays, metadata={"slf": json.dumps(header)})
+
+
+def save(value: Stored, path: Path) -> None:
+    write_whole(path, to_bytes(value))
+
+
+def load(kind: type[S], path: Path) -> S:
+    what = kind.__name__.lower()
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file. Check the path of the {what}.")
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            header = json.loads((file.metadata() or {})["slf"])
+            if header["version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path.name}: this {what} has format version {quote(header['version'])}, "
+                    f"and this SLF Workbench reads up to {FORMAT_VERSION}. Upgrade to open it."
+                )
+            require(header["holds"] == kind.__name__, "it holds something else")
+            arrays = {name: file.get_tensor(name) for name in list(file.keys())}
+        require(header["checksum"] == _checksum(header["content"], arrays), "its checksum is wrong")
+        return kind.model_validate_json(header["content"], context=arrays)
+    except InputError:
+        raise
+    except ValidationError as error:
+        fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+    except safetensors.SafetensorError:
+        fault = "it is cut short, or is another kind of file"
+    except ValueError as error:
+        fault = str(error)
+    except (KeyError, TypeError, AttributeError, RecursionError):
+        fault = "its header is not ours"
+    raise InputError(
+        f"{path.name}: this is not an SLF Workbench {what}, or it is damaged ({fault[:200]}). "
+        f"Export or copy the {what} again."
+    )
