@@ -41,3 +41,9 @@ def write_whole(path: Path, data: bytes) -> None:
 def user_cache() -> Path:
     """Where the command line keeps tokenised text, and where downloads go."""
     return Path(os.environ.get("SLF_CACHE") or platformdirs.user_cache_path("slf-workbench"))
+
+
+def app_folder() -> Path:
+    """The folder of app.py, the pages and the example: the checkout, or the copy in a wheel."""
+    package = Path(__file__).parent
+    return package / "bundle" if (package / "bundle").is_dir() else package.parent

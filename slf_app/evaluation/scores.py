@@ -1,8 +1,10 @@
 """Precision, recall and F1 of exact spans. With one tag a token all three equal the accuracy."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from slf_app.corpus.documents import Corpus
 
@@ -70,3 +72,14 @@ def score(gold: Iterable[Mention], predicted: Iterable[Mention]) -> Scores:
     tallies = [Counter(each.label for each in some) for some in (truth & guesses, guesses, truth)]
     labels = sorted(tallies[1].keys() | tallies[2].keys())
     return {label: Counts(*(tally[label] for tally in tallies)) for label in labels}
+
+
+def sentence_numbers(corpus: Corpus, mentions: Sequence[Mention]) -> np.ndarray:
+    """For each mention, the sentence of the corpus in which it starts."""
+    firsts = [
+        (number << 32) + sentence.start
+        for number, document in enumerate(corpus.documents)
+        for sentence in document.sentences
+    ]
+    places = [(each.document << 32) + each.start for each in mentions]
+    return (np.searchsorted(firsts, places, "right") - 1).clip(0)

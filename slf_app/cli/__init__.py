@@ -1,0 +1,51 @@
+"""The `slf` command. Commands import the engine only when they run, so that --help is instant."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from slf_app import __version__
+from slf_app.cli.convert import convert
+from slf_app.cli.evaluate import evaluate
+from slf_app.cli.launch import launch
+from slf_app.cli.tag import card, tag
+from slf_app.cli.terminal import progress_bars
+from slf_app.cli.train import train
+from slf_app.errors import in_words
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            with progress_bars():
+                return super().invoke(context)
+        except Exception as error:
+            if isinstance(error, BrokenPipeError) or not (message := in_words(error)):
+                raise
+            raise click.ClickException(message) from None
+
+
+@click.group(
+    cls=_Commands,
+    commands=[train, tag, evaluate, convert, card],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option("--port", type=click.IntRange(1, 65535), help="The app's port. [default: 8501]")
+@click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="SLF_WORKSPACE",
+    show_envvar=True,
+    help="The folder that holds the app's corpora, annotations and runs.",
+)
+@click.version_option(__version__, prog_name="SLF Workbench")
+@click.pass_context
+def main(context: click.Context, port: int | None, workspace: Path | None) -> None:
+    """Train fast taggers from a few labels and a lot of raw text.
+
+    With no command, this opens the app on 127.0.0.1.
+    """
+    if context.invoked_subcommand is None:
+        launch(port, workspace)

@@ -1,0 +1,3 @@
+from slf_app.cli import main
+
+main(prog_name="slf")

@@ -1,0 +1,78 @@
+"""`slf evaluate`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from slf_app.cli import flags
+from slf_app.cli.terminal import printable, say
+
+if TYPE_CHECKING:
+    from slf_app.evaluation.scores import Counts, Scores
+
+
+def _rates(counts: "Counts") -> dict[str, float]:
+    rates = {name: getattr(counts, name) or 0.0 for name in ("precision", "recall", "f1")}
+    return rates | counts._asdict()
+
+
+def _report(scores: "Scores", overall: "Counts", one_tag_a_token: bool) -> dict[str, Any]:
+    accuracy = {"accuracy": overall.recall} if one_tag_a_token else {}
+    labels = {label: _rates(counts) for label, counts in scores.items()}
+    return _rates(overall) | accuracy | {"labels": labels}
+
+
+def _table(report: dict[str, Any]) -> str:
+    rows = [*report["labels"].items(), ("accuracy" if "accuracy" in report else "all", report)]
+    width = max(len(label) for label, _ in [*rows, ("label", {})])
+    lines = [f"{'label':<{width}}  precision  recall      F1     gold  predicted"]
+    lines += [
+        f"{label:<{width}}  {100 * row['precision']:9.2f}  {100 * row['recall']:6.2f}  "
+        f"{100 * row['f1']:6.2f}  {row['gold']:7}  {row['predicted']:9}"
+        for label, row in rows
+    ]
+    return "\n".join(lines)
+
+
+@click.command()
+@click.argument("gold_path", metavar="GOLD", type=flags.PATH)
+@click.argument("first", metavar="PREDICTED", type=flags.PATH)
+@click.argument("second", metavar="[OTHER]", type=flags.PATH, required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with rates from 0 to 1.")
+@flags.reading_flags
+def evaluate(
+    gold_path: Path, first: Path, second: Path | None, as_json: bool, **values: Any
+) -> None:
+    """Score predictions by label. With two files, say whether one is really better.
+
+    The options on reading apply to GOLD.
+    """
+    from slf_app.evaluation.alignment import aligned_mentions
+    from slf_app.evaluation.scores import mentions_of, score, total
+    from slf_app.evaluation.significance import paired_bootstrap
+
+    gold, paths = flags.read_labelled(gold_path, values), [first, *([second] if second else [])]
+    truth, per_token = mentions_of(gold), gold.task == "tokens"
+    guesses, reports = [], []
+    for path in paths:
+        predicted = flags.read_labelled(path, {"task": values["task"]})
+        if gold.labels and predicted.labels and not set(gold.labels) & set(predicted.labels):
+            say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
+        guesses.append(aligned_mentions(gold, predicted, path.name))
+        scores = score(truth, guesses[-1])
+        reports.append(_report(scores, total(scores.values()), per_token))
+    result, text = reports[0], _table(reports[0])
+    if second:
+        verdict = paired_bootstrap(gold, *guesses)
+        words = verdict.in_words(str(first), str(second), "accuracy" if per_token else "F1")
+        result["other"] = reports[1]
+        result["comparison"] = {
+            "difference": verdict.first - verdict.second,
+            "interval": [verdict.low, verdict.high],
+            "could_be_chance": verdict.could_be_chance,
+            "verdict": words,
+        }
+        text = f"{first}\n{text}\n\n{second}\n{_table(reports[1])}\n\n{words}"
+    click.echo(json.dumps(result, indent=2) if as_json else printable(text))

@@ -1,0 +1,117 @@
+"""Flags made from the declared options, and the reading and writing that commands share."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from slf_app.cli.terminal import say
+from slf_app.errors import InputError
+from slf_app.options.base import OptionSet, Spec
+from slf_app.options.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from slf_app.corpus.documents import Corpus, Document, Task
+    from slf_app.corpus.formats.writer import Output
+
+F = TypeVar("F", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _flag(spec: Spec) -> Callable[[F], F]:
+    text = spec.help
+    if spec.default not in (None, ()):
+        shown = ",".join(spec.default) if spec.many else spec.default
+        text += f" [default: {spec.in_words(shown) if spec.kind is bool else shown}]"
+    if spec.kind is bool:
+        return click.option(f"{spec.flag}/--no-{spec.flag[2:]}", default=None, help=text)
+    listed = "|".join(spec.choices)
+    metavar = f"[{listed}]{',…' * spec.many}" if listed else "A,B,…" if spec.many else None
+    return click.option(spec.flag, type=spec.kind, multiple=spec.many, metavar=metavar, help=text)
+
+
+def flags_of(options: type[OptionSet], *without: str) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for spec in reversed(options.specs().values()):
+            command = command if spec.name in without else _flag(spec)(command)
+        return command
+
+    return decorate
+
+
+def given(options: type[OptionSet], values: dict[str, Any]) -> dict[str, Any]:
+    """The options of this set that are on the command line. A list has commas, or repeats."""
+    found = {}
+    for name, spec in options.specs().items():
+        value = values.get(name)
+        if spec.many and value:
+            found[name] = tuple(item.strip() for each in value for item in each.split(",") if item)
+        elif not spec.many and value is not None:
+            found[name] = value
+    return found
+
+
+def reading_flags(command: F) -> F:
+    text = "List every change made while reading, not only the first of each kind."
+    return flags_of(ReadOptions)(click.option("--all-changes", is_flag=True, help=text)(command))
+
+
+def read_options(values: dict[str, Any]) -> ReadOptions:
+    return ReadOptions.checked(**given(ReadOptions, values))
+
+
+def read_labelled(path: Path, values: dict[str, Any]) -> "Corpus":
+    from slf_app.corpus.formats.reader import read_corpus
+
+    found = read_corpus(path, read_options(values))
+    for line in found.warnings(None if values.get("all_changes") else 5):
+        say(line)
+    return found.corpus
+
+
+def writing_flags(command: F) -> F:
+    for flag in (
+        click.option("--mark-documents", is_flag=True, help="In CoNLL, write -DOCSTART- lines."),
+        click.option(
+            "--scheme",
+            type=click.Choice(["iob2", "iob1", "iobes", "bilou"], case_sensitive=False),
+            default="iob2",
+            show_default=True,
+            help="The tag scheme to write.",
+        ),
+        click.option(
+            "--to",
+            metavar="[conll|huggingface|spans|label-studio|brat|csv|report]",
+            help="The format to write. By default it follows the file's extension.",
+        ),
+    ):
+        command = flag(command)
+    return command
+
+
+def output_of(path: Path | None, values: dict[str, Any], tokenised: bool) -> "Output":
+    from slf_app.corpus.formats.writer import Output, writer_name
+
+    name = writer_name(path, values["to"], tokenised)
+    return Output(name, values["scheme"], values["mark_documents"])
+
+
+def check_target(target: Path | None, *inputs: Path | None) -> None:
+    """Refuse before the work what would fail after it, or would overwrite an input."""
+    if target is None:
+        return
+    if not target.parent.is_dir():
+        raise InputError(f"{target.parent}: there is no such folder to write to. Make it first.")
+    if target.exists() and any(each and each.exists() and target.samefile(each) for each in inputs):
+        raise InputError(f"{target}: this is also an input, which would be lost. Write elsewhere.")
+
+
+def write(path: Path | None, documents: Iterable["Document"], task: "Task", to: "Output") -> None:
+    from slf_app.corpus.formats.writer import write_file, write_stream
+
+    if path:
+        write_file(path, documents, task, to)
+    else:
+        write_stream(sys.stdout.buffer, documents, task, to)

@@ -1,0 +1,61 @@
+"""`slf tag` and `slf card`."""
+
+import sys
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from slf_app.cli import flags
+from slf_app.files import replacing
+from slf_app.options.reading import ReadOptions
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=flags.PATH)
+@click.argument("source", metavar="INPUT", type=flags.PATH)
+@click.option("-o", "--output", "target", type=flags.PATH, help="[default: standard output]")
+@flags.writing_flags
+@flags.flags_of(ReadOptions, "tag_names", "task", "relabel")
+@click.option(
+    "--line-breaks",
+    type=click.Choice(["end", "wrap"]),
+    help="Whether a line break ends a sentence. By default, as in the model's raw text.",
+)
+def tag(
+    model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
+) -> None:
+    """Tag a file, folder or zip of any size. Tokenised input keeps its tokens and sentences."""
+    from slf_app import stored
+    from slf_app.corpus.formats.reader import read_blocks
+    from slf_app.corpus.formats.writer import Output
+    from slf_app.model.model import Model
+    from slf_app.model.tag_files import conll_bytes, tagged_documents
+
+    flags.check_target(target, source, model_path)
+    model = stored.load(Model, model_path)
+    if line_breaks:
+        tokeniser = model.tokeniser.model_copy(update={"lines_end_sentences": line_breaks == "end"})
+        model = model.model_copy(update={"tokeniser": tokeniser})
+    rest = read_blocks(source, flags.read_options(values))
+    first = next(rest)
+    blocks = chain([first], rest)
+    output = flags.output_of(target, values, tokenised=first.tokenised is not None)
+    if output != Output():
+        flags.write(target, tagged_documents(model, blocks), model.task, output)
+        return
+    with replacing(target) if target else nullcontext(sys.stdout.buffer) as stream:
+        for piece in conll_bytes(model, blocks):
+            stream.write(piece.data)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=flags.PATH)
+def card(model_path: Path) -> None:
+    """Print a model's card as JSON: its data, options, scores and warnings."""
+    from slf_app import stored
+    from slf_app.model.model import Model
+
+    click.echo(stored.load(Model, model_path).card.model_dump_json(indent=2))

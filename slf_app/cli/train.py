@@ -1,0 +1,117 @@
+"""`slf train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from slf_app.cli import flags
+from slf_app.cli.terminal import say
+from slf_app.errors import InputError
+from slf_app.files import user_cache, write_whole
+from slf_app.options.presets import PRESETS
+from slf_app.options.reading import ReadOptions
+from slf_app.options.training import TrainOptions
+
+if TYPE_CHECKING:
+    from slf_app.methods.setting import Data
+    from slf_app.methods.training import Result, Training
+
+
+def _options(preset: str | None, values: dict[str, Any]) -> TrainOptions:
+    chosen = flags.given(TrainOptions, values)
+    options = TrainOptions.checked(**{**(PRESETS[preset].options if preset else {}), **chosen})
+    for name in sorted(chosen.keys() - options.relevant().keys()):
+        flag = TrainOptions.specs()[name].flag
+        say(f"{flag} has no effect with --method {options.method} --learner {options.learner}.")
+    return options
+
+
+def _data(values: dict[str, Any]) -> "Data":
+    from slf_app.corpus.shards import RawFile
+    from slf_app.features.gazetteer import read_word_lists
+    from slf_app.features.table_files import read_table
+    from slf_app.methods.setting import Data
+
+    paths = {name: values[name] for name in ("train", "dev", "test") if values[name]}
+    corpora = {name: flags.read_labelled(path, values) for name, path in paths.items()}
+    reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
+    raw = [RawFile(path, reading) for path in values["unlabeled"]]
+    for file in raw:
+        file.identity()  # a wrong path is an error even for a method that reads no raw text
+    names = {name: path.name for name, path in paths.items()}
+    return Data(
+        corpora["train"],
+        corpora.get("dev"),
+        corpora.get("test"),
+        raw,
+        read_word_lists(*values["gazetteer"]),
+        read_word_lists(*values["triggers"]),
+        read_table(values["table"]) if values["table"] else None,
+        names | ({"raw": ", ".join(file.path.name for file in raw)} if raw else {}),
+    )
+
+
+def _best_round(training: "Training") -> "Result":
+    measure = "accuracy" if training.data.train.task == "tokens" else "F1"
+    for result in training.results():
+        scores = [f"{split} {measure} {100 * result.f1(split):.2f}" for split in result.series]
+        title = f" ({result.round.title})" if result.round.title else ""
+        say(f"Round {result.number}{title}: {', '.join([*scores, f'{result.seconds:.1f} s'])}")
+        if result.is_best:
+            best = result
+    return best
+
+
+@click.command()
+@click.argument("train", type=flags.PATH)
+@click.option("-o", "--output", "target", type=flags.PATH, required=True, help="The model file.")
+@click.option(
+    "--unlabeled",
+    "--unlabelled",
+    type=flags.PATH,
+    multiple=True,
+    help="Raw text: a file, a folder or a zip. May be repeated.",
+)
+@click.option("--raw-column", help="In a raw table or JSON Lines, the column that holds the text.")
+@click.option("--dev", type=flags.PATH, help="Labelled data that chooses the round to keep.")
+@click.option("--test", type=flags.PATH, help="Labelled data that is scored, and steers nothing.")
+@click.option("--gazetteer", type=flags.PATH, multiple=True, help="A word list. May be repeated.")
+@click.option("--triggers", type=flags.PATH, multiple=True, help="Trigger words, for two-stage.")
+@click.option("--table", type=flags.PATH, help="An SLF table from another run, as features.")
+@click.option("--save-table", type=flags.PATH, help="Also write the kept SLF table, as CSV.")
+@click.option("--preset", type=click.Choice(list(PRESETS)), help="A paper's setting, to start from.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the passes over raw text on Dask.")
+@click.option("--checkpoints", type=flags.PATH, help="A folder from which a cut-off run resumes.")
+@flags.flags_of(TrainOptions)
+@flags.reading_flags
+def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:
+    """Train a tagger on TRAIN, and on any raw text."""
+    options = _options(preset, values)
+    inputs = [values[name] for name in ("train", "dev", "test", "table")]
+    for path in filter(None, (target, save_table)):
+        flags.check_target(path, *inputs, *values["unlabeled"], *values["gazetteer"])
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder. Give the name of a file in it.")
+
+    from slf_app import stored
+    from slf_app.corpus.cluster import mapper_for
+    from slf_app.features.table_files import table_to_csv
+    from slf_app.methods.setting import Facilities
+    from slf_app.methods.training import Training
+
+    with mapper_for(values["scheduler"]) as mapper:
+        facilities = Facilities(user_cache(), values["checkpoints"], mapper)
+        training = Training(_data(values), options, facilities)
+        for note in training.notes():
+            say(note)
+        best = _best_round(training)
+    stored.save(training.model(best), target)
+    say(f"Kept round {best.number}, and wrote {target}.")
+    if save_table:
+        if best.round.table is None:
+            raise InputError(
+                f"{save_table}: not written, since the kept round reads no SLF table. "
+                "Use --method slf with raw text, and --folds 0 to keep its last round."
+            )
+        write_whole(save_table, table_to_csv(best.round.table.words, options.smoothing))
