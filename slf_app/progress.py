@@ -22,10 +22,6 @@ def listening(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
-def current_listener() -> Listener | None:
-    return _listener.get()
-
-
 def report(activity: str, done: float = 0, total: float | None = None) -> None:
     if listener := _listener.get():
         listener(activity, done, total)

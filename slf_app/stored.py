@@ -62,7 +62,6 @@ Counts = Annotated[np.ndarray, _array_of(np.int64, 1), _BY_NAME]
 HalfMatrix = Annotated[np.ndarray, _array_of(np.float16, 2), _BY_NAME]
 Vector = Annotated[np.ndarray, _array_of(np.float32, 1), _BY_NAME]
 Matrix = Annotated[np.ndarray, _array_of(np.float32, 2), _BY_NAME]
-Cube = Annotated[np.ndarray, _array_of(np.float32, 3), _BY_NAME]
 
 
 def require(condition: object, fault: str) -> None:

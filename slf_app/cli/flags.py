@@ -23,13 +23,13 @@ PATH = click.Path(path_type=Path, readable=False)
 def _flag(spec: Spec) -> Callable[[F], F]:
     text = spec.help
     if spec.default not in (None, ()):
-        shown = ",".join(spec.default) if spec.many else spec.default
+        shown = ",".join(map(str, spec.default)) if spec.many else spec.default
         text += f" [default: {spec.in_words(shown) if spec.kind is bool else shown}]"
     if spec.kind is bool:
         return click.option(f"{spec.flag}/--no-{spec.flag[2:]}", default=None, help=text)
     listed = "|".join(spec.choices)
     metavar = f"[{listed}]{',…' * spec.many}" if listed else "A,B,…" if spec.many else None
-    return click.option(spec.flag, type=spec.kind, multiple=spec.many, metavar=metavar, help=text)
+    return click.option(spec.flag, type=str if spec.many else spec.kind, multiple=spec.many, metavar=metavar, help=text)
 
 
 def flags_of(options: type[OptionSet], *without: str) -> Callable[[F], F]:

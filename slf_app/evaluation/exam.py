@@ -41,7 +41,8 @@ class Exam:
         if self._gold_tokens is None:
             others = [label for label in self.corpus.labels if label not in labels]
             gold = Labelled.of(self.corpus, [*labels, *others], self.corpus.column_names)
-            self._gold_tokens = Labelled(self._prepare(gold.batch), gold.spans)
+            batch = self.batch if self.corpus.tokenised else self._prepare(gold.batch)
+            self._gold_tokens = Labelled(batch, gold.spans)
         return self._gold_tokens
 
     def mentions(self, spans: Spans, labels: Sequence[str]) -> list[Mention]:

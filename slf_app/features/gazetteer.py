@@ -30,7 +30,16 @@ _LIST_NAMES = {"label", "list", "class", "type", "tag", "category"}
 WordLists = dict[str, list[str]]
 
 
-def read_word_lists(path: Path) -> WordLists:
+def read_word_lists(*paths: Path) -> WordLists:
+    """Lists of one name in several files are one list."""
+    lists: WordLists = {}
+    for path in paths:
+        for name, entries in _read(path).items():
+            lists.setdefault(name, []).extend(entries)
+    return lists
+
+
+def _read(path: Path) -> WordLists:
     """An entry a line, named after the file; or a table of entries and the list each belongs to."""
     lists: WordLists = {}
     for source in sources_of(path):

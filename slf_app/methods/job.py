@@ -76,6 +76,13 @@ class Job:
         assert isinstance(tagger, SequenceTagger)
         return tagger
 
+    def additions(self, stage: str, batch: Batch, spans: Spans, voters: Sequence[str]) -> list["Addition"]:
+        assert spans.confidences is not None
+        texts = map(batch.in_context, spans.starts, spans.ends)
+        labels = (self.tag_set.labels[label] for label in spans.labels)
+        rows = zip(texts, labels, spans.confidences.tolist(), voters, self.hidden.verdicts(batch, spans), strict=True)
+        return [Addition(stage, *row) for row in rows]
+
 
 class Addition(NamedTuple):
     """An example that a method added to its training data."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from slf_app.corpus.batch import Labelled
 from slf_app.learners.tagger import SequenceTagger
-from slf_app.methods.job import Addition, Job, Round
+from slf_app.methods.job import Job, Round
 
 _POOL_PER_ADDITION = 5
 
@@ -31,7 +31,8 @@ def run(job: Job) -> Iterator[Round]:
         added, used = pool.select(chosen), np.append(used, numbers[chosen])
         labelled = Labelled.joined([labelled, added])
         tagger = job.fit(examples=job.examples(job.features, labelled))
-        yield Round(tagger, additions=_additions(job, added))
+        voters = ["the tagger"] * len(added.spans)
+        yield Round(tagger, additions=job.additions("sentences", added.batch, added.spans, voters))
 
 
 def _surest(tagger: SequenceTagger, pool: Labelled, count: int) -> np.ndarray:
@@ -40,15 +41,3 @@ def _surest(tagger: SequenceTagger, pool: Labelled, count: int) -> np.ndarray:
     confidence = np.minimum.reduceat(tagger.marginals(batch).max(axis=1), batch.bounds[:-1])
     has_span = np.bincount(batch.sentence_of(pool.spans.starts), minlength=len(batch)) > 0
     return np.sort(np.argsort(-(confidence + has_span), kind="stable")[:count])
-
-
-def _additions(job: Job, added: Labelled) -> list[Addition]:
-    batch, spans = added.batch, added.spans
-    assert spans.confidences is not None
-    verdicts = job.hidden.verdicts(batch, spans)
-    return [
-        Addition("sentences", batch.in_context(start, end), job.tag_set.labels[label], confidence, "the tagger", right)
-        for start, end, label, confidence, right in zip(
-            spans.starts, spans.ends, spans.labels, spans.confidences.tolist(), verdicts, strict=True
-        )
-    ]

@@ -84,7 +84,7 @@ def _check(data: Data, options: TrainOptions) -> None:
         if corpus and not corpus.labels:
             raise InputError(f"The {name} data has no spans to score against. Choose another.")
     if options.transductive and not data.test:
-        raise InputError("Transductive SLF counts the test text. Give a test set (--test FILE).")
+        raise InputError("A transductive run counts the test text. Give a test set (--test FILE).")
 
 
 def _fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:

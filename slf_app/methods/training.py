@@ -67,6 +67,20 @@ class Training:
             for split, exams in self._exams.items()
         }
 
+    def notes(self) -> Iterator[str]:
+        """What the user should know about how the data was used."""
+        job = self.setting.job
+        if self.setting.left_out:
+            yield f"Raw sentences left out, since they are dev or test sentences: {self.setting.left_out:,}."
+        if self.options.transductive:
+            yield TRANSDUCTIVE_WARNING
+        if self.data.raw and not self.options.reads_raw_text:
+            yield "The supervised method does not read the raw text."
+        if self.options.method == "recommended" and not job.raw.shards:
+            yield "There is no raw text, so only the labels are learned from. Raw text helps a lot."
+        if HELD_OUT not in self._exams:
+            yield "Nothing is held out for scoring, so the last round is kept."
+
     def _sit(self, exam: Exam, current: Round) -> tuple[list[Mention], dict[str, Scores]]:
         labels = self.setting.job.tag_set.labels
         found = exam.mentions(current.tagger.find(exam.batch), labels)

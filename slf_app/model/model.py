@@ -14,12 +14,13 @@ from slf_app.corpus.documents import Corpus, Document, Task
 from slf_app.corpus.tag_set import TagSet
 from slf_app.corpus.tokeniser import Tokeniser
 from slf_app.corpus.words import Words
+from slf_app.learners.instances.two_stage import TwoStageTagger
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.network import NetworkTagger
 from slf_app.model.card import Card
 from slf_app.stored import Stored, require
 
-AnyTagger = Annotated[LinearTagger | NetworkTagger, Field(discriminator="kind")]
+AnyTagger = Annotated[LinearTagger | NetworkTagger | TwoStageTagger, Field(discriminator="kind")]
 
 
 class Filler(Stored):

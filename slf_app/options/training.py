@@ -18,7 +18,7 @@ METHODS = {
     "supervised": Entry("Supervised: labels only", "slf_app.methods.supervised:run"),
     "slf": Entry("Self-learned features (Qi et al.)", "slf_app.methods.slf:run"),
     "self-training": Entry("Self-training on whole sentences", "slf_app.methods.self_training:run"),
-    "co-training": Entry("Co-training of spelling and context", "slf_app.methods.two_stage:run_views"),
+    "co-training": Entry("Co-training of spelling and context", "slf_app.methods.co_training:run"),
     "two-stage": Entry("Find, then classify (Kozareva et al.)", "slf_app.methods.two_stage:run"),
     "active-learning": Entry("Active learning, simulated", "slf_app.methods.active_learning:run"),
 }
@@ -34,8 +34,9 @@ def _titles(entries: dict[str, Entry]) -> dict[str, str]:
 
 
 DATA, TAGGER, METHOD = "Data", "Tagger", "Method"
-_NET = {"learner": ("window-net",)}
-_CRFS = {"learner": ("crf", "crfsuite")}
+_FITTED = {"method": tuple(name for name in METHODS if name != "two-stage")}
+_NET = {"learner": ("window-net",), **_FITTED}
+_CRFS = {"learner": ("crf", "crfsuite"), **_FITTED}
 _SLF = {"method": ("slf",)}
 _COUNTING = {"method": ("slf", "recommended")}
 _SELF = {"method": ("self-training",)}
@@ -54,6 +55,7 @@ class TrainOptions(OptionSet):
         "Learner",
         "What fits the tagger. The CRF is the fastest; the others are those of Qi et al.",
         choices=_titles(LEARNERS),
+        when=_FITTED,
     )
     seed: int = option(
         0, "Seed", "The same data, options and seed give the same model.", group=DATA, ge=0, le=2**31 - 1
@@ -103,16 +105,18 @@ class TrainOptions(OptionSet):
         "What the tagger reads off each word. All features: its shape, beginnings and endings, and "
         "any attribute columns.",
         choices={"words": "Words only", "words-caps": "Words and capitals", "all": "All features"},
+        when=_FITTED,
         group=TAGGER,
     )
     window: int = option(
-        5, "Window", "The words seen at once, with the tagged one in the middle.", group=TAGGER, ge=1, le=11
+        5, "Window", "The words seen at once, with the tagged one in the middle.", when=_FITTED, group=TAGGER, ge=1, le=11
     )
     scheme: str = option(
         "iob2",
         "Tag scheme",
         "How spans are turned into tags inside the tagger. IOBES also marks where they end.",
         choices={"iob2": "IOB2", "iobes": "IOBES"},
+        when=_FITTED,
         group=TAGGER,
     )
     l2: float = option(
@@ -122,7 +126,7 @@ class TrainOptions(OptionSet):
         0.0,
         "L1 penalty",
         "Larger values drop more features.",
-        when={"learner": ("crfsuite",)},
+        when={"learner": ("crfsuite",), **_FITTED},
         group=TAGGER,
         ge=0,
         le=1e4,
@@ -243,10 +247,10 @@ class TrainOptions(OptionSet):
     )
     selection: str = option(
         "confidence",
-        "Sentences to add",
-        "The surest ones that hold a span, or random ones as in Qi et al.",
+        "Examples to add",
+        "The surest sentences or spans, or random ones as in both papers.",
         choices={"confidence": "Most confident", "random": "Random"},
-        when=_SELF,
+        when={"method": ("self-training", "two-stage", "co-training")},
         group=METHOD,
     )
     ratio: float = option(
@@ -258,16 +262,70 @@ class TrainOptions(OptionSet):
         ge=0.01,
         le=1e6,
     )
+    seed_tokens: int | None = option(
+        None, "Seed tokens", "The labelled tokens that detection starts from. By default, all.", when=_TWO_STAGE, group=METHOD, ge=3
+    )
+    seed_spans: int | None = option(
+        None, "Seed spans", "The labelled spans that classification starts from. By default, all.", when=_STAGES, group=METHOD, ge=1
+    )
+    seed_choice: str = option(
+        "random", "Choice of seeds", "The paper takes them from the first sentences.",
+        choices={"random": "Random", "first": "From the first sentences"}, when=_STAGES, group=METHOD,
+    )
+    pool: int = option(
+        5000, "Pool of tokens", "P: the raw tokens that detection labels in each round.", when=_TWO_STAGE, group=METHOD, ge=1, le=100_000
+    )
+    growth: int = option(
+        200, "Tokens added a round", "G: how many of the pool join the examples.", when=_TWO_STAGE, group=METHOD, ge=1, le=10_000
+    )
+    class_ratio: tuple[int, ...] = option(
+        (5, 3, 2), "Ratio of O, B and I", "Of tokens outside a span, at its beginning and inside it, among seeds and additions.",
+        when=_TWO_STAGE, group=METHOD,
+    )
+    bio_repair: bool = option(
+        True, "BIO substitution", "An I after O becomes B if it has a capital, and else O.", when=_TWO_STAGE, group=METHOD
+    )
+    frequency_repair: bool = option(
+        True, "Frequency repair", "A capitalised word that is usually written small starts no span, unless its bigram says so.",
+        when=_TWO_STAGE, group=METHOD,
+    )
+    frequency_source: str = option(
+        "raw", "Text for the frequencies", "The paper counts the test text, which is transductive.",
+        choices={"raw": "Raw text", "test": "Test text (transductive)"}, when=_TWO_STAGE, group=METHOD,
+    )
+    repair_pool: bool = option(
+        True, "Repair before adding", "Repair the pool's tags too. The paper repairs only the output.", when=_TWO_STAGE, group=METHOD
+    )
+    voting: str = option(
+        "voted", "Co-training rule",
+        "Voted: where nearest neighbour and tree disagree, an HMM decides. Agreed: only what both say. Crossed: each teaches the other.",
+        choices={"voted": "Voted", "agreed": "Agreed", "crossed": "Crossed"}, when=_TWO_STAGE, group=METHOD,
+    )
+    span_pool: int = option(
+        200, "Pool of spans", "About how many raw spans are classified in each round.", when=_STAGES, group=METHOD, ge=1, le=10_000
+    )
+    span_growth: int = option(
+        10, "Spans added a round", "How many of the pool join the examples.", when=_STAGES, group=METHOD, ge=1, le=10_000
+    )
+    strategy: str = option(
+        "doubt", "Next sentences", "How the sentences to label are chosen.",
+        choices={"doubt": "Those that teach most", "random": "Random"}, when=_ACTIVE, group=METHOD,
+    )
+    label_budget: int = option(
+        16_000, "Tokens to label", "How many tokens are labelled by the last round.", when=_ACTIVE, group=METHOD, ge=100
+    )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        if len(self.class_ratio) != 3 or min(self.class_ratio) < 1 or max(self.class_ratio) > 1000:
+            raise ValueError("Ratio of O, B and I: give three numbers from 1 to 1000, such as 5,3,2.")
         if self.window % 2 == 0:
             raise ValueError("Window: it needs a middle word. Give an odd number, such as 5.")
         return self
 
     @property
     def transductive(self) -> bool:
-        return self.method == "slf" and self.slf_source == "test"
+        return any(self.relevant().get(each) == "test" for each in ("slf_source", "frequency_source"))
 
     def relevant(self) -> dict[str, object]:
         """The options that matter to this method and learner."""
@@ -277,4 +335,4 @@ class TrainOptions(OptionSet):
     @property
     def reads_raw_text(self) -> bool:
         pretrains = self.learner == "window-net" and self.pretrain > 0
-        return pretrains or self.method not in ("supervised", "active-learning")
+        return pretrains or self.method != "supervised"

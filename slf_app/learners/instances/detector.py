@@ -1,0 +1,90 @@
+"""Finding spans without their labels: a classifier of B, I and O, and two repairs of its output
+(Kozareva et al. 2005, section 4)."""
+
+from functools import cached_property
+from typing import Literal, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from pydantic import model_validator
+
+from slf_app.compute.kernel import kernel
+from slf_app.corpus.batch import Batch, Spans
+from slf_app.corpus.schemes import UNNAMED
+from slf_app.corpus.tag_set import TagSet
+from slf_app.features.capitals import CommonWords
+from slf_app.features.instances import TOKEN_COLUMNS, starts_with_capital, token_rows
+from slf_app.learners.instances.classifier import Classifier
+from slf_app.learners.tagger import Tagger
+from slf_app.stored import require
+
+BIO = TagSet(labels=(UNNAMED,), scheme="iob2")
+TAG_NAMES = ("O", "B", "I")
+OUT, BEGIN, INSIDE = range(3)
+AS_TAGGED, SUBSTITUTED, REPAIRED = "as tagged", "after BIO substitution", "after the frequency repair"
+
+
+@kernel
+def substitute(tags: np.ndarray, bounds: np.ndarray, capitals: np.ndarray) -> np.ndarray:
+    """An I after O becomes B if it has a capital, and else O."""
+    tags = tags.copy()
+    for sentence in range(len(bounds) - 1):
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            if tags[token] == INSIDE and (token == bounds[sentence] or tags[token - 1] == OUT):
+                tags[token] = BEGIN if capitals[token] else OUT
+    return tags
+
+
+def drop_common_words(tags: np.ndarray, batch: Batch, capitals: np.ndarray, common: CommonWords) -> np.ndarray:
+    """A capitalised B that is usually written small becomes O, unless its bigram guards it."""
+    is_common, is_guarded = common.look_up(batch)
+    goes_on = np.roll(tags, -1) == INSIDE
+    goes_on[batch.bounds[1:] - 1] = False
+    dropped = (tags == BEGIN) & capitals & is_common & ~(goes_on & is_guarded)
+    tags, heirs = np.where(dropped, OUT, tags), np.flatnonzero(dropped & goes_on) + 1
+    while len(heirs):  # what is left of the span starts at its next capital
+        tags[heirs] = np.where(capitals[heirs], BEGIN, OUT)
+        heirs = heirs[~capitals[heirs] & goes_on[heirs]] + 1
+    return tags
+
+
+class Detector(Tagger):
+    kind: Literal["detector"] = "detector"
+    tag_set: TagSet = BIO
+    classifier: Classifier
+    substitutes: bool
+    common: CommonWords | None
+
+    @model_validator(mode="after")
+    def _classifies_tokens(self) -> Self:
+        shape = (self.classifier.kind, self.classifier.rows.shape[1], self.classifier.classes, len(self.tag_set))
+        require(shape == ("nearest neighbour", TOKEN_COLUMNS, 3, 3), "the detector has the wrong shape")
+        return self
+
+    @cached_property
+    def _known(self) -> WeakKeyDictionary[Batch, np.ndarray]:
+        return WeakKeyDictionary()
+
+    def probabilities(self, batch: Batch) -> np.ndarray:
+        """Remembered, since one round scores several stages on the same sentences."""
+        if batch not in self._known:
+            self._known[batch] = self.classifier.probabilities(token_rows(batch))
+        return self._known[batch]
+
+    @property
+    def stages(self) -> list[str]:
+        return [AS_TAGGED, *[SUBSTITUTED] * self.substitutes, *[REPAIRED] * bool(self.common)]
+
+    def tags(self, batch: Batch, until: str = REPAIRED) -> np.ndarray:
+        tags = self.probabilities(batch).argmax(axis=1).astype(np.int32)
+        capitals = starts_with_capital(batch.words.types).take(batch.words.ids)
+        if self.substitutes and until != AS_TAGGED:
+            tags = substitute(tags, batch.bounds, capitals)
+        if self.common and until == REPAIRED:
+            tags = drop_common_words(tags, batch, capitals, self.common)
+        return tags
+
+    def find(self, batch: Batch, confidence: bool = False) -> Spans:
+        spans = self.tag_set.decode(self.tags(batch), batch.bounds)
+        in_a_span = 1 - self.probabilities(batch)[spans.starts, OUT]
+        return Spans(spans.starts, spans.ends, spans.labels, in_a_span)

@@ -1,0 +1,25 @@
+"""Classic co-training (Blum and Mitchell 1998; Collins and Singer 1999): a classifier of spelling
+and one of context teach each other. The run's learner finds the spans."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, repeat
+
+import numpy as np
+
+from slf_app.corpus.batch import Labelled
+from slf_app.learners.instances.detector import BIO
+from slf_app.methods.classification import co_train
+from slf_app.methods.job import Job, Round
+
+ITERATIONS = 40
+
+
+def run(job: Job) -> Iterator[Round]:
+    job.require_raw("Co-training")
+    detection, spans = None, job.labelled.spans
+    if job.tag_set.task == "spans":
+        unnamed = Labelled(job.labelled.batch, replace(spans, labels=np.zeros_like(spans.labels)))
+        detection = Round(replace(job, labelled=unnamed, tag_set=BIO).fit())
+    rounds = co_train(job, repeat(detection), ["spelling", "context"], "crossed")
+    return islice(rounds, job.rounds(ITERATIONS) + 1)

@@ -1,0 +1,67 @@
+"""Self-training to find spans (Kozareva et al. 2005, section 4)."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from slf_app.corpus.batch import Batch, Spans
+from slf_app.evaluation.scores import Scores
+from slf_app.features.capitals import CommonWords
+from slf_app.features.instances import token_rows
+from slf_app.learners.instances.classifier import Classifier
+from slf_app.learners.instances.detector import AS_TAGGED, BEGIN, BIO, INSIDE, REPAIRED, TAG_NAMES, Detector
+from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
+from slf_app.methods.job import Addition, Job, Round
+
+
+def self_train(job: Job) -> Iterator[Round]:
+    options, rng, ratio = job.options, job.rng(), np.array(job.options.class_ratio)
+    common = CommonWords.of(job.counted_text) if options.frequency_repair else None
+    classifier, additions = _seeded(job, ratio, rng), list[Addition]()
+    for pool in pools(job.raw, options.pool, rng):
+        detector = Detector(classifier=classifier, substitutes=options.bio_repair, common=common)
+        probes = {f"detection {each}": partial(_tag_scores, detector, each) for each in detector.stages}
+        yield Round(detector, additions=additions, probes=probes)
+        rows, tags = token_rows(pool), detector.tags(pool, REPAIRED if options.repair_pool else AS_TAGGED)
+        confidences = detector.probabilities(pool).max(axis=1)
+        new = unseen(rows, classifier.rows)
+        surest_first = new[np.argsort(-confidences[new], kind="stable")]
+        chosen = first_of_each(surest_first, tags, quotas(ratio, options.growth))
+        classifier = classifier.plus(rows[chosen], tags[chosen])
+        additions = _additions(job, pool, chosen, tags, confidences)
+
+
+def bio_tags(batch: Batch, spans: Spans) -> np.ndarray:
+    return BIO.encode(replace(spans, labels=np.zeros_like(spans.labels)), batch.token_count)
+
+
+def _seeded(job: Job, ratio: np.ndarray, rng: np.random.Generator) -> Classifier:
+    batch, options = job.labelled.batch, job.options
+    tags, seeds = bio_tags(batch, job.labelled.spans), np.arange(batch.token_count)
+    if options.seed_tokens:
+        order = rng.permutation(seeds) if options.seed_choice == "random" else seeds
+        seeds = first_of_each(order, tags, quotas(ratio, options.seed_tokens).clip(1))
+    return Classifier(kind="nearest neighbour", rows=token_rows(batch)[seeds], labels=tags[seeds], classes=3)
+
+
+def _tag_scores(detector: Detector, stage: str, batch: Batch, gold: Spans) -> Scores:
+    """The paper's measure: B and I are scored token by token."""
+    return class_scores(bio_tags(batch, gold), detector.tags(batch, stage), {BEGIN: "B", INSIDE: "I"})
+
+
+def _additions(job: Job, pool: Batch, chosen: np.ndarray, tags: np.ndarray, confidences: np.ndarray) -> list[Addition]:
+    known, truth = job.hidden.look_up(pool)
+    right = bio_tags(pool, truth) == tags
+    return [
+        Addition(
+            "detection",
+            pool.in_context(token, token + 1),
+            TAG_NAMES[tags[token]],
+            float(confidences[token]),
+            "nearest neighbour",
+            bool(right[token]) if known[token] else None,
+        )
+        for token in chosen.tolist()
+    ]

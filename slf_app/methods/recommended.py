@@ -1,0 +1,1 @@
+def with_word_vectors(job): return job

@@ -1,0 +1,34 @@
+"""Which sentences would teach a tagger most, if someone labelled them."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+
+from slf_app.corpus.batch import Batch
+from slf_app.features.spelling import word_keys
+from slf_app.learners.tagger import SequenceTagger
+
+_READING_COST = 3  # in tokens, for each sentence; without it one-word lines would always win
+_SPREAD = 0.2
+
+
+def most_instructive(tagger: SequenceTagger, pool: Batch, rng: np.random.Generator) -> Iterator[int]:
+    """Sentences by their doubt per token, with a little chance. A word counts only in the first
+    sentence that is chosen with it, which keeps the choice diverse and passes over near-duplicates."""
+    doubts = 1 - tagger.marginals(pool).max(axis=1)
+    words = np.unique(word_keys(pool.words.types), return_inverse=True)[1].take(pool.words.ids)
+    costs = (pool.lengths + _READING_COST) * rng.lognormal(0, _SPREAD, len(pool))
+    is_open = np.ones(len(pool.words.types))
+    gains = np.add.reduceat(doubts, pool.bounds[:-1]) / costs
+    waiting = [(-gain, sentence) for sentence, gain in enumerate(gains.tolist())]
+    heapq.heapify(waiting)
+    while waiting:  # gains only ever fall, so it is enough to check the leader's again
+        _, sentence = heapq.heappop(waiting)
+        tokens = slice(*pool.bounds[sentence : sentence + 2])
+        gain = float(doubts[tokens] @ is_open[words[tokens]] / costs[sentence])
+        if waiting and (-gain, sentence) > waiting[0]:
+            heapq.heappush(waiting, (-gain, sentence))
+            continue
+        is_open[words[tokens]] = 0
+        yield sentence

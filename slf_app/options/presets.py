@@ -1,0 +1,54 @@
+"""The papers' settings, as changes to the default options, and the experiments built from them."""
+
+from typing import Any, NamedTuple
+
+
+class Preset(NamedTuple):
+    title: str
+    options: dict[str, Any]
+
+
+_QI_NETWORK = {"method": "slf", "learner": "window-net", "slf_kinds": ("word",)}
+PRESETS = {
+    "qi-words": Preset("Qi et al.: network on words", _QI_NETWORK | {"features": "words"}),
+    "qi-words-caps": Preset(
+        "Qi et al.: network on words and capitals", _QI_NETWORK | {"features": "words-caps", "window": 7}
+    ),
+    "qi-all-lm": Preset("Qi et al.: network, all features, language model", _QI_NETWORK | {"pretrain": 30.0}),
+    "qi-genes": Preset(
+        "Qi et al.: CRF with clustered boundary SLF",
+        {"method": "slf", "slf_kinds": ("word", "boundary", "clustered"), "clusters_only": True},
+    ),
+    "qi-self-training": Preset(
+        "Qi et al.: self-training on random sentences",
+        {"method": "self-training", "selection": "random", "ratio": 10.0},
+    ),
+    "kozareva": Preset(
+        "Kozareva et al.: 20 seed tokens, 40 iterations",
+        {
+            "method": "two-stage",
+            "rounds": 40,
+            "seed_tokens": 20,
+            "seed_spans": 10,
+            "seed_choice": "first",
+            "pool": 500,
+            "growth": 200,
+            "class_ratio": (5, 3, 2),
+            "repair_pool": False,
+            "frequency_source": "test",
+            "voting": "voted",
+            "span_growth": 10,
+            "selection": "random",
+        },
+    ),
+}
+
+LADDER: dict[str, dict[str, Any]] = {
+    "Baseline": {"method": "supervised"},
+    "Word SLF": {"method": "slf", "slf_kinds": ("word",)},
+    "Boundary SLF": {"method": "slf", "slf_kinds": ("word", "boundary")},
+    "Attribute SLF": {"method": "slf", "slf_kinds": ("word", "attribute")},
+    "Clustered SLF": {"method": "slf", "slf_kinds": ("word", "boundary", "clustered")},
+    "Self-training": PRESETS["qi-self-training"].options,
+}
+"""The runs that Qi et al. compare, by name."""
