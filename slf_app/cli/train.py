@@ -55,9 +55,7 @@ def _data(values: dict[str, Any]) -> "Data":
 def _best_round(training: "Training") -> "Result":
     measure = "accuracy" if training.data.train.task == "tokens" else "F1"
     for result in training.results():
-        scores = [f"{split} {measure} {100 * result.f1(split):.2f}" for split in result.series]
-        title = f" ({result.round.title})" if result.round.title else ""
-        say(f"Round {result.number}{title}: {', '.join([*scores, f'{result.seconds:.1f} s'])}")
+        say(result.in_words(measure))
         if result.is_best:
             best = result
     return best

@@ -44,6 +44,11 @@ class Sentence:
             for span in self.spans
         ]
 
+    def written(self) -> str:
+        """The tokens, with a space wherever the text has a gap."""
+        gaps = (" " * (self.end_of(at) < start) for at, start in enumerate(self.starts[1:]))
+        return "".join(token + gap for token, gap in zip(self.tokens, [*gaps, ""], strict=True))
+
     def phrase(self, span: Span) -> str:
         return " ".join(self.tokens[span.start : span.end])
 

@@ -45,7 +45,8 @@ class RawFile:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+    hashed = [hashlib.sha256(each).hexdigest() if isinstance(each, bytes) else each for each in parts]
+    return hashlib.sha256(ascii(hashed).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,8 @@ ABSENT = np.uint64(2)
 BEFORE, AFTER = (0, 1, 2), (3, 4, 5)
 PHRASE, FIRST_WORD, SECOND_WORD, ALL_CAPITALS = 6, 7, 8, 9
 SPAN_COLUMNS, TOKEN_COLUMNS = 17, 12
+OWN_CAPITAL = 9
+"""The column of a token's row that says whether it starts with a capital."""
 
 
 def starts_with_capital(types: Words) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 from slf_app.corpus.batch import Batch, Spans
 from slf_app.evaluation.scores import Scores
 from slf_app.features.capitals import CommonWords
-from slf_app.features.instances import token_rows
+from slf_app.features.instances import OWN_CAPITAL, starts_with_capital, token_rows
 from slf_app.learners.instances.classifier import Classifier
-from slf_app.learners.instances.detector import AS_TAGGED, BEGIN, BIO, INSIDE, REPAIRED, TAG_NAMES, Detector
+from slf_app.learners.instances.detector import AS_TAGGED, BEGIN, BIO, INSIDE, OUT, REPAIRED, TAG_NAMES, Detector
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
 
@@ -20,6 +20,8 @@ def self_train(job: Job) -> Iterator[Round]:
     options, rng, ratio = job.options, job.rng(), np.array(job.options.class_ratio)
     common = CommonWords.of(job.counted_text) if options.frequency_repair else None
     classifier, additions = _seeded(job, ratio, rng), list[Addition]()
+    capitalised = classifier.labels[classifier.rows[:, OWN_CAPITAL] == 1]
+    names_have_capitals = 2 * np.count_nonzero(capitalised) > len(capitalised)
     for pool in pools(job.raw, options.pool, rng):
         detector = Detector(classifier=classifier, substitutes=options.bio_repair, common=common)
         probes = {f"detection {each}": partial(_tag_scores, detector, each) for each in detector.stages}
@@ -27,10 +29,18 @@ def self_train(job: Job) -> Iterator[Round]:
         rows, tags = token_rows(pool), detector.tags(pool, REPAIRED if options.repair_pool else AS_TAGGED)
         confidences = detector.probabilities(pool).max(axis=1)
         new = unseen(rows, classifier.rows)
+        new = new[_plausible(pool, tags, detector)[new]] if options.repair_pool and names_have_capitals else new
         surest_first = new[np.argsort(-confidences[new], kind="stable")]
         chosen = first_of_each(surest_first, tags, quotas(ratio, options.growth))
         classifier = classifier.plus(rows[chosen], tags[chosen])
         additions = _additions(job, pool, chosen, tags, confidences)
+
+
+def _plausible(pool: Batch, tags: np.ndarray, detector: Detector) -> np.ndarray:
+    """A tag must agree with the word's own capital, unless a repair gave it. Otherwise the I tags
+    that the ratio asks for are mostly small words after a name, and the detector drifts."""
+    capitals = starts_with_capital(pool.words.types).take(pool.words.ids)
+    return (capitals == (tags != OUT)) | (tags != detector.tags(pool, AS_TAGGED))
 
 
 def bio_tags(batch: Batch, spans: Spans) -> np.ndarray:

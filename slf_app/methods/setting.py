@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from slf_app import progress
+from slf_app import __version__, progress, stored
 from slf_app.compute.threads import parallel_stream
 from slf_app.corpus import limits
 from slf_app.corpus.batch import Batch, Labelled, Spans
 from slf_app.corpus.documents import Corpus
 from slf_app.corpus.raw import Mapper, RawText
-from slf_app.corpus.shards import RawFile, StoredText, store
+from slf_app.corpus.shards import RawFile, StoredText, digest, store
 from slf_app.corpus.splits import assign_parts, budget, sampling_units
 from slf_app.corpus.style import infer_tokeniser, lines_end_sentences
 from slf_app.corpus.tag_set import TagSet
@@ -148,6 +148,12 @@ def _folds(
     return folds
 
 
+def _identity(data: Data, features: Features, raw: RawText, options: TrainOptions) -> str:
+    """Differs whenever a checkpoint would, so that no run resumes from another's."""
+    corpora = [each and each.documents for each in (data.train, data.dev, data.test)]
+    return digest(__version__, corpora, data.triggers, stored.to_bytes(features), raw.key, options)
+
+
 def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting:
     _check(data, options)
     train, rest = budget(data.train, options.sentences or len(data.train.sentences), options.seed)
@@ -184,6 +190,7 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
             "lexicons": (data.table,) if data.table else (),
         }
     )
+    checkpoints = facilities.checkpoints and facilities.checkpoints / _identity(data, features, clean, options)
     job = Job(
         labelled=Labelled.of(train, labels, columns),
         units=sampling_units(train),
@@ -194,7 +201,7 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
         counted_text=clean.only(exams["test"].batch) if options.transductive else clean,
         hidden=HiddenLabels(hidden),
         triggers=word_lists(data.triggers),
-        checkpoints=Checkpoints(facilities.checkpoints),
+        checkpoints=Checkpoints(checkpoints),
     )
-    folds = _folds(job, train, _fold_count(train, data, options), examine, facilities.checkpoints)
+    folds = _folds(job, train, _fold_count(train, data, options), examine, checkpoints)
     return Setting(job, folds, exams, tokeniser, fillers, raw.sentence_count - clean.sentence_count)

@@ -17,7 +17,8 @@ from slf_app import __version__
 from slf_app.compute.threads import parallel_map
 from slf_app.corpus.documents import Corpus
 from slf_app.evaluation.exam import Exam
-from slf_app.evaluation.scores import Mention, Scores, added, f1_of, score, total
+from slf_app.evaluation.scores import Counts, Mention, Scores, added, f1_of, score, total
+from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Round
 from slf_app.methods.setting import Data, Facilities, set_up
 from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
@@ -25,6 +26,7 @@ from slf_app.model.model import Model
 from slf_app.options.training import METHODS, TrainOptions
 
 HELD_OUT, TEST = "held-out", "test"
+CAUTIONS = [step / 4 for step in range(-8, 13)]
 MAIN = "model"
 """The series of the whole model. Methods may add series for their parts."""
 
@@ -32,7 +34,8 @@ MAIN = "model"
 @dataclass(frozen=True, eq=False)
 class Result:
     number: int
-    round: Round
+    rounds: list[Round]
+    """The round on all labels, and then those of the folds."""
     series: dict[str, dict[str, Scores]]
     """By split, and then by name."""
     predictions: dict[str, list[Mention]]
@@ -41,8 +44,17 @@ class Result:
     is_best: bool
     """Whether no round before it did as well on held-out data."""
 
-    def f1(self, split: str) -> float | None:
-        return f1_of(self.series[split][MAIN]) if split in self.series else None
+    @property
+    def round(self) -> Round:
+        return self.rounds[0]
+
+    def f1(self, split: str) -> float:
+        return f1_of(self.series[split][MAIN])
+
+    def in_words(self, measure: str) -> str:
+        scores = [f"{split} {measure} {100 * self.f1(split):.2f}" for split in self.series]
+        title = f" ({self.round.title})" if self.round.title else ""
+        return f"Round {self.number}{title}: {', '.join([*scores, f'{self.seconds:.1f} s'])}"
 
 
 class Training:
@@ -122,10 +134,24 @@ class Training:
             is_best, best = held_out > best, max(best, held_out)
             tokens = rounds[0].labelled_tokens or self.setting.job.labelled.batch.token_count
             seconds = time.monotonic() - self._started
-            yield Result(number, rounds[0], series, predictions, tokens, seconds, is_best)
+            yield Result(number, rounds, series, predictions, tokens, seconds, is_best)
             if stops_early and not is_best and not rounds[0].preparatory:
                 return
             number += 1
+
+    def trade_off(self, result: Result) -> dict[float, Counts]:
+        """Held-out counts at each step from more recall to more precision, where there is a choice."""
+        tag_set = self.setting.job.tag_set
+        curve: dict[float, list[Counts]] = {}
+        for chain, exam in self._exams.get(HELD_OUT, ()) if tag_set.task == "spans" else ():
+            tagger = result.rounds[chain].tagger
+            if isinstance(tagger, SequenceTagger):
+                lattice = tagger.lattice(exam.batch)
+                for caution in CAUTIONS:
+                    tags = lattice.best_tags(tagger.with_caution(caution).path_scores)
+                    found = exam.mentions(tagger.tag_set.decode(tags, exam.batch.bounds), tag_set.labels)
+                    curve.setdefault(caution, []).extend(score(exam.gold, found).values())
+        return {caution: total(counts) for caution, counts in curve.items()}
 
     def model(self, result: Result) -> Model:
         setting, job = self.setting, self.setting.job

@@ -19,4 +19,6 @@ class Card(Stored):
     kept_round: int = 0
     scores: dict[str, dict[str, float | None]] = {}
     """Precision, recall and F1 for each split that was scored."""
+    caution: float = 0.0
+    """Set after the scores were taken: above 0 for more precision, below for more recall."""
     warnings: tuple[str, ...] = ()

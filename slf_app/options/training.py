@@ -294,7 +294,7 @@ class TrainOptions(OptionSet):
         choices={"raw": "Raw text", "test": "Test text (transductive)"}, when=_TWO_STAGE, group=METHOD,
     )
     repair_pool: bool = option(
-        True, "Repair before adding", "Repair the pool's tags too. The paper repairs only the output.", when=_TWO_STAGE, group=METHOD
+        True, "Check before adding", "Repair the pool too, and add only tags that agree with the word's capital. The paper repairs only the output.", when=_TWO_STAGE, group=METHOD
     )
     voting: str = option(
         "voted", "Co-training rule",

@@ -1,0 +1,168 @@
+"""The model that learns while someone labels. It works in a thread, and nobody waits for it."""
+
+import logging
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from slf_app.compute.threads import using_threads
+from slf_app.corpus.batch import Batch, Labelled
+from slf_app.corpus.documents import Corpus, Document, Sentence, Span
+from slf_app.corpus.edits import overlaid
+from slf_app.corpus.raw import RawText
+from slf_app.corpus.shards import store
+from slf_app.corpus.tag_set import TagSet
+from slf_app.errors import in_words
+from slf_app.evaluation.scores import Mention, f1_of, score
+from slf_app.features.features import Features
+from slf_app.features.gazetteer import Gazetteer, WordLists, read_word_lists
+from slf_app.learners.tagger import SequenceTagger
+from slf_app.methods.job import Job
+from slf_app.methods.recommended import with_word_vectors
+from slf_app.methods.selection import most_instructive
+from slf_app.options.training import TrainOptions
+from slf_app.workspace.annotations import Item, Project
+from slf_app.workspace.workspace import Workspace
+
+_FEWEST_SENTENCES, _FEWEST_SCORED = 8, 5
+_RANKED, _CANDIDATES = 400, 10_000
+_RAW_TOKENS = 10_000_000
+_CURVE_POINTS = 6
+_CURVE_GROWTH = 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    revision: int = -1
+    tagger: SequenceTagger | None = None
+    sentences: int = 0
+    ranking: Sequence[int] = ()
+    """The ids of the sentences that would teach most."""
+    phrases: dict[str, Gazetteer] = field(default_factory=dict)
+    """For each label, its word list and the spans marked so far."""
+
+    def suggest(self, sentences: Sequence[Sentence]) -> list[tuple[Span, ...]]:
+        """A suggestion from a list has no confidence. The model's own come first."""
+        found: list[tuple[Span, ...]] = [()] * len(sentences)
+        if not sentences:
+            return found
+        batch = Batch.of(sentences)
+        for label, phrases in self.phrases.items():
+            found = list(map(overlaid, found, phrases.matches(batch).by_sentence(batch, [label])))
+        if self.tagger:
+            spans = self.tagger.find(batch, confidence=True).by_sentence(batch, self.tagger.tag_set.labels)
+            found = list(map(overlaid, found, spans))
+        return found
+
+
+def _as_corpus(items: Sequence[Item], project: Project) -> Corpus:
+    return Corpus(tuple(Document("", "", (item.sentence,)) for item in items), project.task)
+
+
+class Assistant:
+    def __init__(self, workspace: Workspace, corpus_id: int) -> None:
+        self._workspace, self._annotations = workspace, workspace.annotations(corpus_id)
+        self.advice, self.trouble = Advice(), ""
+        self._wanted: tuple[int, Project] | None = None
+        self._lock, self._is_learning = threading.Lock(), False
+        self._raw: tuple[int | None, RawText] = None, RawText()
+        self._pool: tuple[np.ndarray, Batch] | None = None
+
+    @property
+    def is_learning(self) -> bool:
+        return self._is_learning
+
+    def keep_up(self) -> None:
+        """Start learning if anything has changed. Returns at once."""
+        state = self._workspace.corpora.get(self._annotations.corpus_id).revision, self._annotations.project()
+        with self._lock:
+            if state != self._wanted:
+                self._wanted = state
+                if not self._is_learning:
+                    self._is_learning = True
+                    threading.Thread(target=self._work, name="assistant", daemon=True).start()
+
+    def _work(self) -> None:
+        while state := self._wanted:
+            try:
+                with using_threads(1), threadpool_limits(1):  # leave a core to the page
+                    self._learn(*state)
+                self.trouble = ""
+            except Exception as error:
+                self.trouble = in_words(error) or "The model could not be trained. The terminal has the details."
+                logging.exception("The assistant failed")
+            time.sleep(0.2)
+            with self._lock:
+                if state == self._wanted:
+                    self._is_learning = False
+                    return
+
+    def raw_text(self, project: Project) -> RawText:
+        if project.raw != self._raw[0]:
+            files = [self._workspace.corpora.file(each.id) for each in self._workspace.corpora.all("raw") if each.id == project.raw]
+            cache = self._workspace.cache
+            self._raw = project.raw, RawText.of([store(each, project.tokeniser, cache, None, _RAW_TOKENS) for each in files], cache)
+        return self._raw[1]
+
+    def job(self, items: Sequence[Item], project: Project) -> Job:
+        corpus, raw = _as_corpus(items, project), self.raw_text(project)
+        tag_set = TagSet(labels=tuple(corpus.labels), scheme="tokens" if project.task == "tokens" else "iobes")
+        labelled = Labelled.of(corpus, tag_set.labels)
+        return with_word_vectors(Job(labelled, np.arange(len(items)), tag_set, Features(), raw, TrainOptions(), raw))
+
+    def _phrases(self, project: Project, accepted: Sequence[Item], has_model: bool) -> dict[str, Gazetteer]:
+        files = [each.id for each in self._workspace.corpora.all("lists") if each.id == project.word_lists]
+        lists = read_word_lists(*(self._workspace.corpora.file(each).path for each in files))
+        names = {each.name.casefold(): each.name for each in project.labels}
+        entries: WordLists = defaultdict(list)
+        for name, words in lists.items():
+            entries[names.get(name.casefold(), project.labels[0].name)] += words
+        marked = Counter((item.sentence.phrase(span), span.label) for item in accepted for span in item.sentence.spans)
+        for phrase, label in {} if has_model else dict(pair for pair, _ in reversed(marked.most_common())).items():
+            entries[label].append(phrase)
+        return {label: Gazetteer.of(label, words, project.tokeniser) for label, words in entries.items()}
+
+    def _learn(self, revision: int, project: Project) -> None:
+        accepted = self._annotations.with_status("accepted")
+        taught = [item for item in accepted if not item.held_out]
+        if self.advice.tagger is None:
+            self.advice = Advice(revision, phrases=self._phrases(project, accepted, False))
+        if len(taught) < _FEWEST_SENTENCES or not any(item.sentence.spans for item in taught):
+            return
+        job = self.job(taught, project)
+        tagger = job.fit()
+        ranking = self._rank(tagger, [item.id for item in accepted], revision)
+        self.advice = Advice(revision, tagger, len(taught), ranking, self._phrases(project, accepted, True))
+        self._score(job, tagger, [item for item in accepted if item.held_out])
+
+    def _rank(self, tagger: SequenceTagger, done: list[int], revision: int) -> list[int]:
+        if self._pool is None or np.isin(self._pool[0], done).mean() > 0.2:
+            items = self._annotations.at_random(False, _CANDIDATES)
+            if not items:
+                return []
+            self._pool = np.array([item.id for item in items]), Batch.of([item.sentence for item in items])
+        ids, batch = self._pool
+        rest = np.flatnonzero(~np.isin(ids, done))
+        order = most_instructive(tagger, batch.select(rest), np.random.default_rng(revision))
+        return ids[rest[list(islice(order, _RANKED))]].tolist()
+
+    def _score(self, job: Job, tagger: SequenceTagger, held_out: Sequence[Item]) -> None:
+        """Every point is scored again on today's held-out sentences, so that the points compare."""
+        size, curve = len(job.labelled.batch), self._annotations.learning_curve()
+        gold = [Mention(at, *span[:3]) for at, item in enumerate(held_out) for span in item.sentence.spans]
+        is_fresh = curve and curve[-1][0] <= size < _CURVE_GROWTH * curve[-1][0] and curve[-1][1] <= len(held_out) < curve[-1][1] + _FEWEST_SCORED
+        if len(held_out) < _FEWEST_SCORED or not gold or is_fresh:
+            return
+        batch, order, points = Batch.of([item.sentence for item in held_out]), job.rng().permutation(size), []
+        for count in sorted({-(-size * step // _CURVE_POINTS) for step in range(1, _CURVE_POINTS + 1)}):
+            model = tagger if count == size else replace(job, labelled=job.labelled.select(np.sort(order[:count]))).fit()
+            found = model.find(batch).by_sentence(batch, job.tag_set.labels)
+            predicted = [Mention(at, *span[:3]) for at, spans in enumerate(found) for span in spans]
+            points.append((count, len(held_out), f1_of(score(gold, predicted))))
+        self._annotations.set_learning_curve(points)

@@ -1,0 +1,159 @@
+"""The workspace's data: labelled corpora in versions, and files of raw text, word lists and tables."""
+
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from pydantic import BaseModel
+
+from slf_app.corpus.documents import Corpus, Task
+from slf_app.corpus.shards import RawFile
+from slf_app.errors import InputError, quote
+from slf_app.options.reading import ReadOptions
+from slf_app.workspace.database import Database
+from slf_app.workspace.packing import pack_corpus, unpack_corpus
+
+Kind = Literal["labelled", "raw", "lists", "table"]
+_LONGEST_NAME = 120
+
+
+class About(BaseModel):
+    credit: str = ""
+    path: str = ""
+    """Of a file: within the workspace if it was uploaded, and absolute if it stays where it is."""
+    reading: ReadOptions = ReadOptions()
+    size: int = 0
+
+
+class Entry(NamedTuple):
+    id: int
+    name: str
+    kind: Kind
+    about: About
+    revision: int
+    is_project: bool
+
+
+class Summary(BaseModel):
+    task: Task
+    documents: int
+    sentences: int
+    tokens: int
+    labels: dict[str, int]
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> Self:
+        return cls(
+            task=corpus.task,
+            documents=len(corpus.documents),
+            sentences=len(corpus.sentences),
+            tokens=corpus.token_count,
+            labels=dict(corpus.label_counts.most_common()),
+        )
+
+
+class Version(NamedTuple):
+    id: int
+    corpus: int
+    revision: int
+    summary: Summary
+
+
+def tidy_name(name: str) -> str:
+    tidy = " ".join("".join(char if char.isprintable() else " " for char in name).split())
+    if not tidy:
+        raise InputError("The name is empty. Type one.")
+    return tidy[:_LONGEST_NAME]
+
+
+def insert_entry(connection: sqlite3.Connection, name: str, kind: Kind, about: About) -> int:
+    """A name that is taken gets a number."""
+    name, taken = tidy_name(name), {row[0] for row in connection.execute("SELECT name FROM corpora")}
+    free = next(each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken)
+    statement = "INSERT INTO corpora (name, kind, about) VALUES (?, ?, ?) RETURNING id"
+    return connection.execute(statement, (free, kind, about.model_dump_json())).fetchone()[0]
+
+
+def insert_version(connection: sqlite3.Connection, corpus_id: int, revision: int, corpus: Corpus) -> None:
+    connection.execute(
+        "INSERT OR IGNORE INTO versions (corpus, revision, summary, content) VALUES (?, ?, ?, ?)",
+        (corpus_id, revision, Summary.of(corpus).model_dump_json(), pack_corpus(corpus)),
+    )
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    about = About.model_validate_json(row["about"])
+    return Entry(row["id"], row["name"], row["kind"], about, row["revision"], row["project"] is not None)
+
+
+class Corpora:
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database, self._folder = database, folder
+
+    def all(self, kind: Kind | None = None) -> list[Entry]:
+        entries = map(_entry, self._database.rows("SELECT * FROM corpora ORDER BY id"))
+        return [each for each in entries if kind in (None, each.kind)]
+
+    def get(self, corpus_id: int) -> Entry:
+        return _entry(self._database.row("corpus", "SELECT * FROM corpora WHERE id = ?", corpus_id))
+
+    def add(self, named: Mapping[str, Corpus], credit: str = "") -> list[int]:
+        """All of them, or none."""
+        with self._database.writing() as connection:
+            ids = [insert_entry(connection, name, "labelled", About(credit=credit)) for name in named]
+            for corpus_id, corpus in zip(ids, named.values(), strict=True):
+                insert_version(connection, corpus_id, 0, corpus)
+        return ids
+
+    def add_file(self, name: str, kind: Kind, file: RawFile, copy: bool, credit: str = "") -> int:
+        path, home = file.path.resolve(), self._folder / "files" / uuid.uuid4().hex
+        size = sum(each.stat().st_size for each in [path, *path.rglob("*")] if each.is_file())
+        try:
+            if copy:
+                home.mkdir(parents=True)
+                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, home / path.name)
+                path = (home / path.name).relative_to(self._folder)
+            with self._database.writing() as connection:
+                about = About(credit=credit, path=str(path), reading=file.options, size=size)
+                return insert_entry(connection, name, kind, about)
+        except BaseException:
+            shutil.rmtree(home, ignore_errors=True)
+            raise
+
+    def file(self, corpus_id: int) -> RawFile:
+        about = self.get(corpus_id).about
+        return RawFile(self._folder / about.path, about.reading)
+
+    def latest(self, corpus_id: int) -> Version:
+        """The last that was stored. `Workspace.version` also takes in the edits made since."""
+        query = "SELECT id, corpus, revision, summary FROM versions WHERE corpus = ? ORDER BY revision DESC"
+        row = self._database.row("corpus", query, corpus_id)
+        return Version(row["id"], row["corpus"], row["revision"], Summary.model_validate_json(row["summary"]))
+
+    def load(self, version_id: int) -> Corpus:
+        return unpack_corpus(self._database.row("corpus", "SELECT content FROM versions WHERE id = ?", version_id)[0])
+
+    def rename(self, corpus_id: int, name: str) -> None:
+        try:
+            self._database.change("UPDATE corpora SET name = ? WHERE id = ?", tidy_name(name), corpus_id)
+        except sqlite3.IntegrityError:
+            raise InputError(f"There is already a corpus called {quote(name)}. Choose another name.") from None
+
+    def delete(self, corpus_id: int) -> None:
+        entry = self.get(corpus_id)
+        try:
+            self._database.change("DELETE FROM corpora WHERE id = ?", corpus_id)
+        except sqlite3.IntegrityError:
+            query = "SELECT name FROM runs JOIN needs ON run = id WHERE corpus = ?"
+            names = [quote(row[0]) for row in self._database.rows(query, corpus_id)]
+            raise InputError(
+                f"{quote(entry.name)} is used by {', '.join(names[:5])}{', …' * (len(names) > 5)}. "
+                "Delete those runs first, on the Compare page."
+            ) from None
+        home = (self._folder / entry.about.path).resolve().parent
+        if home.parent == self._folder / "files" and not Path(entry.about.path).is_absolute():
+            shutil.rmtree(home, ignore_errors=True)

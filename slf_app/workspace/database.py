@@ -1,0 +1,76 @@
+"""The workspace's SQLite file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from slf_app.errors import InputError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"SLFW")
+_WAIT_SECONDS = 60
+
+
+class Database:
+    """Every use has a connection of its own, so threads and processes can share the file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with FileLock(path.with_suffix(".lock")), self._connected() as connection:
+            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+                schema = Path(__file__).with_name("schema.sql").read_text()
+                connection.executescript(
+                    f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION};"
+                    f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
+                )
+            (owner, version), = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version")
+        if owner != _APPLICATION_ID:
+            raise self.damaged("it belongs to another program")
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: this workspace has format version {version}, and this SLF Workbench "
+                f"reads up to {FORMAT_VERSION}. Upgrade to open it."
+            )
+
+    def damaged(self, cause: object) -> InputError:
+        return InputError(
+            f"{self.path}: this is not an SLF Workbench workspace, or it is damaged ({cause}). "
+            "Restore it from a copy, or choose another folder with --workspace."
+        )
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as connection:
+                connection.row_factory = sqlite3.Row
+                connection.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")
+                yield connection
+        except sqlite3.DatabaseError as error:
+            if type(error) is sqlite3.DatabaseError:  # its subclasses mean a full disk, or a bug
+                raise self.damaged(error) from None
+            raise
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction: all of it is stored, or none."""
+        with self._connected() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def change(self, statement: str, *values: Any) -> int:
+        """Returns the number of rows changed."""
+        with self.writing() as connection:
+            return connection.execute(statement, values).rowcount
+
+    def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
+        with self._connected() as connection:
+            return connection.execute(query, values).fetchall()
+
+    def row(self, what: str, query: str, *values: Any) -> sqlite3.Row:
+        if found := self.rows(query, *values):
+            return found[0]
+        raise InputError(f"That {what} has been deleted. Choose another.")

@@ -1,0 +1,35 @@
+"""Sets of runs that one click starts."""
+
+from slf_app.corpus.formats.reader import read_corpus
+from slf_app.corpus.shards import RawFile
+from slf_app.files import app_folder
+from slf_app.options.presets import LADDER
+from slf_app.options.training import TrainOptions
+from slf_app.workspace.records import Inputs
+from slf_app.workspace.workspace import Workspace
+
+_EXAMPLE_CREDIT = "Model-written and model-labelled. Its people and organisations are invented."
+
+
+def baseline_and_slf(workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions) -> list[int]:
+    methods = {"baseline": "supervised", "SLF": "slf"}
+    return [workspace.launch(f"{name}: {title}", options.but(method=method), inputs) for title, method in methods.items()]
+
+
+def example(workspace: Workspace) -> list[int]:
+    folder = app_folder() / "sample_data"
+    splits = {f"Example, {split}": read_corpus(folder / f"{split}.conll").corpus for split in ("train", "test")}
+    train, test = workspace.corpora.add(splits, _EXAMPLE_CREDIT)
+    raw = workspace.corpora.add_file("Example, raw text", "raw", RawFile(folder / "raw.txt.gz"), True, _EXAMPLE_CREDIT)
+    return baseline_and_slf(workspace, "Example", Inputs(train=train, test=test, raw=(raw,)), TrainOptions())
+
+
+def ladder(workspace: Workspace, inputs: Inputs, options: TrainOptions) -> list[int]:
+    return [workspace.launch(name, options.but(**changes), inputs) for name, changes in LADDER.items()]
+
+
+def sweep(workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions, option: str, values: list[str]) -> list[int]:
+    """Every value is checked before any run is queued."""
+    title = TrainOptions.specs()[option].title.lower()
+    variants = {value: options.but(**{option: value}) for value in values}
+    return [workspace.launch(f"{name}, {title} {value}", each, inputs) for value, each in variants.items()]

@@ -1,0 +1,50 @@
+"""Corpora and lists as compressed JSON, for the database."""
+
+import json
+import zlib
+from typing import Any
+
+from slf_app.corpus.documents import Corpus, Document, Sentence, Span
+from slf_app.corpus.formats.reader import collection_paused
+from slf_app.errors import InputError
+
+_LARGEST_BYTES = 2_000_000_000
+
+
+def pack(value: Any) -> bytes:
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+
+
+def unpack(blob: bytes) -> Any:
+    try:
+        return json.loads(zlib.decompressobj().decompress(blob, _LARGEST_BYTES))
+    except (zlib.error, ValueError, TypeError):
+        raise InputError("A record in the workspace is damaged. Restore the workspace from a copy.") from None
+
+
+def sentence_to_json(sentence: Sentence) -> list[Any]:
+    return [sentence.tokens, sentence.starts, [span[:3] for span in sentence.spans], sentence.columns]
+
+
+def json_to_sentence(value: list[Any]) -> Sentence:
+    tokens, starts, spans, columns = value
+    in_range = all(0 <= start < end <= len(tokens) for start, end, _ in spans)
+    if not (in_range and tokens and all(len(each) == len(tokens) for each in (starts, *columns.values()))):
+        raise InputError("A sentence in the workspace is damaged. Restore the workspace from a copy.")
+    columns = {name: tuple(values) for name, values in columns.items()}
+    return Sentence(tuple(tokens), tuple(starts), tuple(Span(*span) for span in spans), columns)
+
+
+@collection_paused()
+def pack_corpus(corpus: Corpus) -> bytes:
+    documents = [[each.id, each.text, list(map(sentence_to_json, each.sentences))] for each in corpus.documents]
+    return pack({"task": corpus.task, "tokenised": corpus.tokenised, "documents": documents})
+
+
+@collection_paused()
+def unpack_corpus(blob: bytes) -> Corpus:
+    value = unpack(blob)
+    documents = tuple(
+        Document(name, text, tuple(map(json_to_sentence, sentences))) for name, text, sentences in value["documents"]
+    )
+    return Corpus(documents, value["task"], value["tokenised"])

@@ -1,0 +1,81 @@
+"""UMAP, in a process of its own: it compiles for a minute, and can abort a threaded process.
+Results are cached by the content of the vectors."""
+
+import io
+import sys
+import threading
+import time
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+from filelock import FileLock, Timeout
+
+from slf_app.corpus.shards import digest
+from slf_app.errors import InputError
+from slf_app.files import write_whole
+from slf_app.workspace.supervisor import start_module
+
+_IDLE_SECONDS = 300  # a warm process answers far sooner than a new one
+_waiters: dict[Path, threading.Thread] = {}
+
+
+def _save(path: Path, array: np.ndarray) -> None:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    write_whole(path, buffer.getvalue())
+
+
+def projection(cache: Path, vectors: np.ndarray) -> np.ndarray | None:
+    """Two coordinates for each row, or None while they are being computed."""
+    folder = cache / "maps"
+    stem = folder / digest(vectors.shape, vectors.tobytes())
+    if stem.with_suffix(".map").exists():
+        return np.load(stem.with_suffix(".map"))
+    if stem.with_suffix(".failed").exists():
+        raise InputError(f"UMAP failed on these words. {folder / 'log.txt'} says why.")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not stem.with_suffix(".wanted").exists():
+        _save(stem.with_suffix(".wanted"), vectors)
+    if not (folder in _waiters and _waiters[folder].is_alive()):
+        _waiters[folder] = threading.Thread(target=start_module(__name__, folder / "log.txt", folder).wait, daemon=True)
+        _waiters[folder].start()
+    return None
+
+
+def _project(wanted: Path) -> None:
+    from umap import UMAP
+
+    vectors = np.load(wanted)
+    try:
+        mapper = UMAP(n_neighbors=min(20, len(vectors) - 1), min_dist=0.4, init="pca", random_state=0)
+        _save(wanted.with_suffix(".map"), mapper.fit_transform(vectors))
+    except ValueError as error:
+        print(error)
+        wanted.with_suffix(".failed").touch()
+    wanted.unlink()
+
+
+def _leave_with_parent() -> None:
+    me = psutil.Process()
+    parent = me.ppid()
+    while me.ppid() == parent:
+        time.sleep(0.5)
+    me.kill()
+
+
+def _serve(folder: Path) -> None:
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    with suppress(Timeout), FileLock(folder / "busy.lock", timeout=_IDLE_SECONDS), warnings.catch_warnings(action="ignore"):
+        last = time.monotonic()
+        while time.monotonic() - last < _IDLE_SECONDS:
+            if waiting := list(folder.glob("*.wanted")):
+                _project(max(waiting, key=lambda path: path.stat().st_mtime))
+                last = time.monotonic()
+            time.sleep(0.2)
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]))

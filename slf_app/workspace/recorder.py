@@ -1,0 +1,104 @@
+"""How a worker stores its run. Files are written before the rows that point to them, so that a
+run cut off at any moment has only whole rounds."""
+
+import shutil
+import time
+from collections import Counter
+from pathlib import Path
+
+from slf_app import stored
+from slf_app.corpus.shards import digest
+from slf_app.methods.training import Result, Training
+from slf_app.workspace.packing import pack, pack_corpus
+from slf_app.workspace.records import Facts, RoundRecord, TradeOff
+from slf_app.workspace.workspace import Workspace
+
+_REPORT_SECONDS = 0.5
+_MOST_ADDITIONS = 5_000
+
+
+class Reporter:
+    """Progress, into the run's row."""
+
+    def __init__(self, workspace: Workspace, run_id: int) -> None:
+        self._database, self._run_id = workspace.database, run_id
+        self._activity, self._done, self._started, self._written = "", 0.0, 0.0, 0.0
+
+    def __call__(self, activity: str, done: float, total: float | None) -> None:
+        now = time.monotonic()
+        if activity != self._activity or done < self._done:
+            self._activity, self._started = activity, now
+        self._done = done
+        if total and now - self._written < _REPORT_SECONDS:
+            return
+        self._written, share = now, done / total if total else None
+        left = (now - self._started) * (1 - share) / share if share else None
+        statement = "UPDATE runs SET activity = ?, share = ?, seconds_left = ? WHERE id = ?"
+        self._database.change(statement, activity, share, left, self._run_id)
+
+
+def _record(result: Result, earlier_seconds: float) -> RoundRecord:
+    known = [each for each in result.round.additions if each.right is not None]
+    right = Counter(each.stage for each in known if each.right)
+    return RoundRecord(
+        number=result.number,
+        title=result.round.title,
+        series=result.series,
+        labelled_tokens=result.labelled_tokens,
+        seconds=result.seconds + earlier_seconds,
+        has_table=result.round.table is not None,
+        checked={stage: (right[stage], count) for stage, count in Counter(each.stage for each in known).items()},
+    )
+
+
+class Recorder:
+    def __init__(self, workspace: Workspace, run_id: int, training: Training) -> None:
+        self._workspace, self._run_id, self._training = workspace, run_id, training
+        self._stored, self._earlier_seconds = workspace.runs.get(run_id).rounds, 0.0
+        self._exams = {split: pack_corpus(each) for split, each in training.scored_corpora.items()}
+        job = training.setting.job
+        self._facts = Facts(
+            task=job.tag_set.task,
+            labels=job.tag_set.labels,
+            notes=tuple(training.notes()),
+            exams={split: digest(content) for split, content in self._exams.items()},
+            shards=tuple(
+                (each.content.relative_to(workspace.cache).as_posix(), each.tokens, each.sentences)
+                for each in job.raw.shards
+                if isinstance(each.content, Path)
+            ),
+        )
+        workspace.database.change("UPDATE runs SET facts = ? WHERE id = ?", self._facts.model_dump_json(), run_id)
+
+    def add(self, result: Result) -> None:
+        runs, run_id = self._workspace.runs, self._run_id
+        if result.number < len(self._stored):  # a resumed run, catching up
+            self._earlier_seconds = self._stored[result.number].seconds - result.seconds
+            return
+        if result.round.table:
+            stored.save(result.round.table, runs.table_path(run_id, result.number))
+        if result.is_best:
+            stored.save(self._training.model(result), runs.model_path(run_id, result.number))
+        record = _record(result, self._earlier_seconds).model_dump_json()
+        additions = pack(result.round.additions[:_MOST_ADDITIONS])
+        with self._workspace.database.writing() as connection:
+            connection.execute("INSERT INTO rounds VALUES (?, ?, ?, ?)", (run_id, result.number, record, additions))
+            if result.is_best:
+                connection.execute("UPDATE runs SET kept = ? WHERE id = ?", (result.number, run_id))
+                for split, exam in self._facts.exams.items():
+                    connection.execute("INSERT OR IGNORE INTO exams VALUES (?, ?)", (exam, self._exams[split]))
+                    row = (run_id, split, exam, pack(result.predictions[split]))
+                    connection.execute("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?)", row)
+
+    def finish(self, best: Result) -> None:
+        curve = tuple(
+            TradeOff(caution, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
+            for caution, counts in self._training.trade_off(best).items()
+        )
+        facts = self._facts.model_copy(update={"trade_off": curve}).model_dump_json()
+        statement = "UPDATE runs SET facts = ?, status = 'finished', activity = '' WHERE id = ? AND status = 'running'"
+        if self._workspace.database.change(statement, facts, self._run_id):
+            folder, kept = self._workspace.runs.folder(self._run_id), self._workspace.runs.model_path(self._run_id, best.number)
+            shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+            for path in {*folder.glob("model-*"), *folder.glob(".*.draft")} - {kept}:
+                path.unlink()

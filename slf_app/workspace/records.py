@@ -1,0 +1,97 @@
+"""What is known of a run: its inputs, its state and its rounds."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from slf_app.corpus.documents import Task
+from slf_app.evaluation.scores import Scores, f1_of
+from slf_app.methods.training import MAIN
+from slf_app.options.training import TrainOptions
+
+Status = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
+
+
+class Inputs(BaseModel, frozen=True):
+    """By the ids of corpora."""
+
+    train: int
+    dev: int | None = None
+    test: int | None = None
+    raw: tuple[int, ...] = ()
+    gazetteers: tuple[int, ...] = ()
+    triggers: tuple[int, ...] = ()
+    table: int | None = None
+    versions: dict[str, int] = {}
+    """The exact version of train, dev and test that the run sees."""
+
+    def by_role(self) -> dict[str, tuple[int, ...]]:
+        roles = self.model_dump(exclude={"versions"})
+        return {role: ids if isinstance(ids, tuple) else (ids,) for role, ids in roles.items() if ids}
+
+
+class TradeOff(NamedTuple):
+    caution: float
+    precision: float
+    recall: float
+    f1: float
+
+
+class Facts(BaseModel):
+    """What the worker found out."""
+
+    task: Task = "spans"
+    labels: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    exams: dict[str, str] = {}
+    """For each split, a digest of what it is scored on."""
+    shards: tuple[tuple[str, int, int], ...] = ()
+    """The tokenised raw text: a folder in the cache, its tokens and its sentences."""
+    trade_off: tuple[TradeOff, ...] = ()
+
+
+class RoundRecord(BaseModel):
+    number: int
+    title: str
+    series: dict[str, dict[str, Scores]]
+    labelled_tokens: int
+    seconds: float
+    has_table: bool
+    checked: dict[str, tuple[int, int]]
+    """For each stage, of the added examples whose true label is known: the right ones, and all."""
+
+    def f1(self, split: str) -> float | None:
+        return f1_of(self.series[split][MAIN]) if split in self.series else None
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    name: str
+    options: TrainOptions
+    inputs: Inputs
+    status: Status
+    activity: str
+    share: float | None
+    seconds_left: float | None
+    cause: str
+    facts: Facts
+    kept: int | None
+    caution: float | None
+    rounds: tuple[RoundRecord, ...]
+
+    @property
+    def title(self) -> str:
+        return self.name + " (transductive)" * self.options.transductive
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ("queued", "running")
+
+    @property
+    def measure(self) -> str:
+        return "accuracy" if self.facts.task == "tokens" else "F1"
+
+    def f1(self, split: str) -> float | None:
+        return None if self.kept is None else self.rounds[self.kept].f1(split)

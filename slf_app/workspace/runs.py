@@ -1,0 +1,165 @@
+"""The runs of a workspace, as pages read and steer them. Workers write through `recorder`."""
+
+import shutil
+from collections import defaultdict
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from slf_app import stored
+from slf_app.corpus.documents import Corpus
+from slf_app.corpus.raw import RawText
+from slf_app.corpus.shards import Shard
+from slf_app.errors import InputError
+from slf_app.evaluation.scores import Mention
+from slf_app.features.slf_table import Table
+from slf_app.learners.tagger import SequenceTagger
+from slf_app.methods.job import Addition
+from slf_app.model.model import Model
+from slf_app.options.training import TrainOptions
+from slf_app.workspace.corpora import tidy_name
+from slf_app.workspace.database import Database
+from slf_app.workspace.packing import unpack, unpack_corpus
+from slf_app.workspace.records import Facts, Inputs, RoundRecord, Run
+
+_parse_round = lru_cache(maxsize=20_000)(RoundRecord.model_validate_json)
+_parse_options = lru_cache(maxsize=2_000)(TrainOptions.model_validate_json)
+_LOG_CHARS = 20_000
+
+
+class Runs:
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database, self._folder = database, folder
+
+    def folder(self, run_id: int) -> Path:
+        return self._folder / "runs" / str(run_id)
+
+    def life_lock(self, run_id: int) -> FileLock:
+        """A worker holds this while it lives. The system frees it, however the worker ends."""
+        return FileLock(self.folder(run_id) / "alive.lock")
+
+    def add(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
+        with self._database.writing() as connection:
+            statement = "INSERT INTO runs (name, options, inputs) VALUES (?, ?, ?) RETURNING id"
+            values = (tidy_name(name), options.model_dump_json(), inputs.model_dump_json())
+            run_id = connection.execute(statement, values).fetchone()[0]
+            needs = {(run_id, each) for ids in inputs.by_role().values() for each in ids}
+            connection.executemany("INSERT INTO needs VALUES (?, ?)", needs)
+        return run_id
+
+    def _is_alive(self, run_id: int) -> bool:
+        try:
+            with self.life_lock(run_id).acquire(blocking=False):
+                # While the lock is held here, no new worker can take the run up.
+                with suppress(Exception):  # on a full disk it shows as interrupted all the same
+                    self.move(run_id, "running", "interrupted")
+                return False
+        except Timeout:
+            return True
+
+    def _read(self, run_id: int | None) -> list[Run]:
+        running = self._database.rows("SELECT id FROM runs WHERE status = 'running'")
+        dead = {row[0] for row in running if not self._is_alive(row[0])}
+        rows = self._database.rows("SELECT * FROM runs WHERE id = coalesce(?, id) ORDER BY id", run_id)
+        rounds = defaultdict(list)
+        for row in self._database.rows("SELECT run, record FROM rounds WHERE run = coalesce(?, run) ORDER BY number", run_id):
+            rounds[row["run"]].append(_parse_round(row["record"]))
+        return [
+            Run(
+                **{name: row[name] for name in ("id", "name", "activity", "share", "seconds_left", "cause", "kept", "caution")},
+                status="interrupted" if row["id"] in dead and row["status"] == "running" else row["status"],
+                options=_parse_options(row["options"]),
+                inputs=Inputs.model_validate_json(row["inputs"]),
+                facts=Facts.model_validate_json(row["facts"]),
+                rounds=tuple(rounds[row["id"]]),
+            )
+            for row in rows
+        ]
+
+    def all(self) -> list[Run]:
+        return self._read(None)
+
+    def get(self, run_id: int) -> Run:
+        if found := self._read(run_id):
+            return found[0]
+        raise InputError("That run has been deleted. Choose another.")
+
+    def next_to_start(self) -> int | None:
+        """One at a time, since a run uses every core."""
+        rows = self._database.rows("SELECT id, status FROM runs WHERE status IN ('queued', 'running') ORDER BY id")
+        if any(row["status"] == "running" and self._is_alive(row["id"]) for row in rows):
+            return None
+        return next((row["id"] for row in rows if row["status"] == "queued"), None)
+
+    def move(self, run_id: int, before: str, after: str, cause: str = "") -> bool:
+        statement = "UPDATE runs SET status = ?, cause = ?, activity = '' WHERE id = ? AND status = ?"
+        return bool(self._database.change(statement, after, cause, run_id, before))
+
+    def cancel(self, run_id: int) -> None:
+        if self.move(run_id, "queued", "cancelled") or not self.move(run_id, "running", "cancelled"):
+            return
+        process = self._database.row("run", "SELECT process FROM runs WHERE id = ?", run_id)[0]
+        if self._is_alive(run_id):  # only then is the process id still the worker's
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(process).kill()
+            with suppress(Timeout), self.life_lock(run_id).acquire(timeout=2):
+                pass
+
+    def resume(self, run_id: int) -> None:
+        any(self.move(run_id, status, "queued") for status in ("interrupted", "cancelled", "failed"))
+
+    def rename(self, run_id: int, name: str) -> None:
+        self._database.change("UPDATE runs SET name = ? WHERE id = ?", tidy_name(name), run_id)
+
+    def set_caution(self, run_id: int, caution: float) -> None:
+        self._database.change("UPDATE runs SET caution = ? WHERE id = ?", caution, run_id)
+
+    def delete(self, run_id: int) -> None:
+        self.cancel(run_id)
+        with self._database.writing() as connection:
+            connection.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+            connection.execute("DELETE FROM exams WHERE digest NOT IN (SELECT exam FROM predictions)")
+        shutil.rmtree(self.folder(run_id), ignore_errors=True)
+
+    def log_path(self, run_id: int) -> Path:
+        return self.folder(run_id) / "log.txt"
+
+    def log(self, run_id: int) -> str:
+        path = self.log_path(run_id)
+        return path.read_text(errors="replace")[-_LOG_CHARS:] if path.exists() else ""
+
+    def model_path(self, run_id: int, number: int | None) -> Path:
+        return self.folder(run_id) / f"model-{number}.slf"
+
+    def table_path(self, run_id: int, number: int) -> Path:
+        return self.folder(run_id) / f"table-{number}"
+
+    def model(self, run: Run) -> Model:
+        """With the balance of precision and recall that the user has set."""
+        model = stored.load(Model, self.model_path(run.id, run.kept))
+        if run.caution is None or not isinstance(model.tagger, SequenceTagger):
+            return model
+        card = model.card.model_copy(update={"caution": run.caution})
+        return model.model_copy(update={"tagger": model.tagger.with_caution(run.caution), "card": card})
+
+    def table(self, run_id: int, number: int) -> Table:
+        return stored.load(Table, self.table_path(run_id, number))
+
+    def raw_text(self, run: Run) -> RawText:
+        """As far as it is still in the cache."""
+        shards = (Shard(self._folder / "cache" / path, *size) for path, *size in run.facts.shards)
+        return RawText(tuple(each for each in shards if isinstance(each.content, Path) and each.content.exists()))
+
+    def exam(self, digest: str) -> Corpus:
+        return unpack_corpus(self._database.row("run", "SELECT content FROM exams WHERE digest = ?", digest)[0])
+
+    def predictions(self, run_id: int, split: str) -> list[Mention]:
+        query = "SELECT mentions FROM predictions WHERE run = ? AND split = ?"
+        return [Mention(*each) for each in unpack(self._database.row("run", query, run_id, split)[0])]
+
+    def additions(self, run_id: int, number: int) -> list[Addition]:
+        query = "SELECT additions FROM rounds WHERE run = ? AND number = ?"
+        return [Addition(*each) for each in unpack(self._database.row("run", query, run_id, number)[0])]

@@ -1,0 +1,64 @@
+"""The process that carries out one run: `python -m slf_app.workspace.worker FOLDER RUN`."""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+
+from slf_app import progress
+from slf_app.errors import in_words
+from slf_app.features.gazetteer import read_word_lists
+from slf_app.features.table_files import read_table
+from slf_app.methods.setting import Data, Facilities
+from slf_app.methods.training import Training
+from slf_app.workspace.recorder import Recorder, Reporter
+from slf_app.workspace.records import Inputs
+from slf_app.workspace.workspace import Workspace
+
+
+def _data(workspace: Workspace, inputs: Inputs) -> Data:
+    corpora = workspace.corpora
+    labelled = {role: corpora.load(version) for role, version in inputs.versions.items()}
+    return Data(
+        labelled["train"],
+        labelled.get("dev"),
+        labelled.get("test"),
+        [corpora.file(each) for each in inputs.raw],
+        read_word_lists(*(corpora.file(each).path for each in inputs.gazetteers)),
+        read_word_lists(*(corpora.file(each).path for each in inputs.triggers)),
+        read_table(corpora.file(inputs.table).path) if inputs.table else None,
+        {role: ", ".join(corpora.get(each).name for each in ids) for role, ids in inputs.by_role().items()},
+    )
+
+
+def _train(workspace: Workspace, run_id: int) -> None:
+    run = workspace.runs.get(run_id)
+    facilities = Facilities(workspace.cache, workspace.runs.folder(run_id) / "checkpoints")
+    progress.report("Reading the data")
+    training = Training(_data(workspace, run.inputs), run.options, facilities)
+    recorder = Recorder(workspace, run_id, training)
+    for result in training.results():
+        recorder.add(result)
+        print(result.in_words(run.measure), flush=True)
+        if result.is_best:
+            best = result
+    recorder.finish(best)
+
+
+def work(workspace: Workspace, run_id: int) -> None:
+    with workspace.runs.life_lock(run_id):
+        claim = "UPDATE runs SET status = 'running', process = ? WHERE id = ? AND status = 'queued'"
+        if not workspace.database.change(claim, os.getpid(), run_id):
+            return
+        try:
+            with progress.listening(Reporter(workspace, run_id)):
+                _train(workspace, run_id)
+        except Exception as error:
+            cause = in_words(error) or "This is a fault in SLF Workbench. The log has the details."
+            status = "interrupted" if in_words(error) and not isinstance(error, ValueError) else "failed"
+            workspace.runs.move(run_id, "running", status, cause)
+            traceback.print_exc()
+
+
+if __name__ == "__main__":
+    work(Workspace(Path(sys.argv[1])), int(sys.argv[2]))

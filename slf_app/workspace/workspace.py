@@ -1,0 +1,48 @@
+"""A workspace: one folder that holds everything the app knows."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from slf_app.errors import InputError, quote
+from slf_app.options.training import TrainOptions
+from slf_app.workspace.annotations import Annotations
+from slf_app.workspace.corpora import Corpora, Version
+from slf_app.workspace.database import Database
+from slf_app.workspace.records import Inputs
+from slf_app.workspace.runs import Runs
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("SLF_WORKSPACE") or platformdirs.user_data_path("slf-workbench"))
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().resolve()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.cache = self.folder / "cache"
+        self.database = Database(self.folder / "workspace.sqlite")
+        self.corpora = Corpora(self.database, self.folder)
+        self.runs = Runs(self.database, self.folder)
+
+    def annotations(self, corpus_id: int) -> Annotations:
+        return Annotations(self.database, corpus_id)
+
+    def version(self, corpus_id: int) -> Version:
+        """The corpus as it is now, with all that has been accepted in the annotator."""
+        if self.corpora.latest(corpus_id).revision < self.corpora.get(corpus_id).revision:
+            self.annotations(corpus_id).store_version()
+        return self.corpora.latest(corpus_id)
+
+    def launch(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
+        roles = inputs.by_role()
+        if len({ids for role, ids in roles.items() if role in ("train", "dev", "test")}) < len(roles.keys() & {"train", "dev", "test"}):
+            raise InputError("One corpus has two roles, which would flatter the scores. Split it on the Corpora page.")
+        versions = {role: self.version(roles[role][0]) for role in ("train", "dev", "test") if role in roles}
+        for version in versions.values():
+            if not version.summary.labels:
+                raise InputError(f"{quote(self.corpora.get(version.corpus).name)} has no spans yet. Label some first.")
+        pinned = inputs.model_copy(update={"versions": {role: each.id for role, each in versions.items()}})
+        return self.runs.add(name, options, pinned)
