@@ -3,7 +3,7 @@
 import json
 import zlib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 import safetensors
@@ -28,6 +28,9 @@ class Stored(BaseModel):
     """A frozen value that checks itself, however it was made: kernels trust its arrays."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def but(self, **changes: Any) -> Self:
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
 
 
 S = TypeVar("S", bound=Stored)
@@ -59,6 +62,7 @@ Characters = Annotated[np.ndarray, _array_of(np.uint32, 1), _BY_NAME]
 Ids = Annotated[np.ndarray, _array_of(np.int32, 1), _BY_NAME]
 IdMatrix = Annotated[np.ndarray, _array_of(np.int32, 2), _BY_NAME]
 Counts = Annotated[np.ndarray, _array_of(np.int64, 1), _BY_NAME]
+ByteMatrix = Annotated[np.ndarray, _array_of(np.int8, 2), _BY_NAME]
 HalfMatrix = Annotated[np.ndarray, _array_of(np.float16, 2), _BY_NAME]
 Vector = Annotated[np.ndarray, _array_of(np.float32, 1), _BY_NAME]
 Matrix = Annotated[np.ndarray, _array_of(np.float32, 2), _BY_NAME]

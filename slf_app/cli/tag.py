@@ -37,8 +37,8 @@ def tag(
     flags.check_target(target, source, model_path)
     model = stored.load(Model, model_path)
     if line_breaks:
-        tokeniser = model.tokeniser.model_copy(update={"lines_end_sentences": line_breaks == "end"})
-        model = model.model_copy(update={"tokeniser": tokeniser})
+        tokeniser = model.tokeniser.but(lines_end_sentences=line_breaks == "end")
+        model = model.but(tokeniser=tokeniser)
     rest = read_blocks(source, flags.read_options(values))
     first = next(rest)
     blocks = chain([first], rest)

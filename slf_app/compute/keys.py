@@ -78,11 +78,17 @@ def _insert(slots: np.ndarray, keys: np.ndarray, spread: np.uint64) -> np.ndarra
     return firsts
 
 
+@inlined
+def position_of(index: Any, key: Any) -> Any:
+    """`index` is a KeyIndex's `parts`."""
+    return index[0][_probe(index[0], index[1], key, index[2])]
+
+
 @kernel
-def _find(slots: np.ndarray, keys: np.ndarray, wanted: np.ndarray, spread: np.uint64) -> np.ndarray:
+def _find(index: Any, wanted: np.ndarray) -> np.ndarray:
     found = np.empty(len(wanted), np.int32)
     for position in range(len(wanted)):
-        found[position] = slots[_probe(slots, keys, wanted[position], spread)]
+        found[position] = position_of(index, wanted[position])
     return found
 
 
@@ -90,13 +96,13 @@ class KeyIndex:
     """The position of each key in an array, for many keys at once."""
 
     def __init__(self, keys: np.ndarray) -> None:
-        self._keys, self._slots, self._spread = keys, _empty_slots(len(keys)), _SPREAD
-        _insert(self._slots, keys, self._spread)
+        self.parts = _empty_slots(len(keys)), np.require(keys, np.uint64, "CW"), _SPREAD
+        _insert(*self.parts)
 
     def find(self, wanted: np.ndarray) -> np.ndarray:
         """Positions in the shape of `wanted`, with -1 for a key that is not there."""
         flat = np.ascontiguousarray(wanted, np.uint64).ravel()
-        return _find(self._slots, self._keys, flat, self._spread).reshape(wanted.shape)
+        return _find(self.parts, flat).reshape(wanted.shape)
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -44,10 +44,12 @@ class Sentence:
             for span in self.spans
         ]
 
+    def gaps(self) -> list[bool]:
+        """For each token, whether white space lies between it and the next."""
+        return [*(self.end_of(at) < start for at, start in enumerate(self.starts[1:])), False]
+
     def written(self) -> str:
-        """The tokens, with a space wherever the text has a gap."""
-        gaps = (" " * (self.end_of(at) < start) for at, start in enumerate(self.starts[1:]))
-        return "".join(token + gap for token, gap in zip(self.tokens, [*gaps, ""], strict=True))
+        return "".join(token + " " * gap for token, gap in zip(self.tokens, self.gaps(), strict=True))
 
     def phrase(self, span: Span) -> str:
         return " ".join(self.tokens[span.start : span.end])

@@ -90,7 +90,7 @@ class RawText:
         if count >= len(self.shards):
             return self
         chosen = np.linspace(0, len(self.shards) - 1, count).round().astype(int)
-        return self._with([self.shards[each] for each in chosen], "spread", tokens)
+        return self.once(f"spread {tokens}", lambda: self._with([self.shards[each] for each in chosen], "spread", tokens))
 
     def without(self, sentences: Sequence[Sentence], tokeniser: Tokeniser) -> "RawText":
         """Leave out these sentences, and the pieces that our own sentence ends make of them."""
@@ -127,10 +127,14 @@ class RawText:
         return self.sentences(np.sort(rng.choice(self.sentence_count, size, replace=False)))
 
     def cached(self, kind: type[stored.S], name: str, compute: Callable[[], stored.S]) -> stored.S:
-        """Compute something once for this text, whichever thread or later run asks for it."""
+        """As `once`, and kept on disk for later runs."""
+        return self.once(name, partial(self._from_disk, kind, name, compute))
+
+    def once(self, name: str, compute: Callable[[], R]) -> R:
+        """Compute something once for this text, whichever thread asks for it."""
         with self._lock, using_threads(None):  # the other threads are waiting for it too
             if name not in self._computed:
-                self._computed[name] = self._from_disk(kind, name, compute)
+                self._computed[name] = compute()
             return self._computed[name]
 
     def _from_disk(self, kind: type[stored.S], name: str, compute: Callable[[], stored.S]) -> stored.S:

@@ -142,7 +142,7 @@ def _write_shards(
     blocks: Iterator[Block] = read_blocks(file.path, file.options)
     first = next(blocks)
     lines_end = lines_end_sentences(first.texts[:200]) if lines_end is None else lines_end
-    tokeniser = tokeniser.model_copy(update={"lines_end_sentences": lines_end})
+    tokeniser = tokeniser.but(lines_end_sentences=lines_end)
     sizes: list[tuple[int, int]] = []
     for arrays, share in parallel_stream(lambda each: _tokenise(each, tokeniser), chain([first], blocks)):
         if not len(arrays[2]):

@@ -23,19 +23,9 @@ class Channel:
     """Real-valued features, which count at every offset."""
 
     @classmethod
-    def of_keys(cls, rows: np.ndarray, wide: np.ndarray, dense: np.ndarray | None = None) -> "Channel":
+    def of_keys(cls, rows: np.ndarray, wide: np.ndarray) -> "Channel":
         none = np.zeros((len(wide), 0), np.uint64)
-        return cls(rows, wide, none, none.astype(np.float32) if dense is None else dense)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Channel"]) -> "Channel":
-        shifts = lengths_to_bounds(np.array([len(part) for part in parts])).tolist()
-        return cls(
-            np.concatenate([part.rows + shift for part, shift in zip(parts, shifts, strict=False)]),
-            np.concatenate([part.wide for part in parts]),
-            np.concatenate([part.centre for part in parts]),
-            np.concatenate([part.dense for part in parts]),
-        )
+        return cls(rows, wide, none, none.astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.wide)

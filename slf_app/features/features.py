@@ -7,9 +7,11 @@ from pydantic import Field, model_validator
 
 from slf_app.corpus.batch import Batch, Column
 from slf_app.features.channels import Channel
+from slf_app.compute.keys import distinct, pair_keys
+from slf_app.features.embedding import Embedding
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import COLUMN, Lexicon, attribute_keys
-from slf_app.features.spelling import ATTRIBUTES, spelling_keys
+from slf_app.features.spelling import ATTRIBUTES, SHAPE, spelling_keys
 from slf_app.stored import Stored, require
 
 # For each set, the attributes read across the window and those read at its centre alone.
@@ -24,12 +26,24 @@ SPELLING_SETS = {
 LARGEST_WINDOW = 11
 
 
+def _shape_pairs(batch: Batch) -> Channel:
+    """A token's shape together with that of the token before it."""
+    shapes = spelling_keys(batch.words.types)[:, SHAPE].take(batch.words.ids)
+    before = np.roll(shapes, 1)
+    before[batch.bounds[:-1]] = 0
+    keys = pair_keys(before, shapes)
+    firsts, rows = distinct(keys)
+    return Channel.of_keys(rows, keys[firsts, None])
+
+
 class Features(Stored):
     spelling: Literal["words", "words-caps", "all"] = "all"
     window: int = Field(5, ge=1, le=LARGEST_WINDOW)
+    shape_pairs: bool = False
     columns: tuple[str, ...] = ()
     gazetteers: tuple[Gazetteer, ...] = ()
     lexicons: tuple[Lexicon, ...] = ()
+    embeddings: tuple[Embedding, ...] = ()
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -39,11 +53,14 @@ class Features(Stored):
         return self
 
     def plus(self, *lexicons: Lexicon) -> "Features":
-        return Features(**{**dict(self), "lexicons": (*self.lexicons, *lexicons)})
+        return self.but(lexicons=(*self.lexicons, *lexicons))
 
     def _lexicons_of(self, column: str | None) -> list[Lexicon]:
         wanted = ATTRIBUTES if column is None else (COLUMN + column,)
         return [lexicon for lexicon in self.lexicons if lexicon.attribute in wanted]
+
+    def _embeddings_of(self, column: str | None) -> tuple[Embedding, ...]:
+        return self.embeddings if column is None else ()
 
     def _channel(self, column: Column, name: str | None) -> Channel:
         if name is None:
@@ -56,7 +73,8 @@ class Features(Stored):
             wide = attribute_keys(column.types, COLUMN + name)[:, None]
             centre = wide[:, :0]
         found = [lexicon.look_up(column.types) for lexicon in self._lexicons_of(name)]
-        dense = [values for _, values in found] or [np.zeros((len(wide), 0), np.float32)]
+        dense = [values for _, values in found] + [each.look_up(column.types) for each in self._embeddings_of(name)]
+        dense = dense or [np.zeros((len(wide), 0), np.float32)]
         return Channel(
             column.ids,
             np.concatenate([wide, *(groups for groups, _ in found)], axis=1),
@@ -69,6 +87,7 @@ class Features(Stored):
             self._channel(batch.words, None),
             *(self._channel(batch.columns[name], name) for name in self.columns),
             *(gazetteer.channel(batch) for gazetteer in self.gazetteers),
+            *([_shape_pairs(batch)] if self.shape_pairs else []),
         ]
 
     def sources(self) -> list[tuple[list[str], list[str], list[str]]]:
@@ -80,10 +99,11 @@ class Features(Stored):
                 (
                     [*wide, *(each.name for each in lexicons for _ in range(each.groups.shape[1]))],
                     centre,
-                    [each.name for each in lexicons for _ in range(each.values.shape[1])],
+                    [each.name for each in lexicons for _ in range(each.values.shape[1])] + [each.name for each in self._embeddings_of(name) for _ in range(each.vectors.shape[1])],
                 )
                 for name, wide, centre in own
                 for lexicons in [self._lexicons_of(name)]
             ),
             *(([f"list {gazetteer.name}"], [], []) for gazetteer in self.gazetteers),
+            *([(["shape"], [], [])] if self.shape_pairs else []),
         ]

@@ -159,7 +159,7 @@ class Likelihood:
 
 
 def fit(examples: Examples, features: Features, options: TrainOptions) -> LinearTagger:
-    likelihood = Likelihood(examples, features.window, options.l2)
+    likelihood = Likelihood(examples, features.window, options.penalty)
     start = np.zeros(likelihood.size, np.float32)
     with np.errstate(all="ignore"):  # a step that overflows is simply not taken
         best = lbfgs.minimise(likelihood, start, likelihood.curvature(), options.steps, TOLERANCE)

@@ -63,7 +63,7 @@ def train(examples: Examples, naming: Naming, options: TrainOptions) -> sklearn_
     progress.report("Fitting with CRFsuite")
     crf = sklearn_crfsuite.CRF(
         c1=options.l1,
-        c2=options.l2,
+        c2=options.penalty,
         max_iterations=options.steps,
         all_possible_transitions=True,
         min_freq=-1e30,  # or a real-valued feature whose values sum below zero is dropped

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from slf_app.compute.ragged import lengths_to_bounds
 from slf_app.corpus.batch import Batch, Labelled, Spans
@@ -37,7 +37,7 @@ class SequenceTagger(Tagger):
     """[from, to], with the sentence's edge last on both sides."""
     constrained: bool = True
     """Whether only valid tag sequences can come out."""
-    caution: float = 0.0
+    caution: float = Field(0.0, ge=-100, le=100)
     """Added to each token's score for being outside: more precision above 0, more recall below."""
 
     @model_validator(mode="after")
@@ -57,9 +57,6 @@ class SequenceTagger(Tagger):
         scores = np.where(self.tag_set.allowed | (not self.constrained), self.transitions, IMPOSSIBLE)
         scores[:, 0] += self.caution
         return scores
-
-    def with_caution(self, caution: float) -> Self:
-        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | {"caution": caution})
 
     def _posteriors(self, lattice: Lattice) -> Iterator[tuple[slice, Posterior]]:
         chain = Chain(self.path_scores)
@@ -99,13 +96,6 @@ class Examples:
         batch = labelled.batch
         tags = tag_set.encode(labelled.spans, batch.token_count)
         return cls(features.channels(batch), batch.bounds, tags, tag_set)
-
-    @classmethod
-    def joined(cls, parts: "list[Examples]") -> "Examples":
-        """Each part keeps its own rows, so one word may have other features in each."""
-        channels = [Channel.joined(same) for same in zip(*(part.channels for part in parts), strict=True)]
-        bounds = lengths_to_bounds(np.concatenate([np.diff(part.bounds) for part in parts]))
-        return cls(channels, bounds, np.concatenate([part.tags for part in parts]), parts[0].tag_set)
 
 
 def count_transitions(tags: np.ndarray, bounds: np.ndarray, width: int) -> np.ndarray:

@@ -1,1 +1,83 @@
-def with_word_vectors(job): return job
+"""The default recipe. Each round adds one kind of knowledge, and the best round is kept, so raw
+text that does not help does no harm. docs/benchmarks.md shows what each ingredient adds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from slf_app.corpus.batch import Labelled
+from slf_app.corpus.recombining import with_spans_swapped
+from slf_app.corpus.words import Words
+from slf_app.features.capitals import capital_rates
+from slf_app.features.embedding import Embedding
+from slf_app.features.lexicon import Lexicon
+from slf_app.features.pretrained import pretrained_pieces
+from slf_app.features.slf_table import KINDS, Tally
+from slf_app.features.vectors import word_vectors
+from slf_app.features.vocabulary import vocabulary_of
+from slf_app.methods.job import Job, Round
+from slf_app.methods.slf import count_predictions, layouts_of
+
+LABELS_ONLY, PRETRAINED, VECTORS, SLF = "labels only", "pretrained pieces", "word vectors", "SLF"
+_VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that bounds the memory
+_SAMPLE_TOKENS = 2_000_000
+_VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
+_SWAPPED_COPIES, _ENOUGH_TOKENS = 3, 80_000
+_SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
+_MOST_LABELS_FOR_BOUNDARIES = 12
+
+
+def run(job: Job) -> Iterator[Round]:
+    job = with_swapped_copies(replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all")))
+    yield Round(job.fit(), LABELS_ONLY, preparatory=True)
+    if job.options.pretrained:
+        job = with_pretrained(job, job.options.pretrained)
+        yield Round(job.fit(), PRETRAINED, preparatory=True)
+    if (richer := with_word_vectors(job)) is job:
+        return
+    job, tagger = richer, richer.fit()
+    yield Round(tagger, VECTORS, preparatory=True)
+    layouts = layouts_of(job, job.counted_text, _SLF_ATTRIBUTES)
+    for _ in range(job.rounds(1)):
+        table = count_predictions(job, tagger, job.counted_text, layouts)
+        tagger = job.fit(job.features.plus(*(_slf_lexicon(job, tally) for tally in table.tallies)))
+        yield Round(tagger, SLF, table)
+
+
+def with_swapped_copies(job: Job) -> Job:
+    """With plenty of labels this gains nothing, so the copies thin out as the corpus grows."""
+    copies = min(_SWAPPED_COPIES, _ENOUGH_TOKENS // job.labelled.batch.token_count)
+    if job.tag_set.task == "tokens" or not copies:
+        return job
+    rng = job.rng()
+    return replace(job, labelled=Labelled.joined([job.labelled, *(with_spans_swapped(job.labelled, rng) for _ in range(copies))]))
+
+
+def with_word_vectors(job: Job) -> Job:
+    """The same job if there is too little raw text."""
+    text, options = job.raw.spread(_VECTOR_TOKENS), job.options
+    if not text.shards:
+        return job
+    vocabulary = vocabulary_of(text, "word", options.min_count, min(options.max_words, _VECTOR_WORDS))
+    if len(vocabulary) < _FEWEST_WORDS:
+        return job
+    embeddings = (*job.features.embeddings, word_vectors(text, vocabulary))
+    return replace(job, features=job.features.but(embeddings=embeddings).plus(capital_rates(text, vocabulary)))
+
+
+def with_pretrained(job: Job, name: str) -> Job:
+    text = job.raw.spread(_SAMPLE_TOKENS) if job.raw.shards else job.raw.only(job.labelled.batch)
+
+    def fetch() -> Embedding:
+        return pretrained_pieces(name, Words.joined([shard.load().words.types for shard in text.shards]))
+
+    embeddings = (*job.features.embeddings, text.once(f"pieces {name}", fetch))
+    return replace(job, features=job.features.but(embeddings=embeddings))
+
+
+def _slf_lexicon(job: Job, tally: Tally) -> Lexicon:
+    """Square roots, since most shares are tiny and the difference between those matters."""
+    has_boundaries = job.tag_set.task == "spans" and len(job.tag_set.labels) <= _MOST_LABELS_FOR_BOUNDARIES
+    plain = tally.lexicon(tally.layout.kinds if has_boundaries else KINDS[:1], job.options.smoothing)
+    return Lexicon.of(plain.name, plain.keys, 2 * np.sqrt(plain.values.astype(np.float32)), None, plain.attribute)

@@ -33,6 +33,8 @@ from slf_app.options.training import TrainOptions
 
 FOLDS = 5
 _HELD_OUT_TOKENS = 10_000
+_FOLD_RAW_TOKENS = 20_000_000  # folds only choose the round, so they need not count all of a huge text
+_MOST_LABELS_FOR_IOBES = 12  # it doubles the tags, and time grows with their square
 _FEWEST_TO_HOLD_OUT = 20  # sentences; with fewer, a score would be noise and the loss of labels felt
 
 
@@ -87,6 +89,13 @@ def _check(data: Data, options: TrainOptions) -> None:
         raise InputError("A transductive run counts the test text. Give a test set (--test FILE).")
 
 
+def _scheme(train: Corpus, options: TrainOptions) -> str:
+    if train.task == "tokens":
+        return "tokens"
+    marks_ends = options.method == "recommended" and len(train.labels) <= _MOST_LABELS_FOR_IOBES
+    return options.scheme or ("iobes" if marks_ends else "iob2")
+
+
 def _fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
     batch, fillers = Batch.of(train.sentences, columns), []
     tokens = np.arange(batch.token_count)
@@ -101,7 +110,7 @@ def _fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
         labelled = Labelled(batch, Spans(tokens, tokens + 1, column.ids))
         tag_set = TagSet(labels=tuple(column.types.strings), scheme="tokens")
         features = Features(window=3)
-        tagger = crf.fit(Examples.of(labelled, features, tag_set), features, TrainOptions())
+        tagger = crf.fit(Examples.of(labelled, features, tag_set), features, TrainOptions(method="supervised"))
         fillers.append(Filler(column=name, tagger=tagger))
     return tuple(fillers)
 
@@ -141,6 +150,7 @@ def _folds(
             job,
             labelled=job.labelled.select(kept),
             units=job.units[kept],
+            counted_text=job.counted_text.spread(_FOLD_RAW_TOKENS),
             checkpoints=Checkpoints(folder, part + 1),
         )
         if len(held):
@@ -159,12 +169,12 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
     train, rest = budget(data.train, options.sentences or len(data.train.sentences), options.seed)
     labels = tuple(data.train.labels)
     tag_set = TagSet.model_validate(
-        {"labels": labels, "scheme": "tokens" if train.task == "tokens" else options.scheme}
+        {"labels": labels, "scheme": _scheme(data.train, options)}
     )
     tokeniser = infer_tokeniser(data.train.sentences)
-    tokeniser = tokeniser.model_copy(update={"splits": options.tokens or tokeniser.splits})
+    tokeniser = tokeniser.but(splits=options.tokens or tokeniser.splits)
     texts = _stored_texts(data, options, tokeniser, facilities.cache)
-    tokeniser = tokeniser.model_copy(update={"lines_end_sentences": _line_ends(train, texts, options)})
+    tokeniser = tokeniser.but(lines_end_sentences=_line_ends(train, texts, options))
 
     columns = tuple(train.column_names) if options.features == "all" else ()
     fillers = _fillers(train, columns)

@@ -148,7 +148,7 @@ class Training:
             if isinstance(tagger, SequenceTagger):
                 lattice = tagger.lattice(exam.batch)
                 for caution in CAUTIONS:
-                    tags = lattice.best_tags(tagger.with_caution(caution).path_scores)
+                    tags = lattice.best_tags(tagger.but(caution=caution).path_scores)
                     found = exam.mentions(tagger.tag_set.decode(tags, exam.batch.bounds), tag_set.labels)
                     curve.setdefault(caution, []).extend(score(exam.gold, found).values())
         return {caution: total(counts) for caution, counts in curve.items()}

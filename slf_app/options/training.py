@@ -12,6 +12,10 @@ class Entry(NamedTuple):
     target: str
     """The function, as module:name. It is imported only when it is used."""
 
+    @property
+    def short_title(self) -> str:
+        return self.title.partition(":")[0].partition(" (")[0]
+
 
 METHODS = {
     "recommended": Entry("Recommended: word vectors and SLF", "slf_app.methods.recommended:run"),
@@ -111,16 +115,16 @@ class TrainOptions(OptionSet):
     window: int = option(
         5, "Window", "The words seen at once, with the tagged one in the middle.", when=_FITTED, group=TAGGER, ge=1, le=11
     )
-    scheme: str = option(
-        "iob2",
+    scheme: str | None = option(
+        None,
         "Tag scheme",
-        "How spans are turned into tags inside the tagger. IOBES also marks where they end.",
+        "How spans are turned into tags inside the tagger. IOBES also marks where they end. By default, IOBES for the recommended method and else IOB2.",
         choices={"iob2": "IOB2", "iobes": "IOBES"},
         when=_FITTED,
         group=TAGGER,
     )
-    l2: float = option(
-        0.1, "L2 penalty", "Larger values keep the weights smaller.", when=_CRFS, group=TAGGER, ge=1e-6, le=1e4
+    l2: float | None = option(
+        None, "L2 penalty", "Larger values keep the weights smaller. By default, 0.4 for the recommended method and else 0.1.", when=_CRFS, group=TAGGER, ge=1e-6, le=1e4
     )
     l1: float = option(
         0.0,
@@ -163,6 +167,11 @@ class TrainOptions(OptionSet):
         le=100_000,
     )
 
+    pretrained: str | None = option(
+        None, "Pretrained embeddings",
+        "A Hugging Face model, such as google-bert/bert-base-cased, or its folder. Only its word-piece table is used, and goes into the model file.",
+        when={"method": ("recommended",)}, group=METHOD,
+    )
     rounds: int | None = option(
         None,
         "Rounds",
@@ -322,6 +331,10 @@ class TrainOptions(OptionSet):
         if self.window % 2 == 0:
             raise ValueError("Window: it needs a middle word. Give an odd number, such as 5.")
         return self
+
+    @property
+    def penalty(self) -> float:
+        return self.l2 or (0.4 if self.method == "recommended" else 0.1)
 
     @property
     def transductive(self) -> bool:

@@ -29,7 +29,6 @@ HELD_OUT_SHARE = 0.2
 class Label(BaseModel):
     name: str
     key: str = ""
-    colour: str | None = None
 
 
 class Project(BaseModel):

@@ -37,7 +37,7 @@ def shown(annotations: Annotations, items: Sequence[Item], advice: Advice) -> li
             "status": item.status,
             "heldOut": item.held_out,
             "tokens": item.sentence.tokens,
-            "spaced": [*(item.sentence.end_of(at) < start for at, (_, start) in enumerate(pairwise(item.sentence.starts))), True],
+            "spaced": item.sentence.gaps(),
             "spans": [
                 {**span._asdict(), "suggested": span not in item.sentence.spans}
                 for span in overlaid(suggested if item.status in ("new", "skipped") else (), item.sentence.spans)

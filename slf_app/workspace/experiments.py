@@ -33,3 +33,8 @@ def sweep(workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions
     title = TrainOptions.specs()[option].title.lower()
     variants = {value: options.but(**{option: value}) for value in values}
     return [workspace.launch(f"{name}, {title} {value}", each, inputs) for value, each in variants.items()]
+
+
+def repeats(workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions, count: int) -> list[int]:
+    seeds = range(options.seed, options.seed + count)
+    return [workspace.launch(name + f", seed {seed}" * (count > 1), options.but(seed=seed), inputs) for seed in seeds]

@@ -52,7 +52,7 @@ def _pool(file: RawFile, tokeniser: Tokeniser, task: Task) -> tuple[Corpus, Toke
             found, tokenised = list(block.tokenised.documents), True
             tokeniser = infer_tokeniser(block.tokenised.sentences)
         else:
-            tokeniser = tokeniser.model_copy(update={"lines_end_sentences": lines_end_sentences(block.texts[:200])})
+            tokeniser = tokeniser.but(lines_end_sentences=lines_end_sentences(block.texts[:200]))
             names, texts = zip(*(page for each in zip(block.ids, block.texts, strict=True) for page in _pages(*each)), strict=True)
             found = tokeniser.cut(texts).documents(names, texts)
         for document in found:

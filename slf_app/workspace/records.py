@@ -68,6 +68,8 @@ class RoundRecord(BaseModel):
 @dataclass(frozen=True)
 class Run:
     id: int
+    family: int
+    """Shared by the runs that differ only in their seed."""
     name: str
     options: TrainOptions
     inputs: Inputs

@@ -1,6 +1,7 @@
 """The runs of a workspace, as pages read and steer them. Workers write through `recorder`."""
 
 import shutil
+import sqlite3
 from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
@@ -30,6 +31,17 @@ _parse_options = lru_cache(maxsize=2_000)(TrainOptions.model_validate_json)
 _LOG_CHARS = 20_000
 
 
+def _family(rows: list[sqlite3.Row], options: TrainOptions, inputs: Inputs) -> int:
+    """That of the same run with other seeds, or else a new one."""
+    seeds = defaultdict(set)
+    for family, their_options, their_inputs in rows:
+        theirs = _parse_options(their_options)
+        if Inputs.model_validate_json(their_inputs) == inputs and theirs.but(seed=options.seed) == options:
+            seeds[family].add(theirs.seed)
+    new = 1 + max((row[0] for row in rows), default=0)
+    return next((family for family, taken in seeds.items() if options.seed not in taken), new)
+
+
 class Runs:
     def __init__(self, database: Database, folder: Path) -> None:
         self._database, self._folder = database, folder
@@ -43,8 +55,9 @@ class Runs:
 
     def add(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
         with self._database.writing() as connection:
-            statement = "INSERT INTO runs (name, options, inputs) VALUES (?, ?, ?) RETURNING id"
-            values = (tidy_name(name), options.model_dump_json(), inputs.model_dump_json())
+            family = _family(connection.execute("SELECT family, options, inputs FROM runs").fetchall(), options, inputs)
+            statement = "INSERT INTO runs (family, name, options, inputs) VALUES (?, ?, ?, ?) RETURNING id"
+            values = (family, tidy_name(name), options.model_dump_json(), inputs.model_dump_json())
             run_id = connection.execute(statement, values).fetchone()[0]
             needs = {(run_id, each) for ids in inputs.by_role().values() for each in ids}
             connection.executemany("INSERT INTO needs VALUES (?, ?)", needs)
@@ -54,7 +67,7 @@ class Runs:
         try:
             with self.life_lock(run_id).acquire(blocking=False):
                 # While the lock is held here, no new worker can take the run up.
-                with suppress(Exception):  # on a full disk it shows as interrupted all the same
+                with suppress(sqlite3.OperationalError):  # on a full disk it shows as interrupted all the same
                     self.move(run_id, "running", "interrupted")
                 return False
         except Timeout:
@@ -69,7 +82,7 @@ class Runs:
             rounds[row["run"]].append(_parse_round(row["record"]))
         return [
             Run(
-                **{name: row[name] for name in ("id", "name", "activity", "share", "seconds_left", "cause", "kept", "caution")},
+                **{name: row[name] for name in ("id", "family", "name", "activity", "share", "seconds_left", "cause", "kept", "caution")},
                 status="interrupted" if row["id"] in dead and row["status"] == "running" else row["status"],
                 options=_parse_options(row["options"]),
                 inputs=Inputs.model_validate_json(row["inputs"]),
@@ -142,8 +155,7 @@ class Runs:
         model = stored.load(Model, self.model_path(run.id, run.kept))
         if run.caution is None or not isinstance(model.tagger, SequenceTagger):
             return model
-        card = model.card.model_copy(update={"caution": run.caution})
-        return model.model_copy(update={"tagger": model.tagger.with_caution(run.caution), "card": card})
+        return model.but(tagger=model.tagger.but(caution=run.caution), card=model.card.but(caution=run.caution))
 
     def table(self, run_id: int, number: int) -> Table:
         return stored.load(Table, self.table_path(run_id, number))
@@ -158,7 +170,7 @@ class Runs:
 
     def predictions(self, run_id: int, split: str) -> list[Mention]:
         query = "SELECT mentions FROM predictions WHERE run = ? AND split = ?"
-        return [Mention(*each) for each in unpack(self._database.row("run", query, run_id, split)[0])]
+        return sorted(Mention(*each) for each in unpack(self._database.row("run", query, run_id, split)[0]))
 
     def additions(self, run_id: int, number: int) -> list[Addition]:
         query = "SELECT additions FROM rounds WHERE run = ? AND number = ?"

@@ -18,6 +18,11 @@ CREATE TABLE versions (
     UNIQUE (corpus, revision)
 );
 
+CREATE TABLE colours (
+    label TEXT PRIMARY KEY,
+    colour TEXT NOT NULL
+);
+
 CREATE TABLE documents (
     corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
     number INTEGER NOT NULL,
@@ -50,6 +55,7 @@ CREATE TABLE learning_curve (
 
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
+    family INTEGER NOT NULL,
     name TEXT NOT NULL,
     options TEXT NOT NULL,
     inputs TEXT NOT NULL,

@@ -1,14 +1,18 @@
 """A workspace: one folder that holds everything the app knows."""
 
 import os
+import sqlite3
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from slf_app.errors import InputError, quote
 from slf_app.options.training import TrainOptions
-from slf_app.workspace.annotations import Annotations
-from slf_app.workspace.corpora import Corpora, Version
+from slf_app.workspace import colours
+from slf_app.workspace.annotations import Annotations, Project
+from slf_app.workspace.corpora import Corpora, Summary, Version
 from slf_app.workspace.database import Database
 from slf_app.workspace.records import Inputs
 from slf_app.workspace.runs import Runs
@@ -35,6 +39,24 @@ class Workspace:
         if self.corpora.latest(corpus_id).revision < self.corpora.get(corpus_id).revision:
             self.annotations(corpus_id).store_version()
         return self.corpora.latest(corpus_id)
+
+    def colours(self) -> dict[str, str]:
+        """A label gets its colour when it is first seen, and keeps it."""
+        known = dict(map(tuple, self.database.rows("SELECT label, colour FROM colours")))
+        summaries = self.database.rows("SELECT summary FROM versions ORDER BY id")
+        projects = self.database.rows("SELECT project FROM corpora WHERE project IS NOT NULL")
+        label_sets = [
+            *([label.name for label in Project.model_validate_json(row[0]).labels] for row in projects),
+            *(list(Summary.model_validate_json(row[0]).labels) for row in summaries),
+        ]
+        if new := colours.assign(label_sets, known):
+            with suppress(sqlite3.OperationalError):  # on a full disk, pages must still be drawn
+                self.set_colours(new)
+        return known | new
+
+    def set_colours(self, chosen: Mapping[str, str]) -> None:
+        with self.database.writing() as connection:
+            connection.executemany("INSERT OR REPLACE INTO colours VALUES (?, ?)", chosen.items())
 
     def launch(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
         roles = inputs.by_role()

@@ -156,7 +156,7 @@ def _best_cut(ids: list[str], texts: list[str], spans: list[list[Span]]) -> list
     tolerated = max(5, 0.03 * sum(map(len, spans)))
     best, fewest = list[Document](), float("inf")
     for splits in ("words", "hyphens", "punctuation"):
-        documents = tokeniser.model_copy(update={"splits": splits}).cut(texts).documents(ids, texts)
+        documents = tokeniser.but(splits=splits).cut(texts).documents(ids, texts)
         missed = 0
         for document, found in zip(documents, spans, strict=True):
             edges = {edge for pair in _token_ranges(document) for edge in pair}

@@ -110,7 +110,7 @@ def _annotated(documents: list[Tagged | Marked], changes: list[Change]) -> list[
     return kept
 
 
-def _check_labels(path: Path, corpus: Corpus) -> None:
+def check_labels(path: Path, corpus: Corpus) -> None:
     if len(corpus.labels) > limits.LABELS:
         raise InputError(
             f"{path.name}: it has {len(corpus.labels):,} different labels, past the limit of "
@@ -183,7 +183,7 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
             kind = kind if count else "Label to rename or drop that does not occur"
             changes.append(Change(kind, path.name, quote(old), 0 if new else count))
         corpus = relabel(corpus, renames)
-    _check_labels(path, corpus)
+    check_labels(path, corpus)
     return Import(corpus, ", ".join(titles), changes)
 
 

@@ -1,0 +1,20 @@
+from slf_app.ui import state, widgets
+from slf_app.ui.compare import additions, curves, errors, run_table, verdict
+
+widgets.heading("Compare", "Is it better, why, and what should be fixed?")
+runs = {run.id: run for run in state.workspace().runs.all()}
+if not runs:
+    widgets.dead_end("There are no runs to compare yet.", "train", "Train a tagger")
+names = {run.id: run.title for run in runs.values()}
+chosen = widgets.choose_many("Runs", names, "compared", list(runs)[-6:], placeholder="All runs", label_visibility="collapsed")
+compared = [runs[each] for each in chosen or runs]
+sections = {
+    "Curves": curves.show,
+    "Runs": run_table.show,
+    "Verdict": verdict.show,
+    "Errors": errors.show,
+    "Examples added": additions.show,
+}
+sections[widgets.section("compare_section", list(sections))](compared)
+if any(run.is_active for run in compared):
+    widgets.follow_runs(compared)

@@ -1,0 +1,116 @@
+"""A vector for any word: its own, or the sum of those of its pieces."""
+
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from slf_app.compute.kernel import inlined, kernel, reordering_kernel
+from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
+from slf_app.corpus.words import Words
+from slf_app.features.spelling import WORD
+from slf_app.stored import ByteMatrix, Keys, Stored, require
+
+WORD_START, INSIDE_WORD = 100, 101
+"""The salts of pieces' keys."""
+_SHORTEST_GRAM, _LONGEST_GRAM, _LONGEST_PIECE = 3, 5, 24
+_LETTERS_READ = 40
+_EDGE = ord(" ")
+_LENGTH = 2.0  # of a word's vector; it weighs the vectors against the other features
+
+
+@kernel
+def gram_keys(chars: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of each word's character n-grams, with its edges as characters, and their bounds."""
+    keys = np.empty((_LONGEST_GRAM - _SHORTEST_GRAM + 1) * (bounds[-1] - bounds[0]), np.uint64)
+    edges, filled = np.zeros(len(bounds), np.int64), 0
+    for word in range(len(bounds) - 1):
+        length = min(bounds[word + 1] - bounds[word], _LETTERS_READ)
+        for start in range(-1, length - 1):
+            key = seed_of(INSIDE_WORD)
+            for at in range(start, min(start + _LONGEST_GRAM, length + 1)):
+                key = absorb(key, chars[bounds[word] + at] if 0 <= at < length else _EDGE)
+                if at + 1 - start >= _SHORTEST_GRAM:
+                    keys[filled] = key
+                    filled += 1
+        edges[word + 1] = filled
+    return keys[:filled], edges
+
+
+@inlined
+def _longest_piece(chars: Any, start: Any, end: Any, salt: Any, index: Any, keys: Any) -> Any:
+    key, size = seed_of(salt), min(end - start, _LONGEST_PIECE)
+    for at in range(size):
+        keys[at] = key = absorb(key, chars[start + at])
+    while size > 1 and position_of(index, keys[size - 1]) < 0:
+        size -= 1
+    return position_of(index, keys[size - 1]), size
+
+
+@kernel
+def piece_rows(chars: np.ndarray, bounds: np.ndarray, index: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Cut each word from the left into the longest known pieces, as WordPiece does."""
+    rows, edges, filled = np.empty(len(chars), np.int32), np.zeros(len(bounds), np.int64), 0
+    keys = np.empty(_LONGEST_PIECE, np.uint64)
+    for word in range(len(bounds) - 1):
+        start, end = bounds[word], min(bounds[word + 1], bounds[word] + _LETTERS_READ)
+        while start < end:
+            salt = WORD_START if start == bounds[word] else INSIDE_WORD
+            rows[filled], size = _longest_piece(chars, start, end, salt, index, keys)
+            start, filled = start + size, filled + 1
+        edges[word + 1] = filled
+    return rows[:filled], edges
+
+
+@reordering_kernel
+def _directions(vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray, out: np.ndarray, places: np.ndarray) -> None:
+    total = np.empty(vectors.shape[1], np.float32)
+    for word in range(len(places)):
+        total[:] = 0
+        for row in rows[bounds[word] : bounds[word + 1]]:
+            for column in range(len(total) if row >= 0 else 0):
+                total[column] += vectors[row, column]
+        squares = np.float32(1e-9)
+        for column in range(len(total)):
+            squares += total[column] * total[column]
+        scale, target = np.float32(_LENGTH / np.sqrt(squares)), out[places[word]]
+        for column in range(len(total)):
+            target[column] = total[column] * scale
+
+
+def to_bytes(vectors: np.ndarray) -> np.ndarray:
+    """Only directions count, so one scale serves the whole table."""
+    scale = 127 / max(np.quantile(np.abs(vectors[:: 1 + len(vectors) // 5000]), 0.9999), 1e-9)
+    return (vectors * np.float32(scale)).round().clip(-127, 127).astype(np.int8)
+
+
+class Embedding(Stored):
+    name: str
+    cut: Literal["n-grams", "word pieces"]
+    """With n-grams, a word that has a vector of its own is not cut."""
+    keeps_case: bool = False
+    keys: Keys
+    vectors: ByteMatrix
+
+    @model_validator(mode="after")
+    def _has_a_row_for_each_key(self) -> Self:
+        require(len(self.keys) == len(self.vectors), "a table lacks rows")
+        return self
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
+
+    def look_up(self, types: Words) -> np.ndarray:
+        words, everyone = types if self.keeps_case else types.lowered(), np.arange(len(types))
+        out = np.empty((len(types), self.vectors.shape[1]), np.float32)
+        if self.cut == "word pieces":
+            _directions(self.vectors, *piece_rows(words.chars, words.bounds, self._index.parts), out, everyone)
+            return out
+        rows = self._index.find(words.keys(WORD))
+        _directions(self.vectors, rows, np.arange(len(rows) + 1), out, everyone)
+        unknown = words.take(everyone[rows < 0])
+        grams, bounds = gram_keys(unknown.chars, unknown.bounds)
+        _directions(self.vectors, self._index.find(grams), bounds, out, everyone[rows < 0])
+        return out

@@ -1,0 +1,80 @@
+"""The word-piece embeddings of a pretrained transformer. The transformer itself is never run."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+
+from slf_app import progress
+from slf_app.compute.keys import KeyIndex
+from slf_app.corpus.words import Words
+from slf_app.errors import InputError, quote
+from slf_app.features.embedding import INSIDE_WORD, WORD_START, Embedding, piece_rows, to_bytes
+
+DIMENSIONS = 192
+_MOST_PIECES = 50_000
+_TABLE_NAMES = ("word_embeddings.weight", "wte.weight", "shared.weight", "embed_tokens.weight", "tok_embeddings.weight")
+# Byte-level vocabularies write each byte as a printable character, the unprintable ones from 256 up.
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_BYTE_OF = {256 + at: byte for at, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))}
+
+
+def _file(name: str, file: str) -> Path:
+    if Path(name).is_dir():
+        if not (Path(name) / file).is_file():
+            raise InputError(f"{name}: the folder has no {file}. Save the model with safetensors and a fast tokenizer.")
+        return Path(name) / file
+    import huggingface_hub
+
+    try:
+        return Path(huggingface_hub.hf_hub_download(name, file))
+    except Exception as error:  # its errors come from several HTTP libraries
+        raise InputError(
+            f"{quote(name)} is no folder, and Hugging Face did not give its {file} ({type(error).__name__}). "
+            "Check the name, such as google-bert/bert-base-cased, and the connection."
+        ) from None
+
+
+def _pieces(model: dict[str, Any]) -> Iterator[tuple[int, str, bool]]:
+    """Each piece's row, its text, and whether it starts a word."""
+    listed, prefix = model["vocab"], model.get("continuing_subword_prefix")
+    rows = listed if isinstance(listed, dict) else {each[0]: row for row, each in enumerate(listed)}
+    for piece, row in rows.items():
+        if prefix:
+            yield row, piece.removeprefix(prefix), not piece.startswith(prefix)
+            continue
+        if "Ġ" in rows:
+            piece = piece.translate(_BYTE_OF).encode("latin-1", "replace").decode(errors="replace")
+        yield row, piece.removeprefix(" ").removeprefix("▁"), piece.startswith((" ", "▁"))
+
+
+def _table(path: Path) -> np.ndarray:
+    with safetensors.safe_open(path, "pt") as file:  # through torch, which knows 16-bit floats
+        name = next(each for each in list(file.keys()) if each.endswith(_TABLE_NAMES))
+        return file.get_tensor(name).float().numpy()
+
+
+def pretrained_pieces(name: str, words: Words) -> Embedding:
+    """`words` stand for the text to come: they choose the pieces and the directions to keep."""
+    progress.report("Fetching the pretrained embeddings")
+    tokenizer, weights = _file(name, "tokenizer.json"), _file(name, "model.safetensors")
+    try:
+        rows, texts, starting = zip(*_pieces(json.loads(tokenizer.read_bytes())["model"]), strict=True)
+        table = _table(weights)[list(rows)]
+    except (ValueError, LookupError, TypeError, StopIteration, safetensors.SafetensorError):
+        raise InputError(f"{quote(name)}: no table of word-piece embeddings was found in it. Try a BERT model.") from None
+    pieces, keeps_case = Words.of(texts), sum(text.istitle() for text in texts) > len(texts) / 50
+    keys = np.where(starting, pieces.keys(WORD_START), pieces.keys(INSIDE_WORD))
+    words = words if keeps_case else words.lowered()
+    used = piece_rows(words.chars, words.bounds, KeyIndex(keys).parts)[0]
+    uses = np.bincount(used[used >= 0], minlength=len(keys))
+    kept = np.argsort(-uses, kind="stable")[:_MOST_PIECES]
+    table, weight = table[kept], np.sqrt(uses[kept] + 0.01).astype(np.float32)
+    table -= np.average(table, axis=0, weights=weight)
+    directions = np.linalg.eigh((table.T * weight) @ table)[1][:, ::-1][:, :DIMENSIONS]
+    return Embedding(
+        name="pretrained vector", cut="word pieces", keeps_case=keeps_case, keys=keys[kept], vectors=to_bytes(table @ directions)
+    )

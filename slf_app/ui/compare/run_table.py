@@ -1,0 +1,72 @@
+"""The runs side by side, with only the options in which they differ."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from slf_app.methods.training import HELD_OUT, TEST
+from slf_app.options.training import TrainOptions
+from slf_app.ui import state, widgets
+from slf_app.ui.compare import curves
+from slf_app.ui.messages import explained, plain
+from slf_app.ui.train import form, queue
+from slf_app.workspace.records import Run
+
+_ROLES = {"train": "Labelled data", "dev": "Dev set", "test": "Test set", "raw": "Raw text", "gazetteers": "Word lists", "triggers": "Trigger words", "table": "SLF table"}
+
+
+def _differences(runs: Sequence[Run]) -> pd.DataFrame:
+    specs, names = TrainOptions.specs(), {each.id: each.name for each in state.workspace().corpora.all()}
+    options = pd.DataFrame([{specs[name].title: specs[name].in_words(value) for name, value in run.options.relevant().items()} for run in runs])
+    data = pd.DataFrame([{_ROLES[role]: ", ".join(names[each] for each in ids) for role, ids in run.inputs.by_role().items()} for run in runs]).fillna("none")
+    if len({run.inputs.train for run in runs}) < len({run.inputs.versions["train"] for run in runs}):
+        data["Data version"] = [str(run.inputs.versions["train"]) for run in runs]
+    both = pd.concat([options, data], axis=1)
+    return both.loc[:, both.nunique() > 1]
+
+
+def frame(runs: Sequence[Run]) -> pd.DataFrame:
+    scores = pd.DataFrame(
+        {
+            "Run": [run.title for run in runs],
+            "Status": [run.status for run in runs],
+            **{f"{split.capitalize()} {runs[0].measure}": 100 * pd.Series([run.f1(split) for run in runs], dtype=float) for split in (HELD_OUT, TEST)},
+            "Kept round": pd.Series([run.kept for run in runs], dtype="Int64"),
+            "Seconds": pd.Series([round(run.rounds[-1].seconds) if run.rounds else None for run in runs], dtype="Int64"),
+        }
+    )
+    return pd.concat([scores.dropna(axis=1, how="all"), _differences(runs)], axis=1)
+
+
+def _manage(run: Run) -> None:
+    runs = state.workspace().runs
+    if st.button("Rerun with changes", icon=":material/replay:"):
+        widgets.go("train", **form.filled_with(run))
+    if run.is_active and st.button("Cancel"):
+        runs.cancel(run.id)
+        st.rerun()
+    with st.popover("Rename", icon=":material/edit:"), explained():
+        name = st.text_input("New name", run.name, key=f"rename run {run.id}")
+        if st.button("Rename it", type="primary"):
+            runs.rename(run.id, name)
+            st.rerun()
+    with st.popover("Delete", icon=":material/delete:", key=f"delete run {run.id}"):
+        st.write("Its model goes with it.")
+        if st.button("Delete it", type="primary"):
+            runs.delete(run.id)
+            st.rerun()
+
+
+def show(runs: Sequence[Run]) -> None:
+    for split in (HELD_OUT, TEST):
+        if curves.warn_if_unlike(runs, split):
+            break
+    widgets.table(table := frame(runs), "runs")
+    widgets.download_table(table, "runs")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        _manage(run := widgets.choose_run(runs))
+    if run.status in ("failed", "interrupted", "cancelled"):
+        queue.trouble(run)
+    for note in run.facts.notes:
+        st.caption(plain(note))

@@ -1,0 +1,66 @@
+"""A look at data: its sizes and its first lines."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from slf_app.corpus.documents import Corpus
+from slf_app.corpus.formats.reader import read_blocks
+from slf_app.corpus.shards import RawFile
+from slf_app.features.gazetteer import read_word_lists
+from slf_app.features.table_files import read_table
+from slf_app.ui import charts, state, widgets
+from slf_app.ui.components import passages
+from slf_app.ui.messages import counted
+from slf_app.workspace import colours
+from slf_app.workspace.corpora import Kind, Summary
+
+KINDS: dict[Kind, str] = {"labelled": "Labelled data", "raw": "Raw text", "lists": "Word lists", "table": "SLF table"}
+_PAGE = 8
+_MOST_BARS = 15
+
+
+def sizes(summary: Summary) -> str:
+    spans = sum(summary.labels.values())
+    task = f"{counted(spans, 'span')}" if summary.task == "spans" else "one tag a token"
+    counts = {"document": summary.documents, "sentence": summary.sentences, "token": summary.tokens, "label": len(summary.labels)}
+    return " · ".join([*(counted(count, noun) for noun, count in counts.items()), task])
+
+
+def labelled(corpus: Corpus, key: str) -> None:
+    known = state.label_colours()
+    palette = known | colours.assign([dict(corpus.label_counts.most_common())], known)
+    left, right = st.columns([3, 1], gap="medium")
+    with right:
+        pages = max(1, -(-len(corpus.sentences) // _PAGE))
+        page = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"{key} page {pages}")
+        counts = dict(corpus.label_counts.most_common(_MOST_BARS))
+        chart = charts.figure(height=70 + 24 * len(counts))
+        chart.add_bar(x=list(counts.values()), y=list(map(charts.text, counts)), orientation="h", marker_color=[palette[each] for each in counts])
+        charts.show(chart.update_yaxes(autorange="reversed", type="category"), f"labels {key}")
+    with left:
+        passages.show(map(passages.Line, corpus.sentences[(page - 1) * _PAGE :][:_PAGE]), key, colours=palette)
+
+
+@st.cache_data(show_spinner="Reading", max_entries=8)
+def _opening(file: RawFile, identity: str) -> str:
+    block = next(read_blocks(file.path, file.options))
+    texts = [each.text for each in block.tokenised.documents] if block.tokenised else block.texts
+    return "\n\n".join(text[:1200] for text in texts[:6])[:1200] + " …"
+
+
+def _word_lists(path: Path) -> None:
+    rows = [(name, len(entries), ", ".join(entries[:12])) for name, entries in read_word_lists(path).items()]
+    widgets.table(pd.DataFrame(rows, columns=["List", "Entries", "The first ones"]), "word lists")
+
+
+def other(kind: Kind, file: RawFile) -> None:
+    """Raises if the file is not what it should be."""
+    if kind == "raw":
+        st.code(_opening(file, file.identity()), language=None, wrap_lines=True, height=220)
+    elif kind == "lists":
+        _word_lists(file.path)
+    else:
+        table = read_table(file.path)
+        st.write(f"{counted(len(table.keys), 'word')}, each with {counted(table.values.shape[1], 'value')}.")

@@ -1,0 +1,52 @@
+"""Saying things. Most of Streamlit renders Markdown, so users' text goes through `plain` first."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from slf_app.errors import in_words
+from slf_app.options.reading import ReadOptions
+from slf_app.options.training import TrainOptions
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit finds links, emoji codes and arrows even in escaped text. A word joiner hides them.
+_LURES = re.compile(r"(?<=www)(?=\.)|(?<=:)(?=[\w/+-])|(?=@)|(?<=[<>~-])(?=[->=])", re.IGNORECASE)
+_FLAG = re.compile(r" \(--[\w-]+ [A-Z]+\)|--([\w-]+)( OLD=NEW)?")
+
+
+def plain(text: object) -> str:
+    """Markdown that shows as exactly this text."""
+    return _PUNCTUATION.sub(r"\\\g<0>", _LURES.sub("\u2060", " ".join(str(text).split())))
+
+
+def without_flags(message: str) -> str:
+    """The engine's messages name flags, where the app has fields."""
+    specs = {each.flag[2:]: each.title for kind in (ReadOptions, TrainOptions) for each in kind.specs().values()}
+    return _FLAG.sub(lambda found: f"“{specs[found[1]]}”" if found[1] in specs else found[0] * bool(found[1]), message)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show what the user can put right as a message, and go on with the rest of the page."""
+    try:
+        yield
+    except Exception as error:
+        if (message := in_words(error)) is None:
+            raise
+        st.error(plain(without_flags(message)), icon=":material/error:")
+
+
+def announce(message: str) -> None:
+    """A toast that outlives the rerun or the change of page that follows."""
+    st.session_state["announcement"] = message
+
+
+def show_pending() -> None:
+    if message := st.session_state.pop("announcement", None):
+        st.toast(plain(message))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,63 @@
+"""The model's card, and everything that can be taken away."""
+
+import pandas as pd
+import streamlit as st
+
+from slf_app import stored
+from slf_app.corpus.documents import Corpus
+from slf_app.features.table_files import table_to_csv
+from slf_app.model.card import Card
+from slf_app.options.training import TrainOptions
+from slf_app.ui import state, widgets
+from slf_app.ui.compare.sentences import with_predictions
+from slf_app.ui.corpora.library import export
+from slf_app.ui.messages import plain
+from slf_app.ui.words.rounds import with_tables
+from slf_app.workspace.records import Run
+
+_USE = """import slf_app
+
+model = slf_app.load("{0}")
+for span in model.tag("Your text"):
+    print(span.text, span.label, span.confidence)
+
+# or, in a terminal: slf tag {0} texts/ -o tagged.csv --to report"""
+
+
+@st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
+def _predicted(run: Run, split: str) -> Corpus:
+    corpus, mentions = state.exam(run.facts.exams[split]), state.predictions(run, split)
+    placed = ((number, each) for number, document in enumerate(corpus.documents) for each in document.sentences)
+    return corpus.with_spans(with_predictions(each, number, mentions).spans for number, each in placed)
+
+
+def _card(card: Card, measure: str) -> pd.DataFrame:
+    specs = TrainOptions.specs()
+    rows = [
+        *((f"{split.capitalize()} {measure}", f"{100 * (each['f1'] or 0):.2f}") for split, each in card.scores.items()),
+        ("Labels", ", ".join(card.labels)),
+        *((name.capitalize(), f"{value:,}" if isinstance(value, int) else str(value)) for name, value in card.data.items()),
+        ("Kept round", str(card.kept_round)),
+        *((specs[name].title, specs[name].in_words(value)) for name, value in card.options.items()),
+        ("SLF Workbench", card.workbench_version),
+    ]
+    return pd.DataFrame(rows, columns=["Model card", "Value"])
+
+
+def show(run: Run) -> None:
+    model, runs = state.model(run), state.workspace().runs
+    left, right = st.columns(2, gap="large")
+    with left:
+        with st.container(horizontal=True):
+            widgets.download("Download the model", lambda: stored.to_bytes(model), run.name, ".slf", type="primary")
+            if numbers := with_tables(run):
+                number = run.kept if run.kept in numbers else numbers[-1]
+                hint = f"Of round {number}. Add it on the Corpora page, and another run can use it."
+                widgets.download("SLF table", lambda: table_to_csv(runs.table(run.id, number).words, run.options.smoothing), f"{run.name} table", ".csv", help=hint)
+            for split in run.facts.exams:
+                export(_predicted(run, split), f"{run.name} {split}", f"{split.capitalize()} predictions")
+        for warning in model.card.warnings:
+            st.warning(plain(warning), icon=":material/visibility:")
+        st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)
+    with right:
+        widgets.table(_card(model.card, run.measure), "card", height=460)

@@ -1,0 +1,51 @@
+"""Tagging a whole file or folder."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from slf_app import progress
+from slf_app.corpus.formats.reader import read_blocks
+from slf_app.corpus.formats.writer import WRITERS, Output, write_file
+from slf_app.corpus.shards import RawFile, digest
+from slf_app.model.tag_files import tagged_documents
+from slf_app.ui import state, uploads, widgets
+from slf_app.ui.messages import explained, plain
+from slf_app.workspace.records import Run
+
+_ANOTHER = 0
+_LARGEST_DOWNLOAD = 500_000_000
+
+
+def _tag(run: Run, file: RawFile, output: Output, target: Path) -> None:
+    bar, model = st.progress(0.0, "Tagging"), state.model(run)
+    target.parent.mkdir(exist_ok=True)
+    for earlier in target.parent.iterdir():
+        earlier.unlink()
+    with progress.listening(lambda activity, done, _: bar.progress(min(done, 1.0), activity) and None):
+        write_file(target, tagged_documents(model, read_blocks(file.path, file.options)), model.task, output)
+    bar.empty()
+
+
+def show(run: Run) -> None:
+    workspace = state.workspace()
+    with st.container(horizontal=True):
+        texts = {each.id: each.name for each in workspace.corpora.all("raw")}
+        chosen = widgets.choose("Text", {_ANOTHER: "Another file or folder"} | texts, "text to tag")
+        name = widgets.choose("Write it as", {each: WRITERS[each].title for each in ["report", *WRITERS]}, "tagged format")
+    with explained():
+        path = None if chosen else uploads.ask("tag")
+        if not (file := workspace.corpora.file(chosen) if chosen else path and RawFile(path)):
+            return
+        suffix = WRITERS[name].suffix
+        target = workspace.runs.folder(run.id) / "tagged" / (digest(file.identity(), name, run.kept, run.caution) + suffix)
+        if not target.exists() and st.button("Tag it", type="primary"):
+            _tag(run, file, Output(name), target)
+            st.rerun()
+        if target.exists() and target.stat().st_size > _LARGEST_DOWNLOAD:
+            st.success(plain(f"The result is too large for a browser. Copy it from {target}"))
+        elif target.exists():
+            widgets.download("Download the result", target.read_bytes, f"{file.path.stem} tagged", suffix, type="primary")
+            if suffix != ".zip":
+                with target.open(encoding="utf-8-sig") as stream:
+                    st.code(stream.read(1500), language=None, height=260)

@@ -1,0 +1,59 @@
+"""What surrounds every page: the navigation, the queue's supervisor and the last word on errors."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from slf_app.errors import InputError
+from slf_app.ui import state
+from slf_app.ui.messages import explained, plain, show_pending
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 2.6rem 2.2rem 3rem; max-width: 1500px; }
+[data-testid="stHeader"] { background: transparent; height: 2.6rem; min-height: 0; }
+[data-testid="stSidebar"][aria-expanded="true"] { min-width: 200px; max-width: 200px; }
+[data-testid="stHeaderActionElements"] { display: none; }
+[data-testid="stMetricValue"] { font-size: 1.6rem; }
+[data-testid="stDataFrame"] [data-testid="stElementToolbar"] { display: none; }
+h1 { padding: 0 !important; }
+</style>"""
+
+
+def is_script_run() -> bool:
+    return get_script_run_ctx(suppress_warning=True) is not None
+
+
+@asynccontextmanager
+async def lifespan(_: Any) -> AsyncIterator[None]:
+    with suppress(InputError):  # the first page will say what is wrong
+        state.workspace()  # queued runs go on, even before a browser connects
+    yield
+
+
+@st.fragment(run_every=2)
+def _queue_at_a_glance() -> None:
+    with explained():
+        if active := [run for run in state.workspace().runs.all() if run.is_active]:
+            waiting = f", and {len(active) - 1} waiting" * (len(active) > 1)
+            st.caption(f":material/progress_activity: Training {plain(active[0].name)}{waiting}")
+
+
+def show(pages: list[Any]) -> None:
+    st.set_page_config(page_title="SLF Workbench", page_icon=":material/sell:", layout="wide")
+    page = st.navigation({"SLF Workbench": pages})
+    st.html(_STYLE)
+    try:
+        with explained():
+            state.workspace()
+            show_pending()
+            st.session_state.update(st.session_state.pop("arriving", {}))
+            with st.sidebar:
+                _queue_at_a_glance()
+            page.run()
+    except Exception:
+        logging.exception("The page failed")
+        st.error("This page met a fault in SLF Workbench. Your data is safe, and the terminal has the details.")

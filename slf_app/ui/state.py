@@ -1,0 +1,75 @@
+"""The workspace, and what is worth keeping in memory between reruns."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from slf_app.corpus.batch import Batch
+from slf_app.corpus.documents import Corpus
+from slf_app.corpus.splits import budget
+from slf_app.evaluation.scores import Mention
+from slf_app.features.slf_table import Table
+from slf_app.model.model import Model
+from slf_app.workspace.assistant import Assistant
+from slf_app.workspace.records import Run
+from slf_app.workspace.supervisor import Supervisor
+from slf_app.workspace.workspace import Workspace, default_folder
+
+
+@st.cache_resource(show_spinner=False, max_entries=1, on_release=lambda opened: opened[1].stop())
+def _opened(folder: Path) -> tuple[Workspace, Supervisor]:
+    opened = Workspace(folder)
+    supervisor = Supervisor(opened)
+    supervisor.start()
+    return opened, supervisor
+
+
+def workspace() -> Workspace:
+    return _opened(default_folder())[0]
+
+
+@st.cache_resource(show_spinner="Opening the corpus", max_entries=4)
+def corpus(version_id: int) -> Corpus:
+    return workspace().corpora.load(version_id)
+
+
+@st.cache_resource(show_spinner=False, max_entries=4)
+def exam(digest: str) -> Corpus:
+    return workspace().runs.exam(digest)
+
+
+@st.cache_resource(show_spinner=False, max_entries=12)
+def table(run_id: int, number: int) -> Table:
+    return workspace().runs.table(run_id, number)
+
+
+@st.cache_resource(show_spinner=False, max_entries=3)
+def assistant(corpus_id: int) -> Assistant:
+    return Assistant(workspace(), corpus_id)
+
+
+BY_KEPT_ROUND = {Run: lambda run: (run.id, run.kept, run.caution)}
+"""Hash functions for caching what follows from a run's model."""
+
+
+@st.cache_resource(show_spinner=False, max_entries=3, hash_funcs=BY_KEPT_ROUND)
+def model(run: Run) -> Model:
+    return workspace().runs.model(run)
+
+
+@st.cache_resource(show_spinner=False, max_entries=8, hash_funcs=BY_KEPT_ROUND)
+def predictions(run: Run, split: str) -> list[Mention]:
+    return workspace().runs.predictions(run.id, split)
+
+
+def label_colours() -> dict[str, str]:
+    """One colour for each label in the whole workspace."""
+    return workspace().colours()
+
+
+@st.cache_resource(show_spinner=False, max_entries=4, hash_funcs=BY_KEPT_ROUND)
+def training_text(run: Run) -> tuple[Batch, Batch]:
+    """The sentences whose labels the run saw, and those of the same corpus that it took as raw text."""
+    whole = corpus(run.inputs.versions["train"])
+    labelled, rest = budget(whole, run.options.sentences or len(whole.sentences), run.options.seed)
+    return Batch.of(labelled.sentences), Batch.of(rest.sentences)

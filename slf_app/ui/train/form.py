@@ -1,0 +1,120 @@
+"""Choosing the data and the options of a run, and launching it."""
+
+from typing import Any
+
+import streamlit as st
+
+from slf_app.errors import InputError
+from slf_app.options.presets import PRESETS
+from slf_app.options.training import DATA, METHOD, METHODS, TAGGER, TrainOptions
+from slf_app.ui import forms, state, widgets
+from slf_app.ui.messages import announce, counted, explained
+from slf_app.workspace import experiments
+from slf_app.workspace.corpora import Kind
+from slf_app.workspace.records import Inputs, Run
+
+_SPECS = TrainOptions.specs()
+_UP_FRONT = ("method", "learner", "sentences", "raw_tokens")
+_NONE = 0
+
+
+def filled_with(run: Run) -> dict[str, Any]:
+    """The session state that makes the form show this run."""
+    roles = run.inputs.model_dump(exclude={"versions"})
+    data = {f"data {role}": list(ids) if isinstance(ids, tuple) else ids or _NONE for role, ids in roles.items()}
+    return data | forms.widget_values("option", _SPECS, run.options.model_dump())
+
+
+def _names(kind: Kind) -> dict[int, str]:
+    return {entry.id: entry.name for entry in state.workspace().corpora.all(kind)}
+
+
+def _data() -> dict[str, Any]:
+    labelled, raw = _names("labelled"), _names("raw")
+    left, right = st.columns(2)
+    with left:
+        train = widgets.choose("Labelled data", labelled, "data train")
+    with right:
+        texts = widgets.choose_many("Raw text", raw, "data raw", list(raw)[-1:], placeholder="None")
+    others = {each: name for each, name in labelled.items() if each != train}
+    with left:
+        dev = widgets.choose("Dev set", {_NONE: "Hold out part of the labelled data"} | others, "data dev", help="It chooses the round to keep.")
+    with right:
+        test = widgets.choose("Test set", {_NONE: "None"} | others, "data test", help="It is scored, and steers nothing.")
+    return {"train": train, "raw": texts, "dev": dev or None, "test": test or None}
+
+
+def _lists(method: str) -> dict[str, Any]:
+    lists, tables, chosen = _names("lists"), _names("table"), dict[str, Any]()
+    if not (lists or tables):
+        st.caption("Word lists and other runs' SLF tables can be features too. Add them on the Corpora page.")
+    if lists:
+        chosen["gazetteers"] = widgets.choose_many("Word lists (gazetteers)", lists, "data gazetteers")
+    if lists and method == "two-stage":
+        chosen["triggers"] = widgets.choose_many("Trigger words", lists, "data triggers")
+    if tables:
+        chosen["table"] = widgets.choose("SLF table of another run", {_NONE: "None"} | tables, "data table") or None
+    return chosen
+
+
+def _apply_preset() -> None:
+    preset = PRESETS.get(st.session_state["preset"])
+    data = {name for name, spec in _SPECS.items() if spec.group == DATA}
+    values = TrainOptions(**(preset.options if preset else {})).model_dump(exclude=data)
+    st.session_state.update(forms.widget_values("option", _SPECS, values))
+
+
+def _more_options(values: dict[str, Any]) -> dict[str, Any]:
+    with st.expander("More options"):
+        titles = {"": "Our defaults"} | {name: preset.title for name, preset in PRESETS.items()}
+        widgets.choose("Start from", titles, "preset", on_change=_apply_preset)
+        for group in (METHOD, TAGGER, DATA):
+            specs = [each for each in _SPECS.values() if each.group == group and each.name not in _UP_FRONT and each.matters(values)]
+            if specs:
+                st.markdown(f"**{group}**")
+                forms.fields("option", specs, 2)
+        return _lists(values["method"])
+
+
+def _sweep(name: str, inputs: Inputs, options: TrainOptions) -> list[int]:
+    with st.popover("Sweep"), explained():
+        numbers = {each: _SPECS[each].title for each in options.relevant() if _SPECS[each].kind in (int, float) and not _SPECS[each].many}
+        option = widgets.choose("Option to vary", numbers, "sweep option")
+        values = st.text_input("Its values", placeholder="50 100 200", key="sweep values", **widgets.KEPT).replace(",", " ").split()
+        if st.button("Start a run for each", type="primary"):
+            if not 0 < len(values) <= 20:
+                raise InputError("Type from 1 to 20 values, with spaces between them.")
+            return experiments.sweep(state.workspace(), name, inputs, options, option, values)
+    return []
+
+
+def _launch(inputs: Inputs, options: TrainOptions) -> None:
+    workspace = state.workspace()
+    left, right = st.columns([2, 1])
+    usual = METHODS[options.method].short_title
+    name = left.text_input("Name of the run", placeholder=usual, key="run name", **widgets.KEPT).strip() or usual
+    hint = "Repeats with other seeds show as a mean with a band."
+    seeds = right.number_input("Seeds", 1, 10, help=hint, key="repeats", **widgets.KEPT)
+    with st.container(horizontal=True):
+        start = st.button("Start training", type="primary", icon=":material/play_arrow:")
+        ladder = st.button("Run Qi's ladder", help="Baseline; word, boundary, attribute and clustered SLF; and self-training.")
+        swept = _sweep(name, inputs, options)
+    if start:
+        started = experiments.repeats(workspace, name, inputs, options, seeds)
+        if st.session_state.get("compared"):
+            st.session_state["compared"] = [*st.session_state["compared"], *started]
+        st.session_state["run"] = started[0]
+        announce(f"Queued {counted(seeds, 'run')}.")
+        st.rerun()
+    if ladder or swept:
+        widgets.go("compare", compared=swept or experiments.ladder(workspace, inputs, options), compare_section="Curves")
+
+
+def show() -> None:
+    data, values = _data(), forms.current("option", _SPECS)
+    forms.fields("option", [_SPECS[name] for name in _UP_FRONT if _SPECS[name].matters(values)], 2)
+    data |= _more_options(values)
+    with explained():
+        values = forms.current("option", _SPECS)
+        options = TrainOptions.checked(**{name: value for name, value in values.items() if _SPECS[name].matters(values)})
+        _launch(Inputs(**data), options)

@@ -1,0 +1,52 @@
+"""Getting a file from the user: uploaded, or named where it lies."""
+
+import shutil
+import time
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import streamlit as st
+
+from slf_app.corpus.shards import digest
+from slf_app.errors import InputError, quote
+from slf_app.files import write_whole
+from slf_app.ui import state
+from slf_app.ui.widgets import KEPT
+
+_STALE_SECONDS = 24 * 3600
+
+
+def _staged(uploads: list[Any]) -> Path:
+    """One file, or a folder of several."""
+    incoming = state.workspace().cache / "incoming"
+    for old in incoming.glob("*"):
+        if time.time() - old.stat().st_mtime > _STALE_SECONDS:
+            shutil.rmtree(old, ignore_errors=True)
+    folder = incoming / digest([each.file_id for each in uploads]) / "uploaded files"
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / (PureWindowsPath(each.name).name.replace("\0", "").lstrip(".")[-60:] or "upload") for each in uploads]
+    if twin := next((path for path in paths if paths.count(path) > 1), None):
+        raise InputError(f"Two of the files are called {quote(twin.name)}. Remove or rename one.")
+    for upload, path in zip(uploads, paths, strict=True):
+        if not path.exists():
+            write_whole(path, upload.getvalue())
+    return paths[0] if len(paths) == 1 else folder
+
+
+def is_upload(path: Path) -> bool:
+    return path.is_relative_to(state.workspace().cache)
+
+
+def ask(key: str) -> Path | None:
+    key = f"{key} {st.session_state.get('uploads_used', 0)}"
+    left, right = st.columns([3, 2])
+    uploads = left.file_uploader("Upload a file, a zip, or several files", accept_multiple_files=True, key=key)
+    hint = "For large files. Raw text is read where it lies, and is not copied."
+    typed = right.text_input("Or name a file or folder on this computer", key=f"{key} path", help=hint, **KEPT).strip(" \"'")
+    return _staged(uploads) if uploads else Path(typed).expanduser() if typed else None
+
+
+def forget(path: Path) -> None:
+    st.session_state["uploads_used"] = st.session_state.get("uploads_used", 0) + 1
+    if is_upload(path):
+        shutil.rmtree(path if path.is_dir() else path.parent, ignore_errors=True)

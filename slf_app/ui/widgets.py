@@ -1,0 +1,142 @@
+"""Widgets that the pages share. Each remembers its value when the page changes."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from slf_app.corpus.formats.cells import spreadsheet
+from slf_app.ui import state
+from slf_app.ui.messages import announce, explained
+from slf_app.workspace import experiments
+from slf_app.workspace.records import Run
+
+T = TypeVar("T")
+KEPT: Any = {"persist_state": "session"}
+
+
+def heading(title: str, purpose: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.title(title, width="content")
+        st.caption(purpose)
+
+
+def _distinct(names: Mapping[T, str]) -> dict[T, str]:
+    """Streamlit tells options apart by their names."""
+    taken: dict[str, int] = {}
+    for name in names.values():
+        taken[name] = taken.get(name, 0) + 1
+    return {value: name if taken[name] == 1 else f"{name} #{value}" for value, name in names.items()}
+
+
+def choose(label: str, names: Mapping[T, str], key: str, **more: Any) -> T:
+    """A select box that falls back on its first option when the remembered one is gone."""
+    shown = _distinct(names)
+    st.session_state[key] = st.session_state[key] if st.session_state.get(key, ...) in shown else next(iter(shown))
+    return st.selectbox(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
+
+
+def choose_many(label: str, names: Mapping[T, str], key: str, default: Sequence[T] = (), **more: Any) -> list[T]:
+    shown = _distinct(names)
+    st.session_state[key] = [each for each in st.session_state.get(key, default) if each in shown]
+    return st.multiselect(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
+
+
+def as_names(values: Sequence[str]) -> dict[str, str]:
+    return {value: value for value in values}
+
+
+def section(key: str, names: Sequence[str]) -> str:
+    """Like tabs, but only the open one is drawn."""
+    st.session_state[key] = st.session_state[key] if st.session_state.get(key) in names else names[0]
+    return str(st.segmented_control("Section", names, key=key, required=True, label_visibility="collapsed", **KEPT))
+
+
+def choose_run(runs: Sequence[Run]) -> Run:
+    """Words, Clusters and Models all open on the same run."""
+    by_id = {run.id: run for run in reversed(runs)}
+    return by_id[choose("Run", {run.id: run.title for run in by_id.values()}, "run")]
+
+
+def go(page: str, **choices: Any) -> NoReturn:
+    """Open a page with these of its widgets set."""
+    st.session_state["arriving"] = choices
+    st.switch_page(f"pages/{page}.py")
+
+
+def open_word(word: str, run: Run | None = None) -> NoReturn:
+    go("words", word=word, attribute=0, words_section="Word", **({"run": run.id} if run else {}))
+
+
+def offer_example() -> None:
+    if st.button("Load the example and train", type="primary", icon=":material/rocket_launch:"):
+        with explained():
+            runs = experiments.example(state.workspace())
+            announce("The example is loaded. A baseline and an SLF run have started.")
+            go("compare", compared=runs)
+
+
+def dead_end(message: str, page: str, action: str) -> NoReturn:
+    """An empty page says what to do next."""
+    with st.container(border=True):
+        st.write(message)
+        with st.container(horizontal=True):
+            is_empty = not state.workspace().corpora.all()
+            if is_empty:
+                offer_example()
+            if st.button("Load your own data" if is_empty else action, type="secondary" if is_empty else "primary"):
+                go("corpora" if is_empty else page)
+    if any(run.is_active for run in state.workspace().runs.all()):
+        follow_runs(state.workspace().runs.all())
+    st.stop()
+
+
+def _progress_of(runs: Sequence[Run]) -> list[object]:
+    return [(run.id, run.status, len(run.rounds)) for run in runs]
+
+
+@st.fragment(run_every=1)
+def follow_runs(drawn: Sequence[Run]) -> None:
+    """Draw the page again when one of its runs has moved on."""
+    ids = {run.id for run in drawn}
+    if _progress_of([run for run in state.workspace().runs.all() if run.id in ids]) != _progress_of(drawn):
+        st.rerun()
+
+
+def file_name(name: str, suffix: str) -> str:
+    return (re.sub(r"\W+", "-", name).strip("-")[:80] or "export") + suffix
+
+
+def download(label: str, make: Callable[[], bytes], name: str, suffix: str, **more: Any) -> None:
+    """The file is only made when the button is pressed."""
+    st.download_button(label, make, file_name(name, suffix), on_click="ignore", icon=":material/download:", **more)
+
+
+def table(frame: pd.DataFrame, key: str, *, clickable: bool = False, **more: Any) -> tuple[int, str] | None:
+    """Returns the row and column of a clicked cell. Streamlit's own export would let a word become
+    a formula, so its toolbar is hidden and ours stands in."""
+    numbers = {name: st.column_config.NumberColumn(format="%.2f") for name in frame.select_dtypes("float")}
+    more |= {"column_config": numbers | more.get("column_config", {})}
+    if clickable:
+        more |= {"on_select": "rerun", "selection_mode": "single-cell"}
+    event = st.dataframe(frame, key=key, hide_index=True, placeholder="", **more)
+    cells = event.selection.cells if clickable else []
+    return (cells[0][0], cells[0][1]) if cells and cells[0][0] < len(frame) else None
+
+
+def download_table(frame: pd.DataFrame, name: str, label: str = "Table") -> None:
+    def make() -> bytes:
+        cells = frame.round(4).astype(object).where(frame.notna(), "")
+        return spreadsheet(list(map(str, frame.columns)), cells.to_numpy().tolist())
+
+    download(label, make, name, ".csv", type="tertiary", key=f"download {name}")
+
+
+def word_table(frame: pd.DataFrame, key: str, run: Run, **more: Any) -> None:
+    """A click on a row opens the word in its first column."""
+    visit = st.session_state.setdefault("word_visits", 0)
+    if cell := table(frame, f"{key} {visit}", clickable=True, **more):
+        st.session_state["word_visits"] += 1  # a new key forgets the click
+        open_word(str(frame.iloc[cell[0], 0]), run)
