@@ -8,7 +8,9 @@ from slf_app.ui import shell
 def main() -> None:
     shell.show(
         [
-            st.Page("pages/corpora.py", title="Corpora", icon=":material/library_books:", default=True),
+            st.Page(
+                "pages/corpora.py", title="Corpora", icon=":material/library_books:", default=True
+            ),
             st.Page("pages/annotate.py", title="Annotate", icon=":material/ink_highlighter:"),
             st.Page("pages/train.py", title="Train", icon=":material/play_circle:"),
             st.Page("pages/compare.py", title="Compare", icon=":material/monitoring:"),

@@ -6,7 +6,9 @@ runs = {run.id: run for run in state.workspace().runs.all()}
 if not runs:
     widgets.dead_end("There are no runs to compare yet.", "train", "Train a tagger")
 names = {run.id: run.title for run in runs.values()}
-chosen = widgets.choose_many("Runs", names, "compared", list(runs)[-6:], placeholder="All runs", label_visibility="collapsed")
+chosen = widgets.choose_many(
+    "Runs", names, "compared", list(runs)[-6:], placeholder="All runs", label_visibility="collapsed"
+)
 compared = [runs[each] for each in chosen or runs]
 sections = {
     "Curves": curves.show,

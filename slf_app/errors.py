@@ -23,8 +23,12 @@ def in_words(error: BaseException) -> str | None:
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        advice = "Free some disk space, and try again." if full else "Check the path and its rights."
+        advice = (
+            "Free some disk space, and try again." if full else "Check the path and its rights."
+        )
         return f"{place}{error.strerror or error}. {advice}"
     if isinstance(error, sqlite3.OperationalError):
-        return f"The workspace cannot be used ({error}). Check that its disk has room, and try again."
+        return (
+            f"The workspace cannot be used ({error}). Check that its disk has room, and try again."
+        )
     return None

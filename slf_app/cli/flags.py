@@ -29,7 +29,13 @@ def _flag(spec: Spec) -> Callable[[F], F]:
         return click.option(f"{spec.flag}/--no-{spec.flag[2:]}", default=None, help=text)
     listed = "|".join(spec.choices)
     metavar = f"[{listed}]{',…' * spec.many}" if listed else "A,B,…" if spec.many else None
-    return click.option(spec.flag, type=str if spec.many else spec.kind, multiple=spec.many, metavar=metavar, help=text)
+    return click.option(
+        spec.flag,
+        type=str if spec.many else spec.kind,
+        multiple=spec.many,
+        metavar=metavar,
+        help=text,
+    )
 
 
 def flags_of(options: type[OptionSet], *without: str) -> Callable[[F], F]:

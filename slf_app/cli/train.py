@@ -78,7 +78,9 @@ def _best_round(training: "Training") -> "Result":
 @click.option("--triggers", type=flags.PATH, multiple=True, help="Trigger words, for two-stage.")
 @click.option("--table", type=flags.PATH, help="An SLF table from another run, as features.")
 @click.option("--save-table", type=flags.PATH, help="Also write the kept SLF table, as CSV.")
-@click.option("--preset", type=click.Choice(list(PRESETS)), help="A paper's setting, to start from.")
+@click.option(
+    "--preset", type=click.Choice(list(PRESETS)), help="A paper's setting, to start from."
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run the passes over raw text on Dask.")
 @click.option("--checkpoints", type=flags.PATH, help="A folder from which a cut-off run resumes.")
 @flags.flags_of(TrainOptions)

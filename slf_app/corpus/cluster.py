@@ -23,7 +23,9 @@ def _apply(function: Callable[[Shard], Any], shard: Shard) -> Any:
     return function(shard)
 
 
-def _map_on(client: Any, function: Callable[[Shard], Any], shards: Sequence[Shard]) -> Iterator[Any]:
+def _map_on(
+    client: Any, function: Callable[[Shard], Any], shards: Sequence[Shard]
+) -> Iterator[Any]:
     from dask import delayed
     from distributed import KilledWorker
 
@@ -51,7 +53,9 @@ def mapper_for(scheduler: str | None) -> Iterator[Mapper]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler needs Dask. Install the extra: pip install ".[dask]"') from None
+        raise InputError(
+            '--scheduler needs Dask. Install the extra: pip install ".[dask]"'
+        ) from None
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)

@@ -49,7 +49,9 @@ class Sentence:
         return [*(self.end_of(at) < start for at, start in enumerate(self.starts[1:])), False]
 
     def written(self) -> str:
-        return "".join(token + " " * gap for token, gap in zip(self.tokens, self.gaps(), strict=True))
+        return "".join(
+            token + " " * gap for token, gap in zip(self.tokens, self.gaps(), strict=True)
+        )
 
     def phrase(self, span: Span) -> str:
         return " ".join(self.tokens[span.start : span.end])

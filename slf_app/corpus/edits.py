@@ -19,7 +19,9 @@ def _part(sentence: Sentence, first: int, last: int) -> Sentence:
 
 
 def split_at(sentence: Sentence, token: int) -> tuple[Sentence, Sentence]:
-    if not 0 < token < len(sentence.tokens) or any(each.start < token < each.end for each in sentence.spans):
+    if not 0 < token < len(sentence.tokens) or any(
+        each.start < token < each.end for each in sentence.spans
+    ):
         raise InputError("Choose the word that starts the second sentence, outside any span.")
     return _part(sentence, 0, token), _part(sentence, token, len(sentence.tokens))
 
@@ -29,8 +31,15 @@ def joined(first: Sentence, second: Sentence) -> Sentence:
     return Sentence(
         first.tokens + second.tokens,
         first.starts + second.starts,
-        first.spans + tuple(each._replace(start=each.start + shift, end=each.end + shift) for each in second.spans),
-        {name: values + second.columns[name] for name, values in first.columns.items() if name in second.columns},
+        first.spans
+        + tuple(
+            each._replace(start=each.start + shift, end=each.end + shift) for each in second.spans
+        ),
+        {
+            name: values + second.columns[name]
+            for name, values in first.columns.items()
+            if name in second.columns
+        },
     )
 
 
@@ -43,19 +52,30 @@ def rewritten(sentence: Sentence, tokens: Sequence[str], spans: Iterable[Span]) 
     owners = [bisect_right(edges, first) - 1 for first in firsts]
     ordered = sorted(spans)
     bounds = [0, *(edge for each in ordered for edge in each[:2]), len(tokens)]
-    if any(left > right for left, right in pairwise(bounds)) or any(each.start == each.end for each in ordered):
+    if any(left > right for left, right in pairwise(bounds)) or any(
+        each.start == each.end for each in ordered
+    ):
         raise InputError("Spans must lie within the sentence and must not overlap.")
     return Sentence(
         tuple(tokens),
-        tuple(sentence.starts[owner] + first - edges[owner] for owner, first in zip(owners, firsts, strict=True)),
+        tuple(
+            sentence.starts[owner] + first - edges[owner]
+            for owner, first in zip(owners, firsts, strict=True)
+        ),
         tuple(ordered),
-        {name: tuple(values[owner] for owner in owners) for name, values in sentence.columns.items()},
+        {
+            name: tuple(values[owner] for owner in owners)
+            for name, values in sentence.columns.items()
+        },
     )
 
 
 def occurrences(sentence: Sentence, phrase: str) -> list[tuple[int, int]]:
     """The runs of whole tokens that spell the phrase, whatever its letter case and spacing."""
-    wanted, tokens = "".join(phrase.casefold().split()), [each.casefold() for each in sentence.tokens]
+    wanted, tokens = (
+        "".join(phrase.casefold().split()),
+        [each.casefold() for each in sentence.tokens],
+    )
     token_at = {edge: token for token, edge in enumerate(accumulate(map(len, tokens), initial=0))}
     text, found = "".join(tokens), list[tuple[int, int]]()
     for edge, token in token_at.items():
@@ -67,5 +87,9 @@ def occurrences(sentence: Sentence, phrase: str) -> list[tuple[int, int]]:
 
 def overlaid(below: Iterable[Span], above: Sequence[Span]) -> tuple[Span, ...]:
     """All of `above`, and those of `below` that they do not touch."""
-    clear = (each for each in below if not any(top.start < each.end and each.start < top.end for top in above))
+    clear = (
+        each
+        for each in below
+        if not any(top.start < each.end and each.start < top.end for top in above)
+    )
     return tuple(sorted([*above, *clear], key=lambda span: span.start))

@@ -11,7 +11,11 @@ _BASE = np.uint64(0x9E3779B97F4A7C15)
 
 @kernel
 def _fingerprints(
-    chars: np.ndarray, counts: np.ndarray, word_bounds: np.ndarray, ids: np.ndarray, bounds: np.ndarray
+    chars: np.ndarray,
+    counts: np.ndarray,
+    word_bounds: np.ndarray,
+    ids: np.ndarray,
+    bounds: np.ndarray,
 ) -> np.ndarray:
     # A polynomial hash, since that of a sentence can be put together from those of its words.
     hashes = np.zeros(len(word_bounds) - 1, np.uint64)

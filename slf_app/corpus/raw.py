@@ -90,7 +90,10 @@ class RawText:
         if count >= len(self.shards):
             return self
         chosen = np.linspace(0, len(self.shards) - 1, count).round().astype(int)
-        return self.once(f"spread {tokens}", lambda: self._with([self.shards[each] for each in chosen], "spread", tokens))
+        return self.once(
+            f"spread {tokens}",
+            lambda: self._with([self.shards[each] for each in chosen], "spread", tokens),
+        )
 
     def without(self, sentences: Sequence[Sentence], tokeniser: Tokeniser) -> "RawText":
         """Leave out these sentences, and the pieces that our own sentence ends make of them."""
@@ -98,7 +101,10 @@ class RawText:
             return self
         pieces = tokeniser.cut([" ".join(each.tokens) for each in sentences]).batch
         prints = np.concatenate(
-            [sentence_fingerprints(Batch.of(sentences)), sentence_fingerprints(pieces)[pieces.lengths > 4]]
+            [
+                sentence_fingerprints(Batch.of(sentences)),
+                sentence_fingerprints(pieces)[pieces.lengths > 4],
+            ]
         )
         index = KeyIndex(prints[prints != 0])
         found = [np.flatnonzero(index.find(shard.fingerprints()) >= 0) for shard in self.shards]
@@ -107,7 +113,9 @@ class RawText:
         shards = [shard.without(each) for shard, each in zip(self.shards, found, strict=True)]
         return self._with(shards, [each.tobytes() for each in found])
 
-    def map(self, function: Callable[[Batch], R], activity: str, prepared: bool = True) -> Iterator[R]:
+    def map(
+        self, function: Callable[[Batch], R], activity: str, prepared: bool = True
+    ) -> Iterator[R]:
         task = partial(_on_shard, self.prepare if prepared else _unchanged, function)
         return progress.track(self.mapper(task, self.shards), activity, len(self.shards))
 
@@ -137,7 +145,9 @@ class RawText:
                 self._computed[name] = compute()
             return self._computed[name]
 
-    def _from_disk(self, kind: type[stored.S], name: str, compute: Callable[[], stored.S]) -> stored.S:
+    def _from_disk(
+        self, kind: type[stored.S], name: str, compute: Callable[[], stored.S]
+    ) -> stored.S:
         if self.cache is None:
             return compute()
         path = self.cache / "derived" / digest(self.key, name)

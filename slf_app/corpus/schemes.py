@@ -38,7 +38,9 @@ def parse_tag(written: str) -> Tag:
 
 
 def continues(before: Tag, tag: Tag) -> bool:
-    return before.role in ("B", "I", "") and tag.role in ("I", "E", "") and before.label == tag.label
+    return (
+        before.role in ("B", "I", "") and tag.role in ("I", "E", "") and before.label == tag.label
+    )
 
 
 def tags_to_spans(tags: Sequence[Tag]) -> list[Span]:

@@ -45,7 +45,9 @@ class RawFile:
 
 
 def digest(*parts: object) -> str:
-    hashed = [hashlib.sha256(each).hexdigest() if isinstance(each, bytes) else each for each in parts]
+    hashed = [
+        hashlib.sha256(each).hexdigest() if isinstance(each, bytes) else each for each in parts
+    ]
     return hashlib.sha256(ascii(hashed).encode()).hexdigest()[:24]
 
 
@@ -90,7 +92,9 @@ class Shard:
         batch = self._whole()
         if self.dropped is None:
             return batch
-        starts, ends = (np.delete(side, self.dropped) for side in (batch.bounds[:-1], batch.bounds[1:]))
+        starts, ends = (
+            np.delete(side, self.dropped) for side in (batch.bounds[:-1], batch.bounds[1:])
+        )
         words = Column(batch.words.types, gather(batch.words.ids, starts, ends))
         return Batch(words, lengths_to_bounds(ends - starts))
 
@@ -130,7 +134,9 @@ def _by_frequency(words: Column) -> Column:
 
 
 def _tokenise(block: Block, tokeniser: Tokeniser) -> tuple[list[np.ndarray], float]:
-    batch = Batch.of(block.tokenised.sentences) if block.tokenised else tokeniser.cut(block.texts).batch
+    batch = (
+        Batch.of(block.tokenised.sentences) if block.tokenised else tokeniser.cut(block.texts).batch
+    )
     words = _by_frequency(batch.words)
     arrays = [words.types.chars, words.types.bounds, words.ids, batch.bounds]
     return [*arrays, sentence_fingerprints(batch)], block.share_read
@@ -144,7 +150,9 @@ def _write_shards(
     lines_end = lines_end_sentences(first.texts[:200]) if lines_end is None else lines_end
     tokeniser = tokeniser.but(lines_end_sentences=lines_end)
     sizes: list[tuple[int, int]] = []
-    for arrays, share in parallel_stream(lambda each: _tokenise(each, tokeniser), chain([first], blocks)):
+    for arrays, share in parallel_stream(
+        lambda each: _tokenise(each, tokeniser), chain([first], blocks)
+    ):
         if not len(arrays[2]):
             continue
         shard = folder / str(len(sizes))

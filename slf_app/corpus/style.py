@@ -59,7 +59,7 @@ def lines_end_sentences(texts: Sequence[str]) -> bool:
     if not breaks:
         return True
     broken_off = sum(
-        line[-1] not in ".!?:\"”" and following[0].islower() for line, following in breaks
+        line[-1] not in '.!?:"”' and following[0].islower() for line, following in breaks
     )
     lengths = sorted(len(line) for line, _ in breaks)
     even = lengths[len(lengths) // 2] > 0.7 * lengths[len(lengths) * 9 // 10]

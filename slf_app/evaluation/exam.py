@@ -46,6 +46,10 @@ class Exam:
         return self._gold_tokens
 
     def mentions(self, spans: Spans, labels: Sequence[str]) -> list[Mention]:
-        places = (self._documents[spans.starts], self._starts[spans.starts], self._ends[spans.ends - 1])
+        places = (
+            self._documents[spans.starts],
+            self._starts[spans.starts],
+            self._ends[spans.ends - 1],
+        )
         names = map(labels.__getitem__, spans.labels.tolist())
         return list(map(Mention, *(each.tolist() for each in places), names))

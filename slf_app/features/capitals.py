@@ -8,10 +8,10 @@ import numpy as np
 from slf_app.compute.keys import KeyIndex, pair_keys
 from slf_app.corpus.batch import Batch
 from slf_app.corpus.raw import RawText
-from slf_app.features.instances import starts_with_capital
-from slf_app.features.spelling import CASED, WORD, spelling_keys
 from slf_app.corpus.words import LOWER, classes_of
+from slf_app.features.instances import starts_with_capital
 from slf_app.features.lexicon import Lexicon
+from slf_app.features.spelling import CASED, WORD, spelling_keys
 from slf_app.features.vocabulary import Vocabulary
 from slf_app.stored import Keys, Stored
 
@@ -24,20 +24,37 @@ def _capital_counts(vocabulary: Vocabulary, batch: Batch) -> np.ndarray:
     """For each word, its capitals and its occurrences inside sentences that are not headlines."""
     types, ids = batch.words.types, batch.words.ids
     smalls = (classes_of(types.chars[types.bounds[:-1]]) == LOWER).astype(np.int32).take(ids)
-    counts = (np.add.reduceat(smalls, batch.bounds[:-1]) > _LEAST_SMALL_SHARE * batch.lengths).repeat(batch.lengths)
+    counts = (
+        np.add.reduceat(smalls, batch.bounds[:-1]) > _LEAST_SMALL_SHARE * batch.lengths
+    ).repeat(batch.lengths)
     counts[batch.bounds[:-1]] = False
     seen, rows = np.bincount(ids[counts], minlength=len(types)), vocabulary.rows_of(types)
-    return np.stack([np.bincount(rows[rows >= 0], each[rows >= 0], len(vocabulary) + 1) for each in (seen * starts_with_capital(types), seen)])
+    return np.stack(
+        [
+            np.bincount(rows[rows >= 0], each[rows >= 0], len(vocabulary) + 1)
+            for each in (seen * starts_with_capital(types), seen)
+        ]
+    )
 
 
 def capital_rates(text: RawText, vocabulary: Vocabulary) -> Lexicon:
     """How often each word has a capital inside a sentence, and how frequent it is."""
 
     def count() -> Lexicon:
-        capitals, seen = np.sum(list(text.map(partial(_capital_counts, vocabulary), "Counting capitals", False)), axis=0)
-        rates, frequencies = (capitals + 0.25) / (seen + 0.5), np.log1p(np.append(vocabulary.counts, 0)) / 8
+        capitals, seen = np.sum(
+            list(text.map(partial(_capital_counts, vocabulary), "Counting capitals", False)), axis=0
+        )
+        rates, frequencies = (
+            (capitals + 0.25) / (seen + 0.5),
+            np.log1p(np.append(vocabulary.counts, 0)) / 8,
+        )
         bands = np.where(seen > 0, np.digitize(rates, _RATE_BANDS), len(_RATE_BANDS) + 1)
-        return Lexicon.of("capitals in raw text", vocabulary.keys, np.column_stack([rates, frequencies]), bands[:, None])
+        return Lexicon.of(
+            "capitals in raw text",
+            vocabulary.keys,
+            np.column_stack([rates, frequencies]),
+            bands[:, None],
+        )
 
     return text.cached(Lexicon, f"capital rates {len(vocabulary)}", count)
 
@@ -69,7 +86,9 @@ class CommonWords(Stored):
     @classmethod
     def of(cls, text: RawText) -> Self:
         def count() -> Self:
-            parts = zip(*text.spread(_ENOUGH_TOKENS).map(_votes, "Counting capitals", False), strict=True)
+            parts = zip(
+                *text.spread(_ENOUGH_TOKENS).map(_votes, "Counting capitals", False), strict=True
+            )
             (words, word_votes), (pairs, pair_votes) = (
                 _net(*map(np.concatenate, zip(*part, strict=True))) for part in parts
             )

@@ -64,7 +64,9 @@ def piece_rows(chars: np.ndarray, bounds: np.ndarray, index: Any) -> tuple[np.nd
 
 
 @reordering_kernel
-def _directions(vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray, out: np.ndarray, places: np.ndarray) -> None:
+def _directions(
+    vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray, out: np.ndarray, places: np.ndarray
+) -> None:
     total = np.empty(vectors.shape[1], np.float32)
     for word in range(len(places)):
         total[:] = 0
@@ -106,7 +108,12 @@ class Embedding(Stored):
         words, everyone = types if self.keeps_case else types.lowered(), np.arange(len(types))
         out = np.empty((len(types), self.vectors.shape[1]), np.float32)
         if self.cut == "word pieces":
-            _directions(self.vectors, *piece_rows(words.chars, words.bounds, self._index.parts), out, everyone)
+            _directions(
+                self.vectors,
+                *piece_rows(words.chars, words.bounds, self._index.parts),
+                out,
+                everyone,
+            )
             return out
         rows = self._index.find(words.keys(WORD))
         _directions(self.vectors, rows, np.arange(len(rows) + 1), out, everyone)

@@ -5,9 +5,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from slf_app.compute.keys import distinct, pair_keys
 from slf_app.corpus.batch import Batch, Column
 from slf_app.features.channels import Channel
-from slf_app.compute.keys import distinct, pair_keys
 from slf_app.features.embedding import Embedding
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import COLUMN, Lexicon, attribute_keys
@@ -73,7 +73,9 @@ class Features(Stored):
             wide = attribute_keys(column.types, COLUMN + name)[:, None]
             centre = wide[:, :0]
         found = [lexicon.look_up(column.types) for lexicon in self._lexicons_of(name)]
-        dense = [values for _, values in found] + [each.look_up(column.types) for each in self._embeddings_of(name)]
+        dense = [values for _, values in found] + [
+            each.look_up(column.types) for each in self._embeddings_of(name)
+        ]
         dense = dense or [np.zeros((len(wide), 0), np.float32)]
         return Channel(
             column.ids,
@@ -99,7 +101,12 @@ class Features(Stored):
                 (
                     [*wide, *(each.name for each in lexicons for _ in range(each.groups.shape[1]))],
                     centre,
-                    [each.name for each in lexicons for _ in range(each.values.shape[1])] + [each.name for each in self._embeddings_of(name) for _ in range(each.vectors.shape[1])],
+                    [each.name for each in lexicons for _ in range(each.values.shape[1])]
+                    + [
+                        each.name
+                        for each in self._embeddings_of(name)
+                        for _ in range(each.vectors.shape[1])
+                    ],
                 )
                 for name, wide, centre in own
                 for lexicons in [self._lexicons_of(name)]

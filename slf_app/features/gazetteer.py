@@ -55,7 +55,9 @@ def _read(path: Path) -> WordLists:
         entry, name = 0, 1
         for position, row in enumerate(rows[:10]):
             names = [plain(cell) for cell in row]
-            if set(names) & _ENTRY_NAMES and (set(names) & _LIST_NAMES or (is_table and not position)):
+            if set(names) & _ENTRY_NAMES and (
+                set(names) & _LIST_NAMES or (is_table and not position)
+            ):
                 entry = next(at for at, each in enumerate(names) if each in _ENTRY_NAMES)
                 name = next((at for at, each in enumerate(names) if each in _LIST_NAMES), len(row))
                 rows = rows[position + 1 :]
@@ -111,7 +113,9 @@ class Gazetteer(Stored):
             if not len(starts):
                 break
         kept, free = [], 0
-        for start, size in zip(np.flatnonzero(longest).tolist(), longest[longest > 0].tolist(), strict=True):
+        for start, size in zip(
+            np.flatnonzero(longest).tolist(), longest[longest > 0].tolist(), strict=True
+        ):
             if start >= free:
                 kept.append(start)
                 free = start + size

@@ -16,7 +16,13 @@ from slf_app.features.embedding import INSIDE_WORD, WORD_START, Embedding, piece
 
 DIMENSIONS = 192
 _MOST_PIECES = 50_000
-_TABLE_NAMES = ("word_embeddings.weight", "wte.weight", "shared.weight", "embed_tokens.weight", "tok_embeddings.weight")
+_TABLE_NAMES = (
+    "word_embeddings.weight",
+    "wte.weight",
+    "shared.weight",
+    "embed_tokens.weight",
+    "tok_embeddings.weight",
+)
 # Byte-level vocabularies write each byte as a printable character, the unprintable ones from 256 up.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTE_OF = {256 + at: byte for at, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))}
@@ -25,7 +31,9 @@ _BYTE_OF = {256 + at: byte for at, byte in enumerate(sorted(set(range(256)) - se
 def _file(name: str, file: str) -> Path:
     if Path(name).is_dir():
         if not (Path(name) / file).is_file():
-            raise InputError(f"{name}: the folder has no {file}. Save the model with safetensors and a fast tokenizer.")
+            raise InputError(
+                f"{name}: the folder has no {file}. Save the model with safetensors and a fast tokenizer."
+            )
         return Path(name) / file
     import huggingface_hub
 
@@ -42,11 +50,12 @@ def _pieces(model: dict[str, Any]) -> Iterator[tuple[int, str, bool]]:
     """Each piece's row, its text, and whether it starts a word."""
     listed, prefix = model["vocab"], model.get("continuing_subword_prefix")
     rows = listed if isinstance(listed, dict) else {each[0]: row for row, each in enumerate(listed)}
+    is_bytes = sum(piece.startswith("Ġ") for piece in rows) > len(rows) / 20
     for piece, row in rows.items():
         if prefix:
             yield row, piece.removeprefix(prefix), not piece.startswith(prefix)
             continue
-        if "Ġ" in rows:
+        if is_bytes:
             piece = piece.translate(_BYTE_OF).encode("latin-1", "replace").decode(errors="replace")
         yield row, piece.removeprefix(" ").removeprefix("▁"), piece.startswith((" ", "▁"))
 
@@ -62,10 +71,14 @@ def pretrained_pieces(name: str, words: Words) -> Embedding:
     progress.report("Fetching the pretrained embeddings")
     tokenizer, weights = _file(name, "tokenizer.json"), _file(name, "model.safetensors")
     try:
-        rows, texts, starting = zip(*_pieces(json.loads(tokenizer.read_bytes())["model"]), strict=True)
+        rows, texts, starting = zip(
+            *_pieces(json.loads(tokenizer.read_bytes())["model"]), strict=True
+        )
         table = _table(weights)[list(rows)]
     except (ValueError, LookupError, TypeError, StopIteration, safetensors.SafetensorError):
-        raise InputError(f"{quote(name)}: no table of word-piece embeddings was found in it. Try a BERT model.") from None
+        raise InputError(
+            f"{quote(name)}: no table of word-piece embeddings was found in it. Try a BERT model."
+        ) from None
     pieces, keeps_case = Words.of(texts), sum(text.istitle() for text in texts) > len(texts) / 50
     keys = np.where(starting, pieces.keys(WORD_START), pieces.keys(INSIDE_WORD))
     words = words if keeps_case else words.lowered()
@@ -76,5 +89,9 @@ def pretrained_pieces(name: str, words: Words) -> Embedding:
     table -= np.average(table, axis=0, weights=weight)
     directions = np.linalg.eigh((table.T * weight) @ table)[1][:, ::-1][:, :DIMENSIONS]
     return Embedding(
-        name="pretrained vector", cut="word pieces", keeps_case=keeps_case, keys=keys[kept], vectors=to_bytes(table @ directions)
+        name="pretrained vector",
+        cut="word pieces",
+        keeps_case=keeps_case,
+        keys=keys[kept],
+        vectors=to_bytes(table @ directions),
     )

@@ -51,7 +51,9 @@ class Layout(Stored):
         rows, classes = self.vocabulary.rows_of(column.types), len(self.labels) + 1
         firsts = np.where(rows < 0, -1, rows.astype(np.int64) * self.shape[1])
         reach = self.reach if "before" in self.kinds else 0
-        cells = _span_cells(firsts, column.ids, batch.bounds, spans.starts, spans.ends, spans.labels, classes, reach)
+        cells = _span_cells(
+            firsts, column.ids, batch.bounds, spans.starts, spans.ends, spans.labels, classes, reach
+        )
         if "window" not in self.kinds:
             return cells
         middles = spans.token_labels(batch.token_count, classes - 1) + 3 * classes
@@ -77,7 +79,9 @@ def _span_cells(
         start, end = starts[span], ends[span]
         while bounds[sentence + 1] <= start:
             sentence += 1
-        for token in range(max(start - reach, bounds[sentence]), min(end + reach, bounds[sentence + 1])):
+        for token in range(
+            max(start - reach, bounds[sentence]), min(end + reach, bounds[sentence + 1])
+        ):
             if firsts[ids[token]] >= 0:
                 kind = 1 if token < start else 2 if token >= end else 0
                 cells[filled] = firsts[ids[token]] + kind * classes + labels[span]
@@ -86,7 +90,9 @@ def _span_cells(
 
 
 @kernel
-def _window_cells(firsts: np.ndarray, bounds: np.ndarray, columns: np.ndarray, reach: int) -> np.ndarray:
+def _window_cells(
+    firsts: np.ndarray, bounds: np.ndarray, columns: np.ndarray, reach: int
+) -> np.ndarray:
     cells = np.empty(len(firsts) * (2 * reach + 1), np.int64)
     filled = 0
     for sentence in range(len(bounds) - 1):
@@ -111,13 +117,17 @@ class Tally(Stored):
         require(self.counts.shape == self.layout.shape, "counts have the wrong shape")
         return self
 
-    def class_counts(self, kind: Kind, rows: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+    def class_counts(
+        self, kind: Kind, rows: np.ndarray | slice = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The counts of each label, and the number of chances that there were."""
         layout, classes = self.layout, len(self.layout.labels) + 1
         block = self.counts[rows, KINDS.index(kind) * classes :][:, :classes]
         if kind == "window":
             return block[:, :-1], block.sum(1)
-        return block[:, :-1], layout.vocabulary.counts[rows] * (1 if kind == "word" else layout.reach)
+        return block[:, :-1], layout.vocabulary.counts[rows] * (
+            1 if kind == "word" else layout.reach
+        )
 
     def distribution(self, kind: Kind, smoothing: float) -> np.ndarray:
         """Each word's share of each label, under a Beta prior whose mean is the label's share of the
@@ -136,7 +146,9 @@ class Tally(Stored):
     def lexicon(self, kinds: Sequence[Kind], smoothing: float) -> Lexicon:
         vocabulary = self.layout.vocabulary
         name = "SLF" if vocabulary.attribute == "word" else f"SLF of {vocabulary.attribute}"
-        return Lexicon.of(name, vocabulary.keys, self.vectors(kinds, smoothing), None, vocabulary.attribute)
+        return Lexicon.of(
+            name, vocabulary.keys, self.vectors(kinds, smoothing), None, vocabulary.attribute
+        )
 
 
 class Table(Stored):

@@ -39,7 +39,9 @@ def _caps(initial: Any, capitals: Any, smalls: Any) -> Any:
 
 
 @kernel
-def _keys(chars: np.ndarray, bounds: np.ndarray, lower: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def _keys(
+    chars: np.ndarray, bounds: np.ndarray, lower: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
     keys = np.empty((len(bounds) - 1, len(ATTRIBUTES)), np.uint64)
     folded = np.empty(np.diff(bounds).max() if len(keys) else 0, np.uint32)
     for row in range(len(keys)):
@@ -81,7 +83,9 @@ def word_keys(words: Words) -> np.ndarray:
 
 
 def _shape(word: str, classes: list[int]) -> str:
-    letters = ("Aa0"[kind] if kind <= DIGIT else char for char, kind in zip(word, classes, strict=True))
+    letters = (
+        "Aa0"[kind] if kind <= DIGIT else char for char, kind in zip(word, classes, strict=True)
+    )
     return "".join(letter for letter, _ in groupby(letters))
 
 
@@ -95,5 +99,7 @@ def attribute_values(words: Words, attribute: str) -> Words:
     rows = [row.tolist() for row in np.split(classes_of(words.chars), words.bounds[1:-1])]
     if attribute == "shape":
         return Words.of(list(map(_shape, words.strings, rows)))
-    kinds = (_caps.py_func(row[:1] == [CAPITAL], row.count(CAPITAL), row.count(LOWER)) for row in rows)
+    kinds = (
+        _caps.py_func(row[:1] == [CAPITAL], row.count(CAPITAL), row.count(LOWER)) for row in rows
+    )
     return Words.of([CAPS_NAMES[kind] for kind in kinds])

@@ -31,12 +31,16 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def _neighbour_counts(vocabulary: Vocabulary, batch: Batch) -> sparse.csr_matrix:
     types, ids = batch.words.types, batch.words.ids
     rows = vocabulary.rows_of(types)
-    contexts = np.where((rows >= 0) & (rows < _CONTEXT_WORDS), rows, _CONTEXT_WORDS + starts_with_capital(types))
+    contexts = np.where(
+        (rows >= 0) & (rows < _CONTEXT_WORDS), rows, _CONTEXT_WORDS + starts_with_capital(types)
+    )
     sentences, known = row_numbers(batch.bounds), rows.take(ids) >= 0
     words, contexts = rows.take(ids)[known], contexts.astype(np.int32).take(ids)
     blocks = []
     for offset in _OFFSETS:
-        near = np.where(np.roll(sentences, -offset) == sentences, np.roll(contexts, -offset), _CONTEXTS - 1)
+        near = np.where(
+            np.roll(sentences, -offset) == sentences, np.roll(contexts, -offset), _CONTEXTS - 1
+        )
         ones = np.ones(len(words), np.float32)
         blocks.append(sparse.csr_matrix((ones, (words, near[known])), (len(vocabulary), _CONTEXTS)))
     return sparse.hstack(blocks, "csr")
@@ -47,9 +51,13 @@ def _from_contexts(raw: RawText, vocabulary: Vocabulary) -> np.ndarray:
 
     matrix = sum(raw.map(partial(_neighbour_counts, vocabulary), "Counting contexts", False)).sqrt()
     by_word, by_context = (np.asarray(matrix.sum(axis)).ravel() for axis in (1, 0))
-    matrix.data /= np.sqrt(by_word.repeat(np.diff(matrix.indptr)) * (by_context**0.75)[matrix.indices])
+    matrix.data /= np.sqrt(
+        by_word.repeat(np.diff(matrix.indptr)) * (by_context**0.75)[matrix.indices]
+    )
     progress.report("Learning word vectors")
-    left, sizes, _ = randomized_svd(matrix, min(DIMENSIONS, len(vocabulary)), n_iter=2, random_state=0)
+    left, sizes, _ = randomized_svd(
+        matrix, min(DIMENSIONS, len(vocabulary)), n_iter=2, random_state=0
+    )
     vectors = unit(left * np.sqrt(sizes))
     return unit(vectors - vectors.mean(axis=0))
 
@@ -60,7 +68,9 @@ def _learn(raw: RawText, vocabulary: Vocabulary) -> Embedding:
     firsts, numbers = distinct(keys)
     grams = keys[firsts[np.argsort(-np.bincount(numbers), kind="stable")[:_MOST_GRAMS]]]
     columns = KeyIndex(grams).find(keys)
-    has_gram = sparse.csr_matrix(((columns >= 0).astype(np.float32), columns.clip(0), bounds), (len(vectors), len(grams)))
+    has_gram = sparse.csr_matrix(
+        ((columns >= 0).astype(np.float32), columns.clip(0), bounds), (len(vectors), len(grams))
+    )
     gram_vectors = has_gram.T @ vectors / (np.asarray(has_gram.sum(axis=0)).T + _GRAM_PRIOR)
     trust = (vocabulary.counts / (vocabulary.counts + _SPELLING_WEIGHT)).astype(np.float32)[:, None]
     blended = unit(trust * vectors + (1 - trust) * unit(has_gram @ gram_vectors))

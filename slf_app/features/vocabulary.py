@@ -61,7 +61,9 @@ class _Count(NamedTuple):
         return _Count(self.keys[firsts], counts, self.examples.take(firsts))
 
     def most_common(self, size: int, least: int = 1) -> "_Count":
-        order = np.lexsort((self.keys, -self.counts))[: min(size, int((self.counts >= least).sum()))]
+        order = np.lexsort((self.keys, -self.counts))[
+            : min(size, int((self.counts >= least).sum()))
+        ]
         return _Count(self.keys[order], self.counts[order], self.examples.take(order))
 
 
@@ -94,8 +96,12 @@ def _gather(raw: RawText, attribute: str, least: int, most: int) -> Vocabulary:
             exact[index.find(part.keys)] += part.counts
         total = total._replace(counts=exact[:-1])
     keys, counts, examples = total.most_common(most, least)
-    names = attribute_values(examples, attribute) if attribute in ATTRIBUTES and len(keys) else examples
-    return Vocabulary(attribute=attribute, keys=keys, counts=counts, chars=names.chars, bounds=names.bounds)
+    names = (
+        attribute_values(examples, attribute) if attribute in ATTRIBUTES and len(keys) else examples
+    )
+    return Vocabulary(
+        attribute=attribute, keys=keys, counts=counts, chars=names.chars, bounds=names.bounds
+    )
 
 
 def vocabulary_of(raw: RawText, attribute: str, least: int, most: int) -> Vocabulary:

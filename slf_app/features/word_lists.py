@@ -22,7 +22,9 @@ def shares(tally: Tally, kind: Kind, rows: np.ndarray | slice = slice(None)) -> 
     return counts / chances.clip(1).astype(np.float32)[:, None]
 
 
-def strongest(tally: Tally, kind: Kind, label: int, count: int, without: np.ndarray | None = None) -> np.ndarray:
+def strongest(
+    tally: Tally, kind: Kind, label: int, count: int, without: np.ndarray | None = None
+) -> np.ndarray:
     counts, chances = tally.class_counts(kind)
     scores = counts[:, label] / (chances + _CAUTION)
     if without is not None:
@@ -40,12 +42,17 @@ def most_ambiguous(tally: Tally, count: int) -> np.ndarray:
 
 def moved_most(before: Tally, after: Tally, count: int) -> np.ndarray:
     counts, chances = after.class_counts("word")
-    return _top(np.abs(counts - before.class_counts("word")[0]).sum(axis=1) / (chances + 4 * _CAUTION), count)
+    return _top(
+        np.abs(counts - before.class_counts("word")[0]).sum(axis=1) / (chances + 4 * _CAUTION),
+        count,
+    )
 
 
 def profiles(tally: Tally, kinds: list[Kind], rows: np.ndarray | slice) -> np.ndarray:
     """Square roots of shares, so that plain distances are Hellinger's."""
-    return np.sqrt(np.concatenate([shares(tally, kind, rows) for kind in kinds], axis=1), dtype=np.float32)
+    return np.sqrt(
+        np.concatenate([shares(tally, kind, rows) for kind in kinds], axis=1), dtype=np.float32
+    )
 
 
 def nearest(tally: Tally, row: int, count: int) -> np.ndarray:
@@ -61,4 +68,7 @@ def worth_mapping(tally: Tally, count: int) -> np.ndarray:
     common = slice(20 * count)
     telling = sum(shares(tally, kind, common).sum(axis=1) for kind in tally.layout.kinds[:3]) > 0.15
     chosen = np.flatnonzero(telling)[: count * 9 // 10]
-    return np.union1d(chosen, np.setdiff1d(np.arange(min(len(tally.counts), 2 * count)), chosen)[: count - len(chosen)])
+    return np.union1d(
+        chosen,
+        np.setdiff1d(np.arange(min(len(tally.counts), 2 * count)), chosen)[: count - len(chosen)],
+    )

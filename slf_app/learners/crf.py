@@ -83,8 +83,12 @@ class Likelihood:
         rows = np.concatenate([self.lattice.rows.ravel(), np.full(len(gaps), edge_row(table))])
         starts = np.concatenate([*[self.places] * len(channels), gaps]) - reach
         self.occurrences = Groups.of_pairs(rows, starts, edge_row(table) + 1)
-        self.wide_rows = _transposed([(p.wide, p.table_rows) for p in self.parts], len(self.wide_keys))
-        self.centre_rows = _transposed([(p.centre, p.table_rows) for p in self.parts], len(self.centre_keys))
+        self.wide_rows = _transposed(
+            [(p.wide, p.table_rows) for p in self.parts], len(self.wide_keys)
+        )
+        self.centre_rows = _transposed(
+            [(p.centre, p.table_rows) for p in self.parts], len(self.centre_keys)
+        )
         self.row_pieces = [
             (part, slice(first, first + _PIECE_ROWS))
             for part in self.parts
@@ -105,7 +109,9 @@ class Likelihood:
         tokens = slice(bounds[0], bounds[-1])
         tags = self.examples.tags[tokens]
         posterior = Posterior.of(self.lattice.scores(bounds), bounds, chain)
-        _write_residuals(posterior.forward, posterior.backward, tags, self.places[tokens], self.residuals)
+        _write_residuals(
+            posterior.forward, posterior.backward, tags, self.places[tokens], self.residuals
+        )
         return -posterior.log_potentials(tags).sum(dtype=float), posterior.expected_transitions()
 
     def _gather(self, rows: slice) -> None:
@@ -121,8 +127,14 @@ class Likelihood:
         results = _run_all(
             [
                 *(partial(self._dense_gradient, *piece) for piece in self.row_pieces),
-                *(partial(self.wide_rows.add, source, gradient.wide, rows) for rows in self.wide_rows.pieces(_PIECE_MEMBERS)),
-                *(partial(add_centre, source, gradient.centre, rows) for rows in self.centre_rows.pieces(_PIECE_MEMBERS)),
+                *(
+                    partial(self.wide_rows.add, source, gradient.wide, rows)
+                    for rows in self.wide_rows.pieces(_PIECE_MEMBERS)
+                ),
+                *(
+                    partial(add_centre, source, gradient.centre, rows)
+                    for rows in self.centre_rows.pieces(_PIECE_MEMBERS)
+                ),
             ]
         )
         for (part, _), result in zip(self.row_pieces, results, strict=False):
@@ -141,7 +153,9 @@ class Likelihood:
         weight_gradient, transition_gradient = self.unpack(gradient)
         self._add_feature_gradients(weight_gradient)
         transition_gradient += sum(expected for _, expected in results) - self.gold_transitions
-        loss = sum(loss for loss, _ in results) - (self.gold_transitions * transitions).sum(dtype=float)
+        loss = sum(loss for loss, _ in results) - (self.gold_transitions * transitions).sum(
+            dtype=float
+        )
         return loss + self.l2 * lbfgs.dot(vector, vector)
 
     def curvature(self) -> np.ndarray:
@@ -150,7 +164,9 @@ class Likelihood:
         weights, transitions = self.unpack(vector)
         counts = np.diff(self.occurrences.bounds).astype(np.float32)
         for groups, target in ((self.wide_rows, weights.wide), (self.centre_rows, weights.centre)):
-            target[:] = np.bincount(row_numbers(groups.bounds), counts[groups.members], len(groups))[:, None]
+            target[:] = np.bincount(
+                row_numbers(groups.bounds), counts[groups.members], len(groups)
+            )[:, None]
         for part in self.parts:
             weights.dense[part.dense_rows] = (counts[part.table_rows] @ part.dense**2)[:, None]
         weights.edge[:] = counts[-1]

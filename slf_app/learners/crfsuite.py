@@ -45,8 +45,12 @@ class Naming:
             ]
             first += channel.dense.shape[1]
 
-    def sentences(self, channels: list[Channel], bounds: np.ndarray) -> Iterator[list[dict[str, float]]]:
-        tables = list(zip(self._rows(channels), (each.rows.tolist() for each in channels), strict=True))
+    def sentences(
+        self, channels: list[Channel], bounds: np.ndarray
+    ) -> Iterator[list[dict[str, float]]]:
+        tables = list(
+            zip(self._rows(channels), (each.rows.tolist() for each in channels), strict=True)
+        )
         for first, last in pairwise(bounds.tolist()):
             items: list[dict[str, float]] = [{} for _ in range(first, last)]
             for token, item in enumerate(items, first - self.window // 2):
@@ -72,7 +76,9 @@ def train(examples: Examples, naming: Naming, options: TrainOptions) -> sklearn_
     return crf.fit(naming.sentences(examples.channels, examples.bounds), map(list, tags))
 
 
-def compiled(crf: sklearn_crfsuite.CRF, naming: Naming, examples: Examples, features: Features) -> LinearTagger:
+def compiled(
+    crf: sklearn_crfsuite.CRF, naming: Naming, examples: Examples, features: Features
+) -> LinearTagger:
     tags, values = len(examples.tag_set), sum(each.dense.shape[1] for each in examples.channels)
     rows = {"w": len(naming.wide_keys), "c": len(naming.centre_keys), "d": values, "e": 1}
     weights = {

@@ -23,7 +23,11 @@ def explain(tagger: LinearTagger, sentence: Batch, span: int, rival: int | None)
     number `span` given the label `rival`, or with None left out."""
     spans, length, tag_set = tagger.find(sentence), sentence.token_count, tagger.tag_set
     is_other = np.arange(len(spans)) != span
-    changed = spans.take(is_other) if rival is None else Spans(spans.starts, spans.ends, np.where(is_other, spans.labels, rival))
+    changed = (
+        spans.take(is_other)
+        if rival is None
+        else Spans(spans.starts, spans.ends, np.where(is_other, spans.labels, rival))
+    )
     tags, rivals = tag_set.encode(spans, length), tag_set.encode(changed, length)
     width, window = len(tag_set), tagger.features.window
     scores: defaultdict[tuple[int | None, str], float] = defaultdict(float)
@@ -38,13 +42,21 @@ def explain(tagger: LinearTagger, sentence: Batch, span: int, rival: int | None)
             dense = iter(tagger.dense @ contrast)
             for channel, (wide, centre, values) in channels:
                 row = channel.rows[seen]
-                for source, found in zip(wide, tagger.indices[0].find(channel.wide[row]), strict=True):
+                for source, found in zip(
+                    wide, tagger.indices[0].find(channel.wide[row]), strict=True
+                ):
                     scores[seen, source] += tagger.wide[found] @ contrast if found >= 0 else 0
-                for source, found in zip(centre, tagger.indices[1].find(channel.centre[row]), strict=True):
+                for source, found in zip(
+                    centre, tagger.indices[1].find(channel.centre[row]), strict=True
+                ):
                     if seen == token and found >= 0:
-                        scores[seen, source] += tagger.centre[found] @ contrast[offset * width :][:width]
+                        scores[seen, source] += (
+                            tagger.centre[found] @ contrast[offset * width :][:width]
+                        )
                 for source, value, weight in zip(values, channel.dense[row], dense, strict=False):
                     scores[seen, source] += value * weight
     for sign, path in ((1, tags), (-1, rivals)):
-        scores[None, TAG_ORDER] += sign * tagger.path_scores[np.append(width, path), np.append(path, width)].sum(dtype=float)
+        scores[None, TAG_ORDER] += sign * tagger.path_scores[
+            np.append(width, path), np.append(path, width)
+        ].sum(dtype=float)
     return [Part(*key, float(score)) for key, score in scores.items()]

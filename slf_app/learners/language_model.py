@@ -20,7 +20,9 @@ _LEAST_COUNT, _MOST_WORDS = 3, 100_000
 _COMMON = 1e-4  # words more frequent than this are the middle of fewer windows
 
 
-def _batches(raw: RawText, vocabulary: Vocabulary, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def _batches(
+    raw: RawText, vocabulary: Vocabulary, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
     """Windows of row numbers, each followed by a wrong middle word, for ever."""
     unknown = len(vocabulary)
     kept = np.append(np.sqrt(_COMMON * raw.token_count / vocabulary.counts), 0.1)
@@ -41,13 +43,18 @@ def _pretrain(raw: RawText, windows: float, seed: int) -> LookupTable:
     seeds, steps = torch.Generator().manual_seed(seed), math.ceil(windows / _BATCH)
     table = random_weights(len(vocabulary) + 1, WORD_SIZE, seeds, 0.05)
     context = random_weights((_WINDOW - 1) * WORD_SIZE, _HIDDEN, seeds, 0.1)
-    middle, output = random_weights(WORD_SIZE, _HIDDEN, seeds, 0.1), random_weights(_HIDDEN, 1, seeds, 0.1)
+    middle, output = (
+        random_weights(WORD_SIZE, _HIDDEN, seeds, 0.1),
+        random_weights(_HIDDEN, 1, seeds, 0.1),
+    )
     bias = random_weights(1, _HIDDEN, seeds, 0.5)
     optimiser = Optimiser([table], [context, middle, bias, output], steps)
     order = [*(each for each in range(_WINDOW) if each != _WINDOW // 2), _WINDOW // 2, _WINDOW]
     batches = islice(_batches(raw, vocabulary, np.random.default_rng(seed)), steps)
     for rows in progress.track(batches, "Pretraining the language model", steps):
-        vectors = functional.embedding(torch.from_numpy(rows[:, order]).to(device), table, sparse=True)
+        vectors = functional.embedding(
+            torch.from_numpy(rows[:, order]).to(device), table, sparse=True
+        )
         around, candidates = vectors.split([_WINDOW - 1, 2], dim=1)
         units = (around.flatten(1) @ context + bias)[:, None] + candidates @ middle
         true, wrong = (functional.hardtanh(units) @ output).unbind(1)

@@ -40,7 +40,9 @@ class Lattice:
 
     def pieces(self) -> Iterator[np.ndarray]:
         """The bounds of runs of sentences."""
-        return (self.bounds[each.start : each.stop + 1] for each in pieces(self.bounds, PIECE_TOKENS))
+        return (
+            self.bounds[each.start : each.stop + 1] for each in pieces(self.bounds, PIECE_TOKENS)
+        )
 
     def scores(self, bounds: np.ndarray) -> np.ndarray:
         """The scores of a run of sentences. Columns past `width` are filler."""
@@ -60,7 +62,15 @@ class Lattice:
 
 @inlined
 def _sum_window(
-    table: Any, edge: Any, rows: Any, first: Any, length: Any, width: Any, starts: Any, out: Any, at: Any
+    table: Any,
+    edge: Any,
+    rows: Any,
+    first: Any,
+    length: Any,
+    width: Any,
+    starts: Any,
+    out: Any,
+    at: Any,
 ) -> None:
     """Write the scores of one sentence to `out`, from its row `at`."""
     size, padded = table.shape[1], out.shape[1]

@@ -24,7 +24,11 @@ Objective = Callable[[np.ndarray, np.ndarray], float]
 def dot(left: np.ndarray, right: np.ndarray) -> float:
     result = 0.0
     for first in range(0, len(left), _BLOCK):  # single precision within a block, double across them
-        some, others, part = left[first : first + _BLOCK], right[first : first + _BLOCK], np.float32(0)
+        some, others, part = (
+            left[first : first + _BLOCK],
+            right[first : first + _BLOCK],
+            np.float32(0),
+        )
         for position in range(len(some)):
             part += some[position] * others[position]
         result += part
@@ -76,12 +80,19 @@ def minimise(
         else:
             break  # rounding hides whatever is left to gain
         # The old point and gradient become the newest pair, and the oldest pair the next trial.
-        moved, change = np.subtract(trial, point, out=point), np.subtract(trial_gradient, gradient, out=gradient)
+        moved, change = (
+            np.subtract(trial, point, out=point),
+            np.subtract(trial_gradient, gradient, out=gradient),
+        )
         point, gradient = trial, trial_gradient
         if (product := dot(moved, change)) > 0:
             scale = product / dot(np.multiply(change, inverse, out=direction), change)
             history.append((moved, change, product))
-        spare = history.popleft() if len(history) > _MEMORY else (np.empty_like(start), np.empty_like(start))
+        spare = (
+            history.popleft()
+            if len(history) > _MEMORY
+            else (np.empty_like(start), np.empty_like(start))
+        )
         trial, trial_gradient = spare[0], spare[1]
         values.append(value)
         if len(values) > _PATIENCE and values[-1 - _PATIENCE] - value < tolerance * value:

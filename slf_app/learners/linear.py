@@ -47,8 +47,14 @@ class FeatureRows(NamedTuple):
 def feature_rows(channels: list[Channel], wide: KeyIndex, centre: KeyIndex) -> list[FeatureRows]:
     parts, row, dense_row = [], 0, 0
     for channel in channels:
-        groups = (Groups.of_matrix(wide.find(channel.wide)), Groups.of_matrix(centre.find(channel.centre)))
-        places = slice(row, row + len(channel)), slice(dense_row, dense_row + channel.dense.shape[1])
+        groups = (
+            Groups.of_matrix(wide.find(channel.wide)),
+            Groups.of_matrix(centre.find(channel.centre)),
+        )
+        places = (
+            slice(row, row + len(channel)),
+            slice(dense_row, dense_row + channel.dense.shape[1]),
+        )
         parts.append(FeatureRows(*groups, channel.dense, *places))
         row, dense_row = places[0].stop, places[1].stop
     return parts
@@ -66,8 +72,16 @@ class LinearTagger(SequenceTagger):
     @model_validator(mode="after")
     def _weights_fit_the_features(self) -> Self:
         tags = len(self.tag_set)
-        size, values = self.features.window * tags, sum(len(each[2]) for each in self.features.sources())
-        wanted = [(len(self.wide_keys), size), (len(self.centre_keys), tags), (values, size), (size,)]
+        size, values = (
+            self.features.window * tags,
+            sum(len(each[2]) for each in self.features.sources()),
+        )
+        wanted = [
+            (len(self.wide_keys), size),
+            (len(self.centre_keys), tags),
+            (values, size),
+            (size,),
+        ]
         require([each.shape for each in self.weights] == wanted, "weights have the wrong shape")
         return self
 

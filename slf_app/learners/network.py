@@ -44,11 +44,19 @@ class NetworkTagger(SequenceTagger):
     @model_validator(mode="after")
     def _layers_fit_together(self) -> Self:
         sources, hidden, tags = self.features.sources(), len(self.first_bias), len(self.tag_set)
-        require(len(self.lookups) == sum(len(a) + len(b) for a, b, _ in sources), "a lookup table is missing")
-        inputs = sum(each.vectors.shape[1] for each in self.lookups) + sum(len(c) for _, _, c in sources)
+        require(
+            len(self.lookups) == sum(len(a) + len(b) for a, b, _ in sources),
+            "a lookup table is missing",
+        )
+        inputs = sum(each.vectors.shape[1] for each in self.lookups) + sum(
+            len(c) for _, _, c in sources
+        )
         size = self.features.window * hidden
         shapes = [each.shape for each in (self.first, self.edge, self.second, self.second_bias)]
-        require(hidden and shapes == [(inputs, size), (size,), (hidden, tags), (tags,)], "layers have the wrong shape")
+        require(
+            hidden and shapes == [(inputs, size), (size,), (hidden, tags), (tags,)],
+            "layers have the wrong shape",
+        )
         return self
 
     def lattice(self, batch: Batch) -> Lattice:
@@ -69,5 +77,7 @@ class NetworkTagger(SequenceTagger):
         scores = np.empty((batch.token_count, len(self.tag_set)), np.float32)
         for bounds in first_layer.pieces():
             units = first_layer.scores(bounds)[:, :hidden] + self.first_bias
-            scores[bounds[0] : bounds[-1]] = units.clip(-1, 1, out=units) @ self.second + self.second_bias
+            scores[bounds[0] : bounds[-1]] = (
+                units.clip(-1, 1, out=units) @ self.second + self.second_bias
+            )
         return Lattice.of_scores(scores, batch.bounds)

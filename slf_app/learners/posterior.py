@@ -59,7 +59,9 @@ class Posterior:
         positions = np.arange(0, self.potentials.size, self.potentials.shape[1]) + tags
         return np.log(self.potentials.take(positions))
 
-    def span_probabilities(self, tags: np.ndarray, spans: Spans, continuing: np.ndarray) -> np.ndarray:
+    def span_probabilities(
+        self, tags: np.ndarray, spans: Spans, continuing: np.ndarray
+    ) -> np.ndarray:
         """The probability that each span is there with exactly its edges and its label."""
         closes = np.zeros(len(tags) + 1, bool)
         closes[self.bounds] = True

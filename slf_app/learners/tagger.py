@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.compute.ragged import lengths_to_bounds
 from slf_app.corpus.batch import Batch, Labelled, Spans
 from slf_app.corpus.tag_set import TagSet
 from slf_app.features.channels import Channel
@@ -54,7 +53,9 @@ class SequenceTagger(Tagger):
 
     @cached_property
     def path_scores(self) -> np.ndarray:
-        scores = np.where(self.tag_set.allowed | (not self.constrained), self.transitions, IMPOSSIBLE)
+        scores = np.where(
+            self.tag_set.allowed | (not self.constrained), self.transitions, IMPOSSIBLE
+        )
         scores[:, 0] += self.caution
         return scores
 
@@ -72,8 +73,12 @@ class SequenceTagger(Tagger):
         confidences = np.empty(len(spans))
         for tokens, posterior in self._posteriors(lattice):
             some = slice(*np.searchsorted(spans.starts, [tokens.start, tokens.stop]))
-            local = Spans(spans.starts[some] - tokens.start, spans.ends[some] - tokens.start, spans.labels)
-            confidences[some] = posterior.span_probabilities(tags[tokens], local, self.tag_set.continuing)
+            local = Spans(
+                spans.starts[some] - tokens.start, spans.ends[some] - tokens.start, spans.labels
+            )
+            confidences[some] = posterior.span_probabilities(
+                tags[tokens], local, self.tag_set.continuing
+            )
         return replace(spans, confidences=np.nan_to_num(confidences))
 
     def marginals(self, batch: Batch) -> np.ndarray:

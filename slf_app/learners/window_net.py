@@ -31,7 +31,12 @@ class _Lookup:
     """One discrete feature: its values, their vectors, and each token's value."""
 
     def __init__(
-        self, keys: np.ndarray, rows: np.ndarray, size: int, start: LookupTable | None, seeds: torch.Generator
+        self,
+        keys: np.ndarray,
+        rows: np.ndarray,
+        size: int,
+        start: LookupTable | None,
+        seeds: torch.Generator,
     ) -> None:
         self.keys = np.unique(keys if start is None else np.concatenate([keys, start.keys]))
         index = KeyIndex(self.keys)
@@ -45,9 +50,14 @@ class _Lookup:
 
 
 class WindowNet:
-    def __init__(self, examples: Examples, window: int, options: TrainOptions, pretrained: LookupTable | None) -> None:
+    def __init__(
+        self, examples: Examples, window: int, options: TrainOptions, pretrained: LookupTable | None
+    ) -> None:
         self.examples, self.window, self.device = examples, window, best_device()
-        self.rng, seeds = np.random.default_rng(options.seed), torch.Generator().manual_seed(options.seed)
+        self.rng, seeds = (
+            np.random.default_rng(options.seed),
+            torch.Generator().manual_seed(options.seed),
+        )
         self.lookups: list[list[_Lookup]] = []
         for channel in examples.channels:
             self.lookups.append([])
@@ -56,14 +66,25 @@ class WindowNet:
                 size, start = (WORD_SIZE, pretrained) if is_word else (_ATTRIBUTE_SIZE, None)
                 self.lookups[-1].append(_Lookup(keys, channel.rows, size, start, seeds))
         self.tables = [lookup.vectors for lookups in self.lookups for lookup in lookups]
-        inputs = sum(table.shape[1] for table in self.tables) + sum(each.dense.shape[1] for each in examples.channels)
+        inputs = sum(table.shape[1] for table in self.tables) + sum(
+            each.dense.shape[1] for each in examples.channels
+        )
         hidden, tags = options.hidden, len(examples.tag_set)
         self.edge = random_weights(1, inputs, seeds, 0.1)
         self.first = random_weights(window * inputs, hidden, seeds, (window * inputs) ** -0.5)
         self.second = random_weights(hidden, tags, seeds, hidden**-0.5)
-        self.first_bias, self.second_bias = (random_weights(1, size, seeds, 0) for size in (hidden, tags))
+        self.first_bias, self.second_bias = (
+            random_weights(1, size, seeds, 0) for size in (hidden, tags)
+        )
         self.transitions = random_weights(tags + 1, tags + 1, seeds, 0)
-        self.layers = [self.edge, self.first, self.first_bias, self.second, self.second_bias, self.transitions]
+        self.layers = [
+            self.edge,
+            self.first,
+            self.first_bias,
+            self.second,
+            self.second_bias,
+            self.transitions,
+        ]
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -85,11 +106,16 @@ class WindowNet:
     def scores(self, tokens: np.ndarray, bounds: np.ndarray, noisy: bool = True) -> Tensor:
         """`bounds` cuts `tokens` into sentences."""
         seen = np.arange(len(tokens))[:, None] + np.arange(self.window) - self.window // 2
-        firsts, lasts = (side.repeat(np.diff(bounds))[:, None] for side in (bounds[:-1], bounds[1:]))
+        firsts, lasts = (
+            side.repeat(np.diff(bounds))[:, None] for side in (bounds[:-1], bounds[1:])
+        )
         seen[(seen < firsts) | (seen >= lasts)] = len(tokens)
         inputs = torch.cat([self._inputs(tokens, noisy), self.edge])
         windows = inputs.index_select(0, self._tensor(seen.ravel())).view(len(tokens), -1)
-        return functional.hardtanh(windows @ self.first + self.first_bias) @ self.second + self.second_bias
+        return (
+            functional.hardtanh(windows @ self.first + self.first_bias) @ self.second
+            + self.second_bias
+        )
 
     def backpropagate(self, sentences: np.ndarray, whole_sequences: bool) -> None:
         examples = self.examples
@@ -97,7 +123,9 @@ class WindowNet:
         tokens, bounds = positions_of(starts, ends), lengths_to_bounds(ends - starts)
         scores, tags = self.scores(tokens, bounds), examples.tags[tokens]
         if not whole_sequences:
-            functional.cross_entropy(scores, self._tensor(tags.astype(np.int64)), reduction="sum").backward()
+            functional.cross_entropy(
+                scores, self._tensor(tags.astype(np.int64)), reduction="sum"
+            ).backward()
             return
         # The CRF's kernels give the gradient of the sequence likelihood far faster than autograd.
         chain = Chain(np.where(examples.tag_set.allowed, _array(self.transitions), IMPOSSIBLE))
@@ -117,7 +145,9 @@ class WindowNet:
             features=features,
             transitions=_array(self.transitions),
             constrained=constrained,
-            lookups=tuple(LookupTable(keys=each.keys, vectors=_array(each.vectors)) for each in lookups),
+            lookups=tuple(
+                LookupTable(keys=each.keys, vectors=_array(each.vectors)) for each in lookups
+            ),
             first=first,
             edge=_array(self.edge)[0] @ first,
             first_bias=_array(self.first_bias)[0],
@@ -131,14 +161,21 @@ def _array(tensor: Tensor) -> np.ndarray:
 
 
 def fit(
-    examples: Examples, features: Features, options: TrainOptions, pretrained: LookupTable | None = None
+    examples: Examples,
+    features: Features,
+    options: TrainOptions,
+    pretrained: LookupTable | None = None,
 ) -> NetworkTagger:
     net = WindowNet(examples, features.window, options, pretrained)
     lengths = np.diff(examples.bounds)
-    epochs = max(options.epochs, math.ceil(_LEAST_UPDATES / math.ceil(lengths.sum() / _BATCH_TOKENS)))
+    epochs = max(
+        options.epochs, math.ceil(_LEAST_UPDATES / math.ceil(lengths.sum() / _BATCH_TOKENS))
+    )
     batches = [
         order[each]
-        for order in (net.rng.permutation(len(lengths)) for _ in range(min(epochs, 100 * options.epochs)))
+        for order in (
+            net.rng.permutation(len(lengths)) for _ in range(min(epochs, 100 * options.epochs))
+        )
         for each in pieces(lengths_to_bounds(lengths[order]), _BATCH_TOKENS)
     ]
     optimiser = Optimiser(net.tables, net.layers, len(batches))

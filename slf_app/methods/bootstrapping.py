@@ -24,7 +24,9 @@ def quotas(shares: np.ndarray, count: int) -> np.ndarray:
 def first_of_each(order: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The first in `order` of each class. A class that cannot fill its quota adds what it has:
     to make up the number with doubtful examples is what makes self-training drift."""
-    return np.concatenate([order[labels[order] == label][:count] for label, count in enumerate(wanted)])
+    return np.concatenate(
+        [order[labels[order] == label][:count] for label, count in enumerate(wanted)]
+    )
 
 
 def _row_keys(rows: np.ndarray) -> np.ndarray:

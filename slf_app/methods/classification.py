@@ -16,31 +16,50 @@ from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, qu
 from slf_app.methods.job import Addition, Job, Round
 
 
-def co_train(job: Job, detections: Iterator[Round | None], kinds: Sequence[Kind], voting: str) -> Iterator[Round]:
+def co_train(
+    job: Job, detections: Iterator[Round | None], kinds: Sequence[Kind], voting: str
+) -> Iterator[Round]:
     """The first two kinds are the pair, and a third is the outside voter. Each round goes with the
     next round of detection."""
     rng, options = job.rng(), job.options
     voters, additions = _seeded(job, kinds, rng), list[Addition]()
     shares = np.bincount(voters[0].labels, minlength=voters[0].classes)
     tokens = options.span_pool * job.labelled.batch.token_count // len(job.labelled.spans)
-    for number, (detection, pool) in enumerate(zip(detections, pools(job.raw, tokens, rng), strict=False)):
+    for number, (detection, pool) in enumerate(
+        zip(detections, pools(job.raw, tokens, rng), strict=False)
+    ):
         current = _round(job, detection, voters, additions)
         yield current
         spans = candidates(detection and detection.tagger, pool)
         rows = span_rows(pool, spans, job.triggers, job.features.gazetteers)
         beliefs = np.stack([each.probabilities(rows) for each in voters])
         # Over the rounds, not in each, so that a class too rare for one place still gets its turn.
-        wanted = (quotas(shares, options.span_growth * (number + 1)) - quotas(shares, options.span_growth * number)).clip(0)
+        wanted = (
+            quotas(shares, options.span_growth * (number + 1))
+            - quotas(shares, options.span_growth * number)
+        ).clip(0)
         new, additions = unseen(rows, voters[0].rows), []
         for labels, teachers, pupils in _lessons(beliefs.argmax(axis=2), voting):
             backing = np.take_along_axis(beliefs, labels[None, :, None].clip(0), axis=2)[..., 0]
             confidences = backing[teachers].mean(axis=0)
             order = new[np.argsort(-confidences[new], kind="stable")]
-            chosen = first_of_each(rng.permutation(new) if options.selection == "random" else order, labels, wanted)
+            chosen = first_of_each(
+                rng.permutation(new) if options.selection == "random" else order, labels, wanted
+            )
             for pupil in pupils:
                 voters[pupil] = voters[pupil].plus(rows[chosen], labels[chosen])
-            backers = [", ".join(kinds[each] for each in teachers if beliefs[each, span].argmax() == labels[span]) for span in chosen]
-            additions += job.additions("classification", pool, replace(spans, labels=labels, confidences=confidences).take(chosen), backers)
+            backers = [
+                ", ".join(
+                    kinds[each] for each in teachers if beliefs[each, span].argmax() == labels[span]
+                )
+                for span in chosen
+            ]
+            additions += job.additions(
+                "classification",
+                pool,
+                replace(spans, labels=labels, confidences=confidences).take(chosen),
+                backers,
+            )
 
 
 def _lessons(votes: np.ndarray, voting: str) -> list[tuple[np.ndarray, list[int], list[int]]]:
@@ -61,13 +80,28 @@ def _seeded(job: Job, kinds: Sequence[Kind], rng: np.random.Generator) -> list[C
         # Equal shares, with the rarest classes making way: the paper's 3:3:3:1 for ten seeds.
         ranks = np.argsort(np.argsort(-np.bincount(spans.labels, minlength=classes), kind="stable"))
         share = -(-options.seed_spans // classes)
-        order = rng.permutation(len(spans)) if options.seed_choice == "random" else np.arange(len(spans))
-        spans = spans.take(np.sort(first_of_each(order, spans.labels, (options.seed_spans - share * ranks).clip(1, share))))
+        order = (
+            rng.permutation(len(spans))
+            if options.seed_choice == "random"
+            else np.arange(len(spans))
+        )
+        spans = spans.take(
+            np.sort(
+                first_of_each(
+                    order, spans.labels, (options.seed_spans - share * ranks).clip(1, share)
+                )
+            )
+        )
     rows = span_rows(job.labelled.batch, spans, job.triggers, job.features.gazetteers)
-    return [Classifier(kind=kind, rows=rows, labels=spans.labels.astype(np.int32), classes=classes) for kind in kinds]
+    return [
+        Classifier(kind=kind, rows=rows, labels=spans.labels.astype(np.int32), classes=classes)
+        for kind in kinds
+    ]
 
 
-def _round(job: Job, detection: Round | None, voters: list[Classifier], additions: list[Addition]) -> Round:
+def _round(
+    job: Job, detection: Round | None, voters: list[Classifier], additions: list[Addition]
+) -> Round:
     tagger = TwoStageTagger.model_validate(
         {
             "tag_set": job.tag_set,
@@ -77,9 +111,15 @@ def _round(job: Job, detection: Round | None, voters: list[Classifier], addition
             "gazetteers": job.features.gazetteers,
         }
     )
-    probes = {f"classification by {each.kind}": partial(_class_scores, tagger, each) for each in voters}
+    probes = {
+        f"classification by {each.kind}": partial(_class_scores, tagger, each) for each in voters
+    }
     if detection:
-        return Round(tagger, additions=[*detection.additions, *additions], probes={**detection.probes, **probes})
+        return Round(
+            tagger,
+            additions=[*detection.additions, *additions],
+            probes={**detection.probes, **probes},
+        )
     return Round(tagger, additions=additions, probes=probes)
 
 

@@ -11,7 +11,16 @@ from slf_app.evaluation.scores import Scores
 from slf_app.features.capitals import CommonWords
 from slf_app.features.instances import OWN_CAPITAL, starts_with_capital, token_rows
 from slf_app.learners.instances.classifier import Classifier
-from slf_app.learners.instances.detector import AS_TAGGED, BEGIN, BIO, INSIDE, OUT, REPAIRED, TAG_NAMES, Detector
+from slf_app.learners.instances.detector import (
+    AS_TAGGED,
+    BEGIN,
+    BIO,
+    INSIDE,
+    OUT,
+    REPAIRED,
+    TAG_NAMES,
+    Detector,
+)
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
 
@@ -24,12 +33,21 @@ def self_train(job: Job) -> Iterator[Round]:
     names_have_capitals = 2 * np.count_nonzero(capitalised) > len(capitalised)
     for pool in pools(job.raw, options.pool, rng):
         detector = Detector(classifier=classifier, substitutes=options.bio_repair, common=common)
-        probes = {f"detection {each}": partial(_tag_scores, detector, each) for each in detector.stages}
+        probes = {
+            f"detection {each}": partial(_tag_scores, detector, each) for each in detector.stages
+        }
         yield Round(detector, additions=additions, probes=probes)
-        rows, tags = token_rows(pool), detector.tags(pool, REPAIRED if options.repair_pool else AS_TAGGED)
+        rows, tags = (
+            token_rows(pool),
+            detector.tags(pool, REPAIRED if options.repair_pool else AS_TAGGED),
+        )
         confidences = detector.probabilities(pool).max(axis=1)
         new = unseen(rows, classifier.rows)
-        new = new[_plausible(pool, tags, detector)[new]] if options.repair_pool and names_have_capitals else new
+        new = (
+            new[_plausible(pool, tags, detector)[new]]
+            if options.repair_pool and names_have_capitals
+            else new
+        )
         surest_first = new[np.argsort(-confidences[new], kind="stable")]
         chosen = first_of_each(surest_first, tags, quotas(ratio, options.growth))
         classifier = classifier.plus(rows[chosen], tags[chosen])
@@ -53,15 +71,21 @@ def _seeded(job: Job, ratio: np.ndarray, rng: np.random.Generator) -> Classifier
     if options.seed_tokens:
         order = rng.permutation(seeds) if options.seed_choice == "random" else seeds
         seeds = first_of_each(order, tags, quotas(ratio, options.seed_tokens).clip(1))
-    return Classifier(kind="nearest neighbour", rows=token_rows(batch)[seeds], labels=tags[seeds], classes=3)
+    return Classifier(
+        kind="nearest neighbour", rows=token_rows(batch)[seeds], labels=tags[seeds], classes=3
+    )
 
 
 def _tag_scores(detector: Detector, stage: str, batch: Batch, gold: Spans) -> Scores:
     """The paper's measure: B and I are scored token by token."""
-    return class_scores(bio_tags(batch, gold), detector.tags(batch, stage), {BEGIN: "B", INSIDE: "I"})
+    return class_scores(
+        bio_tags(batch, gold), detector.tags(batch, stage), {BEGIN: "B", INSIDE: "I"}
+    )
 
 
-def _additions(job: Job, pool: Batch, chosen: np.ndarray, tags: np.ndarray, confidences: np.ndarray) -> list[Addition]:
+def _additions(
+    job: Job, pool: Batch, chosen: np.ndarray, tags: np.ndarray, confidences: np.ndarray
+) -> list[Addition]:
     known, truth = job.hidden.look_up(pool)
     right = bio_tags(pool, truth) == tags
     return [

@@ -26,7 +26,9 @@ class HiddenLabels:
         if self._labelled is None:
             return known, Spans(none, none, none)
         twins = self._index.find(sentence_fingerprints(batch))
-        found = np.flatnonzero((twins >= 0) & (self._labelled.batch.lengths[twins] == batch.lengths))
+        found = np.flatnonzero(
+            (twins >= 0) & (self._labelled.batch.lengths[twins] == batch.lengths)
+        )
         tokens = positions_of(batch.bounds[found], batch.bounds[found + 1])
         known[tokens] = True
         spans = self._labelled.select(twins[found]).spans
@@ -35,6 +37,10 @@ class HiddenLabels:
     def verdicts(self, batch: Batch, spans: Spans) -> list[bool | None]:
         """Whether each span is there with just these edges and this label."""
         known, truth = self.look_up(batch)
-        true = set(zip(truth.starts.tolist(), truth.ends.tolist(), truth.labels.tolist(), strict=True))
-        guesses = zip(spans.starts.tolist(), spans.ends.tolist(), spans.labels.tolist(), strict=True)
+        true = set(
+            zip(truth.starts.tolist(), truth.ends.tolist(), truth.labels.tolist(), strict=True)
+        )
+        guesses = zip(
+            spans.starts.tolist(), spans.ends.tolist(), spans.labels.tolist(), strict=True
+        )
         return [guess in true if known[guess[0]] else None for guess in guesses]

@@ -59,7 +59,9 @@ class Job:
     def examples(self, features: Features, labelled: Labelled | None = None) -> Examples:
         return Examples.of(labelled or self.labelled, features, self.tag_set)
 
-    def fit(self, features: Features | None = None, examples: Examples | None = None) -> SequenceTagger:
+    def fit(
+        self, features: Features | None = None, examples: Examples | None = None
+    ) -> SequenceTagger:
         """Fit the run's learner: by default to all labels, with the run's plain features."""
         features, options = features or self.features, self.options
         learner = pkgutil.resolve_name(LEARNERS[options.learner].target)
@@ -67,7 +69,9 @@ class Job:
             from slf_app.learners.language_model import pretrained_lookup  # imports torch
 
             self.require_raw("Language-model pretraining")
-            learner = partial(learner, pretrained=pretrained_lookup(self.raw, options.pretrain, options.seed))
+            learner = partial(
+                learner, pretrained=pretrained_lookup(self.raw, options.pretrain, options.seed)
+            )
 
         def fit() -> _Fitted:
             return _Fitted(tagger=learner(examples or self.examples(features), features, options))
@@ -76,11 +80,20 @@ class Job:
         assert isinstance(tagger, SequenceTagger)
         return tagger
 
-    def additions(self, stage: str, batch: Batch, spans: Spans, voters: Sequence[str]) -> list["Addition"]:
+    def additions(
+        self, stage: str, batch: Batch, spans: Spans, voters: Sequence[str]
+    ) -> list["Addition"]:
         assert spans.confidences is not None
         texts = map(batch.in_context, spans.starts, spans.ends)
         labels = (self.tag_set.labels[label] for label in spans.labels)
-        rows = zip(texts, labels, spans.confidences.tolist(), voters, self.hidden.verdicts(batch, spans), strict=True)
+        rows = zip(
+            texts,
+            labels,
+            spans.confidences.tolist(),
+            voters,
+            self.hidden.verdicts(batch, spans),
+            strict=True,
+        )
         return [Addition(stage, *row) for row in rows]
 
 

@@ -29,7 +29,9 @@ _MOST_LABELS_FOR_BOUNDARIES = 12
 
 
 def run(job: Job) -> Iterator[Round]:
-    job = with_swapped_copies(replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all")))
+    job = with_swapped_copies(
+        replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all"))
+    )
     yield Round(job.fit(), LABELS_ONLY, preparatory=True)
     if job.options.pretrained:
         job = with_pretrained(job, job.options.pretrained)
@@ -51,7 +53,12 @@ def with_swapped_copies(job: Job) -> Job:
     if job.tag_set.task == "tokens" or not copies:
         return job
     rng = job.rng()
-    return replace(job, labelled=Labelled.joined([job.labelled, *(with_spans_swapped(job.labelled, rng) for _ in range(copies))]))
+    return replace(
+        job,
+        labelled=Labelled.joined(
+            [job.labelled, *(with_spans_swapped(job.labelled, rng) for _ in range(copies))]
+        ),
+    )
 
 
 def with_word_vectors(job: Job) -> Job:
@@ -59,18 +66,24 @@ def with_word_vectors(job: Job) -> Job:
     text, options = job.raw.spread(_VECTOR_TOKENS), job.options
     if not text.shards:
         return job
-    vocabulary = vocabulary_of(text, "word", options.min_count, min(options.max_words, _VECTOR_WORDS))
+    vocabulary = vocabulary_of(
+        text, "word", options.min_count, min(options.max_words, _VECTOR_WORDS)
+    )
     if len(vocabulary) < _FEWEST_WORDS:
         return job
     embeddings = (*job.features.embeddings, word_vectors(text, vocabulary))
-    return replace(job, features=job.features.but(embeddings=embeddings).plus(capital_rates(text, vocabulary)))
+    return replace(
+        job, features=job.features.but(embeddings=embeddings).plus(capital_rates(text, vocabulary))
+    )
 
 
 def with_pretrained(job: Job, name: str) -> Job:
     text = job.raw.spread(_SAMPLE_TOKENS) if job.raw.shards else job.raw.only(job.labelled.batch)
 
     def fetch() -> Embedding:
-        return pretrained_pieces(name, Words.joined([shard.load().words.types for shard in text.shards]))
+        return pretrained_pieces(
+            name, Words.joined([shard.load().words.types for shard in text.shards])
+        )
 
     embeddings = (*job.features.embeddings, text.once(f"pieces {name}", fetch))
     return replace(job, features=job.features.but(embeddings=embeddings))
@@ -78,6 +91,12 @@ def with_pretrained(job: Job, name: str) -> Job:
 
 def _slf_lexicon(job: Job, tally: Tally) -> Lexicon:
     """Square roots, since most shares are tiny and the difference between those matters."""
-    has_boundaries = job.tag_set.task == "spans" and len(job.tag_set.labels) <= _MOST_LABELS_FOR_BOUNDARIES
-    plain = tally.lexicon(tally.layout.kinds if has_boundaries else KINDS[:1], job.options.smoothing)
-    return Lexicon.of(plain.name, plain.keys, 2 * np.sqrt(plain.values.astype(np.float32)), None, plain.attribute)
+    has_boundaries = (
+        job.tag_set.task == "spans" and len(job.tag_set.labels) <= _MOST_LABELS_FOR_BOUNDARIES
+    )
+    plain = tally.lexicon(
+        tally.layout.kinds if has_boundaries else KINDS[:1], job.options.smoothing
+    )
+    return Lexicon.of(
+        plain.name, plain.keys, 2 * np.sqrt(plain.values.astype(np.float32)), None, plain.attribute
+    )

@@ -37,7 +37,13 @@ def suspects(job: Job) -> list[Suspect]:
         likelihoods = (tagger.marginals(batch) * agreeing).sum(axis=1)
         suspicions = 1 - np.minimum.reduceat(likelihoods, batch.bounds[:-1]).astype(float)
         predicted = tagger.find(batch).by_sentence(batch, tag_set.labels)
-        rows = zip(held.tolist(), suspicions.tolist(), predicted, spans.by_sentence(batch, tag_set.labels), strict=True)
+        rows = zip(
+            held.tolist(),
+            suspicions.tolist(),
+            predicted,
+            spans.by_sentence(batch, tag_set.labels),
+            strict=True,
+        )
         return [Suspect(*row) for *row, gold in rows if row[-1] != gold]
 
     found = [each for some in parallel_map(judge, np.unique(parts)) for each in some]

@@ -13,7 +13,9 @@ _READING_COST = 3  # in tokens, for each sentence; without it one-word lines wou
 _SPREAD = 0.2
 
 
-def most_instructive(tagger: SequenceTagger, pool: Batch, rng: np.random.Generator) -> Iterator[int]:
+def most_instructive(
+    tagger: SequenceTagger, pool: Batch, rng: np.random.Generator
+) -> Iterator[int]:
     """Sentences by their doubt per token, with a little chance. A word counts only in the first
     sentence that is chosen with it, which keeps the choice diverse and passes over near-duplicates."""
     doubts = 1 - tagger.marginals(pool).max(axis=1)

@@ -21,7 +21,9 @@ def run(job: Job) -> Iterator[Round]:
     yield Round(tagger)
     for _ in range(job.rounds(5)):
         wanted = len(used) + count * (1 if at_random else _POOL_PER_ADDITION)
-        drawn = rng.choice(job.raw.sentence_count, min(wanted, job.raw.sentence_count), replace=False)
+        drawn = rng.choice(
+            job.raw.sentence_count, min(wanted, job.raw.sentence_count), replace=False
+        )
         numbers = np.sort(drawn[~np.isin(drawn, used)][: wanted - len(used)])
         if not len(numbers):
             return

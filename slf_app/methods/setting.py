@@ -33,9 +33,13 @@ from slf_app.options.training import TrainOptions
 
 FOLDS = 5
 _HELD_OUT_TOKENS = 10_000
-_FOLD_RAW_TOKENS = 20_000_000  # folds only choose the round, so they need not count all of a huge text
+_FOLD_RAW_TOKENS = (
+    20_000_000  # folds only choose the round, so they need not count all of a huge text
+)
 _MOST_LABELS_FOR_IOBES = 12  # it doubles the tags, and time grows with their square
-_FEWEST_TO_HOLD_OUT = 20  # sentences; with fewer, a score would be noise and the loss of labels felt
+_FEWEST_TO_HOLD_OUT = (
+    20  # sentences; with fewer, a score would be noise and the loss of labels felt
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,9 @@ class Setting:
 
 def _check(data: Data, options: TrainOptions) -> None:
     if not data.train.labels:
-        raise InputError("The training data has no spans, so there is nothing to learn. Label some.")
+        raise InputError(
+            "The training data has no spans, so there is nothing to learn. Label some."
+        )
     for name, corpus in (("dev", data.dev), ("test", data.test)):
         if corpus and corpus.labels and not set(corpus.labels) & set(data.train.labels):
             raise InputError(
@@ -110,12 +116,16 @@ def _fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
         labelled = Labelled(batch, Spans(tokens, tokens + 1, column.ids))
         tag_set = TagSet(labels=tuple(column.types.strings), scheme="tokens")
         features = Features(window=3)
-        tagger = crf.fit(Examples.of(labelled, features, tag_set), features, TrainOptions(method="supervised"))
+        tagger = crf.fit(
+            Examples.of(labelled, features, tag_set), features, TrainOptions(method="supervised")
+        )
         fillers.append(Filler(column=name, tagger=tagger))
     return tuple(fillers)
 
 
-def _stored_texts(data: Data, options: TrainOptions, tokeniser: Tokeniser, cache: Path) -> list[StoredText]:
+def _stored_texts(
+    data: Data, options: TrainOptions, tokeniser: Tokeniser, cache: Path
+) -> list[StoredText]:
     lines_end = None if options.line_breaks is None else options.line_breaks == "end"
     texts, room = list[StoredText](), options.raw_tokens
     for file in data.raw if options.reads_raw_text else ():
@@ -168,9 +178,7 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
     _check(data, options)
     train, rest = budget(data.train, options.sentences or len(data.train.sentences), options.seed)
     labels = tuple(data.train.labels)
-    tag_set = TagSet.model_validate(
-        {"labels": labels, "scheme": _scheme(data.train, options)}
-    )
+    tag_set = TagSet.model_validate({"labels": labels, "scheme": _scheme(data.train, options)})
     tokeniser = infer_tokeniser(data.train.sentences)
     tokeniser = tokeniser.but(splits=options.tokens or tokeniser.splits)
     texts = _stored_texts(data, options, tokeniser, facilities.cache)
@@ -184,7 +192,9 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
     raw = raw.plus(hidden.batch) if hidden else raw
     raw = raw.first(options.raw_tokens or raw.token_count)
     scored = {name: each for name, each in (("held-out", data.dev), ("test", data.test)) if each}
-    clean = raw.without([each for corpus in scored.values() for each in corpus.sentences], tokeniser)
+    clean = raw.without(
+        [each for corpus in scored.values() for each in corpus.sentences], tokeniser
+    )
     examine = partial(Exam, tokeniser=tokeniser, prepare=prepare)
     exams = {name: examine(corpus) for name, corpus in scored.items()}
 
@@ -200,7 +210,9 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
             "lexicons": (data.table,) if data.table else (),
         }
     )
-    checkpoints = facilities.checkpoints and facilities.checkpoints / _identity(data, features, clean, options)
+    checkpoints = facilities.checkpoints and facilities.checkpoints / _identity(
+        data, features, clean, options
+    )
     job = Job(
         labelled=Labelled.of(train, labels, columns),
         units=sampling_units(train),

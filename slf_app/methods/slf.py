@@ -29,15 +29,23 @@ def run(job: Job) -> Iterator[Round]:
     tagger = job.fit()
     yield Round(tagger)
     for _ in range(min(1, job.rounds(1)) if from_labels else job.rounds(5)):
-        table = count_labels(job, layouts) if from_labels else count_predictions(job, tagger, text, layouts)
+        table = (
+            count_labels(job, layouts)
+            if from_labels
+            else count_predictions(job, tagger, text, layouts)
+        )
         table, lexicons = as_features(table, options)
         tagger = job.fit(job.features.plus(*lexicons))
         yield Round(tagger, table=table)
 
 
-def layouts_of(job: Job, text: RawText, attributes: Sequence[str], window: bool = False) -> list[Layout]:
+def layouts_of(
+    job: Job, text: RawText, attributes: Sequence[str], window: bool = False
+) -> list[Layout]:
     options = job.options
-    known = {name: name for name in ATTRIBUTES[2:]} | {name: COLUMN + name for name in job.features.columns}
+    known = {name: name for name in ATTRIBUTES[2:]} | {
+        name: COLUMN + name for name in job.features.columns
+    }
     for name in attributes:
         if name not in known and f"column {name}" not in known:
             raise InputError(f"Attributes for SLF: {quote(name)} is not one of {', '.join(known)}.")
@@ -49,7 +57,10 @@ def layouts_of(job: Job, text: RawText, attributes: Sequence[str], window: bool 
             reach=options.boundary_reach,
             window=options.window,
         )
-        for attribute in ["word", *(known.get(name) or known[f"column {name}"] for name in attributes)]
+        for attribute in [
+            "word",
+            *(known.get(name) or known[f"column {name}"] for name in attributes),
+        ]
     ]
 
 
@@ -61,11 +72,15 @@ def predicted_cells(tagger: Tagger, layouts: Sequence[Layout], batch: Batch) -> 
 
 def count_predictions(job: Job, tagger: Tagger, text: RawText, layouts: Sequence[Layout]) -> Table:
     task = partial(predicted_cells, tagger, layouts)
-    return job.checkpoints.step(Table, lambda: add_up(layouts, text.map(task, "Tagging the raw text")))
+    return job.checkpoints.step(
+        Table, lambda: add_up(layouts, text.map(task, "Tagging the raw text"))
+    )
 
 
 def count_labels(job: Job, layouts: Sequence[Layout]) -> Table:
-    return add_up(layouts, [[each.cells(job.labelled.batch, job.labelled.spans) for each in layouts]])
+    return add_up(
+        layouts, [[each.cells(job.labelled.batch, job.labelled.spans) for each in layouts]]
+    )
 
 
 def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexicon]]:
@@ -76,7 +91,11 @@ def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexico
     if kinds and not (clustered and options.clusters_only):
         lexicons.append(table.words.lexicon(kinds, smoothing))
     if clustered:
-        groups = cluster(table.words.vectors(kinds or ["word"], smoothing), options.clusters, options.seed)
-        lexicons.append(Lexicon.of("SLF cluster", table.words.layout.vocabulary.keys, None, groups[:, None]))
+        groups = cluster(
+            table.words.vectors(kinds or ["word"], smoothing), options.clusters, options.seed
+        )
+        lexicons.append(
+            Lexicon.of("SLF cluster", table.words.layout.vocabulary.keys, None, groups[:, None])
+        )
         table = Table(tallies=table.tallies, clusters=groups[:-1])
     return table, lexicons

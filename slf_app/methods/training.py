@@ -102,14 +102,20 @@ class Training:
             series[name] = probe(gold.batch, gold.spans)
         return found, series
 
-    def _score(self, rounds: list[Round]) -> tuple[dict[str, dict[str, Scores]], dict[str, list[Mention]]]:
-        sittings = [(exam, rounds[chain]) for exams in self._exams.values() for chain, exam in exams]
+    def _score(
+        self, rounds: list[Round]
+    ) -> tuple[dict[str, dict[str, Scores]], dict[str, list[Mention]]]:
+        sittings = [
+            (exam, rounds[chain]) for exams in self._exams.values() for chain, exam in exams
+        ]
         outcomes = iter(parallel_map(lambda sitting: self._sit(*sitting), sittings))
         series, predictions = {}, {}
         for split, exams in self._exams.items():
             parts, mentions, first = [], list[Mention](), 0
             for (_, exam), (found, scores) in zip(exams, outcomes, strict=False):
-                mentions += [Mention(first + each[0], *each[1:]) for each in found] if first else found
+                mentions += (
+                    [Mention(first + each[0], *each[1:]) for each in found] if first else found
+                )
                 first += len(exam.corpus.documents)
                 parts.append(scores)
             series[split] = {name: added(part[name] for part in parts) for name in parts[0]}
@@ -149,7 +155,9 @@ class Training:
                 lattice = tagger.lattice(exam.batch)
                 for caution in CAUTIONS:
                     tags = lattice.best_tags(tagger.but(caution=caution).path_scores)
-                    found = exam.mentions(tagger.tag_set.decode(tags, exam.batch.bounds), tag_set.labels)
+                    found = exam.mentions(
+                        tagger.tag_set.decode(tags, exam.batch.bounds), tag_set.labels
+                    )
                     curve.setdefault(caution, []).extend(score(exam.gold, found).values())
         return {caution: total(counts) for caution, counts in curve.items()}
 
@@ -166,7 +174,10 @@ class Training:
                 "raw tokens": job.raw.token_count,
                 "raw sentences left out": setting.left_out,
             },
-            "options": {name: list(each) if isinstance(each, tuple) else each for name, each in self.options.relevant().items()},
+            "options": {
+                name: list(each) if isinstance(each, tuple) else each
+                for name, each in self.options.relevant().items()
+            },
             "kept_round": result.number,
             "scores": {
                 split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}

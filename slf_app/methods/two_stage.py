@@ -15,5 +15,7 @@ def run(job: Job) -> Iterator[Round]:
     job.require_raw("The two-stage method")
     kinds: list[Kind] = ["nearest neighbour", "decision tree", "HMM"]
     detections = repeat(None) if job.tag_set.task == "tokens" else self_train(job)
-    rounds = co_train(job, detections, kinds if job.options.voting == "voted" else kinds[:2], job.options.voting)
+    rounds = co_train(
+        job, detections, kinds if job.options.voting == "voted" else kinds[:2], job.options.voting
+    )
     return islice(rounds, job.rounds(ITERATIONS) + 1)

@@ -68,7 +68,9 @@ class Model(Stored):
     def prepare(self, batch: Batch) -> Batch:
         return fill_columns(self.fillers, batch)
 
-    def tag_texts(self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True) -> list[Document]:
+    def tag_texts(
+        self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True
+    ) -> list[Document]:
         cut = self.tokeniser.cut(texts)
         spans = self.tagger.find(self.prepare(cut.batch), confidence)
         return cut.documents(ids, texts, spans.by_sentence(cut.batch, self.labels))

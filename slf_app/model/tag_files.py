@@ -31,12 +31,16 @@ def _tag_block(model: Model, confidence: bool, block: Block) -> list[Document]:
     return model.tag_texts(block.ids, block.texts, confidence)
 
 
-def tagged_documents(model: Model, blocks: Iterator[Block], confidence: bool = True) -> Iterator[Document]:
+def tagged_documents(
+    model: Model, blocks: Iterator[Block], confidence: bool = True
+) -> Iterator[Document]:
     return chain.from_iterable(_stream(partial(_tag_block, model, confidence), blocks))
 
 
 @kernel
-def _join_rows(text: np.ndarray, edges: np.ndarray, words: np.ndarray, endings: np.ndarray) -> np.ndarray:
+def _join_rows(
+    text: np.ndarray, edges: np.ndarray, words: np.ndarray, endings: np.ndarray
+) -> np.ndarray:
     size = 0
     for token in range(len(words)):
         for piece in (words[token], endings[token]):
@@ -64,7 +68,9 @@ def _conll_block(model: Model, block: Block) -> np.ndarray:
     edges = lengths_to_bounds(widths)[types.bounds]
     edges = np.concatenate([edges, edges[-1] + np.cumsum([len(tail) for tail in tails])])
     text = bytearray(types.text.encode(errors="surrogatepass") + b"".join(tails))
-    return _join_rows(np.frombuffer(text, np.uint8), edges, batch.words.ids, endings + np.int32(len(types)))
+    return _join_rows(
+        np.frombuffer(text, np.uint8), edges, batch.words.ids, endings + np.int32(len(types))
+    )
 
 
 def conll_bytes(model: Model, blocks: Iterator[Block]) -> Iterator[np.ndarray]:

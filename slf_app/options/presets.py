@@ -12,9 +12,12 @@ _QI_NETWORK = {"method": "slf", "learner": "window-net", "slf_kinds": ("word",)}
 PRESETS = {
     "qi-words": Preset("Qi et al.: network on words", _QI_NETWORK | {"features": "words"}),
     "qi-words-caps": Preset(
-        "Qi et al.: network on words and capitals", _QI_NETWORK | {"features": "words-caps", "window": 7}
+        "Qi et al.: network on words and capitals",
+        _QI_NETWORK | {"features": "words-caps", "window": 7},
     ),
-    "qi-all-lm": Preset("Qi et al.: network, all features, language model", _QI_NETWORK | {"pretrain": 30.0}),
+    "qi-all-lm": Preset(
+        "Qi et al.: network, all features, language model", _QI_NETWORK | {"pretrain": 30.0}
+    ),
     "qi-genes": Preset(
         "Qi et al.: CRF with clustered boundary SLF",
         {"method": "slf", "slf_kinds": ("word", "boundary", "clustered"), "clusters_only": True},

@@ -62,7 +62,12 @@ class TrainOptions(OptionSet):
         when=_FITTED,
     )
     seed: int = option(
-        0, "Seed", "The same data, options and seed give the same model.", group=DATA, ge=0, le=2**31 - 1
+        0,
+        "Seed",
+        "The same data, options and seed give the same model.",
+        group=DATA,
+        ge=0,
+        le=2**31 - 1,
     )
 
     sentences: int | None = option(
@@ -113,7 +118,13 @@ class TrainOptions(OptionSet):
         group=TAGGER,
     )
     window: int = option(
-        5, "Window", "The words seen at once, with the tagged one in the middle.", when=_FITTED, group=TAGGER, ge=1, le=11
+        5,
+        "Window",
+        "The words seen at once, with the tagged one in the middle.",
+        when=_FITTED,
+        group=TAGGER,
+        ge=1,
+        le=11,
     )
     scheme: str | None = option(
         None,
@@ -124,7 +135,13 @@ class TrainOptions(OptionSet):
         group=TAGGER,
     )
     l2: float | None = option(
-        None, "L2 penalty", "Larger values keep the weights smaller. By default, 0.4 for the recommended method and else 0.1.", when=_CRFS, group=TAGGER, ge=1e-6, le=1e4
+        None,
+        "L2 penalty",
+        "Larger values keep the weights smaller. By default, 0.4 for the recommended method and else 0.1.",
+        when=_CRFS,
+        group=TAGGER,
+        ge=1e-6,
+        le=1e4,
     )
     l1: float = option(
         0.0,
@@ -168,9 +185,11 @@ class TrainOptions(OptionSet):
     )
 
     pretrained: str | None = option(
-        None, "Pretrained embeddings",
+        None,
+        "Pretrained embeddings",
         "A Hugging Face model, such as google-bert/bert-base-cased, or its folder. Only its word-piece table is used, and goes into the model file.",
-        when={"method": ("recommended",)}, group=METHOD,
+        when={"method": ("recommended",)},
+        group=METHOD,
     )
     rounds: int | None = option(
         None,
@@ -221,7 +240,13 @@ class TrainOptions(OptionSet):
         group=METHOD,
     )
     boundary_reach: int = option(
-        1, "Boundary reach", "How many words away a span still counts.", when=_SLF, group=METHOD, ge=1, le=10
+        1,
+        "Boundary reach",
+        "How many words away a span still counts.",
+        when=_SLF,
+        group=METHOD,
+        ge=1,
+        le=10,
     )
     clusters: int = option(
         64, "Clusters", "The groups of clustered SLF.", when=_SLF, group=METHOD, ge=2, le=2000
@@ -243,7 +268,12 @@ class TrainOptions(OptionSet):
         le=1e6,
     )
     min_count: int = option(
-        2, "Least count", "Rarer words of the raw text stay out of the model.", when=_COUNTING, group=METHOD, ge=1
+        2,
+        "Least count",
+        "Rarer words of the raw text stay out of the model.",
+        when=_COUNTING,
+        group=METHOD,
+        ge=1,
     )
     max_words: int = option(
         150_000,
@@ -272,62 +302,132 @@ class TrainOptions(OptionSet):
         le=1e6,
     )
     seed_tokens: int | None = option(
-        None, "Seed tokens", "The labelled tokens that detection starts from. By default, all.", when=_TWO_STAGE, group=METHOD, ge=3
+        None,
+        "Seed tokens",
+        "The labelled tokens that detection starts from. By default, all.",
+        when=_TWO_STAGE,
+        group=METHOD,
+        ge=3,
     )
     seed_spans: int | None = option(
-        None, "Seed spans", "The labelled spans that classification starts from. By default, all.", when=_STAGES, group=METHOD, ge=1
+        None,
+        "Seed spans",
+        "The labelled spans that classification starts from. By default, all.",
+        when=_STAGES,
+        group=METHOD,
+        ge=1,
     )
     seed_choice: str = option(
-        "random", "Choice of seeds", "The paper takes them from the first sentences.",
-        choices={"random": "Random", "first": "From the first sentences"}, when=_STAGES, group=METHOD,
+        "random",
+        "Choice of seeds",
+        "The paper takes them from the first sentences.",
+        choices={"random": "Random", "first": "From the first sentences"},
+        when=_STAGES,
+        group=METHOD,
     )
     pool: int = option(
-        5000, "Pool of tokens", "P: the raw tokens that detection labels in each round.", when=_TWO_STAGE, group=METHOD, ge=1, le=100_000
+        5000,
+        "Pool of tokens",
+        "P: the raw tokens that detection labels in each round.",
+        when=_TWO_STAGE,
+        group=METHOD,
+        ge=1,
+        le=100_000,
     )
     growth: int = option(
-        200, "Tokens added a round", "G: how many of the pool join the examples.", when=_TWO_STAGE, group=METHOD, ge=1, le=10_000
+        200,
+        "Tokens added a round",
+        "G: how many of the pool join the examples.",
+        when=_TWO_STAGE,
+        group=METHOD,
+        ge=1,
+        le=10_000,
     )
     class_ratio: tuple[int, ...] = option(
-        (5, 3, 2), "Ratio of O, B and I", "Of tokens outside a span, at its beginning and inside it, among seeds and additions.",
-        when=_TWO_STAGE, group=METHOD,
+        (5, 3, 2),
+        "Ratio of O, B and I",
+        "Of tokens outside a span, at its beginning and inside it, among seeds and additions.",
+        when=_TWO_STAGE,
+        group=METHOD,
     )
     bio_repair: bool = option(
-        True, "BIO substitution", "An I after O becomes B if it has a capital, and else O.", when=_TWO_STAGE, group=METHOD
+        True,
+        "BIO substitution",
+        "An I after O becomes B if it has a capital, and else O.",
+        when=_TWO_STAGE,
+        group=METHOD,
     )
     frequency_repair: bool = option(
-        True, "Frequency repair", "A capitalised word that is usually written small starts no span, unless its bigram says so.",
-        when=_TWO_STAGE, group=METHOD,
+        True,
+        "Frequency repair",
+        "A capitalised word that is usually written small starts no span, unless its bigram says so.",
+        when=_TWO_STAGE,
+        group=METHOD,
     )
     frequency_source: str = option(
-        "raw", "Text for the frequencies", "The paper counts the test text, which is transductive.",
-        choices={"raw": "Raw text", "test": "Test text (transductive)"}, when=_TWO_STAGE, group=METHOD,
+        "raw",
+        "Text for the frequencies",
+        "The paper counts the test text, which is transductive.",
+        choices={"raw": "Raw text", "test": "Test text (transductive)"},
+        when=_TWO_STAGE,
+        group=METHOD,
     )
     repair_pool: bool = option(
-        True, "Check before adding", "Repair the pool too, and add only tags that agree with the word's capital. The paper repairs only the output.", when=_TWO_STAGE, group=METHOD
+        True,
+        "Check before adding",
+        "Repair the pool too, and add only tags that agree with the word's capital. The paper repairs only the output.",
+        when=_TWO_STAGE,
+        group=METHOD,
     )
     voting: str = option(
-        "voted", "Co-training rule",
+        "voted",
+        "Co-training rule",
         "Voted: where nearest neighbour and tree disagree, an HMM decides. Agreed: only what both say. Crossed: each teaches the other.",
-        choices={"voted": "Voted", "agreed": "Agreed", "crossed": "Crossed"}, when=_TWO_STAGE, group=METHOD,
+        choices={"voted": "Voted", "agreed": "Agreed", "crossed": "Crossed"},
+        when=_TWO_STAGE,
+        group=METHOD,
     )
     span_pool: int = option(
-        200, "Pool of spans", "About how many raw spans are classified in each round.", when=_STAGES, group=METHOD, ge=1, le=10_000
+        200,
+        "Pool of spans",
+        "About how many raw spans are classified in each round.",
+        when=_STAGES,
+        group=METHOD,
+        ge=1,
+        le=10_000,
     )
     span_growth: int = option(
-        10, "Spans added a round", "How many of the pool join the examples.", when=_STAGES, group=METHOD, ge=1, le=10_000
+        10,
+        "Spans added a round",
+        "How many of the pool join the examples.",
+        when=_STAGES,
+        group=METHOD,
+        ge=1,
+        le=10_000,
     )
     strategy: str = option(
-        "doubt", "Next sentences", "How the sentences to label are chosen.",
-        choices={"doubt": "Those that teach most", "random": "Random"}, when=_ACTIVE, group=METHOD,
+        "doubt",
+        "Next sentences",
+        "How the sentences to label are chosen.",
+        choices={"doubt": "Those that teach most", "random": "Random"},
+        when=_ACTIVE,
+        group=METHOD,
     )
     label_budget: int = option(
-        16_000, "Tokens to label", "How many tokens are labelled by the last round.", when=_ACTIVE, group=METHOD, ge=100
+        16_000,
+        "Tokens to label",
+        "How many tokens are labelled by the last round.",
+        when=_ACTIVE,
+        group=METHOD,
+        ge=100,
     )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if len(self.class_ratio) != 3 or min(self.class_ratio) < 1 or max(self.class_ratio) > 1000:
-            raise ValueError("Ratio of O, B and I: give three numbers from 1 to 1000, such as 5,3,2.")
+            raise ValueError(
+                "Ratio of O, B and I: give three numbers from 1 to 1000, such as 5,3,2."
+            )
         if self.window % 2 == 0:
             raise ValueError("Window: it needs a middle word. Give an odd number, such as 5.")
         return self
@@ -338,7 +438,9 @@ class TrainOptions(OptionSet):
 
     @property
     def transductive(self) -> bool:
-        return any(self.relevant().get(each) == "test" for each in ("slf_source", "frequency_source"))
+        return any(
+            self.relevant().get(each) == "test" for each in ("slf_source", "frequency_source")
+        )
 
     def relevant(self) -> dict[str, object]:
         """The options that matter to this method and learner."""

@@ -27,13 +27,21 @@ def figure(x: str = "", y: str = "", height: int = 360) -> go.Figure:
             "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
             "xaxis": {"title": text(x), "automargin": True},
             "yaxis": {"title": text(y), "automargin": True},
-            "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"},
+            "legend": {
+                "orientation": "h",
+                "y": 1.02,
+                "yanchor": "bottom",
+                "x": 0,
+                "traceorder": "normal",
+            },
             "hoverlabel": {"namelength": -1},
         }
     )
 
 
-def stacked_shares(rows: Sequence[str], shares: Mapping[str, Sequence[float]], colours: Mapping[str, str]) -> go.Figure:
+def stacked_shares(
+    rows: Sequence[str], shares: Mapping[str, Sequence[float]], colours: Mapping[str, str]
+) -> go.Figure:
     """A bar for each row, cut into its labels' shares. What is left of the bar is outside any span."""
     chart = figure(height=80 + 30 * len(rows))
     for label, values in shares.items():
@@ -50,7 +58,11 @@ def stacked_shares(rows: Sequence[str], shares: Mapping[str, Sequence[float]], c
             )
     chart.update_layout(barmode="stack", showlegend=True)
     chart.update_xaxes(range=[0, 1], tickformat=".0%", showgrid=True)
-    chart.update_yaxes(tickvals=list(range(len(rows))), ticktext=list(map(text, rows)), range=[len(rows) - 0.5, -0.5])
+    chart.update_yaxes(
+        tickvals=list(range(len(rows))),
+        ticktext=list(map(text, rows)),
+        range=[len(rows) - 0.5, -0.5],
+    )
     return chart
 
 
@@ -62,7 +74,9 @@ def show(chart: go.Figure, name: str, **more: Any) -> Any:
 
 def download_figure(chart: go.Figure, name: str) -> None:
     def make() -> bytes:
-        return go.Figure(chart).update_layout(template="plotly_white", height=560).to_html().encode()
+        return (
+            go.Figure(chart).update_layout(template="plotly_white", height=560).to_html().encode()
+        )
 
     hint = "A page that works offline. For a picture, use the camera above the chart."
     download("Figure", make, name, ".html", type="tertiary", help=hint)

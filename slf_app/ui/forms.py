@@ -23,15 +23,21 @@ def _as_option_value(spec: Spec, value: Any) -> Any:
     return spec.default if value in ("", None) else value
 
 
-def widget_values(prefix: str, specs: Mapping[str, Spec], values: Mapping[str, Any]) -> dict[str, Any]:
+def widget_values(
+    prefix: str, specs: Mapping[str, Spec], values: Mapping[str, Any]
+) -> dict[str, Any]:
     """The session state that makes the form show these options."""
-    return {f"{prefix} {name}": _as_widget_value(specs[name], value) for name, value in values.items()}
+    return {
+        f"{prefix} {name}": _as_widget_value(specs[name], value) for name, value in values.items()
+    }
 
 
 def current(prefix: str, specs: Mapping[str, Spec]) -> dict[str, Any]:
     """Every option, whether or not its field is on the page."""
     return {
-        name: _as_option_value(spec, st.session_state.get(f"{prefix} {name}", _as_widget_value(spec, spec.default)))
+        name: _as_option_value(
+            spec, st.session_state.get(f"{prefix} {name}", _as_widget_value(spec, spec.default))
+        )
         for name, spec in specs.items()
     }
 
@@ -47,15 +53,25 @@ def field(prefix: str, spec: Spec) -> None:
         widget: Any = st.multiselect if spec.many else st.selectbox
         widget(spec.title, list(names), format_func=names.__getitem__, **common)
     elif spec.many or spec.kind is str:
-        st.text_input(spec.title, placeholder=_AUTOMATIC if spec.default is None else None, **common)
+        st.text_input(
+            spec.title, placeholder=_AUTOMATIC if spec.default is None else None, **common
+        )
     else:
-        least, most = (None if bound is None else spec.kind(bound) for bound in (spec.least, spec.most))
+        least, most = (
+            None if bound is None else spec.kind(bound) for bound in (spec.least, spec.most)
+        )
         shape: Any = {"format": "%g", "step": 0.1} if spec.kind is float else {"step": 1}
-        st.number_input(spec.title, least, most, value=None, placeholder=_AUTOMATIC, **shape, **common)
+        st.number_input(
+            spec.title, least, most, value=None, placeholder=_AUTOMATIC, **shape, **common
+        )
 
 
 def fields(prefix: str, specs: Sequence[Spec], across: int = 3) -> None:
     for first in range(0, len(specs), across):
-        for spec, column in zip(specs[first : first + across], st.columns(across, vertical_alignment="bottom"), strict=False):
+        for spec, column in zip(
+            specs[first : first + across],
+            st.columns(across, vertical_alignment="bottom"),
+            strict=False,
+        ):
             with column:
                 field(prefix, spec)

@@ -23,8 +23,15 @@ def plain(text: object) -> str:
 
 def without_flags(message: str) -> str:
     """The engine's messages name flags, where the app has fields."""
-    specs = {each.flag[2:]: each.title for kind in (ReadOptions, TrainOptions) for each in kind.specs().values()}
-    return _FLAG.sub(lambda found: f"“{specs[found[1]]}”" if found[1] in specs else found[0] * bool(found[1]), message)
+    specs = {
+        each.flag[2:]: each.title
+        for kind in (ReadOptions, TrainOptions)
+        for each in kind.specs().values()
+    }
+    return _FLAG.sub(
+        lambda found: f"“{specs[found[1]]}”" if found[1] in specs else found[0] * bool(found[1]),
+        message,
+    )
 
 
 @contextmanager

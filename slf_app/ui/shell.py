@@ -56,4 +56,6 @@ def show(pages: list[Any]) -> None:
             page.run()
     except Exception:
         logging.exception("The page failed")
-        st.error("This page met a fault in SLF Workbench. Your data is safe, and the terminal has the details.")
+        st.error(
+            "This page met a fault in SLF Workbench. Your data is safe, and the terminal has the details."
+        )

@@ -24,7 +24,10 @@ def _staged(uploads: list[Any]) -> Path:
             shutil.rmtree(old, ignore_errors=True)
     folder = incoming / digest([each.file_id for each in uploads]) / "uploaded files"
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / (PureWindowsPath(each.name).name.replace("\0", "").lstrip(".")[-60:] or "upload") for each in uploads]
+    paths = [
+        folder / (PureWindowsPath(each.name).name.replace("\0", "").lstrip(".")[-60:] or "upload")
+        for each in uploads
+    ]
     if twin := next((path for path in paths if paths.count(path) > 1), None):
         raise InputError(f"Two of the files are called {quote(twin.name)}. Remove or rename one.")
     for upload, path in zip(uploads, paths, strict=True):
@@ -40,9 +43,13 @@ def is_upload(path: Path) -> bool:
 def ask(key: str) -> Path | None:
     key = f"{key} {st.session_state.get('uploads_used', 0)}"
     left, right = st.columns([3, 2])
-    uploads = left.file_uploader("Upload a file, a zip, or several files", accept_multiple_files=True, key=key)
+    uploads = left.file_uploader(
+        "Upload a file, a zip, or several files", accept_multiple_files=True, key=key
+    )
     hint = "For large files. Raw text is read where it lies, and is not copied."
-    typed = right.text_input("Or name a file or folder on this computer", key=f"{key} path", help=hint, **KEPT).strip(" \"'")
+    typed = right.text_input(
+        "Or name a file or folder on this computer", key=f"{key} path", help=hint, **KEPT
+    ).strip(" \"'")
     return _staged(uploads) if uploads else Path(typed).expanduser() if typed else None
 
 

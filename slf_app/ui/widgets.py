@@ -28,20 +28,28 @@ def _distinct(names: Mapping[T, str]) -> dict[T, str]:
     taken: dict[str, int] = {}
     for name in names.values():
         taken[name] = taken.get(name, 0) + 1
-    return {value: name if taken[name] == 1 else f"{name} #{value}" for value, name in names.items()}
+    return {
+        value: name if taken[name] == 1 else f"{name} #{value}" for value, name in names.items()
+    }
 
 
 def choose(label: str, names: Mapping[T, str], key: str, **more: Any) -> T:
     """A select box that falls back on its first option when the remembered one is gone."""
     shown = _distinct(names)
-    st.session_state[key] = st.session_state[key] if st.session_state.get(key, ...) in shown else next(iter(shown))
+    st.session_state[key] = (
+        st.session_state[key] if st.session_state.get(key, ...) in shown else next(iter(shown))
+    )
     return st.selectbox(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
 
 
-def choose_many(label: str, names: Mapping[T, str], key: str, default: Sequence[T] = (), **more: Any) -> list[T]:
+def choose_many(
+    label: str, names: Mapping[T, str], key: str, default: Sequence[T] = (), **more: Any
+) -> list[T]:
     shown = _distinct(names)
     st.session_state[key] = [each for each in st.session_state.get(key, default) if each in shown]
-    return st.multiselect(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
+    return st.multiselect(
+        label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more
+    )
 
 
 def as_names(values: Sequence[str]) -> dict[str, str]:
@@ -50,8 +58,14 @@ def as_names(values: Sequence[str]) -> dict[str, str]:
 
 def section(key: str, names: Sequence[str]) -> str:
     """Like tabs, but only the open one is drawn."""
-    st.session_state[key] = st.session_state[key] if st.session_state.get(key) in names else names[0]
-    return str(st.segmented_control("Section", names, key=key, required=True, label_visibility="collapsed", **KEPT))
+    st.session_state[key] = (
+        st.session_state[key] if st.session_state.get(key) in names else names[0]
+    )
+    return str(
+        st.segmented_control(
+            "Section", names, key=key, required=True, label_visibility="collapsed", **KEPT
+        )
+    )
 
 
 def choose_run(runs: Sequence[Run]) -> Run:
@@ -86,7 +100,10 @@ def dead_end(message: str, page: str, action: str) -> NoReturn:
             is_empty = not state.workspace().corpora.all()
             if is_empty:
                 offer_example()
-            if st.button("Load your own data" if is_empty else action, type="secondary" if is_empty else "primary"):
+            if st.button(
+                "Load your own data" if is_empty else action,
+                type="secondary" if is_empty else "primary",
+            ):
                 go("corpora" if is_empty else page)
     if any(run.is_active for run in state.workspace().runs.all()):
         follow_runs(state.workspace().runs.all())
@@ -101,7 +118,9 @@ def _progress_of(runs: Sequence[Run]) -> list[object]:
 def follow_runs(drawn: Sequence[Run]) -> None:
     """Draw the page again when one of its runs has moved on."""
     ids = {run.id for run in drawn}
-    if _progress_of([run for run in state.workspace().runs.all() if run.id in ids]) != _progress_of(drawn):
+    if _progress_of([run for run in state.workspace().runs.all() if run.id in ids]) != _progress_of(
+        drawn
+    ):
         st.rerun()
 
 
@@ -111,13 +130,19 @@ def file_name(name: str, suffix: str) -> str:
 
 def download(label: str, make: Callable[[], bytes], name: str, suffix: str, **more: Any) -> None:
     """The file is only made when the button is pressed."""
-    st.download_button(label, make, file_name(name, suffix), on_click="ignore", icon=":material/download:", **more)
+    st.download_button(
+        label, make, file_name(name, suffix), on_click="ignore", icon=":material/download:", **more
+    )
 
 
-def table(frame: pd.DataFrame, key: str, *, clickable: bool = False, **more: Any) -> tuple[int, str] | None:
+def table(
+    frame: pd.DataFrame, key: str, *, clickable: bool = False, **more: Any
+) -> tuple[int, str] | None:
     """Returns the row and column of a clicked cell. Streamlit's own export would let a word become
     a formula, so its toolbar is hidden and ours stands in."""
-    numbers = {name: st.column_config.NumberColumn(format="%.2f") for name in frame.select_dtypes("float")}
+    numbers = {
+        name: st.column_config.NumberColumn(format="%.2f") for name in frame.select_dtypes("float")
+    }
     more |= {"column_config": numbers | more.get("column_config", {})}
     if clickable:
         more |= {"on_select": "rerun", "selection_mode": "single-cell"}

@@ -76,14 +76,23 @@ def insert_project(
         return  # another tab was first
     documents = list(enumerate(corpus.documents))
     connection.executemany(
-        "INSERT INTO documents VALUES (?, ?, ?, ?)", ((corpus_id, number, each.id, each.text) for number, each in documents)
+        "INSERT INTO documents VALUES (?, ?, ?, ?)",
+        ((corpus_id, number, each.id, each.text) for number, each in documents),
     )
     draws = np.random.default_rng(0).permutation(len(corpus.sentences)).tolist()
     placed = ((number, sentence) for number, each in documents for sentence in each.sentences)
     connection.executemany(
         _INSERT,
         (
-            (corpus_id, number, each.start, status, (draw + 1) % round(1 / HELD_OUT_SHARE) == 0, draw, *_columns(each))
+            (
+                corpus_id,
+                number,
+                each.start,
+                status,
+                (draw + 1) % round(1 / HELD_OUT_SHARE) == 0,
+                draw,
+                *_columns(each),
+            )
             for draw, (number, each) in zip(draws, placed, strict=True)
         ),
     )
@@ -94,13 +103,19 @@ class Annotations:
         self._database, self.corpus_id = database, corpus_id
 
     def project(self) -> Project:
-        row = self._database.row("corpus", "SELECT project FROM corpora WHERE id = ?", self.corpus_id)
+        row = self._database.row(
+            "corpus", "SELECT project FROM corpora WHERE id = ?", self.corpus_id
+        )
         return Project.model_validate_json(row[0])
 
     def set_project(self, project: Project) -> None:
-        self._database.change("UPDATE corpora SET project = ? WHERE id = ?", project.model_dump_json(), self.corpus_id)
+        self._database.change(
+            "UPDATE corpora SET project = ? WHERE id = ?", project.model_dump_json(), self.corpus_id
+        )
 
-    def _select(self, condition: str, *values: Any, order: str = "document, start", limit: int = -1) -> list[Item]:
+    def _select(
+        self, condition: str, *values: Any, order: str = "document, start", limit: int = -1
+    ) -> list[Item]:
         query = f"SELECT * FROM sentences WHERE corpus = ? AND {condition} ORDER BY {order} LIMIT ?"
         return list(map(_item, self._database.rows(query, self.corpus_id, *values, limit)))
 
@@ -121,23 +136,33 @@ class Annotations:
     def containing(self, text: str, status: Status | None = None, limit: int = -1) -> list[Item]:
         """Letter case and spacing are ignored."""
         wanted = "".join(text.casefold().split())
-        return self._select("status = coalesce(?, status) AND instr(replace(folded, ' ', ''), ?)", status, wanted, limit=limit)
+        return self._select(
+            "status = coalesce(?, status) AND instr(replace(folded, ' ', ''), ?)",
+            status,
+            wanted,
+            limit=limit,
+        )
 
-    def neighbours(self, items: Sequence[Item]) -> list[tuple[str, str]]:
-        """For each, the text of the sentence before it and of the one after it."""
+    def neighbours(self, items: Sequence[Item]) -> list[tuple[str, str, int | None]]:
+        """For each, the text of the sentence before it, and the text and id of the one after it."""
         side = (
-            "(SELECT content FROM sentences WHERE corpus = s.corpus AND document = s.document "
+            "(SELECT {} FROM sentences WHERE corpus = s.corpus AND document = s.document "
             "AND start {} s.start ORDER BY start {} LIMIT 1)"
         )
         query = (
-            f"SELECT s.id, {side.format('<', 'DESC')}, {side.format('>', 'ASC')} "
+            f"SELECT s.id, {side.format('content', '<', 'DESC')}, {side.format('content', '>', 'ASC')}, "
+            f"{side.format('id', '>', 'ASC')} "
             "FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value"
         )
+
+        def text(content: str | None) -> str:
+            return json_to_sentence(json.loads(content)).written() if content else ""
+
         found = {
-            row[0]: [json_to_sentence(json.loads(each)).written() if each else "" for each in row[1:]]
+            row[0]: (text(row[1]), text(row[2]), row[3])
             for row in self._database.rows(query, json.dumps([item.id for item in items]))
         }
-        return [(before, after) for before, after in (found.get(item.id, ["", ""]) for item in items)]
+        return [found.get(item.id, ("", "", None)) for item in items]
 
     def counts(self) -> Counter[str]:
         query = "SELECT status, count(*) FROM sentences WHERE corpus = ? GROUP BY status"
@@ -148,7 +173,9 @@ class Annotations:
         return [row[0] for row in self._database.rows(query, self.corpus_id)]
 
     def _update(self, connection: sqlite3.Connection, item: Item) -> None:
-        connection.execute("UPDATE corpora SET revision = revision + 1 WHERE id = ?", (self.corpus_id,))
+        connection.execute(
+            "UPDATE corpora SET revision = revision + 1 WHERE id = ?", (self.corpus_id,)
+        )
         connection.execute(
             "UPDATE sentences SET status = ?, folded = ?, content = ? WHERE id = ? AND corpus = ?",
             (item.status, *_columns(item.sentence), item.id, self.corpus_id),
@@ -163,11 +190,21 @@ class Annotations:
         first, second = split_at(item.sentence, token)
         with self._database.writing() as connection:
             self._update(connection, item._replace(sentence=first))
-            row = (self.corpus_id, item.document, second.start, item.status, item.held_out, 0, *_columns(second))
+            row = (
+                self.corpus_id,
+                item.document,
+                second.start,
+                item.status,
+                item.held_out,
+                0,
+                *_columns(second),
+            )
             connection.execute(_INSERT, row)
 
     def join_next(self, item: Item) -> None:
-        following = self._select("document = ? AND start > ?", item.document, item.sentence.start, limit=1)
+        following = self._select(
+            "document = ? AND start > ?", item.document, item.sentence.start, limit=1
+        )
         if not following:
             raise InputError("This is the last sentence of its document, so there is none to join.")
         status = item.status
@@ -175,34 +212,54 @@ class Annotations:
             status = "flagged"  # half of it has not been accepted
         with self._database.writing() as connection:
             connection.execute("DELETE FROM sentences WHERE id = ?", (following[0].id,))
-            self._update(connection, item._replace(status=status, sentence=joined(item.sentence, following[0].sentence)))
+            self._update(
+                connection,
+                item._replace(status=status, sentence=joined(item.sentence, following[0].sentence)),
+            )
 
     def store_version(self) -> None:
         """Earlier versions stay only if a run saw them."""
         project = self.project()
         with self._database.writing() as connection:
-            revision = connection.execute("SELECT revision FROM corpora WHERE id = ?", (self.corpus_id,)).fetchone()[0]
+            revision = connection.execute(
+                "SELECT revision FROM corpora WHERE id = ?", (self.corpus_id,)
+            ).fetchone()[0]
             query = "SELECT * FROM sentences WHERE corpus = ? AND document IN (SELECT document FROM sentences WHERE corpus = ? AND status = 'accepted') ORDER BY document, start"
             documents = []
-            for number, group in groupby(map(_item, connection.execute(query, (self.corpus_id,) * 2).fetchall()), lambda item: item.document):
+            for number, group in groupby(
+                map(_item, connection.execute(query, (self.corpus_id,) * 2).fetchall()),
+                lambda item: item.document,
+            ):
                 items = list(group)
                 query = "SELECT name, text FROM documents WHERE corpus = ? AND number = ?"
                 name, text = connection.execute(query, (self.corpus_id, number)).fetchone()
                 whole = Document(name, text, tuple(item.sentence for item in items))
-                documents.append(whole.excerpt([item.sentence for item in items if item.status == "accepted"]))
+                documents.append(
+                    whole.excerpt([item.sentence for item in items if item.status == "accepted"])
+                )
             connection.execute(
                 "DELETE FROM versions WHERE corpus = ? AND revision BETWEEN 1 AND ? - 1 AND id NOT IN "
                 "(SELECT value FROM runs, json_each(inputs, '$.versions'))",
                 (self.corpus_id, revision),
             )
-            insert_version(connection, self.corpus_id, revision, Corpus(tuple(documents), project.task, project.tokenised))
+            insert_version(
+                connection,
+                self.corpus_id,
+                revision,
+                Corpus(tuple(documents), project.task, project.tokenised),
+            )
 
     def learning_curve(self) -> list[tuple[int, int, float]]:
         """Sentences learned from, sentences scored on, and F1."""
-        query = "SELECT sentences, scored, f1 FROM learning_curve WHERE corpus = ? ORDER BY sentences"
+        query = (
+            "SELECT sentences, scored, f1 FROM learning_curve WHERE corpus = ? ORDER BY sentences"
+        )
         return [(row[0], row[1], row[2]) for row in self._database.rows(query, self.corpus_id)]
 
     def set_learning_curve(self, points: Iterable[tuple[int, int, float]]) -> None:
         with self._database.writing() as connection:
             connection.execute("DELETE FROM learning_curve WHERE corpus = ?", (self.corpus_id,))
-            connection.executemany("INSERT INTO learning_curve VALUES (?, ?, ?, ?)", [(self.corpus_id, *each) for each in points])
+            connection.executemany(
+                "INSERT INTO learning_curve VALUES (?, ?, ?, ?)",
+                [(self.corpus_id, *each) for each in points],
+            )

@@ -56,7 +56,9 @@ class Advice:
         for label, phrases in self.phrases.items():
             found = list(map(overlaid, found, phrases.matches(batch).by_sentence(batch, [label])))
         if self.tagger:
-            spans = self.tagger.find(batch, confidence=True).by_sentence(batch, self.tagger.tag_set.labels)
+            spans = self.tagger.find(batch, confidence=True).by_sentence(
+                batch, self.tagger.tag_set.labels
+            )
             found = list(map(overlaid, found, spans))
         return found
 
@@ -80,7 +82,10 @@ class Assistant:
 
     def keep_up(self) -> None:
         """Start learning if anything has changed. Returns at once."""
-        state = self._workspace.corpora.get(self._annotations.corpus_id).revision, self._annotations.project()
+        state = (
+            self._workspace.corpora.get(self._annotations.corpus_id).revision,
+            self._annotations.project(),
+        )
         with self._lock:
             if state != self._wanted:
                 self._wanted = state
@@ -95,7 +100,10 @@ class Assistant:
                     self._learn(*state)
                 self.trouble = ""
             except Exception as error:
-                self.trouble = in_words(error) or "The model could not be trained. The terminal has the details."
+                self.trouble = (
+                    in_words(error)
+                    or "The model could not be trained. The terminal has the details."
+                )
                 logging.exception("The assistant failed")
             time.sleep(0.2)
             with self._lock:
@@ -105,28 +113,56 @@ class Assistant:
 
     def raw_text(self, project: Project) -> RawText:
         if project.raw != self._raw[0]:
-            files = [self._workspace.corpora.file(each.id) for each in self._workspace.corpora.all("raw") if each.id == project.raw]
+            files = [
+                self._workspace.corpora.file(each.id)
+                for each in self._workspace.corpora.all("raw")
+                if each.id == project.raw
+            ]
             cache = self._workspace.cache
-            self._raw = project.raw, RawText.of([store(each, project.tokeniser, cache, None, _RAW_TOKENS) for each in files], cache)
+            self._raw = (
+                project.raw,
+                RawText.of(
+                    [store(each, project.tokeniser, cache, None, _RAW_TOKENS) for each in files],
+                    cache,
+                ),
+            )
         return self._raw[1]
 
     def job(self, items: Sequence[Item], project: Project) -> Job:
         corpus, raw = _as_corpus(items, project), self.raw_text(project)
-        tag_set = TagSet(labels=tuple(corpus.labels), scheme="tokens" if project.task == "tokens" else "iobes")
+        tag_set = TagSet(
+            labels=tuple(corpus.labels), scheme="tokens" if project.task == "tokens" else "iobes"
+        )
         labelled = Labelled.of(corpus, tag_set.labels)
-        return with_word_vectors(Job(labelled, np.arange(len(items)), tag_set, Features(), raw, TrainOptions(), raw))
+        return with_word_vectors(
+            Job(labelled, np.arange(len(items)), tag_set, Features(), raw, TrainOptions(), raw)
+        )
 
-    def _phrases(self, project: Project, accepted: Sequence[Item], has_model: bool) -> dict[str, Gazetteer]:
-        files = [each.id for each in self._workspace.corpora.all("lists") if each.id == project.word_lists]
+    def _phrases(
+        self, project: Project, accepted: Sequence[Item], has_model: bool
+    ) -> dict[str, Gazetteer]:
+        files = [
+            each.id
+            for each in self._workspace.corpora.all("lists")
+            if each.id == project.word_lists
+        ]
         lists = read_word_lists(*(self._workspace.corpora.file(each).path for each in files))
         names = {each.name.casefold(): each.name for each in project.labels}
         entries: WordLists = defaultdict(list)
         for name, words in lists.items():
             entries[names.get(name.casefold(), project.labels[0].name)] += words
-        marked = Counter((item.sentence.phrase(span), span.label) for item in accepted for span in item.sentence.spans)
-        for phrase, label in {} if has_model else dict(pair for pair, _ in reversed(marked.most_common())).items():
+        marked = Counter(
+            (item.sentence.phrase(span), span.label)
+            for item in accepted
+            for span in item.sentence.spans
+        )
+        for phrase, label in (
+            {} if has_model else dict(pair for pair, _ in reversed(marked.most_common())).items()
+        ):
             entries[label].append(phrase)
-        return {label: Gazetteer.of(label, words, project.tokeniser) for label, words in entries.items()}
+        return {
+            label: Gazetteer.of(label, words, project.tokeniser) for label, words in entries.items()
+        }
 
     def _learn(self, revision: int, project: Project) -> None:
         accepted = self._annotations.with_status("accepted")
@@ -138,7 +174,9 @@ class Assistant:
         job = self.job(taught, project)
         tagger = job.fit()
         ranking = self._rank(tagger, [item.id for item in accepted], revision)
-        self.advice = Advice(revision, tagger, len(taught), ranking, self._phrases(project, accepted, True))
+        self.advice = Advice(
+            revision, tagger, len(taught), ranking, self._phrases(project, accepted, True)
+        )
         self._score(job, tagger, [item for item in accepted if item.held_out])
 
     def _rank(self, tagger: SequenceTagger, done: list[int], revision: int) -> list[int]:
@@ -146,7 +184,10 @@ class Assistant:
             items = self._annotations.at_random(False, _CANDIDATES)
             if not items:
                 return []
-            self._pool = np.array([item.id for item in items]), Batch.of([item.sentence for item in items])
+            self._pool = (
+                np.array([item.id for item in items]),
+                Batch.of([item.sentence for item in items]),
+            )
         ids, batch = self._pool
         rest = np.flatnonzero(~np.isin(ids, done))
         order = most_instructive(tagger, batch.select(rest), np.random.default_rng(revision))
@@ -155,13 +196,31 @@ class Assistant:
     def _score(self, job: Job, tagger: SequenceTagger, held_out: Sequence[Item]) -> None:
         """Every point is scored again on today's held-out sentences, so that the points compare."""
         size, curve = len(job.labelled.batch), self._annotations.learning_curve()
-        gold = [Mention(at, *span[:3]) for at, item in enumerate(held_out) for span in item.sentence.spans]
-        is_fresh = curve and curve[-1][0] <= size < _CURVE_GROWTH * curve[-1][0] and curve[-1][1] <= len(held_out) < curve[-1][1] + _FEWEST_SCORED
+        gold = [
+            Mention(at, *span[:3])
+            for at, item in enumerate(held_out)
+            for span in item.sentence.spans
+        ]
+        is_fresh = (
+            curve
+            and curve[-1][0] <= size < _CURVE_GROWTH * curve[-1][0]
+            and curve[-1][1] <= len(held_out) < curve[-1][1] + _FEWEST_SCORED
+        )
         if len(held_out) < _FEWEST_SCORED or not gold or is_fresh:
             return
-        batch, order, points = Batch.of([item.sentence for item in held_out]), job.rng().permutation(size), []
-        for count in sorted({-(-size * step // _CURVE_POINTS) for step in range(1, _CURVE_POINTS + 1)}):
-            model = tagger if count == size else replace(job, labelled=job.labelled.select(np.sort(order[:count]))).fit()
+        batch, order, points = (
+            Batch.of([item.sentence for item in held_out]),
+            job.rng().permutation(size),
+            [],
+        )
+        for count in sorted(
+            {-(-size * step // _CURVE_POINTS) for step in range(1, _CURVE_POINTS + 1)}
+        ):
+            model = (
+                tagger
+                if count == size
+                else replace(job, labelled=job.labelled.select(np.sort(order[:count]))).fit()
+            )
             found = model.find(batch).by_sentence(batch, job.tag_set.labels)
             predicted = [Mention(at, *span[:3]) for at, spans in enumerate(found) for span in spans]
             points.append((count, len(held_out), f1_of(score(gold, predicted))))

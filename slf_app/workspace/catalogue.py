@@ -26,7 +26,9 @@ def catalogue() -> list[PublicCorpus]:
     found: dict[str, PublicCorpus] = {}
     with Path(__file__).with_name("catalogue.tsv").open(encoding="utf-8", newline="") as stream:
         for row in csv.DictReader(stream, delimiter="\t"):
-            entry = found.setdefault(row["corpus"], PublicCorpus(row["corpus"], row["licence"], row["credit"], {}))
+            entry = found.setdefault(
+                row["corpus"], PublicCorpus(row["corpus"], row["licence"], row["credit"], {})
+            )
             entry.files[row["split"]] = row["url"], row["sha256"]
     return list(found.values())
 
@@ -34,7 +36,15 @@ def catalogue() -> list[PublicCorpus]:
 def _download(title: str, url: str, checksum: str) -> Path:
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
     try:
-        return Path(pooch.retrieve(url, checksum, f"{checksum[:16]}.conll", user_cache() / "downloads", downloader=downloader))
+        return Path(
+            pooch.retrieve(
+                url,
+                checksum,
+                f"{checksum[:16]}.conll",
+                user_cache() / "downloads",
+                downloader=downloader,
+            )
+        )
     except ValueError:
         cause = "is not the file that was expected: its checksum differs. Try again later"
     except OSError:
@@ -45,7 +55,9 @@ def _download(title: str, url: str, checksum: str) -> Path:
 def install(workspace: Workspace, entry: PublicCorpus) -> dict[str, int]:
     """Returns the id of each split. Splits that are already in the workspace are not added again."""
     credit = f"{entry.credit}. Licence: {entry.licence}."
-    present = {each.name: each.id for each in workspace.corpora.all() if each.about.credit == credit}
+    present = {
+        each.name: each.id for each in workspace.corpora.all() if each.about.credit == credit
+    }
     names = {split: f"{entry.title}, {split}" for split in entry.files}
     missing = {
         name: read_corpus(_download(entry.title, *entry.files[split])).corpus

@@ -72,13 +72,20 @@ def tidy_name(name: str) -> str:
 
 def insert_entry(connection: sqlite3.Connection, name: str, kind: Kind, about: About) -> int:
     """A name that is taken gets a number."""
-    name, taken = tidy_name(name), {row[0] for row in connection.execute("SELECT name FROM corpora")}
-    free = next(each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken)
+    name, taken = (
+        tidy_name(name),
+        {row[0] for row in connection.execute("SELECT name FROM corpora")},
+    )
+    free = next(
+        each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken
+    )
     statement = "INSERT INTO corpora (name, kind, about) VALUES (?, ?, ?) RETURNING id"
     return connection.execute(statement, (free, kind, about.model_dump_json())).fetchone()[0]
 
 
-def insert_version(connection: sqlite3.Connection, corpus_id: int, revision: int, corpus: Corpus) -> None:
+def insert_version(
+    connection: sqlite3.Connection, corpus_id: int, revision: int, corpus: Corpus
+) -> None:
     connection.execute(
         "INSERT OR IGNORE INTO versions (corpus, revision, summary, content) VALUES (?, ?, ?, ?)",
         (corpus_id, revision, Summary.of(corpus).model_dump_json(), pack_corpus(corpus)),
@@ -87,7 +94,9 @@ def insert_version(connection: sqlite3.Connection, corpus_id: int, revision: int
 
 def _entry(row: sqlite3.Row) -> Entry:
     about = About.model_validate_json(row["about"])
-    return Entry(row["id"], row["name"], row["kind"], about, row["revision"], row["project"] is not None)
+    return Entry(
+        row["id"], row["name"], row["kind"], about, row["revision"], row["project"] is not None
+    )
 
 
 class Corpora:
@@ -104,7 +113,9 @@ class Corpora:
     def add(self, named: Mapping[str, Corpus], credit: str = "") -> list[int]:
         """All of them, or none."""
         with self._database.writing() as connection:
-            ids = [insert_entry(connection, name, "labelled", About(credit=credit)) for name in named]
+            ids = [
+                insert_entry(connection, name, "labelled", About(credit=credit)) for name in named
+            ]
             for corpus_id, corpus in zip(ids, named.values(), strict=True):
                 insert_version(connection, corpus_id, 0, corpus)
         return ids
@@ -132,16 +143,24 @@ class Corpora:
         """The last that was stored. `Workspace.version` also takes in the edits made since."""
         query = "SELECT id, corpus, revision, summary FROM versions WHERE corpus = ? ORDER BY revision DESC"
         row = self._database.row("corpus", query, corpus_id)
-        return Version(row["id"], row["corpus"], row["revision"], Summary.model_validate_json(row["summary"]))
+        return Version(
+            row["id"], row["corpus"], row["revision"], Summary.model_validate_json(row["summary"])
+        )
 
     def load(self, version_id: int) -> Corpus:
-        return unpack_corpus(self._database.row("corpus", "SELECT content FROM versions WHERE id = ?", version_id)[0])
+        return unpack_corpus(
+            self._database.row("corpus", "SELECT content FROM versions WHERE id = ?", version_id)[0]
+        )
 
     def rename(self, corpus_id: int, name: str) -> None:
         try:
-            self._database.change("UPDATE corpora SET name = ? WHERE id = ?", tidy_name(name), corpus_id)
+            self._database.change(
+                "UPDATE corpora SET name = ? WHERE id = ?", tidy_name(name), corpus_id
+            )
         except sqlite3.IntegrityError:
-            raise InputError(f"There is already a corpus called {quote(name)}. Choose another name.") from None
+            raise InputError(
+                f"There is already a corpus called {quote(name)}. Choose another name."
+            ) from None
 
     def delete(self, corpus_id: int) -> None:
         entry = self.get(corpus_id)

@@ -27,7 +27,9 @@ class Database:
                     f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION};"
                     f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
                 )
-            (owner, version), = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version")
+            ((owner, version),) = connection.execute(
+                "SELECT * FROM pragma_application_id, pragma_user_version"
+            )
         if owner != _APPLICATION_ID:
             raise self.damaged("it belongs to another program")
         if version > FORMAT_VERSION:
@@ -45,7 +47,9 @@ class Database:
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as connection:
+            with closing(
+                sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)
+            ) as connection:
                 connection.row_factory = sqlite3.Row
                 connection.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")
                 yield connection

@@ -1,7 +1,7 @@
 """Between the editor and the annotations: what it is to show, and what it reports back."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, zip_longest
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -18,14 +18,23 @@ AHEAD = 120
 
 def next_items(annotations: Annotations, advice: Advice | None) -> list[Item]:
     """The most instructive sentences or else random ones, and among them those for scoring."""
-    ranked = [item for item in annotations.items(advice.ranking if advice else ()) if item.status == "new"]
-    taught = list({item.id: item for item in [*ranked, *annotations.at_random(False, AHEAD)]}.values())[:AHEAD]
+    ranked = [
+        item for item in annotations.items(advice.ranking if advice else ()) if item.status == "new"
+    ]
+    taught = list(
+        {item.id: item for item in [*ranked, *annotations.at_random(False, AHEAD)]}.values()
+    )[:AHEAD]
     period, done = round(1 / HELD_OUT_SHARE), annotations.counts()
     # The queue is drawn anew after each sentence, so the rhythm must follow the count of those done.
     first = -(done.total() - done["new"] + 1) % period
-    runs = [taught[:first], *(taught[at : at + period - 1] for at in range(first, len(taught), period - 1))]
+    runs = [
+        taught[:first],
+        *(taught[at : at + period - 1] for at in range(first, len(taught), period - 1)),
+    ]
     scored = ([item] for item in annotations.at_random(True, AHEAD))
-    return list(chain.from_iterable(chain.from_iterable(zip_longest(runs, scored, fillvalue=[]))))[:AHEAD]
+    return list(chain.from_iterable(chain.from_iterable(zip_longest(runs, scored, fillvalue=[]))))[
+        :AHEAD
+    ]
 
 
 def shown(annotations: Annotations, items: Sequence[Item], advice: Advice) -> list[dict[str, Any]]:
@@ -40,12 +49,17 @@ def shown(annotations: Annotations, items: Sequence[Item], advice: Advice) -> li
             "spaced": item.sentence.gaps(),
             "spans": [
                 {**span._asdict(), "suggested": span not in item.sentence.spans}
-                for span in overlaid(suggested if item.status in ("new", "skipped") else (), item.sentence.spans)
+                for span in overlaid(
+                    suggested if item.status in ("new", "skipped") else (), item.sentence.spans
+                )
             ],
             "before": before,
             "after": after,
+            "next": following,
         }
-        for item, suggested, (before, after) in zip(items, suggestions, annotations.neighbours(items), strict=True)
+        for item, suggested, (before, after, following) in zip(
+            items, suggestions, annotations.neighbours(items), strict=True
+        )
     ]
 
 
@@ -64,12 +78,20 @@ class Event(BaseModel):
 def apply(annotations: Annotations, event: Event) -> None:
     project, found = annotations.project(), annotations.items([event.id])
     if not found:
-        raise InputError("That sentence was joined to the one before it, so the change was not stored.")
+        raise InputError(
+            "That sentence was joined to the one before it, so the change was not stored."
+        )
     known = {label.name for label in project.labels}
     if unknown := next((label for _, _, label in event.spans if label not in known), None):
-        raise InputError(f"The label {quote(unknown)} no longer exists, so the sentence was not stored.")
+        raise InputError(
+            f"The label {quote(unknown)} no longer exists, so the sentence was not stored."
+        )
     sentence = rewritten(found[0].sentence, event.tokens, [Span(*each) for each in event.spans])
-    if project.task == "tokens" and event.status == "accepted" and len(sentence.spans) < len(sentence.tokens):
+    if (
+        project.task == "tokens"
+        and event.status == "accepted"
+        and len(sentence.spans) < len(sentence.tokens)
+    ):
         raise InputError("Every token needs a tag before the sentence can be accepted.")
     item = found[0]._replace(status=event.status, sentence=sentence)
     if event.action == "split":

@@ -11,30 +11,59 @@ from slf_app.workspace.workspace import Workspace
 _EXAMPLE_CREDIT = "Model-written and model-labelled. Its people and organisations are invented."
 
 
-def baseline_and_slf(workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions) -> list[int]:
+def baseline_and_slf(
+    workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions
+) -> list[int]:
     methods = {"baseline": "supervised", "SLF": "slf"}
-    return [workspace.launch(f"{name}: {title}", options.but(method=method), inputs) for title, method in methods.items()]
+    return [
+        workspace.launch(f"{name}: {title}", options.but(method=method), inputs)
+        for title, method in methods.items()
+    ]
 
 
 def example(workspace: Workspace) -> list[int]:
     folder = app_folder() / "sample_data"
-    splits = {f"Example, {split}": read_corpus(folder / f"{split}.conll").corpus for split in ("train", "test")}
+    splits = {
+        f"Example, {split}": read_corpus(folder / f"{split}.conll").corpus
+        for split in ("train", "test")
+    }
     train, test = workspace.corpora.add(splits, _EXAMPLE_CREDIT)
-    raw = workspace.corpora.add_file("Example, raw text", "raw", RawFile(folder / "raw.txt.gz"), True, _EXAMPLE_CREDIT)
-    return baseline_and_slf(workspace, "Example", Inputs(train=train, test=test, raw=(raw,)), TrainOptions())
+    raw = workspace.corpora.add_file(
+        "Example, raw text", "raw", RawFile(folder / "raw.txt.gz"), True, _EXAMPLE_CREDIT
+    )
+    return baseline_and_slf(
+        workspace, "Example", Inputs(train=train, test=test, raw=(raw,)), TrainOptions()
+    )
 
 
 def ladder(workspace: Workspace, inputs: Inputs, options: TrainOptions) -> list[int]:
-    return [workspace.launch(name, options.but(**changes), inputs) for name, changes in LADDER.items()]
+    return [
+        workspace.launch(name, options.but(**changes), inputs) for name, changes in LADDER.items()
+    ]
 
 
-def sweep(workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions, option: str, values: list[str]) -> list[int]:
+def sweep(
+    workspace: Workspace,
+    name: str,
+    inputs: Inputs,
+    options: TrainOptions,
+    option: str,
+    values: list[str],
+) -> list[int]:
     """Every value is checked before any run is queued."""
     title = TrainOptions.specs()[option].title.lower()
     variants = {value: options.but(**{option: value}) for value in values}
-    return [workspace.launch(f"{name}, {title} {value}", each, inputs) for value, each in variants.items()]
+    return [
+        workspace.launch(f"{name}, {title} {value}", each, inputs)
+        for value, each in variants.items()
+    ]
 
 
-def repeats(workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions, count: int) -> list[int]:
+def repeats(
+    workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions, count: int
+) -> list[int]:
     seeds = range(options.seed, options.seed + count)
-    return [workspace.launch(name + f", seed {seed}" * (count > 1), options.but(seed=seed), inputs) for seed in seeds]
+    return [
+        workspace.launch(name + f", seed {seed}" * (count > 1), options.but(seed=seed), inputs)
+        for seed in seeds
+    ]

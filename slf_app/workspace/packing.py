@@ -19,25 +19,41 @@ def unpack(blob: bytes) -> Any:
     try:
         return json.loads(zlib.decompressobj().decompress(blob, _LARGEST_BYTES))
     except (zlib.error, ValueError, TypeError):
-        raise InputError("A record in the workspace is damaged. Restore the workspace from a copy.") from None
+        raise InputError(
+            "A record in the workspace is damaged. Restore the workspace from a copy."
+        ) from None
 
 
 def sentence_to_json(sentence: Sentence) -> list[Any]:
-    return [sentence.tokens, sentence.starts, [span[:3] for span in sentence.spans], sentence.columns]
+    return [
+        sentence.tokens,
+        sentence.starts,
+        [span[:3] for span in sentence.spans],
+        sentence.columns,
+    ]
 
 
 def json_to_sentence(value: list[Any]) -> Sentence:
     tokens, starts, spans, columns = value
     in_range = all(0 <= start < end <= len(tokens) for start, end, _ in spans)
-    if not (in_range and tokens and all(len(each) == len(tokens) for each in (starts, *columns.values()))):
-        raise InputError("A sentence in the workspace is damaged. Restore the workspace from a copy.")
+    if not (
+        in_range
+        and tokens
+        and all(len(each) == len(tokens) for each in (starts, *columns.values()))
+    ):
+        raise InputError(
+            "A sentence in the workspace is damaged. Restore the workspace from a copy."
+        )
     columns = {name: tuple(values) for name, values in columns.items()}
     return Sentence(tuple(tokens), tuple(starts), tuple(Span(*span) for span in spans), columns)
 
 
 @collection_paused()
 def pack_corpus(corpus: Corpus) -> bytes:
-    documents = [[each.id, each.text, list(map(sentence_to_json, each.sentences))] for each in corpus.documents]
+    documents = [
+        [each.id, each.text, list(map(sentence_to_json, each.sentences))]
+        for each in corpus.documents
+    ]
     return pack({"task": corpus.task, "tokenised": corpus.tokenised, "documents": documents})
 
 
@@ -45,6 +61,7 @@ def pack_corpus(corpus: Corpus) -> bytes:
 def unpack_corpus(blob: bytes) -> Corpus:
     value = unpack(blob)
     documents = tuple(
-        Document(name, text, tuple(map(json_to_sentence, sentences))) for name, text, sentences in value["documents"]
+        Document(name, text, tuple(map(json_to_sentence, sentences)))
+        for name, text, sentences in value["documents"]
     )
     return Corpus(documents, value["task"], value["tokenised"])

@@ -40,7 +40,9 @@ def projection(cache: Path, vectors: np.ndarray) -> np.ndarray | None:
     if not stem.with_suffix(".wanted").exists():
         _save(stem.with_suffix(".wanted"), vectors)
     if not (folder in _waiters and _waiters[folder].is_alive()):
-        _waiters[folder] = threading.Thread(target=start_module(__name__, folder / "log.txt", folder).wait, daemon=True)
+        _waiters[folder] = threading.Thread(
+            target=start_module(__name__, folder / "log.txt", folder).wait, daemon=True
+        )
         _waiters[folder].start()
     return None
 
@@ -50,7 +52,9 @@ def _project(wanted: Path) -> None:
 
     vectors = np.load(wanted)
     try:
-        mapper = UMAP(n_neighbors=min(20, len(vectors) - 1), min_dist=0.4, init="pca", random_state=0)
+        mapper = UMAP(
+            n_neighbors=min(20, len(vectors) - 1), min_dist=0.4, init="pca", random_state=0
+        )
         _save(wanted.with_suffix(".map"), mapper.fit_transform(vectors))
     except ValueError as error:
         print(error)
@@ -68,7 +72,11 @@ def _leave_with_parent() -> None:
 
 def _serve(folder: Path) -> None:
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    with suppress(Timeout), FileLock(folder / "busy.lock", timeout=_IDLE_SECONDS), warnings.catch_warnings(action="ignore"):
+    with (
+        suppress(Timeout),
+        FileLock(folder / "busy.lock", timeout=_IDLE_SECONDS),
+        warnings.catch_warnings(action="ignore"),
+    ):
         last = time.monotonic()
         while time.monotonic() - last < _IDLE_SECONDS:
             if waiting := list(folder.glob("*.wanted")):

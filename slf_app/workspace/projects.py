@@ -19,7 +19,9 @@ from slf_app.workspace.workspace import Workspace
 POOL_SENTENCES = 30_000
 LABEL_KEYS = "1234567890abcdeghiklmnopqrtuvw"
 """The editor's own commands have the other letters."""
-_PAGE = re.compile(r"(?s).{1,6000}\Z|.{1,6000}\n\s*\n|.{1,6000}[.!?]\s*\n|.{1,6000}\n|.{1,6000}[.!?]\s|.{1,6000}\s|.{1,6000}")
+_PAGE = re.compile(
+    r"(?s).{1,6000}\Z|.{1,6000}\n\s*\n|.{1,6000}[.!?]\s*\n|.{1,6000}\n|.{1,6000}[.!?]\s|.{1,6000}\s|.{1,6000}"
+)
 _LONGEST_DOCUMENT = 50_000
 
 
@@ -30,9 +32,13 @@ def with_keys(labels: Sequence[Label]) -> list[Label]:
         raise InputError(f"Give from 1 to {limits.LABELS} labels, each with a name of its own.")
     for each in labels:
         if not (0 < len(each.name) <= limits.LABEL_CHARS and each.name.isprintable()):
-            raise InputError(f"A label's name must have from 1 to {limits.LABEL_CHARS} printable characters.")
+            raise InputError(
+                f"A label's name must have from 1 to {limits.LABEL_CHARS} printable characters."
+            )
         if each.key and (each.key not in set(LABEL_KEYS) or keys.count(each.key) > 1):
-            raise InputError(f"The key {quote(each.key)} is taken. Give each label its own, from {LABEL_KEYS}.")
+            raise InputError(
+                f"The key {quote(each.key)} is taken. Give each label its own, from {LABEL_KEYS}."
+            )
     free = (key for key in LABEL_KEYS if key not in keys)
     return [each.model_copy(update={"key": each.key or next(free, "")}) for each in labels]
 
@@ -41,7 +47,9 @@ def _pages(name: str, text: str) -> Iterator[tuple[str, str]]:
     if len(text) <= _LONGEST_DOCUMENT:
         yield name, text
     else:
-        yield from ((f"{name}, page {number}", page) for number, page in enumerate(_PAGE.findall(text), 1))
+        yield from (
+            (f"{name}, page {number}", page) for number, page in enumerate(_PAGE.findall(text), 1)
+        )
 
 
 def _pool(file: RawFile, tokeniser: Tokeniser, task: Task) -> tuple[Corpus, Tokeniser]:
@@ -53,7 +61,14 @@ def _pool(file: RawFile, tokeniser: Tokeniser, task: Task) -> tuple[Corpus, Toke
             tokeniser = infer_tokeniser(block.tokenised.sentences)
         else:
             tokeniser = tokeniser.but(lines_end_sentences=lines_end_sentences(block.texts[:200]))
-            names, texts = zip(*(page for each in zip(block.ids, block.texts, strict=True) for page in _pages(*each)), strict=True)
+            names, texts = zip(
+                *(
+                    page
+                    for each in zip(block.ids, block.texts, strict=True)
+                    for page in _pages(*each)
+                ),
+                strict=True,
+            )
             found = tokeniser.cut(texts).documents(names, texts)
         for document in found:
             documents.append(document.excerpt(document.sentences[:POOL_SENTENCES]))
@@ -67,9 +82,16 @@ def start_project(workspace: Workspace, name: str, project: Project) -> int:
     assert project.raw is not None
     labels = with_keys(project.labels)
     pool, tokeniser = _pool(workspace.corpora.file(project.raw), project.tokeniser, project.task)
-    project = project.model_copy(update={"labels": labels, "tokeniser": tokeniser, "tokenised": pool.tokenised})
+    project = project.model_copy(
+        update={"labels": labels, "tokeniser": tokeniser, "tokenised": pool.tokenised}
+    )
     with workspace.database.writing() as connection:
-        corpus_id = insert_entry(connection, name, "labelled", About(credit=workspace.corpora.get(project.raw).about.credit))
+        corpus_id = insert_entry(
+            connection,
+            name,
+            "labelled",
+            About(credit=workspace.corpora.get(project.raw).about.credit),
+        )
         insert_version(connection, corpus_id, 0, replace(pool, documents=()))
         insert_project(connection, corpus_id, project, pool, "new")
     return corpus_id
@@ -77,9 +99,14 @@ def start_project(workspace: Workspace, name: str, project: Project) -> int:
 
 def open_for_editing(workspace: Workspace, corpus_id: int) -> None:
     corpus = workspace.corpora.load(workspace.version(corpus_id).id)
-    labels = [Label(name=name) for name, _ in corpus.label_counts.most_common()] or [Label(name="ENTITY")]
+    labels = [Label(name=name) for name, _ in corpus.label_counts.most_common()] or [
+        Label(name="ENTITY")
+    ]
     project = Project(
-        task=corpus.task, labels=with_keys(labels), tokeniser=infer_tokeniser(corpus.sentences), tokenised=corpus.tokenised
+        task=corpus.task,
+        labels=with_keys(labels),
+        tokeniser=infer_tokeniser(corpus.sentences),
+        tokenised=corpus.tokenised,
     )
     with workspace.database.writing() as connection:
         insert_project(connection, corpus_id, project, corpus, "accepted")
@@ -90,9 +117,13 @@ def set_labels(annotations: Annotations, labels: Sequence[Label], renames: dict[
     checked, changed = with_keys(labels), []
     names = {each.name for each in checked}
     for item in annotations.containing(""):
-        spans = tuple(each._replace(label=renames.get(each.label, each.label)) for each in item.sentence.spans)
+        spans = tuple(
+            each._replace(label=renames.get(each.label, each.label)) for each in item.sentence.spans
+        )
         if lost := next((each.label for each in spans if each.label not in names), None):
-            raise InputError(f"{quote(lost)} is in use, so it cannot be removed. Relabel its spans first.")
+            raise InputError(
+                f"{quote(lost)} is in use, so it cannot be removed. Relabel its spans first."
+            )
         if spans != item.sentence.spans:
             changed.append(item._replace(sentence=replace(item.sentence, spans=spans)))
     annotations.save(changed)
@@ -106,7 +137,9 @@ def unmarked(annotations: Annotations, phrase: str, label: str) -> list[tuple[It
         for item in annotations.containing(phrase)
         for start, end in occurrences(item.sentence, phrase)
         if all(
-            each.end <= start or end <= each.start or (each[:2] == (start, end) and each.label != label)
+            each.end <= start
+            or end <= each.start
+            or (each[:2] == (start, end) and each.label != label)
             for each in item.sentence.spans
         )
     ]
@@ -117,5 +150,7 @@ def mark(annotations: Annotations, places: Sequence[tuple[Item, Span]]) -> None:
     items = {item.id: item for item, _ in places}
     for item, span in places:
         sentence = items[item.id].sentence
-        items[item.id] = item._replace(sentence=replace(sentence, spans=overlaid(sentence.spans, [span])))
+        items[item.id] = item._replace(
+            sentence=replace(sentence, spans=overlaid(sentence.spans, [span]))
+        )
     annotations.save(items.values())

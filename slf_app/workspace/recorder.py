@@ -47,7 +47,10 @@ def _record(result: Result, earlier_seconds: float) -> RoundRecord:
         labelled_tokens=result.labelled_tokens,
         seconds=result.seconds + earlier_seconds,
         has_table=result.round.table is not None,
-        checked={stage: (right[stage], count) for stage, count in Counter(each.stage for each in known).items()},
+        checked={
+            stage: (right[stage], count)
+            for stage, count in Counter(each.stage for each in known).items()
+        },
     )
 
 
@@ -68,7 +71,9 @@ class Recorder:
                 if isinstance(each.content, Path)
             ),
         )
-        workspace.database.change("UPDATE runs SET facts = ? WHERE id = ?", self._facts.model_dump_json(), run_id)
+        workspace.database.change(
+            "UPDATE runs SET facts = ? WHERE id = ?", self._facts.model_dump_json(), run_id
+        )
 
     def add(self, result: Result) -> None:
         runs, run_id = self._workspace.runs, self._run_id
@@ -82,13 +87,19 @@ class Recorder:
         record = _record(result, self._earlier_seconds).model_dump_json()
         additions = pack(result.round.additions[:_MOST_ADDITIONS])
         with self._workspace.database.writing() as connection:
-            connection.execute("INSERT INTO rounds VALUES (?, ?, ?, ?)", (run_id, result.number, record, additions))
+            connection.execute(
+                "INSERT INTO rounds VALUES (?, ?, ?, ?)", (run_id, result.number, record, additions)
+            )
             if result.is_best:
                 connection.execute("UPDATE runs SET kept = ? WHERE id = ?", (result.number, run_id))
                 for split, exam in self._facts.exams.items():
-                    connection.execute("INSERT OR IGNORE INTO exams VALUES (?, ?)", (exam, self._exams[split]))
+                    connection.execute(
+                        "INSERT OR IGNORE INTO exams VALUES (?, ?)", (exam, self._exams[split])
+                    )
                     row = (run_id, split, exam, pack(result.predictions[split]))
-                    connection.execute("INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?)", row)
+                    connection.execute(
+                        "INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?)", row
+                    )
 
     def finish(self, best: Result) -> None:
         curve = tuple(
@@ -98,7 +109,10 @@ class Recorder:
         facts = self._facts.model_copy(update={"trade_off": curve}).model_dump_json()
         statement = "UPDATE runs SET facts = ?, status = 'finished', activity = '' WHERE id = ? AND status = 'running'"
         if self._workspace.database.change(statement, facts, self._run_id):
-            folder, kept = self._workspace.runs.folder(self._run_id), self._workspace.runs.model_path(self._run_id, best.number)
+            folder, kept = (
+                self._workspace.runs.folder(self._run_id),
+                self._workspace.runs.model_path(self._run_id, best.number),
+            )
             shutil.rmtree(folder / "checkpoints", ignore_errors=True)
             for path in {*folder.glob("model-*"), *folder.glob(".*.draft")} - {kept}:
                 path.unlink()

@@ -28,7 +28,9 @@ class Inputs(BaseModel, frozen=True):
 
     def by_role(self) -> dict[str, tuple[int, ...]]:
         roles = self.model_dump(exclude={"versions"})
-        return {role: ids if isinstance(ids, tuple) else (ids,) for role, ids in roles.items() if ids}
+        return {
+            role: ids if isinstance(ids, tuple) else (ids,) for role, ids in roles.items() if ids
+        }
 
 
 class TradeOff(NamedTuple):

@@ -36,7 +36,10 @@ def _family(rows: list[sqlite3.Row], options: TrainOptions, inputs: Inputs) -> i
     seeds = defaultdict(set)
     for family, their_options, their_inputs in rows:
         theirs = _parse_options(their_options)
-        if Inputs.model_validate_json(their_inputs) == inputs and theirs.but(seed=options.seed) == options:
+        if (
+            Inputs.model_validate_json(their_inputs) == inputs
+            and theirs.but(seed=options.seed) == options
+        ):
             seeds[family].add(theirs.seed)
     new = 1 + max((row[0] for row in rows), default=0)
     return next((family for family, taken in seeds.items() if options.seed not in taken), new)
@@ -55,8 +58,14 @@ class Runs:
 
     def add(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
         with self._database.writing() as connection:
-            family = _family(connection.execute("SELECT family, options, inputs FROM runs").fetchall(), options, inputs)
-            statement = "INSERT INTO runs (family, name, options, inputs) VALUES (?, ?, ?, ?) RETURNING id"
+            family = _family(
+                connection.execute("SELECT family, options, inputs FROM runs").fetchall(),
+                options,
+                inputs,
+            )
+            statement = (
+                "INSERT INTO runs (family, name, options, inputs) VALUES (?, ?, ?, ?) RETURNING id"
+            )
             values = (family, tidy_name(name), options.model_dump_json(), inputs.model_dump_json())
             run_id = connection.execute(statement, values).fetchone()[0]
             needs = {(run_id, each) for ids in inputs.by_role().values() for each in ids}
@@ -67,7 +76,9 @@ class Runs:
         try:
             with self.life_lock(run_id).acquire(blocking=False):
                 # While the lock is held here, no new worker can take the run up.
-                with suppress(sqlite3.OperationalError):  # on a full disk it shows as interrupted all the same
+                with suppress(
+                    sqlite3.OperationalError
+                ):  # on a full disk it shows as interrupted all the same
                     self.move(run_id, "running", "interrupted")
                 return False
         except Timeout:
@@ -76,14 +87,33 @@ class Runs:
     def _read(self, run_id: int | None) -> list[Run]:
         running = self._database.rows("SELECT id FROM runs WHERE status = 'running'")
         dead = {row[0] for row in running if not self._is_alive(row[0])}
-        rows = self._database.rows("SELECT * FROM runs WHERE id = coalesce(?, id) ORDER BY id", run_id)
+        rows = self._database.rows(
+            "SELECT * FROM runs WHERE id = coalesce(?, id) ORDER BY id", run_id
+        )
         rounds = defaultdict(list)
-        for row in self._database.rows("SELECT run, record FROM rounds WHERE run = coalesce(?, run) ORDER BY number", run_id):
+        for row in self._database.rows(
+            "SELECT run, record FROM rounds WHERE run = coalesce(?, run) ORDER BY number", run_id
+        ):
             rounds[row["run"]].append(_parse_round(row["record"]))
         return [
             Run(
-                **{name: row[name] for name in ("id", "family", "name", "activity", "share", "seconds_left", "cause", "kept", "caution")},
-                status="interrupted" if row["id"] in dead and row["status"] == "running" else row["status"],
+                **{
+                    name: row[name]
+                    for name in (
+                        "id",
+                        "family",
+                        "name",
+                        "activity",
+                        "share",
+                        "seconds_left",
+                        "cause",
+                        "kept",
+                        "caution",
+                    )
+                },
+                status="interrupted"
+                if row["id"] in dead and row["status"] == "running"
+                else row["status"],
                 options=_parse_options(row["options"]),
                 inputs=Inputs.model_validate_json(row["inputs"]),
                 facts=Facts.model_validate_json(row["facts"]),
@@ -102,17 +132,23 @@ class Runs:
 
     def next_to_start(self) -> int | None:
         """One at a time, since a run uses every core."""
-        rows = self._database.rows("SELECT id, status FROM runs WHERE status IN ('queued', 'running') ORDER BY id")
+        rows = self._database.rows(
+            "SELECT id, status FROM runs WHERE status IN ('queued', 'running') ORDER BY id"
+        )
         if any(row["status"] == "running" and self._is_alive(row["id"]) for row in rows):
             return None
         return next((row["id"] for row in rows if row["status"] == "queued"), None)
 
     def move(self, run_id: int, before: str, after: str, cause: str = "") -> bool:
-        statement = "UPDATE runs SET status = ?, cause = ?, activity = '' WHERE id = ? AND status = ?"
+        statement = (
+            "UPDATE runs SET status = ?, cause = ?, activity = '' WHERE id = ? AND status = ?"
+        )
         return bool(self._database.change(statement, after, cause, run_id, before))
 
     def cancel(self, run_id: int) -> None:
-        if self.move(run_id, "queued", "cancelled") or not self.move(run_id, "running", "cancelled"):
+        if self.move(run_id, "queued", "cancelled") or not self.move(
+            run_id, "running", "cancelled"
+        ):
             return
         process = self._database.row("run", "SELECT process FROM runs WHERE id = ?", run_id)[0]
         if self._is_alive(run_id):  # only then is the process id still the worker's
@@ -122,7 +158,9 @@ class Runs:
                 pass
 
     def resume(self, run_id: int) -> None:
-        any(self.move(run_id, status, "queued") for status in ("interrupted", "cancelled", "failed"))
+        any(
+            self.move(run_id, status, "queued") for status in ("interrupted", "cancelled", "failed")
+        )
 
     def rename(self, run_id: int, name: str) -> None:
         self._database.change("UPDATE runs SET name = ? WHERE id = ?", tidy_name(name), run_id)
@@ -134,7 +172,9 @@ class Runs:
         self.cancel(run_id)
         with self._database.writing() as connection:
             connection.execute("DELETE FROM runs WHERE id = ?", (run_id,))
-            connection.execute("DELETE FROM exams WHERE digest NOT IN (SELECT exam FROM predictions)")
+            connection.execute(
+                "DELETE FROM exams WHERE digest NOT IN (SELECT exam FROM predictions)"
+            )
         shutil.rmtree(self.folder(run_id), ignore_errors=True)
 
     def log_path(self, run_id: int) -> Path:
@@ -155,7 +195,9 @@ class Runs:
         model = stored.load(Model, self.model_path(run.id, run.kept))
         if run.caution is None or not isinstance(model.tagger, SequenceTagger):
             return model
-        return model.but(tagger=model.tagger.but(caution=run.caution), card=model.card.but(caution=run.caution))
+        return model.but(
+            tagger=model.tagger.but(caution=run.caution), card=model.card.but(caution=run.caution)
+        )
 
     def table(self, run_id: int, number: int) -> Table:
         return stored.load(Table, self.table_path(run_id, number))
@@ -163,15 +205,25 @@ class Runs:
     def raw_text(self, run: Run) -> RawText:
         """As far as it is still in the cache."""
         shards = (Shard(self._folder / "cache" / path, *size) for path, *size in run.facts.shards)
-        return RawText(tuple(each for each in shards if isinstance(each.content, Path) and each.content.exists()))
+        return RawText(
+            tuple(
+                each for each in shards if isinstance(each.content, Path) and each.content.exists()
+            )
+        )
 
     def exam(self, digest: str) -> Corpus:
-        return unpack_corpus(self._database.row("run", "SELECT content FROM exams WHERE digest = ?", digest)[0])
+        return unpack_corpus(
+            self._database.row("run", "SELECT content FROM exams WHERE digest = ?", digest)[0]
+        )
 
     def predictions(self, run_id: int, split: str) -> list[Mention]:
         query = "SELECT mentions FROM predictions WHERE run = ? AND split = ?"
-        return sorted(Mention(*each) for each in unpack(self._database.row("run", query, run_id, split)[0]))
+        return sorted(
+            Mention(*each) for each in unpack(self._database.row("run", query, run_id, split)[0])
+        )
 
     def additions(self, run_id: int, number: int) -> list[Addition]:
         query = "SELECT additions FROM rounds WHERE run = ? AND number = ?"
-        return [Addition(*each) for each in unpack(self._database.row("run", query, run_id, number)[0])]
+        return [
+            Addition(*each) for each in unpack(self._database.row("run", query, run_id, number)[0])
+        ]

@@ -48,7 +48,9 @@ class Supervisor(threading.Thread):
 
     def _see_through(self, run_id: int) -> None:
         runs = self._workspace.runs
-        worker = start_module("slf_app.workspace.worker", runs.log_path(run_id), self._workspace.folder, run_id)
+        worker = start_module(
+            "slf_app.workspace.worker", runs.log_path(run_id), self._workspace.folder, run_id
+        )
         if worker.wait() > 0:
             runs.move(run_id, "queued", "failed", "The worker could not start. The log says why.")
 

@@ -27,7 +27,10 @@ def _data(workspace: Workspace, inputs: Inputs) -> Data:
         read_word_lists(*(corpora.file(each).path for each in inputs.gazetteers)),
         read_word_lists(*(corpora.file(each).path for each in inputs.triggers)),
         read_table(corpora.file(inputs.table).path) if inputs.table else None,
-        {role: ", ".join(corpora.get(each).name for each in ids) for role, ids in inputs.by_role().items()},
+        {
+            role: ", ".join(corpora.get(each).name for each in ids)
+            for role, ids in inputs.by_role().items()
+        },
     )
 
 
@@ -55,7 +58,9 @@ def work(workspace: Workspace, run_id: int) -> None:
                 _train(workspace, run_id)
         except Exception as error:
             cause = in_words(error) or "This is a fault in SLF Workbench. The log has the details."
-            status = "interrupted" if in_words(error) and not isinstance(error, ValueError) else "failed"
+            status = (
+                "interrupted" if in_words(error) and not isinstance(error, ValueError) else "failed"
+            )
             workspace.runs.move(run_id, "running", status, cause)
             traceback.print_exc()
 

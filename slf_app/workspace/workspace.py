@@ -46,7 +46,10 @@ class Workspace:
         summaries = self.database.rows("SELECT summary FROM versions ORDER BY id")
         projects = self.database.rows("SELECT project FROM corpora WHERE project IS NOT NULL")
         label_sets = [
-            *([label.name for label in Project.model_validate_json(row[0]).labels] for row in projects),
+            *(
+                [label.name for label in Project.model_validate_json(row[0]).labels]
+                for row in projects
+            ),
             *(list(Summary.model_validate_json(row[0]).labels) for row in summaries),
         ]
         if new := colours.assign(label_sets, known):
@@ -60,11 +63,21 @@ class Workspace:
 
     def launch(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
         roles = inputs.by_role()
-        if len({ids for role, ids in roles.items() if role in ("train", "dev", "test")}) < len(roles.keys() & {"train", "dev", "test"}):
-            raise InputError("One corpus has two roles, which would flatter the scores. Split it on the Corpora page.")
-        versions = {role: self.version(roles[role][0]) for role in ("train", "dev", "test") if role in roles}
+        if len({ids for role, ids in roles.items() if role in ("train", "dev", "test")}) < len(
+            roles.keys() & {"train", "dev", "test"}
+        ):
+            raise InputError(
+                "One corpus has two roles, which would flatter the scores. Split it on the Corpora page."
+            )
+        versions = {
+            role: self.version(roles[role][0]) for role in ("train", "dev", "test") if role in roles
+        }
         for version in versions.values():
             if not version.summary.labels:
-                raise InputError(f"{quote(self.corpora.get(version.corpus).name)} has no spans yet. Label some first.")
-        pinned = inputs.model_copy(update={"versions": {role: each.id for role, each in versions.items()}})
+                raise InputError(
+                    f"{quote(self.corpora.get(version.corpus).name)} has no spans yet. Label some first."
+                )
+        pinned = inputs.model_copy(
+            update={"versions": {role: each.id for role, each in versions.items()}}
+        )
         return self.runs.add(name, options, pinned)

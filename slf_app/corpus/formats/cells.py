@@ -55,7 +55,9 @@ def separator_of(lines: Sequence[str]) -> str | None:
         quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
         rows = csv.reader(filled, delimiter=separator, quoting=quoting)  # type: ignore[arg-type]
         widths = Counter(map(len, rows))
-        share = max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
+        share = max(
+            (count / widths.total() for width, count in widths.items() if width > 1), default=0
+        )
         if share > most:
             best, most = separator, share
     return best

@@ -39,8 +39,13 @@ def recognises(source: Source, options: ReadOptions) -> bool:
         return False
     width, count = Counter(map(len, rows)).most_common(1)[0]
     rows = [row for row in rows if len(row) == width]
-    has_spans = width > 1 and count > 0.5 * len(lines) - 2 and any(
-        looks_like_spans(Counter(row[column] for row in rows)) for column in range(min(width, 20))
+    has_spans = (
+        width > 1
+        and count > 0.5 * len(lines) - 2
+        and any(
+            looks_like_spans(Counter(row[column] for row in rows))
+            for column in range(min(width, 20))
+        )
     )
     regular = count >= 0.95 * len(rows) and count > 0.6 * len(lines)
     if width == 1:

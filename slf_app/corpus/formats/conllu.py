@@ -102,7 +102,9 @@ def read(reading: Reading) -> Iterator[Tagged]:
             asked = "entity"
             detail = "for parts of speech, use --tag-column upos"
             reading.note("The entities in MISC were read as the tags", None, detail)
-    options = reading.options.but(tag_column=asked, token_column=reading.options.token_column or "2")
+    options = reading.options.but(
+        tag_column=asked, token_column=reading.options.token_column or "2"
+    )
     if all_rows:
         chosen = Reading(reading.source, options, reading.changes, reading.wants_labels)
         yield from Grid(chosen, all_rows, ["position", *_FIELDS[1:], "entity"]).documents()

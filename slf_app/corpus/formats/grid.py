@@ -74,7 +74,9 @@ class Grid:
         if plain(choice) in (names := [plain(name) for name in self.names]):
             return names.index(plain(choice))
         valid = ", ".join(self.names[:30]) if self.header else f"1 to {self.width}"
-        raise self.reading.source.error(None, f"there is no column {quote(choice)}. Choose {valid}.")
+        raise self.reading.source.error(
+            None, f"there is no column {quote(choice)}. Choose {valid}."
+        )
 
     def _counts_up(self, column: int) -> bool:
         """Whether the column numbers the rows."""
@@ -82,7 +84,9 @@ class Grid:
         if not all(cell.isdecimal() and len(cell) < 12 for cell in cells):
             return False
         steps = [(int(before), int(number)) for before, number in pairwise(cells)]
-        counting = sum(number in (before + 1, 0, 1) and number != before for before, number in steps)
+        counting = sum(
+            number in (before + 1, 0, 1) and number != before for before, number in steps
+        )
         return int(cells[0]) <= 1 and counting >= 0.9 * len(steps)
 
     def _names_sentences(self, column: int) -> bool:

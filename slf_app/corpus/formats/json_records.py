@@ -18,7 +18,9 @@ _parsed: WeakKeyDictionary[Source, Any] = WeakKeyDictionary()
 
 def is_json(source: Source) -> bool:
     named = source.suffix in (".json", ".jsonl", ".ndjson")
-    return named or bool(re.match(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\n]*"\s*,\s*\{)', source.head))
+    return named or bool(
+        re.match(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\n]*"\s*,\s*\{)', source.head)
+    )
 
 
 def _parse(source: Source, text: str, first_line: int) -> Any:

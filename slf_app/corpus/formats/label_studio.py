@@ -43,7 +43,9 @@ def _marks(reading: Reading, where: Where, annotation: dict[str, Any]) -> list[M
             marks += read_marks(reading, where, {"labels": [], **value})
         else:
             is_span = isinstance(value, dict) and "start" in value
-            reading.note("Result of another kind, not read", where, quote(result.get("type")), is_span)
+            reading.note(
+                "Result of another kind, not read", where, quote(result.get("type")), is_span
+            )
     return marks
 
 
@@ -85,7 +87,12 @@ def write(documents: Iterable[Document], *_: object) -> Iterator[str]:
                 "from_name": "label",
                 "to_name": "text",
                 "type": "labels",
-                "value": {"start": start, "end": end, "text": document.text[start:end], "labels": [label]},
+                "value": {
+                    "start": start,
+                    "end": end,
+                    "text": document.text[start:end],
+                    "labels": [label],
+                },
             }
             for start, end, label, _ in document.character_spans()
         ]

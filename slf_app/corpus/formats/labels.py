@@ -32,7 +32,9 @@ def parse_renames(rules: Iterable[str]) -> dict[str, str]:
     for rule in rules:
         old, sign, new = rule.rpartition("=")
         if not sign or not old:
-            raise InputError(f"{quote(rule)} is not a rule. Write OLD=NEW, or OLD= to drop a label.")
+            raise InputError(
+                f"{quote(rule)} is not a rule. Write OLD=NEW, or OLD= to drop a label."
+            )
         renames[old.strip()] = " ".join(new.split())
     return renames
 

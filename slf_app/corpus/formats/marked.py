@@ -35,12 +35,16 @@ def _recounted(text: str, marks: list[Mark]) -> Iterator[tuple[str, list[Mark]]]
     for way, widths in ways.items():
         counted = list(accumulate(widths, initial=0))
         if all(mark.end <= counted[-1] for mark in marks):
-            yield way, [
-                mark._replace(
-                    start=bisect_right(counted, mark.start) - 1, end=bisect_left(counted, mark.end)
-                )
-                for mark in marks
-            ]
+            yield (
+                way,
+                [
+                    mark._replace(
+                        start=bisect_right(counted, mark.start) - 1,
+                        end=bisect_left(counted, mark.end),
+                    )
+                    for mark in marks
+                ],
+            )
 
 
 def _verified(document: Marked, changes: list[Change]) -> list[Mark]:
@@ -67,7 +71,9 @@ def _verified(document: Marked, changes: list[Change]) -> list[Mark]:
         if list(filter(str.isalnum, found)) != list(filter(str.isalnum, mark.quoted or "")):
             advice = "The text was changed after it was annotated: use the original."
             raise source.error(mark.where, f"{detail}. {advice}")
-        changes.append(Change("Quoted text differs in punctuation", source.place(mark.where), detail, 0))
+        changes.append(
+            Change("Quoted text differs in punctuation", source.place(mark.where), detail, 0)
+        )
     return marks
 
 
@@ -124,7 +130,9 @@ def fit_to_spans(document: Document, spans: Sequence[Span], whole: bool = False)
     ranges = [
         piece
         for start, end in _token_ranges(document)
-        for piece in pairwise([start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end])
+        for piece in pairwise(
+            [start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end]
+        )
     ]
     if whole:
         ranges = [(span.start, span.end) for span in spans]

@@ -84,7 +84,9 @@ class Import:
     def warnings(self, examples: int | None = 5) -> Iterator[str]:
         """What was changed, kind by kind, with the first places or with all of them."""
         for kind, count, lost in count_changes(self.changes):
-            yield f"{kind}: {count:,}" + (f" ({lost:,} span{'s' * (lost > 1)} lost)" if lost else "")
+            yield f"{kind}: {count:,}" + (
+                f" ({lost:,} span{'s' * (lost > 1)} lost)" if lost else ""
+            )
             listed = [change for change in self.changes if change.kind == kind][:examples]
             yield from (f"  {each.place}: {each.detail}".rstrip(": ") for each in listed)
             if count > len(listed):

@@ -54,7 +54,9 @@ def read_marks(reading: Reading, where: Where, span: Any) -> list[Mark]:
                 f"label {label} is a number with no name. Export labels as text, or give the "
                 "names in order from 0 with --tag-names.",
             )
-        marks.append(Mark(start, end, names[label] if isinstance(label, int) else str(label), where, quoted))
+        marks.append(
+            Mark(start, end, names[label] if isinstance(label, int) else str(label), where, quoted)
+        )
     return marks
 
 
@@ -125,7 +127,9 @@ def write(documents: Iterable[Document], *_: object) -> Iterator[str]:
             for start, end, label, confidence in spans
         ]
         label = [span[:3] for span in spans]
-        yield json_line({"id": document.id, "text": document.text, "label": label, "spans": objects})
+        yield json_line(
+            {"id": document.id, "text": document.text, "label": label, "spans": objects}
+        )
 
 
 FORMAT = Format("JSON with text and spans (doccano, Prodigy, spaCy)", recognises, read)

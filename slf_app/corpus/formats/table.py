@@ -37,9 +37,11 @@ def recognises(source: Source, options: ReadOptions) -> bool:
     rows = [line.split(separator) for line in source.head_lines if line.strip()]
     if separator != "\t" and looks_like_spans(Counter(row[-1].strip(' "') for row in rows)):
         return True
-    has_texts = source.suffix == ".tsv" and any(
-        plain(cell) in TEXT_NAMES for cell in rows[0] if len(rows[0]) > 1
-    ) and any(" " in cell for row in rows[1:] for cell in row)
+    has_texts = (
+        source.suffix == ".tsv"
+        and any(plain(cell) in TEXT_NAMES for cell in rows[0] if len(rows[0]) > 1)
+        and any(" " in cell for row in rows[1:] for cell in row)
+    )
     titles = [row for row in rows[:_TITLE_ROWS] if len(row) > 1][:3]
     return has_texts or any(_is_header(row, options) for row in titles)
 
@@ -69,7 +71,9 @@ def _text_column(reading: Reading, header: list[str], head: list[Line]) -> int |
         if choice.isdecimal() and len(choice) < 6 and 1 <= int(choice) <= width:
             return int(choice) - 1
         valid = ", ".join(map(quote, (header or head[0][1])[:30]))
-        raise reading.source.error(None, f"there is no column {quote(choice)}. Choose from {valid}.")
+        raise reading.source.error(
+            None, f"there is no column {quote(choice)}. Choose from {valid}."
+        )
     if reading.options.token_column or set(names) & set(grid.TOKEN_NAMES[:-1]):
         tokens = next((names.index(name) for name in grid.TOKEN_NAMES if name in names), None)
         if tokens is not None and _holds_texts(head, tokens):
@@ -91,7 +95,9 @@ def _text_column(reading: Reading, header: list[str], head: list[Line]) -> int |
     return None
 
 
-def _texts(reading: Reading, header: list[str], lines: Iterable[Line], column: int) -> Iterator[Marked]:
+def _texts(
+    reading: Reading, header: list[str], lines: Iterable[Line], column: int
+) -> Iterator[Marked]:
     names = [plain(name) for name in header]
     key = next((names.index(name) for name in ("id", *grid.DOCUMENT_NAMES) if name in names), None)
     for line, cells in lines:

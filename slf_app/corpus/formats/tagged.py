@@ -120,7 +120,9 @@ def _sentence(source: Source, row: TaggedSentence, spans: list[Span], note: Call
         for position in (position for position, token in enumerate(tokens) if not token):
             place = source.place(row.places[position])
             note(Change("Empty token, dropped", place, "", int(position in emptied)))
-        spans = [Span(moved[s.start], moved[s.end], s.label) for s in spans if s.start not in emptied]
+        spans = [
+            Span(moved[s.start], moved[s.end], s.label) for s in spans if s.start not in emptied
+        ]
         columns = {
             name: tuple(value for value, token in zip(values, tokens, strict=True) if token)
             for name, values in columns.items()
@@ -163,7 +165,10 @@ def _document(name: str, sentences: Sequence[tuple[Sentence, str | None]]) -> Do
     for sentence, text in sentences:
         starts = _starts_in(text, sentence.tokens, position) if text else None
         if not text or not starts:
-            text, starts = " ".join(sentence.tokens), spaced_sentence(sentence.tokens, position).starts
+            text, starts = (
+                " ".join(sentence.tokens),
+                spaced_sentence(sentence.tokens, position).starts,
+            )
         texts.append(text)
         placed.append(replace(sentence, starts=starts))
         position += len(text) + 1

@@ -29,7 +29,9 @@ def recognises(source: Source, options: ReadOptions) -> bool:
     return not options.text_column and any(map(fits, first_objects(source)))
 
 
-def _values(reading: Reading, where: Where, record: dict[str, Any], name: str, count: int) -> list[str]:
+def _values(
+    reading: Reading, where: Where, record: dict[str, Any], name: str, count: int
+) -> list[str]:
     key = key_among(record, (name,), list)
     if key is None:
         lists = ", ".join(key for key, value in record.items() if isinstance(value, list))
@@ -71,7 +73,9 @@ def read(reading: Reading) -> Iterator[Tagged]:
                 for name in reading.options.attribute_columns
             },
         )
-        name = next((record[key] for key in ("document", "document_id", "doc_id") if key in record), None)
+        name = next(
+            (record[key] for key in ("document", "document_id", "doc_id") if key in record), None
+        )
         name = None if name is None else str(name)
         if name is None or name != document.id:
             yield document

@@ -23,7 +23,9 @@ class Writer:
 
 WRITERS = {
     "conll": Writer("CoNLL columns", ".conll", conll.write),
-    "huggingface": Writer("JSON Lines with tokens and tags (Hugging Face)", ".jsonl", token_json.write),
+    "huggingface": Writer(
+        "JSON Lines with tokens and tags (Hugging Face)", ".jsonl", token_json.write
+    ),
     "spans": Writer("JSON Lines with text and spans (doccano, Prodigy)", ".jsonl", span_json.write),
     "label-studio": Writer("Label Studio JSON", ".json", label_studio.write),
     "brat": Writer("brat standoff, in a zip", ".zip", None),
@@ -62,7 +64,9 @@ def writer_name(path: Path | None, asked: str | None, tokenised: bool) -> str:
     )
 
 
-def write_stream(stream: IO[bytes], documents: Iterable[Document], task: Task, output: Output) -> None:
+def write_stream(
+    stream: IO[bytes], documents: Iterable[Document], task: Task, output: Output
+) -> None:
     if lines := WRITERS[output.format].lines:
         for line in lines(documents, task, output.scheme, output.mark_documents):
             stream.write(line.encode())

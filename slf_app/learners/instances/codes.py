@@ -32,7 +32,9 @@ class OneHot:
 
         codes = self._codes.of(pair_keys(self._salts, rows)).ravel()
         bounds = np.arange(len(rows) + 1) * rows.shape[1]
-        matrix = csr_matrix(((codes > 0).astype(np.float32), codes, bounds), (len(rows), self._codes.size))
+        matrix = csr_matrix(
+            ((codes > 0).astype(np.float32), codes, bounds), (len(rows), self._codes.size)
+        )
         matrix.eliminate_zeros()
         return matrix
 

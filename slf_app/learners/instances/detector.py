@@ -21,7 +21,11 @@ from slf_app.stored import require
 BIO = TagSet(labels=(UNNAMED,), scheme="iob2")
 TAG_NAMES = ("O", "B", "I")
 OUT, BEGIN, INSIDE = range(3)
-AS_TAGGED, SUBSTITUTED, REPAIRED = "as tagged", "after BIO substitution", "after the frequency repair"
+AS_TAGGED, SUBSTITUTED, REPAIRED = (
+    "as tagged",
+    "after BIO substitution",
+    "after the frequency repair",
+)
 
 
 @kernel
@@ -35,7 +39,9 @@ def substitute(tags: np.ndarray, bounds: np.ndarray, capitals: np.ndarray) -> np
     return tags
 
 
-def drop_common_words(tags: np.ndarray, batch: Batch, capitals: np.ndarray, common: CommonWords) -> np.ndarray:
+def drop_common_words(
+    tags: np.ndarray, batch: Batch, capitals: np.ndarray, common: CommonWords
+) -> np.ndarray:
     """A capitalised B that is usually written small becomes O, unless its bigram guards it."""
     is_common, is_guarded = common.look_up(batch)
     goes_on = np.roll(tags, -1) == INSIDE
@@ -57,8 +63,15 @@ class Detector(Tagger):
 
     @model_validator(mode="after")
     def _classifies_tokens(self) -> Self:
-        shape = (self.classifier.kind, self.classifier.rows.shape[1], self.classifier.classes, len(self.tag_set))
-        require(shape == ("nearest neighbour", TOKEN_COLUMNS, 3, 3), "the detector has the wrong shape")
+        shape = (
+            self.classifier.kind,
+            self.classifier.rows.shape[1],
+            self.classifier.classes,
+            len(self.tag_set),
+        )
+        require(
+            shape == ("nearest neighbour", TOKEN_COLUMNS, 3, 3), "the detector has the wrong shape"
+        )
         return self
 
     @cached_property

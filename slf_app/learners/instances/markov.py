@@ -13,7 +13,9 @@ _STATES = ([BEFORE[-2]], [BEFORE[-1]], [FIRST_WORD, SECOND_WORD], [AFTER[0]])
 _BACKING_OFF = 2.0
 
 
-def _emissions(words: np.ndarray, labels: np.ndarray, classes: int) -> Callable[[np.ndarray], np.ndarray]:
+def _emissions(
+    words: np.ndarray, labels: np.ndarray, classes: int
+) -> Callable[[np.ndarray], np.ndarray]:
     """Witten-Bell smoothing: a class that showed many different words expects more new ones."""
     codes = Codes(np.append(words, ABSENT))
     counts = np.zeros((codes.size, classes))
@@ -27,4 +29,6 @@ def _emissions(words: np.ndarray, labels: np.ndarray, classes: int) -> Callable[
 def fit(rows: np.ndarray, labels: np.ndarray, classes: int) -> Callable[[np.ndarray], np.ndarray]:
     states = [(columns, _emissions(rows[:, columns], labels, classes)) for columns in _STATES]
     start = np.log(np.bincount(labels, minlength=classes) + 1e-9)
-    return lambda queries: softmax(start + sum(emit(queries[:, columns]) for columns, emit in states))
+    return lambda queries: softmax(
+        start + sum(emit(queries[:, columns]) for columns, emit in states)
+    )

@@ -30,7 +30,9 @@ def gain_ratio(codes: np.ndarray, labels: np.ndarray) -> float:
 
 
 @kernel
-def _nearest(examples: np.ndarray, bounds: np.ndarray, weights: np.ndarray, queries: np.ndarray) -> np.ndarray:
+def _nearest(
+    examples: np.ndarray, bounds: np.ndarray, weights: np.ndarray, queries: np.ndarray
+) -> np.ndarray:
     """For each query and class, the least distance and how many examples lie at it."""
     found = np.zeros((2, len(queries), len(bounds) - 1))
     distances = np.empty(examples.shape[1], np.uint16)
@@ -41,7 +43,11 @@ def _nearest(examples: np.ndarray, bounds: np.ndarray, weights: np.ndarray, quer
             for example in range(len(distances) if value else 0):
                 distances[example] += weight if values[example] != value else np.uint16(0)
         for label in range(len(bounds) - 1):
-            own, least, count = distances[bounds[label] : bounds[label + 1]], np.uint16(0xFFFF), np.int32(0)
+            own, least, count = (
+                distances[bounds[label] : bounds[label + 1]],
+                np.uint16(0xFFFF),
+                np.int32(0),
+            )
             for example in range(len(own)):
                 least = min(least, own[example])
             for example in range(len(own)):
@@ -66,7 +72,9 @@ def fit(rows: np.ndarray, labels: np.ndarray, classes: int) -> Callable[[np.ndar
     def predict(queries: np.ndarray) -> np.ndarray:
         codes = np.ascontiguousarray(encode(queries).T, np.uint16)
         parts = np.split(codes, range(_PIECE_ROWS, len(codes), _PIECE_ROWS))
-        distances, counts = np.concatenate(parallel_map(lambda part: _nearest(*memory, part), parts), axis=1)
+        distances, counts = np.concatenate(
+            parallel_map(lambda part: _nearest(*memory, part), parts), axis=1
+        )
         votes = counts + sizes / (len(rows) + 1)
         tie_break = votes / (votes.max(axis=1, keepdims=True) + 1)  # less than one step of distance
         return softmax(np.where(counts > 0, _SHARPNESS * (tie_break - distances), -np.inf))

@@ -10,4 +10,6 @@ from slf_app.learners.instances.codes import fitted
 def fit(rows: np.ndarray, labels: np.ndarray, classes: int) -> Callable[[np.ndarray], np.ndarray]:
     from sklearn.tree import DecisionTreeClassifier
 
-    return fitted(DecisionTreeClassifier(criterion="entropy", random_state=0), rows, labels, classes)
+    return fitted(
+        DecisionTreeClassifier(criterion="entropy", random_state=0), rows, labels, classes
+    )

@@ -35,7 +35,10 @@ class TwoStageTagger(Tagger):
 
     @model_validator(mode="after")
     def _voters_fit(self) -> Self:
-        wanted = (SPAN_COLUMNS + 2 * len(self.triggers) + len(self.gazetteers), len(self.tag_set.labels))
+        wanted = (
+            SPAN_COLUMNS + 2 * len(self.triggers) + len(self.gazetteers),
+            len(self.tag_set.labels),
+        )
         shapes = {(each.rows.shape[1], each.classes) for each in self.voters}
         require(shapes == {wanted}, "a classifier has the wrong shape")
         require((self.detector is None) == (self.tag_set.task == "tokens"), "a stage is missing")

@@ -30,9 +30,16 @@ def _groups(words: pd.DataFrame, profiles: np.ndarray, columns: list[str]) -> pd
     rows = []
     for number, members in words.groupby("Cluster"):
         own = profiles[members.index]
-        distances, shares = np.square(own - own.mean(axis=0)).sum(axis=1), np.square(own).mean(axis=0)
+        distances, shares = (
+            np.square(own - own.mean(axis=0)).sum(axis=1),
+            np.square(own).mean(axis=0),
+        )
         typical = members["Word"][distances <= np.median(distances)].head(10)
-        profile = ", ".join(f"{columns[each]} {shares[each]:.0%}" for each in np.argsort(-shares)[:3] if shares[each] >= 0.05)
+        profile = ", ".join(
+            f"{columns[each]} {shares[each]:.0%}"
+            for each in np.argsort(-shares)[:3]
+            if shares[each] >= 0.05
+        )
         rows.append((number, len(members), profile or "far from any span", ", ".join(typical)))
     return pd.DataFrame(rows, columns=["Cluster", "Words", "Profile", "Typical words"])
 
@@ -43,8 +50,15 @@ def word_map(run_id: int, number: int, kinds: list[Kind], clusters: int | None) 
     table = state.table(run_id, number)
     tally, vocabulary = table.words, table.words.layout.vocabulary
     rows = word_lists.worth_mapping(tally, _MAPPED_WORDS)
-    profiles, shares = word_lists.profiles(tally, kinds, rows), word_lists.shares(tally, "word", rows)
-    groups = table.clusters[rows] if clusters is None and table.clusters is not None else cluster(profiles, clusters or 1, 0)
+    profiles, shares = (
+        word_lists.profiles(tally, kinds, rows),
+        word_lists.shares(tally, "word", rows),
+    )
+    groups = (
+        table.clusters[rows]
+        if clusters is None and table.clusters is not None
+        else cluster(profiles, clusters or 1, 0)
+    )
     classes = np.column_stack([shares, 1 - shares.sum(axis=1)]).argmax(axis=1)
     words = pd.DataFrame(
         {
@@ -55,8 +69,14 @@ def word_map(run_id: int, number: int, kinds: list[Kind], clusters: int | None) 
         }
     )
     vectors = np.pad(profiles, [(0, 0), (0, 2)])
-    vectors += np.random.default_rng(0).normal(0, _JITTER / vectors.shape[1] ** 0.25, vectors.shape).astype(np.float32)
+    vectors += (
+        np.random.default_rng(0)
+        .normal(0, _JITTER / vectors.shape[1] ** 0.25, vectors.shape)
+        .astype(np.float32)
+    )
     centred = vectors - vectors.mean(axis=0)
     sketch = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -2:]
-    columns = [f"{KIND_TITLES[kind].lower()} {label}" for kind in kinds for label in tally.layout.labels]
+    columns = [
+        f"{KIND_TITLES[kind].lower()} {label}" for kind in kinds for label in tally.layout.labels
+    ]
     return WordMap(words, _groups(words, profiles, columns), vectors, sketch)

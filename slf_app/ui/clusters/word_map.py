@@ -19,7 +19,10 @@ _NAMED_POINTS = 24
 
 def _chart(words: pd.DataFrame, places: np.ndarray, by: str, found: pd.DataFrame) -> go.Figure:
     chart, labels = charts.figure(height=440), state.label_colours()
-    sizes, names = 3 + 1.1 * np.log1p(words["Seen"].to_numpy()), np.array([charts.text(each) for each in words["Word"]], object)
+    sizes, names = (
+        3 + 1.1 * np.log1p(words["Seen"].to_numpy()),
+        np.array([charts.text(each) for each in words["Word"]], object),
+    )
     traces = [
         go.Scatter(
             x=places[members.index, 0],
@@ -29,22 +32,44 @@ def _chart(words: pd.DataFrame, places: np.ndarray, by: str, found: pd.DataFrame
             name=f"Cluster {value}" if by == "Cluster" else charts.text(value),
             mode="markers",
             hoverinfo="text+name",
-            marker={"size": sizes[members.index], "color": nth_colour(value - 1) if by == "Cluster" else labels.get(value, GREY), "opacity": 0.6, "line_width": 0},
+            marker={
+                "size": sizes[members.index],
+                "color": nth_colour(value - 1) if by == "Cluster" else labels.get(value, GREY),
+                "opacity": 0.6,
+                "line_width": 0,
+            },
         )
         for value, members in words.groupby(by)
     ]
     # Without a search, each region of the map is named after its most frequent word.
-    cells = pd.DataFrame((places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (5, 7)).round()
+    cells = pd.DataFrame(
+        (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (5, 7)
+    ).round()
     named = (found.index if len(found) else cells.drop_duplicates().index)[:_NAMED_POINTS]
     ring = {"symbol": "circle-open", "size": 16, "color": "#d55e00", "line_width": 3}
-    traces.append(go.Scatter(x=places[named, 0], y=places[named, 1], text=names[named], mode="markers+text" if len(found) else "text", marker=ring, textposition="top center", showlegend=False, hoverinfo="skip"))
+    traces.append(
+        go.Scatter(
+            x=places[named, 0],
+            y=places[named, 1],
+            text=names[named],
+            mode="markers+text" if len(found) else "text",
+            marker=ring,
+            textposition="top center",
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    )
     chart.add_traces(traces).update_xaxes(visible=False).update_yaxes(visible=False)
-    return chart.update_layout(dragmode="lasso", showlegend=by == "Class" and len(traces) <= 12, margin_t=10)
+    return chart.update_layout(
+        dragmode="lasso", showlegend=by == "Class" and len(traces) <= 12, margin_t=10
+    )
 
 
 @st.fragment(run_every=2)
 def _await_umap(vectors: np.ndarray) -> None:
-    st.caption(":material/progress_activity: This is a first sketch (PCA). UMAP is at work, and takes about a minute at first.")
+    st.caption(
+        ":material/progress_activity: This is a first sketch (PCA). UMAP is at work, and takes about a minute at first."
+    )
     with explained():
         if projection(state.workspace().cache, vectors) is not None:
             st.rerun()
@@ -52,10 +77,20 @@ def _await_umap(vectors: np.ndarray) -> None:
 
 def _chosen_map(run: Run, number: int) -> layout.WordMap:
     table = state.table(run.id, number)
-    names = {"word": "Word", "boundary": "Boundary"} | ({"window": "Window"} if "window" in table.words.layout.kinds else {})
-    usual = [each for each in names if each in run.options.slf_kinds and (each == "word" or run.facts.task == "spans")]
-    kinds = widgets.choose_many("Kinds of SLF", names, f"kinds of {run.id}", usual, placeholder="Word", width=270)
-    counts = ({0: "As the run used"} if table.clusters is not None else {}) | {each: str(each) for each in (12, 4, 8, 16, 24, 32, 48, 64)}
+    names = {"word": "Word", "boundary": "Boundary"} | (
+        {"window": "Window"} if "window" in table.words.layout.kinds else {}
+    )
+    usual = [
+        each
+        for each in names
+        if each in run.options.slf_kinds and (each == "word" or run.facts.task == "spans")
+    ]
+    kinds = widgets.choose_many(
+        "Kinds of SLF", names, f"kinds of {run.id}", usual, placeholder="Word", width=270
+    )
+    counts = ({0: "As the run used"} if table.clusters is not None else {}) | {
+        each: str(each) for each in (12, 4, 8, 16, 24, 32, 48, 64)
+    }
     clusters = widgets.choose("Clusters", counts, f"clusters of {run.id}", width=160)
     return layout.word_map(run.id, number, expand_kinds(kinds or ["word"]), clusters or None)
 
@@ -66,8 +101,16 @@ def show(run: Run, number: int) -> None:
         return
     with st.container(horizontal=True):
         word_map = _chosen_map(run, number)
-        by = widgets.choose("Colour by", widgets.as_names(["Cluster", "Class"]), "colour by", width=130)
-        typed = st.text_input("Find words", key="map search", live=True, icon=":material/search:", **widgets.KEPT).lower().split()
+        by = widgets.choose(
+            "Colour by", widgets.as_names(["Cluster", "Class"]), "colour by", width=130
+        )
+        typed = (
+            st.text_input(
+                "Find words", key="map search", live=True, icon=":material/search:", **widgets.KEPT
+            )
+            .lower()
+            .split()
+        )
     words, places = word_map.words, None
     found = words[words["Word"].str.startswith(tuple(typed))] if typed else words[:0]
     left, right = st.columns([7, 3], gap="medium")
@@ -77,14 +120,20 @@ def show(run: Run, number: int) -> None:
                 if (places := projection(state.workspace().cache, word_map.vectors)) is None:
                     _await_umap(word_map.vectors)
         chart = _chart(words, word_map.sketch if places is None else places, by, found)
-        points = charts.show(chart, "word map", on_select="rerun", selection_mode=("lasso", "box", "points")).selection.points
+        points = charts.show(
+            chart, "word map", on_select="rerun", selection_mode=("lasso", "box", "points")
+        ).selection.points
     frame = word_map.groups
     cell = widgets.table(frame, f"groups {len(frame)}", clickable=True)
-    lassoed = sorted({point["customdata"] for point in points if "customdata" in point} & set(words.index))
+    lassoed = sorted(
+        {point["customdata"] for point in points if "customdata" in point} & set(words.index)
+    )
     members = words[words["Cluster"] == frame["Cluster"][cell[0]]] if cell else words
     listed = words.loc[lassoed] if lassoed else found if typed else members
     with right:
-        st.caption(f"{counted(len(listed), 'word')}. Draw a lasso, search, or click a cluster below.")
+        st.caption(
+            f"{counted(len(listed), 'word')}. Draw a lasso, search, or click a cluster below."
+        )
         widgets.word_table(listed[["Word", "Class", "Cluster"]], "mapped", run, height=400)
     with st.container(horizontal=True):
         charts.download_figure(chart, "word map")

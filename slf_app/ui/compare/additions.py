@@ -13,7 +13,9 @@ from slf_app.workspace.records import Run
 def _drift(run: Run) -> None:
     stages = dict.fromkeys(stage for each in run.rounds for stage in each.checked)
     if not stages:
-        st.info("To see how many were right, set “Labelled sentences” on the Train page: the labels of the rest then check the additions.")
+        st.info(
+            "To see how many were right, set “Labelled sentences” on the Train page: the labels of the rest then check the additions."
+        )
         return
     chart = charts.figure("Round", "Share that was right", 380)
     for number, stage in enumerate(stages):
@@ -26,24 +28,43 @@ def _drift(run: Run) -> None:
             mode="lines+markers",
             line_color=nth_colour(number),
         )
-    charts.show(chart.update_yaxes(range=[0, 1.03], tickformat=".0%").update_layout(showlegend=True), "drift")
+    charts.show(
+        chart.update_yaxes(range=[0, 1.03], tickformat=".0%").update_layout(showlegend=True),
+        "drift",
+    )
     st.caption("Among the additions whose true label is known. A falling line is drift.")
 
 
 def show(compared: Sequence[Run]) -> None:
-    runs = [run for run in compared if run.options.method in ("self-training", "co-training", "two-stage") and len(run.rounds) > 1]
+    runs = [
+        run
+        for run in compared
+        if run.options.method in ("self-training", "co-training", "two-stage")
+        and len(run.rounds) > 1
+    ]
     if not runs:
-        st.info("Self-training, co-training and the two-stage method add examples. None of these runs has added any.")
+        st.info(
+            "Self-training, co-training and the two-stage method add examples. None of these runs has added any."
+        )
         return
     with st.container(horizontal=True):
         run = widgets.choose_run(runs)
-        number = st.number_input("Round", 1, len(run.rounds) - 1, key=f"added in {run.id}", width=170, **widgets.KEPT)
+        number = st.number_input(
+            "Round", 1, len(run.rounds) - 1, key=f"added in {run.id}", width=170, **widgets.KEPT
+        )
     left, right = st.columns([2, 3], gap="medium")
     with left:
         _drift(run)
     with right:
-        frame = pd.DataFrame(state.workspace().runs.additions(run.id, number), columns=["Stage", "Example", "Label", "Confidence", "Voted for by", "Right"])
+        frame = pd.DataFrame(
+            state.workspace().runs.additions(run.id, number),
+            columns=["Stage", "Example", "Label", "Confidence", "Voted for by", "Right"],
+        )
         frame["Right"] = frame["Right"].map({True: "yes", False: "no"})
-        frame = frame.sort_values("Stage", kind="stable")[["Example", "Label", "Confidence", "Right", "Voted for by", "Stage"]]
-        widgets.table(frame, "additions", column_config={"Example": st.column_config.TextColumn(width=300)})
+        frame = frame.sort_values("Stage", kind="stable")[
+            ["Example", "Label", "Confidence", "Right", "Voted for by", "Stage"]
+        ]
+        widgets.table(
+            frame, "additions", column_config={"Example": st.column_config.TextColumn(width=300)}
+        )
         widgets.download_table(frame, "additions")

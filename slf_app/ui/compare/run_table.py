@@ -13,14 +13,43 @@ from slf_app.ui.messages import explained, plain
 from slf_app.ui.train import form, queue
 from slf_app.workspace.records import Run
 
-_ROLES = {"train": "Labelled data", "dev": "Dev set", "test": "Test set", "raw": "Raw text", "gazetteers": "Word lists", "triggers": "Trigger words", "table": "SLF table"}
+_ROLES = {
+    "train": "Labelled data",
+    "dev": "Dev set",
+    "test": "Test set",
+    "raw": "Raw text",
+    "gazetteers": "Word lists",
+    "triggers": "Trigger words",
+    "table": "SLF table",
+}
 
 
 def _differences(runs: Sequence[Run]) -> pd.DataFrame:
-    specs, names = TrainOptions.specs(), {each.id: each.name for each in state.workspace().corpora.all()}
-    options = pd.DataFrame([{specs[name].title: specs[name].in_words(value) for name, value in run.options.relevant().items()} for run in runs])
-    data = pd.DataFrame([{_ROLES[role]: ", ".join(names[each] for each in ids) for role, ids in run.inputs.by_role().items()} for run in runs]).fillna("none")
-    if len({run.inputs.train for run in runs}) < len({run.inputs.versions["train"] for run in runs}):
+    specs, names = (
+        TrainOptions.specs(),
+        {each.id: each.name for each in state.workspace().corpora.all()},
+    )
+    options = pd.DataFrame(
+        [
+            {
+                specs[name].title: specs[name].in_words(value)
+                for name, value in run.options.relevant().items()
+            }
+            for run in runs
+        ]
+    )
+    data = pd.DataFrame(
+        [
+            {
+                _ROLES[role]: ", ".join(names[each] for each in ids)
+                for role, ids in run.inputs.by_role().items()
+            }
+            for run in runs
+        ]
+    ).fillna("none")
+    if len({run.inputs.train for run in runs}) < len(
+        {run.inputs.versions["train"] for run in runs}
+    ):
         data["Data version"] = [str(run.inputs.versions["train"]) for run in runs]
     both = pd.concat([options, data], axis=1)
     return both.loc[:, both.nunique() > 1]
@@ -31,9 +60,16 @@ def frame(runs: Sequence[Run]) -> pd.DataFrame:
         {
             "Run": [run.title for run in runs],
             "Status": [run.status for run in runs],
-            **{f"{split.capitalize()} {runs[0].measure}": 100 * pd.Series([run.f1(split) for run in runs], dtype=float) for split in (HELD_OUT, TEST)},
+            **{
+                f"{split.capitalize()} {runs[0].measure}": 100
+                * pd.Series([run.f1(split) for run in runs], dtype=float)
+                for split in (HELD_OUT, TEST)
+            },
             "Kept round": pd.Series([run.kept for run in runs], dtype="Int64"),
-            "Seconds": pd.Series([round(run.rounds[-1].seconds) if run.rounds else None for run in runs], dtype="Int64"),
+            "Seconds": pd.Series(
+                [round(run.rounds[-1].seconds) if run.rounds else None for run in runs],
+                dtype="Int64",
+            ),
         }
     )
     return pd.concat([scores.dropna(axis=1, how="all"), _differences(runs)], axis=1)

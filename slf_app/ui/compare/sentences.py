@@ -17,22 +17,45 @@ _PAGE = 6
 
 
 def _tokens(sentence: Sentence, mention: Mention) -> tuple[int, int]:
-    return max(bisect_right(sentence.starts, mention.start) - 1, 0), bisect_left(sentence.starts, mention.end)
+    return max(bisect_right(sentence.starts, mention.start) - 1, 0), bisect_left(
+        sentence.starts, mention.end
+    )
 
 
 def with_predictions(sentence: Sentence, document: int, predicted: Sequence[Mention]) -> Sentence:
     """`predicted` is sorted. A prediction that ends inside a gold token is widened to it."""
-    first, last = (bisect_left(predicted, (document, edge)) for edge in (sentence.start, sentence.end))
-    return replace(sentence, spans=tuple(Span(*_tokens(sentence, each), each.label) for each in predicted[first:last]))
+    first, last = (
+        bisect_left(predicted, (document, edge)) for edge in (sentence.start, sentence.end)
+    )
+    return replace(
+        sentence,
+        spans=tuple(Span(*_tokens(sentence, each), each.label) for each in predicted[first:last]),
+    )
 
 
-def _lines(corpus: Corpus, mention: Mention, number: int, runs: Sequence[Run], split: str) -> Iterator[passages.Line]:
+def _lines(
+    corpus: Corpus, mention: Mention, number: int, runs: Sequence[Run], split: str
+) -> Iterator[passages.Line]:
     gold = corpus.sentences[number]
     focus = _tokens(gold, mention)
-    named = [("Gold", gold), *((run.title if len(runs) > 1 else "Predicted", with_predictions(gold, mention.document, state.predictions(run, split))) for run in runs)]
+    named = [
+        ("Gold", gold),
+        *(
+            (
+                run.title if len(runs) > 1 else "Predicted",
+                with_predictions(gold, mention.document, state.predictions(run, split)),
+            )
+            for run in runs
+        ),
+    ]
     for place, (caption, sentence) in enumerate(named):
-        if corpus.task == "tokens":  # the tags of the whole sentence would hide the one that matters
-            sentence = replace(sentence, spans=tuple(each for each in sentence.spans if abs(each.start - focus[0]) < 2))
+        if (
+            corpus.task == "tokens"
+        ):  # the tags of the whole sentence would hide the one that matters
+            sentence = replace(
+                sentence,
+                spans=tuple(each for each in sentence.spans if abs(each.start - focus[0]) < 2),
+            )
         yield passages.Line(sentence, caption, focus, joined=place > 0)
 
 
@@ -40,7 +63,16 @@ def show(mentions: Sequence[Mention], runs: Sequence[Run], split: str, key: str)
     corpus, pages = state.exam(runs[0].facts.exams[split]), max(1, -(-len(mentions) // _PAGE))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(mentions), 'case')}, in bold. Click a word to open it.")
-        page = st.number_input("Page", 1, pages, key=f"{key} page {len(mentions)}", label_visibility="collapsed", width=150)
+        page = st.number_input(
+            "Page",
+            1,
+            pages,
+            key=f"{key} page {len(mentions)}",
+            label_visibility="collapsed",
+            width=150,
+        )
     some = mentions[(page - 1) * _PAGE :][:_PAGE]
     placed = zip(some, sentence_numbers(corpus, some).tolist(), strict=True)
-    passages.show((line for each in placed for line in _lines(corpus, *each, runs, split)), key, runs[-1])
+    passages.show(
+        (line for each in placed for line in _lines(corpus, *each, runs, split)), key, runs[-1]
+    )

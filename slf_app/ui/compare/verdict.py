@@ -15,14 +15,20 @@ from slf_app.workspace.records import Run
 @st.cache_resource(show_spinner="Resampling", max_entries=16, hash_funcs=state.BY_KEPT_ROUND)
 def _judged(run: Run, other: Run, split: str) -> tuple[Verdict, dict[str, list[Mention]]]:
     corpus = state.exam(run.facts.exams[split])
-    gold, ours, theirs = set(mentions_of(corpus)), set(state.predictions(run, split)), set(state.predictions(other, split))
+    gold, ours, theirs = (
+        set(mentions_of(corpus)),
+        set(state.predictions(run, split)),
+        set(state.predictions(other, split)),
+    )
     changes = {
         "Fixed: now found": (ours - theirs) & gold,
         "Fixed: no longer claimed": theirs - ours - gold,
         "Broke: no longer found": (theirs - ours) & gold,
         "Broke: wrongly claimed": ours - theirs - gold,
     }
-    return paired_bootstrap(corpus, list(ours), list(theirs)), {name: sorted(each) for name, each in changes.items()}
+    return paired_bootstrap(corpus, list(ours), list(theirs)), {
+        name: sorted(each) for name, each in changes.items()
+    }
 
 
 def show(compared: Sequence[Run]) -> None:
@@ -32,18 +38,42 @@ def show(compared: Sequence[Run]) -> None:
         split = curves.choose_split(runs)
         by_id = {run.id: run for run in runs if split in run.facts.exams}
         if len(by_id) < 2:
-            st.info("A verdict needs two runs that were scored on this data. Choose more above, or train another.")
+            st.info(
+                "A verdict needs two runs that were scored on this data. Choose more above, or train another."
+            )
             return
-        run = by_id[widgets.choose("Is this run better", {each.id: each.title for each in reversed(by_id.values())}, "challenger")]
-        other = by_id[widgets.choose("than this one?", {each.id: each.title for each in by_id.values() if each is not run}, "champion")]
+        run = by_id[
+            widgets.choose(
+                "Is this run better",
+                {each.id: each.title for each in reversed(by_id.values())},
+                "challenger",
+            )
+        ]
+        other = by_id[
+            widgets.choose(
+                "than this one?",
+                {each.id: each.title for each in by_id.values() if each is not run},
+                "champion",
+            )
+        ]
     if run.facts.exams[split] != other.facts.exams[split]:
-        st.warning("These two were scored on different sentences, so there is no fair verdict. Give both the same dev or test set.")
+        st.warning(
+            "These two were scored on different sentences, so there is no fair verdict. Give both the same dev or test set."
+        )
         return
     verdict, changes = _judged(run, other, split)
     words = verdict.in_words(f"“{run.title}”", f"“{other.title}”", run.measure)
     (st.info if verdict.could_be_chance else st.success)(plain(words), icon=":material/balance:")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{100 * verdict.first:.2f} against {100 * verdict.second:.2f}. A paired bootstrap over the scored text; it does not cover the luck of the seed.")
-        widgets.download("Verdict", lambda: f"{words}\n".encode(), "verdict", ".txt", type="tertiary")
-    kind = widgets.choose("What changed", {name: f"{name} ({len(each):,})" for name, each in changes.items()}, "change")
+        st.caption(
+            f"{100 * verdict.first:.2f} against {100 * verdict.second:.2f}. A paired bootstrap over the scored text; it does not cover the luck of the seed."
+        )
+        widgets.download(
+            "Verdict", lambda: f"{words}\n".encode(), "verdict", ".txt", type="tertiary"
+        )
+    kind = widgets.choose(
+        "What changed",
+        {name: f"{name} ({len(each):,})" for name, each in changes.items()},
+        "change",
+    )
     sentences.show(changes[kind], [other, run], split, "changes")

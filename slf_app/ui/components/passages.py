@@ -19,7 +19,9 @@ def component(name: str, *scripts: str) -> Any:
     return st.components.v2.component(
         name,
         css="\n".join((_HERE / each).read_text("utf-8") for each in ("spans.css", f"{name}.css")),
-        js="\n".join((_HERE / f"{each}.js").read_text("utf-8") for each in ("spans", *scripts, name)),
+        js="\n".join(
+            (_HERE / f"{each}.js").read_text("utf-8") for each in ("spans", *scripts, name)
+        ),
     )
 
 
@@ -41,10 +43,14 @@ class Click(NamedTuple):
 def _drawn(line: Line) -> dict[str, Any]:
     sentence = line.sentence
     spans = [span._asdict() for span in sentence.spans]
-    return line._asdict() | {"sentence": {"tokens": sentence.tokens, "spaced": sentence.gaps(), "spans": spans}}
+    return line._asdict() | {
+        "sentence": {"tokens": sentence.tokens, "spaced": sentence.gaps(), "spans": spans}
+    }
 
 
-def clickable(lines: Sequence[Line], key: str, colours: dict[str, str] | None = None) -> Click | None:
+def clickable(
+    lines: Sequence[Line], key: str, colours: dict[str, str] | None = None
+) -> Click | None:
     data = {"lines": list(map(_drawn, lines)), "colours": colours or state.label_colours()}
     place = component("passages")(key=key, data=data, on_click_change=lambda: None).click
     if not place or place[0] >= len(lines) or place[1] >= len(lines[place[0]].sentence.tokens):
@@ -53,7 +59,9 @@ def clickable(lines: Sequence[Line], key: str, colours: dict[str, str] | None = 
     return Click(place[0], place[1], next(spans, None))
 
 
-def show(lines: Iterable[Line], key: str, run: Run | None = None, colours: dict[str, str] | None = None) -> None:
+def show(
+    lines: Iterable[Line], key: str, run: Run | None = None, colours: dict[str, str] | None = None
+) -> None:
     """A click on a word opens it on the Words page."""
     listed = list(lines)
     if click := clickable(listed, key, colours):

@@ -18,7 +18,15 @@ from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.corpora import Kind, Summary
 
 _FIELDS: dict[Kind, list[str]] = {
-    "labelled": ["encoding", "task", "token_column", "tag_column", "attribute_columns", "text_column", "tag_names"],
+    "labelled": [
+        "encoding",
+        "task",
+        "token_column",
+        "tag_column",
+        "attribute_columns",
+        "text_column",
+        "tag_names",
+    ],
     "raw": ["encoding", "token_column", "text_column"],
 }
 
@@ -40,8 +48,13 @@ def _read(identity: str, _file: RawFile) -> Import:
 
 
 def _changes(found: Import) -> None:
-    lines = [f"- {plain(kind)}: {count:,}" + f" (**{counted(lost, 'span')} lost**)" * bool(lost) for kind, count, lost in count_changes(found.changes)]
-    st.warning("The import has to change these things:\n" + "\n".join(lines), icon=":material/warning:")
+    lines = [
+        f"- {plain(kind)}: {count:,}" + f" (**{counted(lost, 'span')} lost**)" * bool(lost)
+        for kind, count, lost in count_changes(found.changes)
+    ]
+    st.warning(
+        "The import has to change these things:\n" + "\n".join(lines), icon=":material/warning:"
+    )
     with st.expander("Each change, with its line"):
         frame = pd.DataFrame(found.changes, columns=["Change", "Where", "What", "Spans lost"])
         widgets.table(frame, "changes")
@@ -51,10 +64,17 @@ def _changes(found: Import) -> None:
 def _relabelled(corpus: Corpus, key: str) -> Corpus:
     twins = near_twins(corpus.labels)
     for group in twins:
-        st.warning(plain(f"The labels {' and '.join(map(quote, group))} look like one. Give them one name below to merge them."))
+        st.warning(
+            plain(
+                f"The labels {' and '.join(map(quote, group))} look like one. Give them one name below to merge them."
+            )
+        )
     with st.expander("Rename, merge or drop labels", expanded=bool(twins)):
         st.caption("Labels with the same new name are merged. One with no new name is dropped.")
-        frame = pd.DataFrame([(label, count, label) for label, count in corpus.label_counts.most_common()], columns=["Label", "Spans", "New name"])
+        frame = pd.DataFrame(
+            [(label, count, label) for label, count in corpus.label_counts.most_common()],
+            columns=["Label", "Spans", "New name"],
+        )
         edited = st.data_editor(frame, disabled=["Label", "Spans"], hide_index=True, key=key)
     names = zip(edited["Label"], edited["New name"].fillna(""), strict=True)
     renames = {old: " ".join(new.split()) for old, new in names if new != old}
@@ -65,7 +85,9 @@ def _relabelled(corpus: Corpus, key: str) -> Corpus:
 
 def _confirmed(path: Path) -> str | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", path.name.partition(".")[0] or path.name, key=f"name {path}", width=360)
+        name = st.text_input(
+            "Name", path.name.partition(".")[0] or path.name, key=f"name {path}", width=360
+        )
         return name if st.button("Add to the workspace", type="primary") else None
 
 
@@ -90,7 +112,14 @@ def _labelled(file: RawFile) -> None:
 
 
 def show() -> None:
-    kind = st.radio("What is it?", list(preview.KINDS), format_func=preview.KINDS.__getitem__, horizontal=True, key="kind", **widgets.KEPT)
+    kind = st.radio(
+        "What is it?",
+        list(preview.KINDS),
+        format_func=preview.KINDS.__getitem__,
+        horizontal=True,
+        key="kind",
+        **widgets.KEPT,
+    )
     with explained():
         path, options = uploads.ask("add"), _reading(kind)
         if path is None:
@@ -103,4 +132,9 @@ def show() -> None:
         else:
             preview.other(kind, file := RawFile(path, options))
             if (name := _confirmed(path)) is not None:
-                _finish(path, state.workspace().corpora.add_file(name, kind, file, uploads.is_upload(path) or kind != "raw"))
+                _finish(
+                    path,
+                    state.workspace().corpora.add_file(
+                        name, kind, file, uploads.is_upload(path) or kind != "raw"
+                    ),
+                )

@@ -19,23 +19,50 @@ def export(corpus: Corpus, name: str, label: str = "Export", usual: str = "conll
         titles = {each: WRITERS[each].title for each in [usual, *WRITERS]}
         chosen = widgets.choose("Format", titles, f"{label} format")
         has_tags = chosen in ("conll", "huggingface", "csv") and corpus.task == "spans"
-        scheme = widgets.choose("Tag scheme", {each: each.upper() for each in SCHEMES}, "scheme") if has_tags else "iob2"
+        scheme = (
+            widgets.choose("Tag scheme", {each: each.upper() for each in SCHEMES}, "scheme")
+            if has_tags
+            else "iob2"
+        )
         output = Output(chosen, scheme, mark_documents=len(corpus.documents) > 1)
-        widgets.download("Download", lambda: corpus_to_bytes(corpus, output), name, WRITERS[chosen].suffix, key=f"{label} file")
+        widgets.download(
+            "Download",
+            lambda: corpus_to_bytes(corpus, output),
+            name,
+            WRITERS[chosen].suffix,
+            key=f"{label} file",
+        )
 
 
 def _split(entry: Entry, corpus: Corpus) -> None:
     with st.popover("Split", icon=":material/call_split:"), explained():
-        dev, test = (st.slider(f"{part} share, %", 0, 45, usual, 5) for part, usual in (("Dev", 10), ("Test", 20)))
-        st.caption("At random, and by document where there are 20 or more. The whole corpus stays too.")
+        dev, test = (
+            st.slider(f"{part} share, %", 0, 45, usual, 5)
+            for part, usual in (("Dev", 10), ("Test", 20))
+        )
+        st.caption(
+            "At random, and by document where there are 20 or more. The whole corpus stays too."
+        )
         if st.button("Split it", type="primary", disabled=not dev + test):
-            shares = {name: share for name, share in (("train", 100 - dev - test), ("dev", dev), ("test", test)) if share}
+            shares = {
+                name: share
+                for name, share in (("train", 100 - dev - test), ("dev", dev), ("test", test))
+                if share
+            }
             parts = dict(zip(shares, split(corpus, list(shares.values())), strict=True))
             if not all(part.sentences for part in parts.values()):
-                raise InputError("The corpus is too small for these shares: one part would be empty.")
-            ids = state.workspace().corpora.add({f"{entry.name}, {name}": part for name, part in parts.items()}, entry.about.credit)
+                raise InputError(
+                    "The corpus is too small for these shares: one part would be empty."
+                )
+            ids = state.workspace().corpora.add(
+                {f"{entry.name}, {name}": part for name, part in parts.items()}, entry.about.credit
+            )
             announce("Split, and chosen on the Train page.")
-            widgets.go("corpora", corpus=ids[0], **{f"data {role}": each for role, each in zip(parts, ids, strict=True)})
+            widgets.go(
+                "corpora",
+                corpus=ids[0],
+                **{f"data {role}": each for role, each in zip(parts, ids, strict=True)},
+            )
 
 
 def _rename_and_delete(entry: Entry) -> None:
@@ -56,7 +83,11 @@ def _rename_and_delete(entry: Entry) -> None:
 def _size(entry: Entry) -> str:
     if entry.kind == "labelled":
         return preview.sizes(state.workspace().version(entry.id).summary)
-    return f"{entry.about.size / 1e6:,.1f} MB" if entry.about.size > 1e5 else f"{entry.about.size / 1e3:,.1f} kB"
+    return (
+        f"{entry.about.size / 1e6:,.1f} MB"
+        if entry.about.size > 1e5
+        else f"{entry.about.size / 1e3:,.1f} kB"
+    )
 
 
 def _welcome() -> None:
@@ -80,9 +111,15 @@ def show() -> None:
         _welcome()
         return
     rows = [(each.name, preview.KINDS[each.kind], _size(each)) for each in entries.values()]
-    widgets.table(pd.DataFrame(rows, columns=["Name", "Kind", "Size"]), "library", height=min(38 + 35 * len(rows), 215))
+    widgets.table(
+        pd.DataFrame(rows, columns=["Name", "Kind", "Size"]),
+        "library",
+        height=min(38 + 35 * len(rows), 215),
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        entry = entries[widgets.choose("Look at", {each.id: each.name for each in entries.values()}, "corpus")]
+        entry = entries[
+            widgets.choose("Look at", {each.id: each.name for each in entries.values()}, "corpus")
+        ]
         corpus = state.corpus(workspace.version(entry.id).id) if entry.kind == "labelled" else None
         if corpus:
             if st.button("Train on it", type="primary"):

@@ -16,7 +16,12 @@ from slf_app.ui.messages import counted
 from slf_app.workspace import colours
 from slf_app.workspace.corpora import Kind, Summary
 
-KINDS: dict[Kind, str] = {"labelled": "Labelled data", "raw": "Raw text", "lists": "Word lists", "table": "SLF table"}
+KINDS: dict[Kind, str] = {
+    "labelled": "Labelled data",
+    "raw": "Raw text",
+    "lists": "Word lists",
+    "table": "SLF table",
+}
 _PAGE = 8
 _MOST_BARS = 15
 
@@ -24,7 +29,12 @@ _MOST_BARS = 15
 def sizes(summary: Summary) -> str:
     spans = sum(summary.labels.values())
     task = f"{counted(spans, 'span')}" if summary.task == "spans" else "one tag a token"
-    counts = {"document": summary.documents, "sentence": summary.sentences, "token": summary.tokens, "label": len(summary.labels)}
+    counts = {
+        "document": summary.documents,
+        "sentence": summary.sentences,
+        "token": summary.tokens,
+        "label": len(summary.labels),
+    }
     return " · ".join([*(counted(count, noun) for noun, count in counts.items()), task])
 
 
@@ -37,10 +47,17 @@ def labelled(corpus: Corpus, key: str) -> None:
         page = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"{key} page {pages}")
         counts = dict(corpus.label_counts.most_common(_MOST_BARS))
         chart = charts.figure(height=70 + 24 * len(counts))
-        chart.add_bar(x=list(counts.values()), y=list(map(charts.text, counts)), orientation="h", marker_color=[palette[each] for each in counts])
+        chart.add_bar(
+            x=list(counts.values()),
+            y=list(map(charts.text, counts)),
+            orientation="h",
+            marker_color=[palette[each] for each in counts],
+        )
         charts.show(chart.update_yaxes(autorange="reversed", type="category"), f"labels {key}")
     with left:
-        passages.show(map(passages.Line, corpus.sentences[(page - 1) * _PAGE :][:_PAGE]), key, colours=palette)
+        passages.show(
+            map(passages.Line, corpus.sentences[(page - 1) * _PAGE :][:_PAGE]), key, colours=palette
+        )
 
 
 @st.cache_data(show_spinner="Reading", max_entries=8)
@@ -51,7 +68,10 @@ def _opening(file: RawFile, identity: str) -> str:
 
 
 def _word_lists(path: Path) -> None:
-    rows = [(name, len(entries), ", ".join(entries[:12])) for name, entries in read_word_lists(path).items()]
+    rows = [
+        (name, len(entries), ", ".join(entries[:12]))
+        for name, entries in read_word_lists(path).items()
+    ]
     widgets.table(pd.DataFrame(rows, columns=["List", "Entries", "The first ones"]), "word lists")
 
 
@@ -63,4 +83,6 @@ def other(kind: Kind, file: RawFile) -> None:
         _word_lists(file.path)
     else:
         table = read_table(file.path)
-        st.write(f"{counted(len(table.keys), 'word')}, each with {counted(table.values.shape[1], 'value')}.")
+        st.write(
+            f"{counted(len(table.keys), 'word')}, each with {counted(table.values.shape[1], 'value')}."
+        )

@@ -27,16 +27,28 @@ for span in model.tag("Your text"):
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
 def _predicted(run: Run, split: str) -> Corpus:
     corpus, mentions = state.exam(run.facts.exams[split]), state.predictions(run, split)
-    placed = ((number, each) for number, document in enumerate(corpus.documents) for each in document.sentences)
-    return corpus.with_spans(with_predictions(each, number, mentions).spans for number, each in placed)
+    placed = (
+        (number, each)
+        for number, document in enumerate(corpus.documents)
+        for each in document.sentences
+    )
+    return corpus.with_spans(
+        with_predictions(each, number, mentions).spans for number, each in placed
+    )
 
 
 def _card(card: Card, measure: str) -> pd.DataFrame:
     specs = TrainOptions.specs()
     rows = [
-        *((f"{split.capitalize()} {measure}", f"{100 * (each['f1'] or 0):.2f}") for split, each in card.scores.items()),
+        *(
+            (f"{split.capitalize()} {measure}", f"{100 * (each['f1'] or 0):.2f}")
+            for split, each in card.scores.items()
+        ),
         ("Labels", ", ".join(card.labels)),
-        *((name.capitalize(), f"{value:,}" if isinstance(value, int) else str(value)) for name, value in card.data.items()),
+        *(
+            (name.capitalize(), f"{value:,}" if isinstance(value, int) else str(value))
+            for name, value in card.data.items()
+        ),
         ("Kept round", str(card.kept_round)),
         *((specs[name].title, specs[name].in_words(value)) for name, value in card.options.items()),
         ("SLF Workbench", card.workbench_version),
@@ -49,13 +61,29 @@ def show(run: Run) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         with st.container(horizontal=True):
-            widgets.download("Download the model", lambda: stored.to_bytes(model), run.name, ".slf", type="primary")
+            widgets.download(
+                "Download the model",
+                lambda: stored.to_bytes(model),
+                run.name,
+                ".slf",
+                type="primary",
+            )
             if numbers := with_tables(run):
                 number = run.kept if run.kept in numbers else numbers[-1]
                 hint = f"Of round {number}. Add it on the Corpora page, and another run can use it."
-                widgets.download("SLF table", lambda: table_to_csv(runs.table(run.id, number).words, run.options.smoothing), f"{run.name} table", ".csv", help=hint)
+                widgets.download(
+                    "SLF table",
+                    lambda: table_to_csv(runs.table(run.id, number).words, run.options.smoothing),
+                    f"{run.name} table",
+                    ".csv",
+                    help=hint,
+                )
             for split in run.facts.exams:
-                export(_predicted(run, split), f"{run.name} {split}", f"{split.capitalize()} predictions")
+                export(
+                    _predicted(run, split),
+                    f"{run.name} {split}",
+                    f"{split.capitalize()} predictions",
+                )
         for warning in model.card.warnings:
             st.warning(plain(warning), icon=":material/visibility:")
         st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)

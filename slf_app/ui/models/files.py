@@ -22,8 +22,15 @@ def _tag(run: Run, file: RawFile, output: Output, target: Path) -> None:
     target.parent.mkdir(exist_ok=True)
     for earlier in target.parent.iterdir():
         earlier.unlink()
-    with progress.listening(lambda activity, done, _: bar.progress(min(done, 1.0), activity) and None):
-        write_file(target, tagged_documents(model, read_blocks(file.path, file.options)), model.task, output)
+    with progress.listening(
+        lambda activity, done, _: bar.progress(min(done, 1.0), activity) and None
+    ):
+        write_file(
+            target,
+            tagged_documents(model, read_blocks(file.path, file.options)),
+            model.task,
+            output,
+        )
     bar.empty()
 
 
@@ -32,20 +39,34 @@ def show(run: Run) -> None:
     with st.container(horizontal=True):
         texts = {each.id: each.name for each in workspace.corpora.all("raw")}
         chosen = widgets.choose("Text", {_ANOTHER: "Another file or folder"} | texts, "text to tag")
-        name = widgets.choose("Write it as", {each: WRITERS[each].title for each in ["report", *WRITERS]}, "tagged format")
+        name = widgets.choose(
+            "Write it as",
+            {each: WRITERS[each].title for each in ["report", *WRITERS]},
+            "tagged format",
+        )
     with explained():
         path = None if chosen else uploads.ask("tag")
         if not (file := workspace.corpora.file(chosen) if chosen else path and RawFile(path)):
             return
         suffix = WRITERS[name].suffix
-        target = workspace.runs.folder(run.id) / "tagged" / (digest(file.identity(), name, run.kept, run.caution) + suffix)
+        target = (
+            workspace.runs.folder(run.id)
+            / "tagged"
+            / (digest(file.identity(), name, run.kept, run.caution) + suffix)
+        )
         if not target.exists() and st.button("Tag it", type="primary"):
             _tag(run, file, Output(name), target)
             st.rerun()
         if target.exists() and target.stat().st_size > _LARGEST_DOWNLOAD:
             st.success(plain(f"The result is too large for a browser. Copy it from {target}"))
         elif target.exists():
-            widgets.download("Download the result", target.read_bytes, f"{file.path.stem} tagged", suffix, type="primary")
+            widgets.download(
+                "Download the result",
+                target.read_bytes,
+                f"{file.path.stem} tagged",
+                suffix,
+                type="primary",
+            )
             if suffix != ".zip":
                 with target.open(encoding="utf-8-sig") as stream:
                     st.code(stream.read(1500), language=None, height=260)

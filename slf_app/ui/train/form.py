@@ -21,7 +21,10 @@ _NONE = 0
 def filled_with(run: Run) -> dict[str, Any]:
     """The session state that makes the form show this run."""
     roles = run.inputs.model_dump(exclude={"versions"})
-    data = {f"data {role}": list(ids) if isinstance(ids, tuple) else ids or _NONE for role, ids in roles.items()}
+    data = {
+        f"data {role}": list(ids) if isinstance(ids, tuple) else ids or _NONE
+        for role, ids in roles.items()
+    }
     return data | forms.widget_values("option", _SPECS, run.options.model_dump())
 
 
@@ -38,22 +41,39 @@ def _data() -> dict[str, Any]:
         texts = widgets.choose_many("Raw text", raw, "data raw", list(raw)[-1:], placeholder="None")
     others = {each: name for each, name in labelled.items() if each != train}
     with left:
-        dev = widgets.choose("Dev set", {_NONE: "Hold out part of the labelled data"} | others, "data dev", help="It chooses the round to keep.")
+        dev = widgets.choose(
+            "Dev set",
+            {_NONE: "Hold out part of the labelled data"} | others,
+            "data dev",
+            help="It chooses the round to keep.",
+        )
     with right:
-        test = widgets.choose("Test set", {_NONE: "None"} | others, "data test", help="It is scored, and steers nothing.")
+        test = widgets.choose(
+            "Test set",
+            {_NONE: "None"} | others,
+            "data test",
+            help="It is scored, and steers nothing.",
+        )
     return {"train": train, "raw": texts, "dev": dev or None, "test": test or None}
 
 
 def _lists(method: str) -> dict[str, Any]:
     lists, tables, chosen = _names("lists"), _names("table"), dict[str, Any]()
     if not (lists or tables):
-        st.caption("Word lists and other runs' SLF tables can be features too. Add them on the Corpora page.")
+        st.caption(
+            "Word lists and other runs' SLF tables can be features too. Add them on the Corpora page."
+        )
     if lists:
-        chosen["gazetteers"] = widgets.choose_many("Word lists (gazetteers)", lists, "data gazetteers")
+        chosen["gazetteers"] = widgets.choose_many(
+            "Word lists (gazetteers)", lists, "data gazetteers"
+        )
     if lists and method == "two-stage":
         chosen["triggers"] = widgets.choose_many("Trigger words", lists, "data triggers")
     if tables:
-        chosen["table"] = widgets.choose("SLF table of another run", {_NONE: "None"} | tables, "data table") or None
+        chosen["table"] = (
+            widgets.choose("SLF table of another run", {_NONE: "None"} | tables, "data table")
+            or None
+        )
     return chosen
 
 
@@ -69,7 +89,11 @@ def _more_options(values: dict[str, Any]) -> dict[str, Any]:
         titles = {"": "Our defaults"} | {name: preset.title for name, preset in PRESETS.items()}
         widgets.choose("Start from", titles, "preset", on_change=_apply_preset)
         for group in (METHOD, TAGGER, DATA):
-            specs = [each for each in _SPECS.values() if each.group == group and each.name not in _UP_FRONT and each.matters(values)]
+            specs = [
+                each
+                for each in _SPECS.values()
+                if each.group == group and each.name not in _UP_FRONT and each.matters(values)
+            ]
             if specs:
                 st.markdown(f"**{group}**")
                 forms.fields("option", specs, 2)
@@ -78,9 +102,19 @@ def _more_options(values: dict[str, Any]) -> dict[str, Any]:
 
 def _sweep(name: str, inputs: Inputs, options: TrainOptions) -> list[int]:
     with st.popover("Sweep"), explained():
-        numbers = {each: _SPECS[each].title for each in options.relevant() if _SPECS[each].kind in (int, float) and not _SPECS[each].many}
+        numbers = {
+            each: _SPECS[each].title
+            for each in options.relevant()
+            if _SPECS[each].kind in (int, float) and not _SPECS[each].many
+        }
         option = widgets.choose("Option to vary", numbers, "sweep option")
-        values = st.text_input("Its values", placeholder="50 100 200", key="sweep values", **widgets.KEPT).replace(",", " ").split()
+        values = (
+            st.text_input(
+                "Its values", placeholder="50 100 200", key="sweep values", **widgets.KEPT
+            )
+            .replace(",", " ")
+            .split()
+        )
         if st.button("Start a run for each", type="primary"):
             if not 0 < len(values) <= 20:
                 raise InputError("Type from 1 to 20 values, with spaces between them.")
@@ -92,12 +126,20 @@ def _launch(inputs: Inputs, options: TrainOptions) -> None:
     workspace = state.workspace()
     left, right = st.columns([2, 1])
     usual = METHODS[options.method].short_title
-    name = left.text_input("Name of the run", placeholder=usual, key="run name", **widgets.KEPT).strip() or usual
+    name = (
+        left.text_input(
+            "Name of the run", placeholder=usual, key="run name", **widgets.KEPT
+        ).strip()
+        or usual
+    )
     hint = "Repeats with other seeds show as a mean with a band."
     seeds = right.number_input("Seeds", 1, 10, help=hint, key="repeats", **widgets.KEPT)
     with st.container(horizontal=True):
         start = st.button("Start training", type="primary", icon=":material/play_arrow:")
-        ladder = st.button("Run Qi's ladder", help="Baseline; word, boundary, attribute and clustered SLF; and self-training.")
+        ladder = st.button(
+            "Run Qi's ladder",
+            help="Baseline; word, boundary, attribute and clustered SLF; and self-training.",
+        )
         swept = _sweep(name, inputs, options)
     if start:
         started = experiments.repeats(workspace, name, inputs, options, seeds)
@@ -107,7 +149,11 @@ def _launch(inputs: Inputs, options: TrainOptions) -> None:
         announce(f"Queued {counted(seeds, 'run')}.")
         st.rerun()
     if ladder or swept:
-        widgets.go("compare", compared=swept or experiments.ladder(workspace, inputs, options), compare_section="Curves")
+        widgets.go(
+            "compare",
+            compared=swept or experiments.ladder(workspace, inputs, options),
+            compare_section="Curves",
+        )
 
 
 def show() -> None:
@@ -116,5 +162,7 @@ def show() -> None:
     data |= _more_options(values)
     with explained():
         values = forms.current("option", _SPECS)
-        options = TrainOptions.checked(**{name: value for name, value in values.items() if _SPECS[name].matters(values)})
+        options = TrainOptions.checked(
+            **{name: value for name, value in values.items() if _SPECS[name].matters(values)}
+        )
         _launch(Inputs(**data), options)

@@ -10,7 +10,14 @@ from slf_app.ui.messages import explained, plain, without_flags
 from slf_app.workspace.records import Run
 
 _SHOWN = 6
-_BADGES = {"queued": "gray", "running": "blue", "finished": "green", "failed": "red", "cancelled": "gray", "interrupted": "orange"}
+_BADGES = {
+    "queued": "gray",
+    "running": "blue",
+    "finished": "green",
+    "failed": "red",
+    "cancelled": "gray",
+    "interrupted": "orange",
+}
 
 
 def gain_in_words(run: Run) -> str:
@@ -20,7 +27,9 @@ def gain_in_words(run: Run) -> str:
     result = f"Held-out {run.measure} is **{100 * kept:.1f}**."
     if run.options.method in ("supervised", "active-learning") or len(run.rounds) == 1:
         return result
-    before = [each for each in run.rounds if not each.number or each.title == recommended.PRETRAINED]
+    before = [
+        each for each in run.rounds if not each.number or each.title == recommended.PRETRAINED
+    ]
     start = max(each.f1(HELD_OUT) or 0 for each in before)
     if kept - start < 0.0005:
         return f"{result} The raw text gained nothing here, so the model does without it."
@@ -28,15 +37,24 @@ def gain_in_words(run: Run) -> str:
 
 
 def _progress(run: Run) -> None:
-    left = f", about {run.seconds_left:,.0f} s left" if run.seconds_left and run.seconds_left > 3 else ""
-    st.progress(min(run.share or 0.0, 1.0), plain(f"Round {len(run.rounds)}: {run.activity or 'Starting'}{left}"))
+    left = (
+        f", about {run.seconds_left:,.0f} s left"
+        if run.seconds_left and run.seconds_left > 3
+        else ""
+    )
+    st.progress(
+        min(run.share or 0.0, 1.0),
+        plain(f"Round {len(run.rounds)}: {run.activity or 'Starting'}{left}"),
+    )
 
 
 def trouble(run: Run) -> None:
     """Why a run stopped, and the way on."""
     runs = state.workspace().runs
     if run.status != "cancelled":
-        st.error(plain(without_flags(run.cause or "The run was cut off. Its finished rounds are safe.")))
+        st.error(
+            plain(without_flags(run.cause or "The run was cut off. Its finished rounds are safe."))
+        )
     with st.container(horizontal=True):
         if st.button("Try again" if run.status == "failed" else "Resume", key=f"resume {run.id}"):
             runs.resume(run.id)
@@ -47,11 +65,15 @@ def trouble(run: Run) -> None:
 
 def _card(run: Run, with_curve: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{plain(run.title)}** :{_BADGES[run.status]}-badge[{run.status}]", width="stretch")
+        st.markdown(
+            f"**{plain(run.title)}** :{_BADGES[run.status]}-badge[{run.status}]", width="stretch"
+        )
         if run.is_active and st.button("Cancel", key=f"cancel {run.id}", type="tertiary"):
             state.workspace().runs.cancel(run.id)
             st.rerun()
-        if run.status == "finished" and st.button("Use the model", key=f"use {run.id}", type="tertiary"):
+        if run.status == "finished" and st.button(
+            "Use the model", key=f"use {run.id}", type="tertiary"
+        ):
             widgets.go("models", run=run.id)
     if run.status == "running":
         _progress(run)
@@ -61,7 +83,9 @@ def _card(run: Run, with_curve: bool) -> None:
         trouble(run)
     if with_curve:
         if run.rounds and HELD_OUT in run.facts.exams:
-            chart = curves.chart([run], curves.View(HELD_OUT)).update_layout(height=190, showlegend=False, margin_t=10)
+            chart = curves.chart([run], curves.View(HELD_OUT)).update_layout(
+                height=190, showlegend=False, margin_t=10
+            )
             charts.show(chart, f"run {run.id}")
         for note in run.facts.notes:
             st.caption(plain(note))
@@ -73,9 +97,13 @@ def _cards(was_active: bool) -> None:
         if was_active != any(run.is_active for run in runs):
             st.rerun()
         if not runs:
-            st.info("Runs will appear here. The defaults are the best recipe that we know: just press Start training.")
+            st.info(
+                "Runs will appear here. The defaults are the best recipe that we know: just press Start training."
+            )
         running = [run for run in runs if run.status == "running"]
-        for place, run in enumerate([*running, *(run for run in reversed(runs) if run not in running)][:_SHOWN]):
+        for place, run in enumerate(
+            [*running, *(run for run in reversed(runs) if run not in running)][:_SHOWN]
+        ):
             with st.container(border=True):
                 _card(run, with_curve=not place)
         if len(runs) > _SHOWN:

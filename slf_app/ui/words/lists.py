@@ -17,13 +17,20 @@ _HEIGHT = 390
 
 def _words(tally: Tally, rows: np.ndarray) -> pd.DataFrame:
     vocabulary = tally.layout.vocabulary
-    return pd.DataFrame({"Word": vocabulary.words.take(rows).strings, "Seen": vocabulary.counts[rows]})
+    return pd.DataFrame(
+        {"Word": vocabulary.words.take(rows).strings, "Seen": vocabulary.counts[rows]}
+    )
 
 
 def _classes(tally: Tally, rows: np.ndarray) -> list[str]:
     shares, names = word_lists.shares(tally, "word", rows), [*tally.layout.labels, "outside"]
     shares = np.column_stack([shares, 1 - shares.sum(axis=1)])
-    return [", ".join(f"{names[each]} {row[each]:.0%}" for each in np.argsort(-row)[:2] if row[each] > 0.005) for row in shares]
+    return [
+        ", ".join(
+            f"{names[each]} {row[each]:.0%}" for each in np.argsort(-row)[:2] if row[each] > 0.005
+        )
+        for row in shares
+    ]
 
 
 def _gazetteer(tally: Tally, known: np.ndarray) -> bytes:
@@ -37,7 +44,11 @@ def _gazetteer(tally: Tally, known: np.ndarray) -> bytes:
 
 def _by_label(run: Run, tally: Tally, label: int) -> None:
     known = tally.layout.vocabulary.rows_of(state.training_text(run)[0].words.types)
-    titles: dict[Kind, str] = {"word": "Never shown by the labelled data", "before": "Cues before it", "after": "Cues after it"}
+    titles: dict[Kind, str] = {
+        "word": "Never shown by the labelled data",
+        "before": "Cues before it",
+        "after": "Cues after it",
+    }
     share = {"Share": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)}
     for (kind, title), column in zip(titles.items(), st.columns(3), strict=True):
         rows = word_lists.strongest(tally, kind, label, _SHOWN, known if kind == "word" else None)
@@ -45,25 +56,46 @@ def _by_label(run: Run, tally: Tally, label: int) -> None:
             st.markdown(f"**{title}**")
             frame = _words(tally, rows).assign(Share=word_lists.shares(tally, kind, rows)[:, label])
             widgets.word_table(frame, f"strongest {kind}", run, column_config=share, height=_HEIGHT)
-    widgets.download("New words of all labels, as a gazetteer", lambda: _gazetteer(tally, known), "gazetteer", ".csv")
+    widgets.download(
+        "New words of all labels, as a gazetteer",
+        lambda: _gazetteer(tally, known),
+        "gazetteer",
+        ".csv",
+    )
 
 
 def show(run: Run, number: int) -> None:
     tally = state.table(run.id, number).words
-    lists = {"label": "Strongest words and cues", "ambiguous": "Most ambiguous words", "moved": "Words that moved most"}
+    lists = {
+        "label": "Strongest words and cues",
+        "ambiguous": "Most ambiguous words",
+        "moved": "Words that moved most",
+    }
     with st.container(horizontal=True):
         chosen = widgets.choose("List", lists, "list")
-        label = widgets.choose("Label", dict(enumerate(tally.layout.labels)), "list label") if chosen == "label" else 0
+        label = (
+            widgets.choose("Label", dict(enumerate(tally.layout.labels)), "list label")
+            if chosen == "label"
+            else 0
+        )
     if chosen == "label":
         _by_label(run, tally, label)
     elif chosen == "ambiguous":
         rows = word_lists.most_ambiguous(tally, _SHOWN)
-        widgets.word_table(_words(tally, rows).assign(Labelled=_classes(tally, rows)), "ambiguous", run, height=_HEIGHT)
+        widgets.word_table(
+            _words(tally, rows).assign(Labelled=_classes(tally, rows)),
+            "ambiguous",
+            run,
+            height=_HEIGHT,
+        )
     elif len(numbers := rounds.with_tables(run)) < 2:
         st.info("This run has only one SLF table. Train with more rounds to see words move.")
     else:
         first, second = numbers[max(numbers.index(number) - 1, 0) :][:2]
         before, after = state.table(run.id, first).words, state.table(run.id, second).words
         rows = word_lists.moved_most(before, after, _SHOWN)
-        columns = {f"Round {first}": _classes(before, rows), f"Round {second}": _classes(after, rows)}
+        columns = {
+            f"Round {first}": _classes(before, rows),
+            f"Round {second}": _classes(after, rows),
+        }
         widgets.word_table(_words(tally, rows).assign(**columns), "moved", run, height=_HEIGHT)

@@ -19,44 +19,70 @@ from slf_app.ui.messages import plain
 from slf_app.ui.words import rounds
 from slf_app.workspace.records import Run
 
-KIND_TITLES: dict[Kind, str] = {"word": "Is part of", "before": "Stands before", "after": "Stands after", "window": "Stands near"}
+KIND_TITLES: dict[Kind, str] = {
+    "word": "Is part of",
+    "before": "Stands before",
+    "after": "Stands after",
+    "window": "Stands near",
+}
 _MOST_WORDS, _CONTEXTS, _MOST_ROUNDS = 6, 6, 6
 
 
 def _attribute_title(attribute: str) -> str:
     if attribute.startswith(("prefix", "suffix")):
         return f"{'First' if attribute[0] == 'p' else 'Last'} {attribute[-1]} letters"
-    return {"word": "Whole words", "caps": "Capitals", "shape": "Shapes"}.get(attribute, attribute.replace(COLUMN, "Column "))
+    return {"word": "Whole words", "caps": "Capitals", "shape": "Shapes"}.get(
+        attribute, attribute.replace(COLUMN, "Column ")
+    )
 
 
 def _matches(tally: Tally, typed: str) -> list[int]:
     """The entry itself first, and then the most frequent ones that start so."""
     names = tally.layout.vocabulary.words.strings
-    folded = Words.of([typed]).lowered().text if tally.layout.vocabulary.attribute == "word" else typed
+    folded = (
+        Words.of([typed]).lowered().text if tally.layout.vocabulary.attribute == "word" else typed
+    )
     starting = [row for row, name in enumerate(names) if name.startswith(folded)]
     return sorted(starting, key=lambda row: names[row] != folded)[:8]
 
 
 def _search(tally: Tally, key: str, run: Run) -> list[int]:
     vocabulary = tally.layout.vocabulary
-    typed = st.text_input("Look up", key=key, live=True, placeholder="A word, or several with spaces between", icon=":material/search:", **widgets.KEPT)
+    typed = st.text_input(
+        "Look up",
+        key=key,
+        live=True,
+        placeholder="A word, or several with spaces between",
+        icon=":material/search:",
+        **widgets.KEPT,
+    )
     rows = []
     for word in typed.split()[:_MOST_WORDS]:
         if matches := _matches(tally, word):
             rows.append(matches[0])
         else:
-            st.info(plain(f"“{word}” is not in the table: the raw text has it fewer than {run.options.min_count} times, or it is among the rarest."))
+            st.info(
+                plain(
+                    f"“{word}” is not in the table: the raw text has it fewer than {run.options.min_count} times, or it is among the rarest."
+                )
+            )
     if typed.strip():
         return rows
     labels = range(min(len(tally.layout.labels), 4))
-    return [int(row) for label in labels for row in word_lists.strongest(tally, "word", label, 1)] or [0] * min(1, len(vocabulary))
+    return [
+        int(row) for label in labels for row in word_lists.strongest(tally, "word", label, 1)
+    ] or [0] * min(1, len(vocabulary))
 
 
 def _distributions(names: Sequence[str], tallies: Sequence[tuple[Tally, int]], key: str) -> None:
     layout, colours = tallies[0][0].layout, state.label_colours()
     for kind, column in zip(layout.kinds, st.columns(len(layout.kinds)), strict=True):
-        shares = np.concatenate([word_lists.shares(tally, kind, np.array([row])) for tally, row in tallies])
-        chart = charts.stacked_shares(names, dict(zip(layout.labels, shares.T.tolist(), strict=True)), colours)
+        shares = np.concatenate(
+            [word_lists.shares(tally, kind, np.array([row])) for tally, row in tallies]
+        )
+        chart = charts.stacked_shares(
+            names, dict(zip(layout.labels, shares.T.tolist(), strict=True)), colours
+        )
         with column:
             st.markdown(f"**{KIND_TITLES[kind]}**")
             charts.show(chart.update_layout(showlegend=len(layout.labels) <= 8), f"{key} {kind}")
@@ -68,26 +94,45 @@ def _counts(tally: Tally, rows: list[int]) -> None:
         line = {"Word": vocabulary.words.strings[row], "Seen": vocabulary.counts[row]}
         for kind in tally.layout.kinds:
             counts = tally.class_counts(kind, np.array([row]))[0][0]
-            line[KIND_TITLES[kind]] = ", ".join(f"{labels[each]} {counts[each]:,}" for each in np.argsort(-counts)[:6] if counts[each])
+            line[KIND_TITLES[kind]] = ", ".join(
+                f"{labels[each]} {counts[each]:,}"
+                for each in np.argsort(-counts)[:6]
+                if counts[each]
+            )
         lines.append(line)
     widgets.table(pd.DataFrame(lines), "counts")
 
 
 @st.cache_resource(show_spinner=False, max_entries=32, hash_funcs=state.BY_KEPT_ROUND)
 def _contexts(run: Run, word: str) -> list[passages.Line]:
-    batches = chain(concordance.batches(state.workspace().runs.raw_text(run)), reversed(state.training_text(run)))
-    found = list(islice((each for batch in batches for each in concordance.in_context(batch, word, _CONTEXTS)), _CONTEXTS))
+    batches = chain(
+        concordance.batches(state.workspace().runs.raw_text(run)),
+        reversed(state.training_text(run)),
+    )
+    found = list(
+        islice(
+            (each for batch in batches for each in concordance.in_context(batch, word, _CONTEXTS)),
+            _CONTEXTS,
+        )
+    )
     if not found:
         return []
-    tagged = state.model(run).tag_corpus(Corpus((Document("", "", tuple(sentence for sentence, _ in found)),)), confidence=False)
-    return [passages.Line(sentence, focus=(at, at + 1)) for sentence, (_, at) in zip(tagged.sentences, found, strict=True)]
+    tagged = state.model(run).tag_corpus(
+        Corpus((Document("", "", tuple(sentence for sentence, _ in found)),)), confidence=False
+    )
+    return [
+        passages.Line(sentence, focus=(at, at + 1))
+        for sentence, (_, at) in zip(tagged.sentences, found, strict=True)
+    ]
 
 
 def _surroundings(run: Run, tally: Tally, row: int) -> None:
     vocabulary = tally.layout.vocabulary
     left, right = st.columns([3, 1], gap="medium")
     with left:
-        st.markdown(f"**{plain(vocabulary.words.strings[row])} in the raw text**, as the model tags it")
+        st.markdown(
+            f"**{plain(vocabulary.words.strings[row])} in the raw text**, as the model tags it"
+        )
         if lines := _contexts(run, vocabulary.words.strings[row]):
             passages.show(lines, "contexts", run)
         else:
@@ -95,14 +140,27 @@ def _surroundings(run: Run, tally: Tally, row: int) -> None:
     with right:
         near = word_lists.nearest(tally, row, 10)
         st.markdown("**Labelled most alike**")
-        widgets.word_table(pd.DataFrame({"Word": vocabulary.words.take(near).strings, "Seen": vocabulary.counts[near]}), "nearest", run)
+        widgets.word_table(
+            pd.DataFrame(
+                {"Word": vocabulary.words.take(near).strings, "Seen": vocabulary.counts[near]}
+            ),
+            "nearest",
+            run,
+        )
 
 
 def show(run: Run, number: int) -> None:
     table = state.table(run.id, number)
     left, right = st.columns([3, 1], gap="medium")
     with right:
-        which = widgets.choose("Among", {at: _attribute_title(each.layout.vocabulary.attribute) for at, each in enumerate(table.tallies)}, "attribute")
+        which = widgets.choose(
+            "Among",
+            {
+                at: _attribute_title(each.layout.vocabulary.attribute)
+                for at, each in enumerate(table.tallies)
+            },
+            "attribute",
+        )
     tally = table.tallies[which]
     with left:
         rows = _search(tally, "word" if which == 0 else f"attribute {which}", run)
@@ -111,8 +169,14 @@ def show(run: Run, number: int) -> None:
     names = [tally.layout.vocabulary.words.strings[row] for row in rows]
     _distributions(names, [(tally, row) for row in rows], "words")
     _counts(tally, rows)
-    if len(numbers := rounds.with_tables(run)[-_MOST_ROUNDS:]) > 1 and st.toggle("Round by round", key="by round", **widgets.KEPT):
-        tallies = [(state.table(run.id, each).tallies[which], row) for row in rows for each in numbers]
-        _distributions([f"{name}, round {each}" for name in names for each in numbers], tallies, "rounds")
+    if len(numbers := rounds.with_tables(run)[-_MOST_ROUNDS:]) > 1 and st.toggle(
+        "Round by round", key="by round", **widgets.KEPT
+    ):
+        tallies = [
+            (state.table(run.id, each).tallies[which], row) for row in rows for each in numbers
+        ]
+        _distributions(
+            [f"{name}, round {each}" for name in names for each in numbers], tallies, "rounds"
+        )
     if which == 0:
         _surroundings(run, tally, rows[0])

@@ -1,0 +1,152 @@
+"""Looking over what is labelled, and fixing it in the same editor."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from slf_app.corpus.edits import occurrences
+from slf_app.errors import InputError
+from slf_app.methods import review
+from slf_app.ui import state, widgets
+from slf_app.ui.components import editor
+from slf_app.ui.messages import explained
+from slf_app.workspace.annotations import Annotations, Item
+from slf_app.workspace.assistant import Advice
+
+_LISTED = 200
+_FEWEST_SENTENCES = 20
+Listing = Mapping[int, str]
+"""The ids of sentences, each with a note to show beside it."""
+
+
+def _disagreement(item: Item, suspect: review.Suspect) -> str:
+    marked, phrase = set(item.sentence.spans), item.sentence.phrase
+    sees = [f"“{phrase(span)}” as {span.label}" for span in suspect.predicted if span not in marked]
+    edges = {span[:2] for span in suspect.predicted}
+    doubts = [
+        f"no span at “{phrase(span)}”" for span in item.sentence.spans if span[:2] not in edges
+    ]
+    return f"A model that never saw this sentence reads {'; '.join((sees + doubts)[:4])} ({suspect.suspicion:.0%} sure of a mistake)."
+
+
+def _suspects(annotations: Annotations) -> Listing | None:
+    key = f"suspects {annotations.corpus_id}"
+    if st.button(
+        "Look again" if key in st.session_state else "Find likely mistakes",
+        type="secondary" if key in st.session_state else "primary",
+    ):
+        items = annotations.with_status("accepted")
+        if len(items) < _FEWEST_SENTENCES or not any(item.sentence.spans for item in items):
+            raise InputError(
+                f"Accept at least {_FEWEST_SENTENCES} sentences first, some of them with spans."
+            )
+        with st.spinner("Cross-validating", show_time=True):
+            found = review.suspects(
+                state.assistant(annotations.corpus_id).job(items, annotations.project())
+            )[:_LISTED]
+        st.session_state[key] = {
+            items[each.sentence].id: _disagreement(items[each.sentence], each) for each in found
+        }
+    return st.session_state.get(key)
+
+
+def _held(name: str, source: object, make: Any) -> Any:
+    """A list must stand still while its sentences are being fixed."""
+    if st.session_state.get(name, (None,))[0] != source:
+        st.session_state[name] = source, make()
+    return st.session_state[name][1]
+
+
+def _inconsistent(annotations: Annotations, visit: int) -> Listing | None:
+    def find() -> tuple[Sequence[Item], dict[str, str]]:
+        items = annotations.with_status("accepted")
+        mixed = review.inconsistent_phrases([item.sentence for item in items])[:_LISTED]
+        return items, {
+            phrase: f"{phrase}: "
+            + ", ".join(f"{label} × {count}" for label, count in uses.most_common())
+            for phrase, uses in mixed
+        }
+
+    items, phrases = _held("inconsistent", (annotations.corpus_id, visit), find)
+    if not phrases:
+        return {}
+    phrase = widgets.choose("Phrase", phrases, "inconsistent phrase", label_visibility="collapsed")
+    by_label: dict[str, list[int]] = {}
+    for item in (each for each in items if phrase in " ".join(each.sentence.tokens)):
+        labels = {span[:2]: span.label for span in item.sentence.spans}
+        for place in occurrences(item.sentence, phrase):
+            by_label.setdefault(labels.get(place, review.NO_LABEL), []).append(item.id)
+    rarest_first = [each for ids in sorted(by_label.values(), key=len) for each in ids]
+    return dict.fromkeys(rarest_first[:_LISTED], phrases[phrase])
+
+
+def _browse(annotations: Annotations, visit: int) -> Listing:
+    hidden: Any = {"label_visibility": "collapsed"}
+    statuses: Any = {"accepted": "Accepted", "flagged": "Flagged", "skipped": "Skipped"}
+    status = widgets.choose("Status", statuses, "browse status", width=140, **hidden)
+    label = widgets.choose(
+        "Label",
+        {"": "Any label"} | widgets.as_names([each.name for each in annotations.project().labels]),
+        "browse label",
+        width=170,
+        **hidden,
+    )
+    text = st.text_input(
+        "Text", key="browse text", placeholder="Holding the text…", **hidden, **widgets.KEPT
+    )
+
+    def find() -> list[int]:
+        items = annotations.containing(text, status)
+        return [
+            item.id
+            for item in items
+            if not label or any(span.label == label for span in item.sentence.spans)
+        ]
+
+    ids = _held("browsed", (annotations.corpus_id, visit, status, label, text), find)
+    pages = {
+        first: f"{first + 1:,} to {min(first + _LISTED, len(ids)):,}"
+        for first in range(0, len(ids), _LISTED)
+    }
+    first = (
+        widgets.choose("Page", pages, "browse page", width=170, **hidden) if len(pages) > 1 else 0
+    )
+    return dict.fromkeys(ids[first:][:_LISTED], "")
+
+
+@st.fragment(run_every=3)
+def _desk(annotations: Annotations, listing: Listing, layout: editor.Layout) -> None:
+    with explained():
+        editor.show(
+            annotations,
+            str(hash(tuple(listing))),
+            layout,
+            lambda: annotations.items(list(listing)),
+            Advice(),
+            listing,
+        )
+
+
+def show(annotations: Annotations) -> None:
+    ways = {
+        "suspects": "Likely mistakes",
+        "inconsistent": "Inconsistent phrases",
+        "browse": "Browse",
+    }
+    visit, listing = state.workspace().corpora.get(annotations.corpus_id).revision, None
+    with st.container(horizontal=True, vertical_alignment="center"), explained():
+        way = widgets.choose("Review", ways, "review", label_visibility="collapsed", width=210)
+        listing = (
+            _suspects(annotations)
+            if way == "suspects"
+            else (_browse if way == "browse" else _inconsistent)(annotations, visit)
+        )
+    if listing:
+        _desk(annotations, listing, "document" if way == "browse" else "list")
+    elif listing is None:
+        st.caption(
+            "Each sentence is judged by a model that was trained on the others. The most suspect come first."
+        )
+    else:
+        st.success("Nothing was found.")
