@@ -51,5 +51,5 @@ def convert(source: Path, target: Path, raw: bool, **values: Any) -> None:
     flags.write(target, corpus.documents, corpus.task, output)
     spans = corpus.label_counts.total()
     say(f"Wrote {len(corpus.sentences):,} sentences and {spans:,} spans to {target}.")
-    if output.format == "conll" and len(corpus.documents) > 1 and not output.mark_documents:
+    if output.format == "conll" and corpus.has_documents and not output.mark_documents:
         say(f"To keep the bounds of its {len(corpus.documents):,} documents, add --mark-documents.")

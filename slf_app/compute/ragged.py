@@ -1,5 +1,7 @@
 """Rows of unequal length, kept as one flat array and the bounds between the rows."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from slf_app.compute.kernel import kernel
@@ -38,4 +40,4 @@ def pieces(bounds: np.ndarray, size: int) -> list[slice]:
     """Runs of whole rows, of about `size` items each."""
     cuts = np.searchsorted(bounds, np.arange(size, bounds[-1], size)).tolist()
     edges = sorted({0, *cuts, len(bounds) - 1})
-    return [slice(first, last) for first, last in zip(edges, edges[1:], strict=False)]
+    return [slice(first, last) for first, last in pairwise(edges)]

@@ -119,6 +119,11 @@ class Corpus:
         first = self.sentences[0].columns if self.sentences else {}
         return [name for name in first if all(name in each.columns for each in self.sentences)]
 
+    @property
+    def has_documents(self) -> bool:
+        """Whether its documents group its sentences in some way that is worth keeping."""
+        return 1 < len(self.documents) < len(self.sentences)
+
     def placed_sentences(self) -> Iterator[tuple[Document, Sentence]]:
         return ((each, sentence) for each in self.documents for sentence in each.sentences)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -72,7 +73,7 @@ class Words:
     @cached_property
     def strings(self) -> list[str]:
         text, bounds = self.text, self.bounds.tolist()
-        return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        return [text[start:end] for start, end in pairwise(bounds)]
 
     def take(self, numbers: np.ndarray) -> "Words":
         return Words.cut_from(self.chars, self.bounds[numbers], self.bounds[numbers + 1])

@@ -1,6 +1,6 @@
 """What a model file says about itself."""
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from slf_app.stored import Stored
 
@@ -14,10 +14,10 @@ TRANSDUCTIVE_WARNING = "Transductive: the test text was seen in training, withou
 class Card(Stored):
     workbench_version: str = ""
     labels: tuple[str, ...] = ()
-    data: dict[str, JsonValue] = {}
-    options: dict[str, JsonValue] = {}
+    data: dict[str, JsonValue] = Field(default_factory=dict)
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     kept_round: int = 0
-    scores: dict[str, dict[str, float | None]] = {}
+    scores: dict[str, dict[str, float | None]] = Field(default_factory=dict)
     """Precision, recall and F1 for each split that was scored."""
     caution: float = 0.0
     """Set after the scores were taken: above 0 for more precision, below for more recall."""

@@ -18,11 +18,12 @@ def option(
     choices: Mapping[str, str] | None = None,
     when: Mapping[str, tuple[Any, ...]] | None = None,
     group: str = "",
+    unset: str = "Automatic",
     **bounds: Any,
 ) -> Any:
     """`choices` maps each value to its name in plain words. `when` gives the values that other
     options must have for this one to matter."""
-    extra: Any = {"choices": dict(choices or {}), "when": dict(when or {}), "group": group}
+    extra: Any = {"choices": dict(choices or {}), "when": dict(when or {}), "group": group, "unset": unset}
     return Field(default, title=title, description=description, json_schema_extra=extra, **bounds)
 
 
@@ -37,6 +38,8 @@ class Spec:
     choices: dict[str, str]
     when: dict[str, tuple[Any, ...]]
     group: str
+    unset: str
+    """What it means to give no value."""
     least: float | None
     most: float | None
 
@@ -52,7 +55,7 @@ class Spec:
             return ", ".join(self.choices.get(each, str(each)) for each in value) or "none"
         if self.kind is bool:
             return "yes" if value else "no"
-        return "automatic" if value is None else self.choices.get(value, str(value))
+        return self.unset.lower() if value is None else self.choices.get(value, str(value))
 
 
 class OptionSet(BaseModel):

@@ -18,7 +18,7 @@ class Entry(NamedTuple):
 
 
 METHODS = {
-    "recommended": Entry("Recommended: word vectors and SLF", "slf_app.methods.recommended:run"),
+    "recommended": Entry("Recommended: vectors and SLF", "slf_app.methods.recommended:run"),
     "supervised": Entry("Supervised: labels only", "slf_app.methods.supervised:run"),
     "slf": Entry("Self-learned features (Qi et al.)", "slf_app.methods.slf:run"),
     "self-training": Entry("Self-training on whole sentences", "slf_app.methods.self_training:run"),
@@ -74,11 +74,11 @@ class TrainOptions(OptionSet):
         None,
         "Labelled sentences",
         "Keep the labels of only so many random sentences; the others join the raw text.",
-        group=DATA,
+        unset="All", group=DATA,
         ge=1,
     )
     raw_tokens: int | None = option(
-        None, "Raw tokens", "Use only the first so many tokens of the raw text.", group=DATA, ge=1
+        None, "Raw tokens", "Use only the first so many tokens of the raw text.", unset="All", group=DATA, ge=1
     )
     folds: int | None = option(
         None,
@@ -189,7 +189,7 @@ class TrainOptions(OptionSet):
         "Pretrained embeddings",
         "A Hugging Face model, such as google-bert/bert-base-cased, or its folder. Only its word-piece table is used, and goes into the model file.",
         when={"method": ("recommended",)},
-        group=METHOD,
+        unset="None", group=METHOD,
     )
     rounds: int | None = option(
         None,
@@ -306,7 +306,7 @@ class TrainOptions(OptionSet):
         "Seed tokens",
         "The labelled tokens that detection starts from. By default, all.",
         when=_TWO_STAGE,
-        group=METHOD,
+        unset="All", group=METHOD,
         ge=3,
     )
     seed_spans: int | None = option(
@@ -314,7 +314,7 @@ class TrainOptions(OptionSet):
         "Seed spans",
         "The labelled spans that classification starts from. By default, all.",
         when=_STAGES,
-        group=METHOD,
+        unset="All", group=METHOD,
         ge=1,
     )
     seed_choice: str = option(

@@ -43,7 +43,7 @@ def stacked_shares(
     rows: Sequence[str], shares: Mapping[str, Sequence[float]], colours: Mapping[str, str]
 ) -> go.Figure:
     """A bar for each row, cut into its labels' shares. What is left of the bar is outside any span."""
-    chart = figure(height=80 + 30 * len(rows))
+    chart = figure(height=40 + 26 * len(rows))
     for label, values in shares.items():
         if max(values, default=0) >= 0.005:
             chart.add_bar(
@@ -56,7 +56,7 @@ def stacked_shares(
                 marker_color=colours.get(label, GREY),
                 hovertemplate="%{x:.1%}",
             )
-    chart.update_layout(barmode="stack", showlegend=True)
+    chart.update_layout(barmode="stack", showlegend=False, margin_t=0)
     chart.update_xaxes(range=[0, 1], tickformat=".0%", showgrid=True)
     chart.update_yaxes(
         tickvals=list(range(len(rows))),

@@ -8,7 +8,6 @@ import streamlit as st
 from slf_app.options.base import Spec
 from slf_app.ui.widgets import KEPT
 
-_AUTOMATIC = "Automatic"
 
 
 def _as_widget_value(spec: Spec, value: Any) -> Any:
@@ -49,12 +48,12 @@ def field(prefix: str, spec: Spec) -> None:
     if spec.kind is bool:
         st.checkbox(spec.title, **common)
     elif spec.choices:
-        names = ({"": _AUTOMATIC} if spec.default is None else {}) | spec.choices
+        names = ({"": spec.unset} if spec.default is None else {}) | spec.choices
         widget: Any = st.multiselect if spec.many else st.selectbox
         widget(spec.title, list(names), format_func=names.__getitem__, **common)
     elif spec.many or spec.kind is str:
         st.text_input(
-            spec.title, placeholder=_AUTOMATIC if spec.default is None else None, **common
+            spec.title, placeholder=spec.unset if spec.default is None else None, **common
         )
     else:
         least, most = (
@@ -62,7 +61,7 @@ def field(prefix: str, spec: Spec) -> None:
         )
         shape: Any = {"format": "%g", "step": 0.1} if spec.kind is float else {"step": 1}
         st.number_input(
-            spec.title, least, most, value=None, placeholder=_AUTOMATIC, **shape, **common
+            spec.title, least, most, value=None, placeholder=spec.unset, **shape, **common
         )
 
 

@@ -14,6 +14,7 @@ from slf_app.workspace import experiments
 from slf_app.workspace.records import Run
 
 T = TypeVar("T")
+_ROW_HEIGHT = 30
 KEPT: Any = {"persist_state": "session"}
 
 
@@ -136,7 +137,7 @@ def download(label: str, make: Callable[[], bytes], name: str, suffix: str, **mo
 
 
 def table(
-    frame: pd.DataFrame, key: str, *, clickable: bool = False, **more: Any
+    frame: pd.DataFrame, key: str, *, clickable: bool = False, most_rows: int = 11, **more: Any
 ) -> tuple[int, str] | None:
     """Returns the row and column of a clicked cell. Streamlit's own export would let a word become
     a formula, so its toolbar is hidden and ours stands in."""
@@ -144,6 +145,7 @@ def table(
         name: st.column_config.NumberColumn(format="%.2f") for name in frame.select_dtypes("float")
     }
     more |= {"column_config": numbers | more.get("column_config", {})}
+    more |= {"row_height": _ROW_HEIGHT, "height": "content" if len(frame) <= most_rows else _ROW_HEIGHT * most_rows + 50}
     if clickable:
         more |= {"on_select": "rerun", "selection_mode": "single-cell"}
     event = st.dataframe(frame, key=key, hide_index=True, placeholder="", **more)

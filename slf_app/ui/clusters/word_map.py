@@ -14,7 +14,18 @@ from slf_app.workspace.projections import projection
 from slf_app.workspace.records import Run
 
 _FEWEST_FOR_UMAP = 30
-_NAMED_POINTS = 24
+_NAMED_POINTS = 40
+_NAME_SIZE = (0.13, 0.08)  # as shares of the map
+
+
+def _landmarks(places: np.ndarray) -> list[int]:
+    """The most frequent words whose names would not cover each other."""
+    scaled, chosen = places / (np.ptp(places, axis=0) + 1e-9) / _NAME_SIZE, list[int]()
+    is_free = np.ones(len(places), bool)
+    while is_free.any() and len(chosen) < _NAMED_POINTS:
+        chosen.append(int(is_free.argmax()))
+        is_free &= (np.abs(scaled - scaled[chosen[-1]]) > 1).any(axis=1)
+    return chosen
 
 
 def _chart(words: pd.DataFrame, places: np.ndarray, by: str, found: pd.DataFrame) -> go.Figure:
@@ -41,11 +52,7 @@ def _chart(words: pd.DataFrame, places: np.ndarray, by: str, found: pd.DataFrame
         )
         for value, members in words.groupby(by)
     ]
-    # Without a search, each region of the map is named after its most frequent word.
-    cells = pd.DataFrame(
-        (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (5, 7)
-    ).round()
-    named = (found.index if len(found) else cells.drop_duplicates().index)[:_NAMED_POINTS]
+    named = list(found.index[:_NAMED_POINTS]) or _landmarks(places)
     ring = {"symbol": "circle-open", "size": 16, "color": "#d55e00", "line_width": 3}
     traces.append(
         go.Scatter(
@@ -134,7 +141,7 @@ def show(run: Run, number: int) -> None:
         st.caption(
             f"{counted(len(listed), 'word')}. Draw a lasso, search, or click a cluster below."
         )
-        widgets.word_table(listed[["Word", "Class", "Cluster"]], "mapped", run, height=400)
+        widgets.word_table(listed[["Word", "Class", "Cluster"]], "mapped", run)
     with st.container(horizontal=True):
         charts.download_figure(chart, "word map")
         widgets.download_table(listed, "words", "Listed words")

@@ -118,7 +118,7 @@ def _confusion(found: pd.DataFrame, key: str) -> pd.DataFrame:
     table = (
         matrix.rename(columns="as {}".format).rename_axis(index="Gold", columns=None).reset_index()
     )
-    cell = widgets.table(table, key, clickable=True, height=min(38 + 35 * len(table), 320))
+    cell = widgets.table(table, key, clickable=True, most_rows=9)
     widgets.download_table(table, "confusion")
     if cell is None:
         return found[found["Gold"] != found["Predicted"]]
@@ -130,7 +130,7 @@ def _confusion(found: pd.DataFrame, key: str) -> pd.DataFrame:
 
 def _breakdown(found: pd.DataFrame, grouping: str, key: str) -> pd.DataFrame:
     table = _scores(found, grouping)
-    cell = widgets.table(table, key, clickable=True, height=min(38 + 35 * len(table), 250))
+    cell = widgets.table(table, key, clickable=True, most_rows=6)
     with st.container(horizontal=True, vertical_alignment="center"):
         counts = found["Kind"].value_counts()
         kinds = [each for each in ERROR_KINDS if each in counts]

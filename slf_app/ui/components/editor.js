@@ -64,7 +64,7 @@ class Editor {
     this.outbox.post = post;
     this.outbox.acknowledge(data.receipts);
     this.desk.receive(data);
-    if (!this.drag) this.draw();
+    if (!this.drag && this.drawn !== this.picture()) this.draw();
     if (isNewSource && !document.activeElement.matches("input[type=text]:not([role=combobox])")) this.root.focus({ preventScroll: true });
   }
 
@@ -211,6 +211,13 @@ class Editor {
     return element("div", "status", element("span", "", facts.filter(Boolean).join(" · ")), element("span", "message", this.message ?? ""), saved);
   }
 
+  // All that is on show. Drawing anew for no reason would pull the words from under the pointer.
+  picture() {
+    const { desk, data } = this;
+    const shown = data.layout === "stream" ? [desk.item] : desk.order.map((id) => desk.items.get(id));
+    return JSON.stringify([shown, desk.place, desk.selection, data.labels, data.colours, this.outbox.waiting.length > 0]);
+  }
+
   draw() {
     const { desk, data } = this;
     const labels = data.labels.map(({ name, key }) => {
@@ -232,6 +239,7 @@ class Editor {
     );
     if (data.layout === "document") this.page.scrollTop = this.drawnId === desk.item?.id ? scrolled : current.offsetTop - 80;
     this.drawnId = desk.item?.id;
+    this.drawn = this.picture();
     this.drawSelection();
   }
 }

@@ -24,7 +24,7 @@ def export(corpus: Corpus, name: str, label: str = "Export", usual: str = "conll
             if has_tags
             else "iob2"
         )
-        output = Output(chosen, scheme, mark_documents=len(corpus.documents) > 1)
+        output = Output(chosen, scheme, mark_documents=corpus.has_documents)
         widgets.download(
             "Download",
             lambda: corpus_to_bytes(corpus, output),
@@ -114,7 +114,7 @@ def show() -> None:
     widgets.table(
         pd.DataFrame(rows, columns=["Name", "Kind", "Size"]),
         "library",
-        height=min(38 + 35 * len(rows), 215),
+        most_rows=5,
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         entry = entries[

@@ -35,6 +35,8 @@ def sizes(summary: Summary) -> str:
         "token": summary.tokens,
         "label": len(summary.labels),
     }
+    if summary.documents == summary.sentences:
+        del counts["document"]
     return " · ".join([*(counted(count, noun) for noun, count in counts.items()), task])
 
 

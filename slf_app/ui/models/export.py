@@ -88,4 +88,4 @@ def show(run: Run) -> None:
             st.warning(plain(warning), icon=":material/visibility:")
         st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)
     with right:
-        widgets.table(_card(model.card, run.measure), "card", height=460)
+        widgets.table(_card(model.card, run.measure), "card")

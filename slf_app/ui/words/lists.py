@@ -12,7 +12,6 @@ from slf_app.ui.words import rounds
 from slf_app.workspace.records import Run
 
 _SHOWN, _IN_A_GAZETTEER = 100, 5000
-_HEIGHT = 390
 
 
 def _words(tally: Tally, rows: np.ndarray) -> pd.DataFrame:
@@ -55,7 +54,7 @@ def _by_label(run: Run, tally: Tally, label: int) -> None:
         with column:
             st.markdown(f"**{title}**")
             frame = _words(tally, rows).assign(Share=word_lists.shares(tally, kind, rows)[:, label])
-            widgets.word_table(frame, f"strongest {kind}", run, column_config=share, height=_HEIGHT)
+            widgets.word_table(frame, f"strongest {kind}", run, column_config=share)
     widgets.download(
         "New words of all labels, as a gazetteer",
         lambda: _gazetteer(tally, known),
@@ -86,7 +85,6 @@ def show(run: Run, number: int) -> None:
             _words(tally, rows).assign(Labelled=_classes(tally, rows)),
             "ambiguous",
             run,
-            height=_HEIGHT,
         )
     elif len(numbers := rounds.with_tables(run)) < 2:
         st.info("This run has only one SLF table. Train with more rounds to see words move.")
@@ -98,4 +96,4 @@ def show(run: Run, number: int) -> None:
             f"Round {first}": _classes(before, rows),
             f"Round {second}": _classes(after, rows),
         }
-        widgets.word_table(_words(tally, rows).assign(**columns), "moved", run, height=_HEIGHT)
+        widgets.word_table(_words(tally, rows).assign(**columns), "moved", run)

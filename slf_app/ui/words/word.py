@@ -68,10 +68,9 @@ def _search(tally: Tally, key: str, run: Run) -> list[int]:
             )
     if typed.strip():
         return rows
-    labels = range(min(len(tally.layout.labels), 4))
-    return [
-        int(row) for label in labels for row in word_lists.strongest(tally, "word", label, 1)
-    ] or [0] * min(1, len(vocabulary))
+    common = np.argsort(-tally.class_counts("word")[0].sum(axis=0))[:2]
+    best = (word_lists.strongest(tally, kind, label, 1) for kind in tally.layout.kinds[:3] for label in common)
+    return list(dict.fromkeys(int(row) for rows in best for row in rows)) or [0] * min(1, len(vocabulary))
 
 
 def _distributions(names: Sequence[str], tallies: Sequence[tuple[Tally, int]], key: str) -> None:
@@ -85,7 +84,7 @@ def _distributions(names: Sequence[str], tallies: Sequence[tuple[Tally, int]], k
         )
         with column:
             st.markdown(f"**{KIND_TITLES[kind]}**")
-            charts.show(chart.update_layout(showlegend=len(layout.labels) <= 8), f"{key} {kind}")
+            charts.show(chart, f"{key} {kind}")
 
 
 def _counts(tally: Tally, rows: list[int]) -> None:

@@ -1,0 +1,70 @@
+"""A model as a spaCy component: `nlp.add_pipe("slf_tagger", config={"path": "names.slf"})`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import filter_spans, minibatch
+
+from slf_app import stored
+from slf_app.errors import InputError
+from slf_app.model.model import Model
+
+_FILE = "model.slf"
+SPANS_KEY = "slf"
+
+
+@Language.factory("slf_tagger", default_config={"path": None}, assigns=["doc.ents", "token.tag"])
+class SlfTagger:
+    """Spans go to `doc.ents`, where they replace any that they overlap; they are also in
+    `doc.spans["slf"]`, with their confidences in its `attrs["scores"]`. Tags go to `token.tag_`.
+
+    The model cuts the text in its own way, and spans are widened to spaCy's tokens.
+    """
+
+    def __init__(self, nlp: Language, name: str, path: str | None) -> None:
+        # A saved pipeline holds the model itself, and must load where the path means nothing.
+        self._path = path
+        self._model = stored.load(Model, Path(path)) if path and Path(path).exists() else None
+
+    @property
+    def model(self) -> Model:
+        if self._model is None:
+            raise InputError(f'slf_tagger has no model at {self._path}. Give one: config={{"path": "names.slf"}}.')
+        return self._model
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            tagged = self.model.tag_texts([""] * len(batch), [doc.text for doc in batch])
+            for doc, document in zip(batch, tagged, strict=True):
+                self._annotate(doc, document.character_spans())
+                yield doc
+
+    def _annotate(self, doc: Doc, found: list[Any]) -> None:
+        scores: dict[Span, float] = {}
+        for start, end, label, confidence in found:
+            if span := doc.char_span(start, end, label, alignment_mode="expand"):
+                scores.setdefault(span, confidence)
+        if self.model.task == "tokens":
+            for span in reversed(scores):
+                for token in span:
+                    token.tag_ = span.label_
+            return
+        spans = filter_spans(scores)
+        taken = {token.i for span in spans for token in span}
+        doc.set_ents([*spans, *(each for each in doc.ents if taken.isdisjoint(range(each.start, each.end)))])
+        doc.spans[SPANS_KEY] = spans
+        doc.spans[SPANS_KEY].attrs["scores"] = [scores[span] for span in spans]
+
+    def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(exist_ok=True)
+        stored.save(self.model, Path(path) / _FILE)
+
+    def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> Self:
+        self._model = stored.load(Model, Path(path) / _FILE)
+        return self

@@ -1,0 +1,50 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from making import SAMPLE
+
+from slf_app.corpus.formats.reader import read_corpus
+from slf_app.corpus.shards import RawFile
+from slf_app.methods.setting import Data, Facilities
+from slf_app.methods.training import Training
+from slf_app.options.training import TrainOptions
+from slf_app.workspace.workspace import Workspace
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    os.environ["SLF_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    return Path(os.environ["SLF_CACHE"])
+
+
+@pytest.fixture(scope="session")
+def example():
+    train, test = (read_corpus(SAMPLE / f"{each}.conll").corpus for each in ("train", "test"))
+    return Data(train, None, test, [RawFile(SAMPLE / "raw.txt.gz")])
+
+
+@pytest.fixture(scope="session")
+def train(example, cache):
+    """Runs to the end, by default on the example and with no folds."""
+
+    def run(data=example, **options):
+        training = Training(data, TrainOptions(**{"folds": 0} | options), Facilities(cache))
+        return training, list(training.results())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def model(train):
+    training, results = train()
+    return training.model(results[-1])
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")

@@ -1,0 +1,174 @@
+import csv
+import gzip
+import json
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from making import corpus_of, phrases
+
+from slf_app.corpus import limits
+from slf_app.corpus.documents import Corpus, Document, Sentence, Span, spaced_sentence
+from slf_app.corpus.formats.reader import read_blocks, read_corpus
+from slf_app.corpus.formats.writer import WRITERS, Output, corpus_to_bytes
+from slf_app.errors import InputError
+from slf_app.options.reading import ReadOptions
+
+CASES = [json.loads(line) for line in (Path(__file__).parent / "data/cases.jsonl").read_text("utf-8").splitlines()]
+REFUSALS = {"how to give the names": "--tag-names", "that it is empty": "empty"}
+TEXT, SPANS = "Zoë Ek left Oslo", [("Zoë Ek", "PER"), ("Oslo", "LOC")]
+ROWS = [("Zoë", "B-PER"), ("Ek", "I-PER"), ("left", "O"), ("Oslo", "B-LOC")]
+MARKS = [(0, 6, "PER"), (12, 16, "LOC")]
+OBJECTS = [{"start": start, "end": end, "label": label} for start, end, label in MARKS]
+
+
+def lines(pattern, head=""):
+    return head + "".join(pattern.format(n=n, word=word, tag=tag) + "\n" for n, (word, tag) in enumerate(ROWS, 1))
+
+
+EXPORTS = {
+    "2003.txt": lines("{word} NN I-NP {tag}", "-DOCSTART- -X- -X- O\n\n"),
+    "germeval.tsv": lines("{n}\t{word}\t{tag}\tO", "#\tsource\n"),
+    "uner.iob2": lines("{n}\t{word}\t{tag}\t-\t-", f"# text = {TEXT}\n"),
+    "studio.conll": lines("{word} -X- _ {tag}", "-DOCSTART- -X- O\n"),
+    "kaggle.csv": lines(",{word},NN,{tag}", "Sentence #,Word,POS,Tag\n").replace("\n,", "\nSentence: 1,", 1),
+    "excel.csv": lines("1;{word};{tag}", "My corpus;;\n;;\nSENTENCE;TOKEN;LABEL\n").replace("\n", "\r\n"),
+    "hub.jsonl": json.dumps({"tokens": [word for word, _ in ROWS], "ner_tags": [tag for _, tag in ROWS]}),
+    "doccano.jsonl": json.dumps({"text": TEXT, "label": MARKS}),
+    "prodigy.jsonl": json.dumps({"text": TEXT, "spans": OBJECTS, "answer": "accept"}),
+    "spacy.json": json.dumps([[TEXT, {"entities": MARKS}]]),
+    "studio.json": json.dumps([{"data": {"text": TEXT}, "annotations": [{"result": [{"type": "labels", "value": each | {"labels": [each["label"]]}} for each in OBJECTS]}]}]),
+    "pubtator.txt": "1|t|Zoë Ek\n1|a|left Oslo\n1\t0\t6\tZoë Ek\tPER\tx\n1\t12\t16\tOslo\tLOC\tx\n",
+}
+
+
+def read(folder, name, content, **options):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_corpus(folder / name, ReadOptions(**options))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
+def test_hard_cases(tmp_path, case):
+    if cause := case.get("refusal names"):
+        with pytest.raises(InputError, match=REFUSALS.get(cause, cause)):
+            read(tmp_path, case["file"], case["content"])
+        return
+    corpus = read(tmp_path, case["file"], case["content"]).corpus
+    assert phrases(corpus) == list(map(tuple, case["spans"]))
+    assert "sentences" not in case or [list(each.tokens) for each in corpus.sentences] == case["sentences"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", EXPORTS)
+def test_each_tools_export_gives_the_same_spans(tmp_path, name, encoding):
+    assert phrases(read(tmp_path, name, EXPORTS[name].encode(encoding)).corpus) == SPANS
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("Word", "Tag"), *ROWS, (1999, "O")]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    corpus = read_corpus(tmp_path / "a.xlsx").corpus
+    assert (phrases(corpus), corpus.sentences[-1].tokens[-1]) == (SPANS, "1999")
+
+
+def test_conllu_is_one_tag_a_token(tmp_path):
+    rows = ["1-2\tdel" + "\t_" * 8, "1\tde\t_\tADP" + "\t_" * 6, "2\tel\t_\tDET" + "\t_" * 6]
+    corpus = read(tmp_path, "a.conllu", "\n".join(rows)).corpus
+    assert (corpus.task, phrases(corpus)) == ("tokens", [("de", "ADP"), ("el", "DET")])
+
+
+def test_integer_tags_take_their_names(tmp_path):
+    found = read(tmp_path, "a.jsonl", '{"tokens": ["Bob", "ran"], "ner_tags": [1, 0]}', tag_names=("O", "B-PER"))
+    assert phrases(found.corpus) == [("Bob", "PER")]
+
+
+def test_losses_are_listed_with_their_lines(tmp_path):
+    records = [
+        {"text": TEXT, "spans": OBJECTS, "answer": "reject"},
+        {"text": TEXT, "spans": [*OBJECTS, {"start": 4, "end": 6, "label": "PER"}], "answer": "accept"},
+    ]
+    found = read(tmp_path, "a.jsonl", "\n".join(map(json.dumps, records)))
+    assert [(each.place, each.lost) for each in found.changes] == [("a.jsonl, line 1", 2), ("a.jsonl, line 2", 1)]
+
+
+def test_twin_labels_are_pointed_out_and_can_be_merged(tmp_path):
+    content = "a B-PER\nb B-per\nc B-X\n"
+    assert "look like one" in " ".join(read(tmp_path, "a.conll", content).warnings())
+    assert phrases(read(tmp_path, "a.conll", content, relabel=("per=PER", "X=")).corpus) == [("a", "PER"), ("b", "PER")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.tsv", "#FORMAT=WebAnno TSV 3.3\n", "WebAnno"),
+        ("a.jsonl", "[" * 100_000, "deep"),
+        ("a.conll", "".join(f"w B-{n}\n" for n in range(limits.LABELS + 1)), "limit"),
+        ("a.conll", "a O\n" + "x" * 30_000 + " B-X\n", "line 2"),
+        ("a.conll.gz", gzip.compress(b"a B-X\n" * 1000)[:-20], "cannot be read"),
+    ],
+    ids=range(5),
+)
+def test_refusals_name_the_cause(tmp_path, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, name, content)
+
+
+def test_a_zip_is_read_in_place_and_writes_nothing(tmp_path):
+    (tmp_path / "in").mkdir()
+    with zipfile.ZipFile(tmp_path / "in/a.zip", "w") as archive:
+        archive.writestr("../out.txt", TEXT)
+        archive.writestr("../out.ann", "T1\tPER 0 6\tZoë Ek\nT2\tLOC 12 16\tOslo\n")
+    assert phrases(read_corpus(tmp_path / "in/a.zip").corpus) == SPANS
+    assert [each.name for each in tmp_path.rglob("*.*")] == ["a.zip"]
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.csv", 'id,text\n1,"One, two."\n'), ("a.jsonl", '{"text": "One, two."}')])
+def test_raw_text_from_a_column(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert next(read_blocks(tmp_path / name)).texts == ["One, two."]
+
+
+def test_a_report_holds_no_formula():
+    report = corpus_to_bytes(corpus_of("+1 [=SUM(A1) @X] -2"), Output("report")).decode("utf-8-sig")
+    row = list(csv.reader(report.splitlines()))[1]
+    assert "'=SUM(A1)" in row
+    assert not [cell for cell in row if cell.startswith(("=", "+", "-", "@"))]
+
+
+@st.composite
+def corpora(draw):
+    words = st.sampled_from(["a", "Zoë", "😀", '"', ",", ";", "#", "NA", "007", "=1", "'", "O", "B-X", "x.y", "<b>", "\\", "_"])
+    documents = []
+    for number in range(draw(st.integers(1, 3))):
+        tokens, spans = ["Start"], [Span(0, 1, "PER")]
+        for run, label in draw(st.lists(st.tuples(st.lists(words, min_size=1, max_size=3), st.sampled_from([None, "PER", "cell-line", "Ünit"])), max_size=5)):
+            spans += [Span(len(tokens), len(tokens) + len(run), label)] if label else []
+            tokens += run
+        documents.append(Document(f"d{number}", " ".join(tokens), (Sentence(tuple(tokens), spaced_sentence(tokens).starts, tuple(spans)),)))
+    return Corpus(tuple(documents))
+
+
+@pytest.mark.parametrize("name", [each for each in WRITERS if each != "report"])
+@given(corpus=corpora(), scheme=st.sampled_from(["iob2", "iob1", "iobes", "bilou"]), marked=st.booleans())
+def test_what_we_write_reads_back(tmp_path_factory, name, corpus, scheme, marked):
+    content = corpus_to_bytes(corpus, Output(name, scheme, marked))
+    assert phrases(read(tmp_path_factory.getbasetemp(), f"back{WRITERS[name].suffix}", content).corpus) == phrases(corpus)
+
+
+@settings(max_examples=400)
+@given(name=st.sampled_from(list(EXPORTS)), changes=st.lists(st.tuples(st.integers(0, 300), st.integers(0, 6), st.binary(max_size=2) | st.sampled_from([b"null", b"[]", b"{}", b"-1", b"1e99", b"\n", b'"', b"\t"])), min_size=1, max_size=3))
+def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, name, changes):
+    content = bytearray(EXPORTS[name].encode())
+    for at, length, new in changes:
+        content[at % len(content) : at % len(content) + length] = new
+    with suppress(InputError):
+        for document in read(tmp_path_factory.getbasetemp(), name, bytes(content)).corpus.documents:
+            for each in document.sentences:
+                assert all(map(document.text.startswith, each.tokens, each.starts))
+                assert all(0 <= span.start < span.end <= len(each.tokens) for span in each.spans)

@@ -1,0 +1,157 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from making import SAMPLE, as_token_task, corpus_of
+
+from slf_app import stored
+from slf_app.compute.threads import using_threads
+from slf_app.corpus.batch import Batch
+from slf_app.corpus.documents import Corpus
+from slf_app.corpus.formats.reader import read_corpus
+from slf_app.corpus.shards import RawFile
+from slf_app.errors import InputError
+from slf_app.methods import review
+from slf_app.methods.selection import most_instructive
+from slf_app.methods.setting import Data
+from slf_app.model.model import Model
+from slf_app.options.presets import LADDER, PRESETS
+from slf_app.options.reading import ReadOptions
+from slf_app.options.training import LEARNERS, METHODS, TrainOptions
+
+QUICK = {"rounds": 1, "raw_tokens": 20_000, "steps": 20, "hidden": 16, "epochs": 2}
+
+
+def tokens_of(corpus):
+    return [each.tokens for each in corpus.sentences]
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_and_learner_makes_a_model_that_loads(train, example, tmp_path, method, learner):
+    training, results = train(method=method, learner=learner, **QUICK)
+    stored.save(model := training.model(results[-1]), tmp_path / "model")
+    assert results[-1].f1("test") > 0.4
+    assert stored.load(Model, tmp_path / "model").tag_tokens(tokens_of(example.test)) == model.tag_tokens(tokens_of(example.test))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_gives_one_tag_a_token(train, example, method):
+    training, results = train(replace(example, train=as_token_task(example.train), test=as_token_task(example.test)), method=method, **QUICK)
+    assert results[-1].f1("test") > 0.7
+    assert len(training.model(results[-1]).tag_texts([""], ["Three new words"])[0].character_spans()) == 3
+
+
+@pytest.mark.parametrize("changes", [*(each for name, each in LADDER.items() if "SLF" in name), {"method": "slf", "slf_kinds": ("window", "word")}, {}])
+def test_raw_text_raises_the_score(train, changes):
+    _, results = train(**changes, rounds=1)
+    assert results[-1].f1("test") > results[0].f1("test") + 0.05
+
+
+@pytest.mark.parametrize("method", ["slf", "self-training"])
+def test_zero_rounds_equal_supervised(train, method):
+    assert train(method=method, rounds=0)[1][-1].predictions == train(method="supervised")[1][-1].predictions
+
+
+def test_threads_and_caches_change_nothing(train):
+    def model_bytes(threads):
+        with using_threads(threads):
+            training, results = train(folds=2, raw_tokens=50_001)
+        return stored.to_bytes(training.model(results[-1]))
+
+    assert model_bytes(1) == model_bytes(3)
+
+
+def test_rounds_stop_when_the_held_out_score_stalls(train):
+    _, results = train(method="slf", folds=None, rounds=30)
+    scores = [each.f1("held-out") for each in results]
+    assert scores[:-1] == sorted(set(scores[:-1])) and scores[-1] <= scores[-2]
+    assert [each.is_best for each in results[-2:]] == [True, False]
+
+
+def test_test_labels_steer_nothing(train, example):
+    spoiled = replace(example, test=example.test.with_spans(each.spans[:1] for each in example.test.sentences))
+    first, second = ([(each.f1("held-out"), each.predictions) for each in train(data, method="slf", folds=2)[1]] for data in (example, spoiled))
+    assert first == second
+
+
+def test_test_sentences_in_the_raw_text_are_left_out_and_reported(train, tmp_path):
+    (tmp_path / "raw.txt").write_text("The SECRET name, again.\nSome other words.\nSome other words.\n")
+    data = Data(corpus_of("[Ada P] ran", "it ran"), None, corpus_of("the secret [name P] , again ."), [RawFile(tmp_path / "raw.txt")])
+    training, results = train(data, method="slf", min_count=1, rounds=1)
+    assert set(results[-1].round.table.words.layout.vocabulary.words.strings) == {"some", "other", "words", "."}
+    assert "test sentences: 1." in " ".join(training.notes())
+
+
+def test_the_default_needs_no_raw_text_but_slf_says_that_it_does(train, example):
+    assert train(replace(example, raw=[]))[1][-1].f1("test") > 0.7
+    with pytest.raises(InputError, match="needs raw text"):
+        train(replace(example, raw=[]), method="slf")
+
+
+def test_a_transductive_model_says_so(train):
+    training, results = train(method="slf", slf_source="test", rounds=1)
+    assert "Transductive" in " ".join(training.model(results[-1]).card.warnings)
+
+
+def test_a_rich_runs_table_lifts_a_words_only_model(train, example):
+    table = train(method="slf", rounds=2)[1][-1].round.table.words.lexicon(["word"], 1)
+    plain, lifted = (train(replace(example, table=each), method="supervised", features="words")[1][0].f1("test") for each in (None, table))
+    assert lifted > plain + 0.1
+
+
+def test_a_gazetteer_lifts_the_score(train, example):
+    lists = {label: [each.phrase(span) for each in example.test.sentences + example.train.sentences for span in each.spans if span.label == label] for label in example.train.labels}
+    plain, lifted = (train(replace(example, gazetteers=each), method="supervised")[1][0].f1("test") for each in ({}, lists))
+    assert lifted > plain + 0.05
+
+
+def test_language_model_pretraining_lifts_a_network_on_words(train):
+    plain, lifted = (train(method="supervised", learner="window-net", features="words", epochs=2, hidden=30, pretrain=each)[1][0].f1("test") for each in (0, 0.5))
+    assert lifted > plain + 0.05
+
+
+def test_a_missing_column_is_filled_in(train, tmp_path):
+    rows = (line.split("\t") for line in (SAMPLE / "train.conll").read_text().splitlines())
+    (tmp_path / "a.conll").write_text("\n".join(f"{row[0]} {'NAME' if row[1] != 'O' else 'WORD'} {row[1]}" if row[0] else "" for row in rows))
+    corpus = read_corpus(tmp_path / "a.conll", ReadOptions(attribute_columns=("2",))).corpus
+    options = {"method": "slf", "slf_kinds": ("word", "attribute"), "slf_attributes": ("2",)}
+    training, results = train(Data(corpus, raw=[RawFile(SAMPLE / "raw.txt.gz")]), **options, **QUICK)
+    assert training.model(results[-1]).tag_tokens([["trains", "to", "Zorvale", "were", "delayed"]]) == [["O", "O", "B-LOC", "O", "O"]]
+
+
+def test_self_training_checks_its_additions_against_hidden_labels(train, example):
+    _, results = train(replace(example, train=example.test, test=None, raw=[]), method="self-training", sentences=200, rounds=1)
+    verdicts = [each.right for each in results[1].round.additions]
+    assert None not in verdicts and np.mean(verdicts) > 0.8
+
+
+def test_caution_trades_recall_for_precision(train):
+    training, results = train(method="supervised", folds=5)
+    curve = training.trade_off(results[0])
+    assert curve[-2].predicted > curve[0].predicted > curve[3].predicted
+    assert curve[0].f1 == results[0].f1("held-out")
+
+
+def test_the_most_instructive_sentences_are_doubtful_and_differ(train):
+    tagger = train(method="supervised")[1][0].round.tagger
+    pool = ["the report mentions Zorvale only once", "the report mentions Zorvale only once", "the old bridge needs two more workers", "the debate turned to Quux yesterday"]
+    first, second, *_ = most_instructive(tagger, Batch.of_tokens([each.split() for each in pool]), np.random.default_rng(0))
+    assert {pool[first], pool[second]} == {pool[0], pool[3]}
+
+
+def test_review_puts_spoiled_sentences_first(train, example):
+    spoiled = [at for at, each in enumerate(example.test.sentences) if each.spans][::30]
+    corpus = example.test.with_spans(each.spans[1:] if at in spoiled else each.spans for at, each in enumerate(example.test.sentences))
+    found = review.suspects(train(Data(corpus), method="supervised")[0].setting.job)
+    assert len({each.sentence for each in found[: len(spoiled)]} & set(spoiled)) > len(spoiled) * 0.6
+
+
+def test_inconsistent_phrases():
+    corpus: Corpus = corpus_of("[Rom L] fell", "[Rom P] and Rom", "[New Rom L]", "[Ada P]")
+    assert review.inconsistent_phrases(corpus.sentences) == [("Rom", {"L": 1, "P": 1, review.NO_LABEL: 1})]
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_sets_only_options_that_matter(name):
+    assert PRESETS[name].options.keys() <= TrainOptions(**PRESETS[name].options).relevant().keys()

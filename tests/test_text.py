@@ -1,0 +1,76 @@
+"""Tokens, sentences, tag schemes and edits."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from making import corpus_of, sentence_of
+
+from slf_app.corpus import edits
+from slf_app.corpus.documents import Span
+from slf_app.corpus.schemes import SCHEMES, parse_tag, spans_to_tags, tags_to_spans
+from slf_app.corpus.style import infer_tokeniser, lines_end_sentences
+from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.errors import InputError
+
+
+def cut(text, **style):
+    return Tokeniser(**style).cut([text]).documents([""], [text])[0].sentences
+
+
+@pytest.mark.parametrize(
+    ("text", "style", "expected"),
+    [
+        ("Dr. Quill's cost: 1,200.50. It rose!", {}, ["Dr. Quill 's cost : 1,200.50 .", "It rose !"]),
+        ("The IL-2 gene (p53).", {}, ["The IL-2 gene ( p53 ) ."]),
+        ("The IL-2.5 gene", {"splits": "punctuation"}, ["The IL - 2 . 5 gene"]),
+        ("one\ntwo\n\nthree", {"lines_end_sentences": False}, ["one two", "three"]),
+        ('He said "No." She left.', {}, ['He said " No . "', "She left ."]),
+    ],
+)
+def test_tokens_and_sentences(text, style, expected):
+    assert [" ".join(each.tokens) for each in cut(text, **style)] == expected
+
+
+@given(st.text(st.sampled_from([*"aZ9 .,'-\n\r\t@/é中", "😀", "\u0301", "\u200d", "\u00a0"]), max_size=60), st.sampled_from(["words", "hyphens", "punctuation"]))
+def test_tokens_cover_the_text_at_their_offsets(text, splits):
+    placed = [(start, token) for each in cut(text, splits=splits) for start, token in zip(each.starts, each.tokens, strict=True)]
+    assert all(text.startswith(token, start) for start, token in placed)
+    assert "".join(token for _, token in placed) == "".join(text.split())
+
+
+def test_a_huge_line_without_a_stop_is_cut_into_bounded_sentences():
+    batch = Tokeniser().cut(["word " * 400_000]).batch
+    assert (batch.token_count, batch.lengths.max()) == (400_000, 400)
+
+
+def test_the_style_is_read_off_the_data():
+    assert infer_tokeniser(corpus_of(*["IL - 2 rose 1 . 5 fold"] * 5).sentences).splits == "punctuation"
+    assert infer_tokeniser(corpus_of(*["IL-2 rose 1.5 fold"] * 5).sentences).splits == "words"
+    assert not lines_end_sentences(["this paragraph was wrapped by\nan editor at a fixed width and\ngoes on for some more lines of\nthe same length."])
+    assert lines_end_sentences(["One sentence.\nAnother, much longer sentence.\nA headline\nThe end."])
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("text", ["[a X] [b X] [c d X]", "a [b c d X] [e Y]", "a b", "[a B-X]"])
+def test_every_scheme_reads_back(scheme, text):
+    sentence = sentence_of(text)
+    tags = spans_to_tags(sentence.spans, len(sentence.tokens), scheme)
+    assert tuple(tags_to_spans(list(map(parse_tag, tags)))) == sentence.spans
+
+
+def test_splitting_and_joining_undo_each_other():
+    sentence = sentence_of("[a b X] c [d Y]")
+    first, second = edits.split_at(sentence, 2)
+    assert second.character_spans() == [Span(6, 7, "Y")]
+    assert edits.joined(first, second) == sentence
+    with pytest.raises(InputError, match="outside any span"):
+        edits.split_at(sentence, 1)
+
+
+def test_cutting_a_token_keeps_its_offsets():
+    sentence = edits.rewritten(sentence_of("😀 anti-Bob"), ["😀", "anti-", "Bob"], [Span(2, 3, "P")])
+    assert sentence.character_spans() == [Span(7, 10, "P")]
+
+
+def test_a_phrase_occurs_only_as_whole_tokens():
+    assert edits.occurrences(sentence_of("IL - 2 and il-2 but IL-23"), "IL-2") == [(0, 3), (4, 5)]
