@@ -13,11 +13,18 @@ DOCS = Path(__file__).parents[1] / "docs"
 @click.command()
 @click.argument("name", type=click.Choice(NAMES))
 @click.argument("corpora", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--work", type=Path, default=Path(".benchmarks"), help="Where finished measurements are kept, to resume from.")
+@click.option(
+    "--work",
+    type=Path,
+    default=Path(".benchmarks"),
+    help="Where finished measurements are kept, to resume from.",
+)
 @click.option("--write", is_flag=True, help="Also put the tables into the docs.")
 def main(name: str, corpora: Path, work: Path, write: bool) -> None:
     """Run one benchmark on the CORPORA folder, and print its tables."""
-    for title, table in importlib.import_module(f"benchmarks.{name}").run(Bench(corpora.resolve(), work.resolve())):
+    for title, table in importlib.import_module(f"benchmarks.{name}").run(
+        Bench(corpora.resolve(), work.resolve())
+    ):
         click.echo(f"\n{title}\n\n{table}")
         block = re.compile(rf"(?s)(<!-- {re.escape(title)} -->\n).*?(<!-- end -->)")
         for page in DOCS.glob("*.md") if write else ():

@@ -21,17 +21,27 @@ _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 _NAMES = {"pos": "POS"} | {name: name.capitalize() for name in FIVE[:3]}
 
 
-def _default(bench: Bench, name: str, sentences: int | None, seed: int, raw: str = "own", **options: Any) -> dict[str, Any]:
-    """With the supervised baseline on the same sentences, and whether the default is surely worse."""
+def _default(
+    bench: Bench, name: str, sentences: int | None, seed: int, raw: str = "own", **options: Any
+) -> dict[str, Any]:
+    """With the supervised baseline on the same sentences, and whether the default is
+    surely worse."""
     data = bench.data(name)
     if raw != "own":
         other = bench.raw("english" if RAW_TEXTS[name] == "biomedical" else "genes")
-        data = replace(data, train=budget(data.train, sentences or 0, seed)[0], raw=[other] * (raw == "other"))
+        data = replace(
+            data, train=budget(data.train, sentences or 0, seed)[0], raw=[other] * (raw == "other")
+        )
     common = {"sentences": sentences, "seed": seed}
     training = bench.training(data, **common, **options)
     results = list(training.results())
-    best, baseline = kept(results), kept(bench.training(data, method="supervised", folds=0, **common).results())
-    verdict = paired_bootstrap(bench.corpus(name, "test"), best.predictions[TEST], baseline.predictions[TEST])
+    best, baseline = (
+        kept(results),
+        kept(bench.training(data, method="supervised", folds=0, **common).results()),
+    )
+    verdict = paired_bootstrap(
+        bench.corpus(name, "test"), best.predictions[TEST], baseline.predictions[TEST]
+    )
     return {
         "f1": 100 * best.f1(TEST),
         "baseline": 100 * baseline.f1(TEST),
@@ -49,7 +59,9 @@ def _peers(bench: Bench, name: str) -> dict[str, Any]:
     spacy_seconds, crf = time.process_time() - started, peers.train_crfsuite(train)
     with tempfile.TemporaryDirectory() as folder:
         started = time.process_time()
-        training = replace(bench, work=Path(folder)).training(replace(bench.data(name), test=None), sentences=500)
+        training = replace(bench, work=Path(folder)).training(
+            replace(bench.data(name), test=None), sentences=500
+        )
         stored.save(model := training.model(kept(training.results())), Path(folder) / "model")
         seconds = time.process_time() - started
     return {
@@ -61,41 +73,88 @@ def _peers(bench: Bench, name: str) -> dict[str, Any]:
 
 
 def run(bench: Bench) -> Tables:
-    def runs(name: str, sentences: int | None, seeds: tuple[int, ...] = SEEDS, **options: Any) -> list[dict[str, Any]]:
+    def runs(
+        name: str, sentences: int | None, seeds: tuple[int, ...] = SEEDS, **options: Any
+    ) -> list[dict[str, Any]]:
         measure = partial(_default, bench, name, sentences, **options)
-        return [bench.once(["default", name, sentences, seed, options], partial(measure, seed)) for seed in seeds]
+        return [
+            bench.once(["default", name, sentences, seed, options], partial(measure, seed))
+            for seed in seeds
+        ]
 
     def row(title: str, results: dict[str, list[Any]], *keys: str) -> list[object]:
         values = {name: mean(_dig(each, keys) for each in some) for name, some in results.items()}
-        return [title, *(values[name] for name in FIVE), mean(values[name] for name in FIVE), *map(values.get, others)]
+        return [
+            title,
+            *(values[name] for name in FIVE),
+            mean(values[name] for name in FIVE),
+            *map(values.get, others),
+        ]
 
     others = [name for name in RAW_TEXTS if name not in FIVE]
-    header = ["", *(_NAMES.get(name, name) for name in FIVE), "mean", *(_NAMES.get(name, name) for name in others)]
+    header = [
+        "",
+        *(_NAMES.get(name, name) for name in FIVE),
+        "mean",
+        *(_NAMES.get(name, name) for name in others),
+    ]
     usual = {name: runs(name, 500) for name in RAW_TEXTS}
-    pretrained = {name: runs(name, 500, pretrained=_PRETRAINED.get(name, _MULTILINGUAL)) for name in FIVE}
+    pretrained = {
+        name: runs(name, 500, pretrained=_PRETRAINED.get(name, _MULTILINGUAL)) for name in FIVE
+    }
     everything = {name: runs(name, None, (0,)) for name in RAW_TEXTS}
     few = {name: runs(name, 100) for name in RAW_TEXTS}
-    poor = {raw: {name: runs(name, 500, (0,), raw=raw) for name in FIVE} for raw in ("none", "other")}
+    poor = {
+        raw: {name: runs(name, 500, (0,), raw=raw) for name in FIVE} for raw in ("none", "other")
+    }
     settings = {"100 sentences": few, "500 sentences": usual, "all labels": everything}
-    rows = [row(f"{size}, {title}", results, key) for size, results in settings.items() for title, key in (("supervised", "baseline"), ("**default**", "f1"))]
+    rows = [
+        row(f"{size}, {title}", results, key)
+        for size, results in settings.items()
+        for title, key in (("supervised", "baseline"), ("**default**", "f1"))
+    ]
     rows.insert(4, row("500 sentences, `--pretrained`", pretrained, "f1"))
-    everyone = [each for results in (*settings.values(), pretrained, *poor.values()) for some in results.values() for each in some]
+    everyone = [
+        each
+        for results in (*settings.values(), pretrained, *poor.values())
+        for some in results.values()
+        for each in some
+    ]
     checks = (
-        f"Of these {len(everyone)} runs, {sum(each['worse'] for each in everyone)} were significantly below their supervised "
-        f"baseline. The largest model file had {max(each['megabytes'] for each in everyone):.0f} MB."
+        f"Of these {len(everyone)} runs, {sum(each['worse'] for each in everyone)} were "
+        "significantly below their supervised "
+        "baseline. The largest model file had "
+        f"{max(each['megabytes'] for each in everyone):.0f} MB."
     )
     yield "Accuracy", f"{table(header, rows)}\n\n{checks}"
 
-    steps = {"+ IOBES, shape pairs, swapped spans": recommended.LABELS_ONLY, "+ word vectors and capitals": recommended.VECTORS, "+ SLF": recommended.SLF}
-    rows = [row("supervised CRF", usual, "baseline"), *(row(title, usual, "rounds", step) for title, step in steps.items())]
+    steps = {
+        "+ IOBES, shape pairs, swapped spans": recommended.LABELS_ONLY,
+        "+ word vectors and capitals": recommended.VECTORS,
+        "+ SLF": recommended.SLF,
+    }
+    rows = [
+        row("supervised CRF", usual, "baseline"),
+        *(row(title, usual, "rounds", step) for title, step in steps.items()),
+    ]
     yield "Ingredients", table(header, rows)
 
     timed = {name: [bench.once(["peers", name], partial(_peers, bench, name))] for name in FIVE}
     rows = [
-        *(row(title, timed, key) for title, key in (("sklearn-crfsuite", "crfsuite"), ("spaCy NER", "spacy"), ("default", "ours"))),
+        *(
+            row(title, timed, key)
+            for title, key in (
+                ("sklearn-crfsuite", "crfsuite"),
+                ("spaCy NER", "spacy"),
+                ("default", "ours"),
+            )
+        ),
         row("default, no raw text", poor["none"], "f1"),
         row("default, raw text of another domain", poor["other"], "f1"),
-        [each if isinstance(each, str) else each and f"{each:.2f}" for each in row("our training time ÷ spaCy's", timed, "time")],
+        [
+            each if isinstance(each, str) else each and f"{each:.2f}"
+            for each in row("our training time ÷ spaCy's", timed, "time")
+        ],
     ]
     yield "Peers", table(header[:-2], [each[:-2] for each in rows])
 

@@ -64,7 +64,11 @@ class Bench:
             started, value = time.monotonic(), measure()
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, json.dumps({"key": key, "value": value}).encode())
-            print(f"{key}: {str(value)[:110]} ({time.monotonic() - started:.0f} s)", file=sys.stderr, flush=True)
+            print(
+                f"{key}: {str(value)[:110]} ({time.monotonic() - started:.0f} s)",
+                file=sys.stderr,
+                flush=True,
+            )
         return json.loads(path.read_bytes())["value"]
 
 
@@ -77,7 +81,13 @@ def kept(results: Iterable[Result]) -> Result:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 1) -> str:
     def cell(value: object) -> str:
-        return "" if value is None else f"{value:,.{digits}f}" if isinstance(value, float) else str(value)
+        return (
+            ""
+            if value is None
+            else f"{value:,.{digits}f}"
+            if isinstance(value, float)
+            else str(value)
+        )
 
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)

@@ -23,18 +23,28 @@ def f1(corpus: Corpus, tags: list[list[str]]) -> float:
 
 
 def _shape(word: str) -> str:
-    kinds = ("A" if char.isupper() else "a" if char.isalpha() else "0" if char.isdigit() else char for char in word)
+    kinds = (
+        "A" if char.isupper() else "a" if char.isalpha() else "0" if char.isdigit() else char
+        for char in word
+    )
     return "".join(kind for kind, _ in groupby(kinds))
 
 
 def features(tokens: Sequence[str]) -> list[list[str]]:
     """The same as our CRF's "all features" in a window of five."""
     lowered = [token.lower() for token in tokens]
-    wide = [(f"w{word}", f"h{_shape(token)}", f"e{word[-3:]}") for token, word in zip(tokens, lowered, strict=True)]
+    wide = [
+        (f"w{word}", f"h{_shape(token)}", f"e{word[-3:]}")
+        for token, word in zip(tokens, lowered, strict=True)
+    ]
     padded = [("edge",)] * 2 + wide + [("edge",)] * 2
     return [
         [
-            *(offset + feature for offset, near in zip("01234", padded[at : at + 5], strict=True) for feature in near),
+            *(
+                offset + feature
+                for offset, near in zip("01234", padded[at : at + 5], strict=True)
+                for feature in near
+            ),
             *(f"c{token}", f"p1{word[:1]}", f"p2{word[:2]}", f"p3{word[:3]}", f"p4{word[:4]}"),
             *(f"s1{word[-1:]}", f"s2{word[-2:]}", f"s4{word[-4:]}"),
         ]
@@ -43,7 +53,9 @@ def features(tokens: Sequence[str]) -> list[list[str]]:
 
 
 def train_crfsuite(corpus: Corpus, path: str | None = None) -> Any:
-    crf = sklearn_crfsuite.CRF(c2=0.1, max_iterations=100, all_possible_transitions=True, model_filename=path)
+    crf = sklearn_crfsuite.CRF(
+        c2=0.1, max_iterations=100, all_possible_transitions=True, model_filename=path
+    )
     return crf.fit((features(each.tokens) for each in corpus.sentences), gold_tags(corpus))
 
 
@@ -60,7 +72,10 @@ def train_spacy(corpus: Corpus) -> Any:
     pipeline = spacy.blank("xx")
     pipeline.add_pipe("ner")
     examples = [
-        Example(Doc(pipeline.vocab, list(each.tokens)), Doc(pipeline.vocab, list(each.tokens), ents=tags))
+        Example(
+            Doc(pipeline.vocab, list(each.tokens)),
+            Doc(pipeline.vocab, list(each.tokens), ents=tags),
+        )
         for each, tags in zip(corpus.sentences, gold_tags(corpus), strict=True)
     ]
     optimiser = pipeline.initialize(lambda: examples)
@@ -75,4 +90,7 @@ def tag_spacy(pipeline: Any, sentences: Sequence[Sequence[str]]) -> list[list[st
     from spacy.tokens import Doc
 
     documents = pipeline.pipe(Doc(pipeline.vocab, list(tokens)) for tokens in sentences)
-    return [[f"{each.ent_iob_}-{each.ent_type_}" if each.ent_type_ else "O" for each in document] for document in documents]
+    return [
+        [f"{each.ent_iob_}-{each.ent_type_}" if each.ent_type_ else "O" for each in document]
+        for document in documents
+    ]

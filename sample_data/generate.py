@@ -19,7 +19,11 @@ def invented(starts: str, middles: str, ends: str, count: int) -> list[str]:
     return list(names)[:count]
 
 
-STARTS = "Al Bel Bran Cal Cor Dar Del El Fen Gar Hal Is Jor Kel Lor Mar Nor Or Pel Quil Ros Sar Tal Ul Ver Wen Yar Zel"
+STARTS = (
+    "Al Bel Bran Cal Cor Dar Del El Fen Gar Hal Is Jor Kel Lor Mar Nor Or Pel Quil "
+    "Ros Sar Tal "
+    "Ul Ver Wen Yar Zel"
+)
 MIDDLES = "_ _ a e i o an en ar ol im ud"
 # The kinds share their endings, so spelling alone cannot tell them apart.
 POOL = invented(STARTS, MIDDLES, "ven ton dar mir sk ra ley nd via ric wick lo", 1100)

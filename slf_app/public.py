@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """`text[start:end]` of what was tagged, with the probability that exactly this span is right."""
+    """`text[start:end]` of what was tagged, with the probability that exactly this
+    span is right."""
 
     start: int
     end: int

@@ -32,7 +32,10 @@ class SlfTagger:
     @property
     def model(self) -> Model:
         if self._model is None:
-            raise InputError(f'slf_tagger has no model at {self._path}. Give one: config={{"path": "names.slf"}}.')
+            raise InputError(
+                f"slf_tagger has no model at {self._path}. Give one: "
+                f'config={{"path": "names.slf"}}.'
+            )
         return self._model
 
     def __call__(self, doc: Doc) -> Doc:
@@ -57,7 +60,9 @@ class SlfTagger:
             return
         spans = filter_spans(scores)
         taken = {token.i for span in spans for token in span}
-        doc.set_ents([*spans, *(each for each in doc.ents if taken.isdisjoint(range(each.start, each.end)))])
+        doc.set_ents(
+            [*spans, *(each for each in doc.ents if taken.isdisjoint(range(each.start, each.end)))]
+        )
         doc.spans[SPANS_KEY] = spans
         doc.spans[SPANS_KEY].attrs["scores"] = [scores[span] for span in spans]
 

@@ -45,7 +45,7 @@ def _array_of(dtype: type, dimensions: int) -> PlainValidator:
         require(isinstance(value, np.ndarray), "an array is missing")
         require(value.dtype == dtype and value.ndim == dimensions, "an array has the wrong type")
         require(value.dtype.kind != "f" or np.isfinite(value).all(), "a number is not finite")
-        return np.require(value, requirements="CAWE")
+        return np.require(value, requirements=["C", "A", "W", "E"])
 
     return PlainValidator(check)
 

@@ -24,7 +24,12 @@ def sentence_of(text):
 
 def corpus_of(*texts, task="spans"):
     sentences = map(sentence_of, texts)
-    return Corpus(tuple(Document(str(n), " ".join(each.tokens), (each,)) for n, each in enumerate(sentences, 1)), task)
+    return Corpus(
+        tuple(
+            Document(str(n), " ".join(each.tokens), (each,)) for n, each in enumerate(sentences, 1)
+        ),
+        task,
+    )
 
 
 def as_token_task(corpus):
@@ -32,13 +37,20 @@ def as_token_task(corpus):
 
     def tags(sentence):
         labels = {at: span.label for span in sentence.spans for at in range(span.start, span.end)}
-        return [Span(at, at + 1, labels.get(at, ["EVEN", "ODD"][len(token) % 2])) for at, token in enumerate(sentence.tokens)]
+        return [
+            Span(at, at + 1, labels.get(at, ["EVEN", "ODD"][len(token) % 2]))
+            for at, token in enumerate(sentence.tokens)
+        ]
 
     return Corpus(corpus.with_spans(map(tags, corpus.sentences)).documents, "tokens")
 
 
 def phrases(corpus):
-    return [(each.text[span.start : span.end], span.label) for each in corpus.documents for span in each.character_spans()]
+    return [
+        (each.text[span.start : span.end], span.label)
+        for each in corpus.documents
+        for span in each.character_spans()
+    ]
 
 
 def slf(*arguments, fails=False):

@@ -31,7 +31,10 @@ def wait_for(condition, seconds=PATIENCE_MS / 1000):
 
 
 def _answers(url):
-    with suppress(OSError), urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/_stcore/health"):
+    with (
+        suppress(OSError),
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/_stcore/health"),
+    ):
         return True
 
 
@@ -53,7 +56,9 @@ def served(folder):
 @contextmanager
 def browser_page(**options):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
+        )
         page = browser.new_page(viewport={"width": 1280, "height": 800}, **options)
         page.set_default_timeout(PATIENCE_MS)
         yield page
@@ -68,7 +73,9 @@ class User:
 
     def settle(self):
         self.page.wait_for_timeout(350)
-        expect(self.page.locator('[data-testid="stApp"]')).to_have_attribute("data-test-script-state", "notRunning")
+        expect(self.page.locator('[data-testid="stApp"]')).to_have_attribute(
+            "data-test-script-state", "notRunning"
+        )
         expect(self.page.locator('[data-stale="true"]')).to_have_count(0)
         assert not self.page.get_by_text("met a fault").count()
 
@@ -83,7 +90,12 @@ class User:
         self.settle()
 
     def _control(self, text):
-        return self.page.locator("button, label, summary").get_by_text(text, exact=True).locator("visible=true").last
+        return (
+            self.page.locator("button, label, summary")
+            .get_by_text(text, exact=True)
+            .locator("visible=true")
+            .last
+        )
 
     def click(self, text):
         self._control(text).click()

@@ -25,7 +25,14 @@ def user(workspace, tmp_path):
 
 
 def finished(workspace: Workspace, count):
-    runs = wait_for(lambda: (runs := workspace.runs.all()) and len(runs) == count and not any(run.is_active for run in runs) and runs)
+    runs = wait_for(
+        lambda: (
+            (runs := workspace.runs.all())
+            and len(runs) == count
+            and not any(run.is_active for run in runs)
+            and runs
+        )
+    )
     assert {run.status for run in runs} == {"finished"}
     return runs
 
@@ -93,15 +100,26 @@ def test_a_researcher_goes_from_uploads_to_a_verdict_and_a_model(user, workspace
     user.click("Download")
     model = user.download("Download the model", tmp_path)
     slf("tag", model, SAMPLE / "test.conll", "-o", tmp_path / "tagged.conll")
-    assert json.loads(slf("evaluate", SAMPLE / "test.conll", tmp_path / "tagged.conll", "--json").stdout)["f1"] > 0.9
+    assert (
+        json.loads(
+            slf("evaluate", SAMPLE / "test.conll", tmp_path / "tagged.conll", "--json").stdout
+        )["f1"]
+        > 0.9
+    )
 
     user.visit("Train")
-    expect(user.page.get_by_role("combobox", name="Method")).to_have_value("Self-learned features (Qi et al.)")
+    expect(user.page.get_by_role("combobox", name="Method")).to_have_value(
+        "Self-learned features (Qi et al.)"
+    )
 
 
 def test_the_annotator_exports_exactly_what_was_entered(user, tmp_path):
     path = tmp_path / "notes.txt"
-    path.write_text("😀 Zoë Müller met José in São Paulo.\nAn anti-Quillon rally began.\nZoë Müller left\nfor Ærø. Nobody\nUnseen Name here.\n", "utf-8")
+    path.write_text(
+        "😀 Zoë Müller met José in São Paulo.\nAn anti-Quillon rally began.\nZoë Müller "
+        "left\nfor Ærø. Nobody\nUnseen Name here.\n",
+        "utf-8",
+    )
     start_labelling(user, path, "PER, LOC")
     press(user, "ArrowRight ArrowRight Shift+ArrowRight 2 1")  # label, and relabel
     word(user, "met").click()
@@ -126,12 +144,25 @@ def test_the_annotator_exports_exactly_what_was_entered(user, tmp_path):
     user.click("Export")
     user.choose("Format", "text and spans")
     exported = read_corpus(user.download("Download", tmp_path)).corpus
-    assert phrases(exported) == [("Zoë Müller", "PER"), ("José", "PER"), ("São Paulo", "LOC"), ("Quillon", "PER"), ("Zoë Müller", "PER"), ("Ærø", "LOC")]
-    assert [each.text for each in exported.documents] == ["😀 Zoë Müller met José in São Paulo.\nAn anti-Quillon rally began.\nZoë Müller left\nfor Ærø."]
+    assert phrases(exported) == [
+        ("Zoë Müller", "PER"),
+        ("José", "PER"),
+        ("São Paulo", "LOC"),
+        ("Quillon", "PER"),
+        ("Zoë Müller", "PER"),
+        ("Ærø", "LOC"),
+    ]
+    assert [each.text for each in exported.documents] == [
+        "😀 Zoë Müller met José in São Paulo.\nAn anti-Quillon rally began.\nZoë Müller "
+        "left\nfor Ærø."
+    ]
 
 
 def test_an_analyst_labels_a_folder_fast_and_tags_it_into_a_spreadsheet(user, workspace, tmp_path):
-    folder, lines = tmp_path / "texts", gzip.decompress((SAMPLE / "raw.txt.gz").read_bytes()).decode().splitlines()
+    folder, lines = (
+        tmp_path / "texts",
+        gzip.decompress((SAMPLE / "raw.txt.gz").read_bytes()).decode().splitlines(),
+    )
     folder.mkdir()
     for number in range(20):
         (folder / f"{number:02}.txt").write_text("\n".join(lines[number * 10 :][:10]))
@@ -173,7 +204,12 @@ def test_markup_in_words_labels_and_names_stays_text_and_fetches_nothing(user, w
     lure = f"{user.url}/lure"
     image, tag = f"![a]({lure})", f"<img/src={lure}>"
     path = tmp_path / "**bold** `x`.conll"
-    path.write_text("".join(f"see{n % 7}\tO\n{image}\tB-{tag}\nand\tO\n{tag}\tB-{image}\n:smile:\tO\nw{n}\tO\n\n" for n in range(80)))
+    path.write_text(
+        "".join(
+            f"see{n % 7}\tO\n{image}\tB-{tag}\nand\tO\n{tag}\tB-{image}\n:smile:\tO\nw{n}\tO\n\n"
+            for n in range(80)
+        )
+    )
     requests = []
     user.page.on("request", lambda request: requests.append(request.url))
     user.add("Labelled data", path)
@@ -186,12 +222,23 @@ def test_markup_in_words_labels_and_names_stays_text_and_fetches_nothing(user, w
     user.click("Start training")
     finished(workspace, 1)
     user.sees("Use the model")
-    assert f"{image} {tag} :smile:" in user.page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
-    pages = {"Train": [], "Compare": ["Runs", "Errors"], "Words": ["Lists worth reading"], "Clusters": [], "Models": ["Download"], "Annotate": ["Open it for review", "Labels"]}
+    assert f"{image} {tag} :smile:" in user.page.get_by_test_id("stMain").inner_text().replace(
+        "\u2060", ""
+    )
+    pages = {
+        "Train": [],
+        "Compare": ["Runs", "Errors"],
+        "Words": ["Lists worth reading"],
+        "Clusters": [],
+        "Models": ["Download"],
+        "Annotate": ["Open it for review", "Labels"],
+    }
     for page, sections in pages.items():
         user.visit(page)
         for section in [None, *sections]:
             if section:
                 user.click(section)
             assert not user.page.get_by_test_id("stMain").locator("img, a[href^=http]").count()
-    assert not [url for url in requests if "lure" in url or not url.startswith((user.url, "data:", "blob:"))]
+    assert not [
+        url for url in requests if "lure" in url or not url.startswith((user.url, "data:", "blob:"))
+    ]

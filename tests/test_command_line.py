@@ -10,7 +10,9 @@ from making import SAMPLE, slf
 
 import slf_app
 
-TEXT = "😀 Ms Zorina Quux said that the ferry was safe.\nTrains to Port Zorvale were delayed by snow."
+TEXT = (
+    "😀 Ms Zorina Quux said that the ferry was safe.\nTrains to Port Zorvale were delayed by snow."
+)
 NAMES = [("Zorina Quux", "PER"), ("Port Zorvale", "LOC")]
 
 
@@ -18,24 +20,41 @@ NAMES = [("Zorina Quux", "PER"), ("Port Zorvale", "LOC")]
 def model_path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("engineer")
     slf("convert", SAMPLE / "train.conll", folder / "export.jsonl", "--to", "doccano")
-    slf("train", folder / "export.jsonl", "--unlabeled", SAMPLE / "raw.txt.gz", "-o", folder / "names.slf")
+    slf(
+        "train",
+        folder / "export.jsonl",
+        "--unlabeled",
+        SAMPLE / "raw.txt.gz",
+        "-o",
+        folder / "names.slf",
+    )
     return folder / "names.slf"
 
 
 def imported_by(code):
     script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules)"
-    return set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split())
+    return set(
+        subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, check=True
+        ).stdout.split()
+    )
 
 
 def test_the_library_tags_text_with_character_offsets(model_path):
     spans = slf_app.load(model_path).tag(TEXT)
-    assert [(TEXT[each.start : each.end], each.label) for each in spans] == [(each.text, each.label) for each in spans] == NAMES
+    assert (
+        [(TEXT[each.start : each.end], each.label) for each in spans]
+        == [(each.text, each.label) for each in spans]
+        == NAMES
+    )
     assert all(0.3 < each.confidence <= 1 for each in spans)
 
 
 @pytest.mark.parametrize("text", ["", " \n", "\ud800", "x" * 100_000], ids=range(4))
 def test_odd_text_is_tagged_too(model_path, text):
-    assert all(text[each.start : each.end] == each.text for each in slf_app.load(model_path).tag(text))
+    assert all(
+        text[each.start : each.end] == each.text for each in slf_app.load(model_path).tag(text)
+    )
 
 
 def test_the_card(model_path):
@@ -69,7 +88,9 @@ def test_a_spacy_pipeline_that_is_saved_holds_the_model(model_path, tmp_path):
 def test_tokenised_input_keeps_its_tokens_and_is_scored(model_path, tmp_path):
     gold, tagged = SAMPLE / "test.conll", tmp_path / "tagged.conll"
     slf("tag", model_path, gold, "-o", tagged)
-    assert [each.split("\t")[0] for each in tagged.read_text().strip().split("\n")] == [each.split("\t")[0] for each in gold.read_text().strip().split("\n")]
+    assert [each.split("\t")[0] for each in tagged.read_text().strip().split("\n")] == [
+        each.split("\t")[0] for each in gold.read_text().strip().split("\n")
+    ]
     assert json.loads(slf("evaluate", gold, tagged, "--json").stdout)["f1"] > 0.9
     assert "Chance is unlikely" in slf("evaluate", gold, gold, tagged).stdout
 
@@ -79,8 +100,15 @@ def test_the_fast_writer_and_the_general_one_agree(model_path, tmp_path):
     slf("tag", model_path, tmp_path / "a.txt", "-o", tmp_path / "a.jsonl")
     slf("tag", model_path, tmp_path / "a.txt", "-o", tmp_path / "b.conll", "--scheme", "bilou")
     slf("convert", tmp_path / "b.conll", tmp_path / "c.conll")
-    assert slf("tag", model_path, tmp_path / "a.txt").stdout == (tmp_path / "c.conll").read_text("utf-8")
-    assert json.loads(slf("evaluate", tmp_path / "a.jsonl", tmp_path / "c.conll", "--json").stdout)["f1"] == 1
+    assert slf("tag", model_path, tmp_path / "a.txt").stdout == (tmp_path / "c.conll").read_text(
+        "utf-8"
+    )
+    assert (
+        json.loads(slf("evaluate", tmp_path / "a.jsonl", tmp_path / "c.conll", "--json").stdout)[
+            "f1"
+        ]
+        == 1
+    )
 
 
 def test_convert_writes_token_tab_iob2(tmp_path):

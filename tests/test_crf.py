@@ -27,26 +27,47 @@ class Toy:
 
     def __init__(self, scheme):
         rng, self.scheme = np.random.default_rng(0), scheme
-        self.tag_set, self.labelled = TagSet(labels=("L", "P"), scheme=scheme), Labelled.of(CORPUS, ("L", "P"))
+        self.tag_set, self.labelled = (
+            TagSet(labels=("L", "P"), scheme=scheme),
+            Labelled.of(CORPUS, ("L", "P")),
+        )
         keys = word_keys(self.labelled.batch.words.types)
-        features = Features(window=3, shape_pairs=True).plus(Lexicon.of("real", keys, rng.normal(size=(len(keys) + 1, 2))))
+        features = Features(window=3, shape_pairs=True).plus(
+            Lexicon.of("real", keys, rng.normal(size=(len(keys) + 1, 2)))
+        )
         self.examples = Examples.of(self.labelled, features, self.tag_set)
         self.likelihood = crf.Likelihood(self.examples, 3, 0.1)
         self.vector = rng.normal(0, 0.3, self.likelihood.size).astype(np.float32)
         weights, transitions = self.likelihood.unpack(self.vector)
         keys = {"wide_keys": self.likelihood.wide_keys, "centre_keys": self.likelihood.centre_keys}
-        self.tagger = LinearTagger(tag_set=self.tag_set, features=features, transitions=transitions, **keys, **weights._asdict())
+        self.tagger = LinearTagger(
+            tag_set=self.tag_set,
+            features=features,
+            transitions=transitions,
+            **keys,
+            **weights._asdict(),
+        )
 
     def emission(self, token, first, last):
         tagger, total = self.tagger, np.zeros(len(self.tag_set))
         for offset, seen in enumerate(range(token - 1, token + 2)):
             row = tagger.edge.astype(float)
             if first <= seen < last:
-                row = sum(tagger.wide[tagger.wide_keys == key][0] for each in self.examples.channels for key in each.wide[each.rows[seen]])
-                row = row + self.examples.channels[0].dense[self.examples.channels[0].rows[seen]] @ tagger.dense
+                row = sum(
+                    tagger.wide[tagger.wide_keys == key][0]
+                    for each in self.examples.channels
+                    for key in each.wide[each.rows[seen]]
+                )
+                row = (
+                    row
+                    + self.examples.channels[0].dense[self.examples.channels[0].rows[seen]]
+                    @ tagger.dense
+                )
             total += row.reshape(3, -1)[offset]
         words = self.examples.channels[0]
-        return total + sum(tagger.centre[tagger.centre_keys == key][0] for key in words.centre[words.rows[token]])
+        return total + sum(
+            tagger.centre[tagger.centre_keys == key][0] for key in words.centre[words.rows[token]]
+        )
 
     def spans(self, path):
         return tags_to_spans([parse_tag(self.tag_set.names[tag]) for tag in path])
@@ -56,11 +77,17 @@ class Toy:
         edge = len(self.tag_set)
         for first, last in pairwise(self.labelled.batch.bounds):
             emissions = [self.emission(token, first, last) for token in range(first, last)]
-            yield first, last, {
-                path: sum(each[tag] for each, tag in zip(emissions, path, strict=True)) + sum(self.tagger.transitions[pair] for pair in pairwise((edge, *path, edge)))
-                for path in product(range(edge), repeat=last - first)
-                if spans_to_tags(self.spans(path), len(path), self.scheme) == [self.tag_set.names[tag] for tag in path]
-            }
+            yield (
+                first,
+                last,
+                {
+                    path: sum(each[tag] for each, tag in zip(emissions, path, strict=True))
+                    + sum(self.tagger.transitions[pair] for pair in pairwise((edge, *path, edge)))
+                    for path in product(range(edge), repeat=last - first)
+                    if spans_to_tags(self.spans(path), len(path), self.scheme)
+                    == [self.tag_set.names[tag] for tag in path]
+                },
+            )
 
 
 @pytest.fixture(scope="module", params=["iob2", "iobes"])
@@ -69,20 +96,31 @@ def toy(request):
 
 
 def test_likelihood_is_that_of_all_valid_paths(toy):
-    losses = (logsumexp(list(scores.values())) - scores[tuple(toy.examples.tags[first:last])] for first, last, scores in toy.paths())
+    losses = (
+        logsumexp(list(scores.values())) - scores[tuple(toy.examples.tags[first:last])]
+        for first, last, scores in toy.paths()
+    )
     expected = sum(losses) + 0.1 * np.square(toy.vector).sum()
-    assert toy.likelihood(toy.vector, np.empty_like(toy.vector)) == pytest.approx(expected, rel=1e-4)
+    assert toy.likelihood(toy.vector, np.empty_like(toy.vector)) == pytest.approx(
+        expected, rel=1e-4
+    )
 
 
 def test_gradient_matches_finite_differences(toy):
-    gradient, scratch, rng = np.empty_like(toy.vector), np.empty_like(toy.vector), np.random.default_rng(1)
+    gradient, scratch, rng = (
+        np.empty_like(toy.vector),
+        np.empty_like(toy.vector),
+        np.random.default_rng(1),
+    )
     toy.likelihood(toy.vector, gradient)
     for block in range(5):
         step = np.zeros_like(toy.vector)
         weights, transitions = toy.likelihood.unpack(step)
         part = [*weights, transitions][block]
         part[:] = rng.normal(0, 0.01, part.shape)
-        slope = (toy.likelihood(toy.vector + step, scratch) - toy.likelihood(toy.vector - step, scratch)) / 2
+        slope = (
+            toy.likelihood(toy.vector + step, scratch) - toy.likelihood(toy.vector - step, scratch)
+        ) / 2
         assert gradient @ step == pytest.approx(slope, rel=0.02, abs=2e-4)
 
 
@@ -91,17 +129,27 @@ def test_best_path_and_span_confidences(toy):
     found = toy.tagger.find(batch, confidence=True).by_sentence(batch, toy.tag_set.labels)
     assert any(found)
     for spans, (_, _, scores) in zip(found, toy.paths(), strict=True):
-        assert [each[:3] for each in spans] == [each[:3] for each in toy.spans(max(scores, key=scores.get))]
+        assert [each[:3] for each in spans] == [
+            each[:3] for each in toy.spans(max(scores, key=scores.get))
+        ]
         for span in spans:
-            holding = [score for path, score in scores.items() if span._replace(confidence=None) in toy.spans(path)]
-            assert span.confidence == pytest.approx(np.exp(logsumexp(holding) - logsumexp(list(scores.values()))), abs=1e-4)
+            holding = [
+                score
+                for path, score in scores.items()
+                if span._replace(confidence=None) in toy.spans(path)
+            ]
+            assert span.confidence == pytest.approx(
+                np.exp(logsumexp(holding) - logsumexp(list(scores.values()))), abs=1e-4
+            )
 
 
 def test_the_parts_of_an_explanation_sum_to_the_spans_lead(toy):
     sentence, (_, _, scores) = toy.labelled.batch.select(np.array([0])), next(toy.paths())
     best = max(scores, key=scores.get)
     without = next(path for path in scores if toy.spans(path) == toy.spans(best)[1:])
-    assert sum(part.score for part in explain(toy.tagger, sentence, 0, None)) == pytest.approx(scores[best] - scores[without], abs=1e-3)
+    assert sum(part.score for part in explain(toy.tagger, sentence, 0, None)) == pytest.approx(
+        scores[best] - scores[without], abs=1e-3
+    )
 
 
 def test_explanations_cover_every_feature_of_the_default_model(model, example):
@@ -110,8 +158,12 @@ def test_explanations_cover_every_feature_of_the_default_model(model, example):
     tagger, spans = model.tagger, model.tagger.find(sentence)
     emissions, edge = tagger.lattice(sentence).scores(sentence.bounds), len(tagger.tag_set)
     best, without = (
-        emissions[np.arange(len(tags)), tags].sum() + sum(tagger.path_scores[pair] for pair in pairwise((edge, *tags, edge)))
-        for tags in (tagger.tag_set.encode(each, sentence.token_count) for each in (spans, spans.take(np.arange(1, len(spans)))))
+        emissions[np.arange(len(tags)), tags].sum()
+        + sum(tagger.path_scores[pair] for pair in pairwise((edge, *tags, edge)))
+        for tags in (
+            tagger.tag_set.encode(each, sentence.token_count)
+            for each in (spans, spans.take(np.arange(1, len(spans))))
+        )
     )
     assert sum(part.score for part in parts) == pytest.approx(best - without, abs=1e-3)
     assert {"word", "word vector", "SLF"} <= {part.source for part in parts}
@@ -119,12 +171,23 @@ def test_explanations_cover_every_feature_of_the_default_model(model, example):
 
 @pytest.mark.parametrize("l1", [0, 0.1])
 def test_crfsuites_decoder_and_ours_give_the_same_tags(example, l1):
-    labels, keys = tuple(example.train.labels), word_keys(Batch.of(example.train.sentences).words.types)
-    features = Features().plus(Lexicon.of("negative", keys, -np.random.default_rng(0).random((len(keys) + 1, 2))))
-    examples = Examples.of(Labelled.of(example.train, labels), features, TagSet(labels=labels, scheme="iob2"))
+    labels, keys = (
+        tuple(example.train.labels),
+        word_keys(Batch.of(example.train.sentences).words.types),
+    )
+    features = Features().plus(
+        Lexicon.of("negative", keys, -np.random.default_rng(0).random((len(keys) + 1, 2)))
+    )
+    examples = Examples.of(
+        Labelled.of(example.train, labels), features, TagSet(labels=labels, scheme="iob2")
+    )
     naming, batch = crfsuite.Naming(examples.channels, 5), Batch.of(example.test.sentences)
     peer = crfsuite.train(examples, naming, TrainOptions(l1=l1, l2=0.1))
     tagger = crfsuite.compiled(peer, naming, examples, features)
-    theirs = [int(tag) for items in naming.sentences(features.channels(batch), batch.bounds) for tag in peer.predict_single(items)]
+    theirs = [
+        int(tag)
+        for items in naming.sentences(features.channels(batch), batch.bounds)
+        for tag in peer.predict_single(items)
+    ]
     assert tagger.lattice(batch).best_tags(tagger.path_scores).tolist() == theirs
     assert tagger.dense.any()

@@ -19,13 +19,28 @@ TAGS = st.sampled_from(["O", "B-X", "I-X", "B-Y", "I-Y"])
 def test_scores_agree_with_seqeval(sentences):
     gold, predicted = ([[pair[side] for pair in each] for each in sentences] for side in (0, 1))
     plain = corpus_of(*("w " * len(each) for each in sentences))
-    counts = total(score(*(mentions_of(plain.with_spans(tags_to_spans(list(map(parse_tag, each))) for each in side)) for side in (gold, predicted))).values())
-    theirs = [measure(gold, predicted, zero_division=0) for measure in (precision_score, recall_score, f1_score)]
+    counts = total(
+        score(
+            *(
+                mentions_of(
+                    plain.with_spans(tags_to_spans(list(map(parse_tag, each))) for each in side)
+                )
+                for side in (gold, predicted)
+            )
+        ).values()
+    )
+    theirs = [
+        measure(gold, predicted, zero_division=0)
+        for measure in (precision_score, recall_score, f1_score)
+    ]
     assert [counts.precision or 0, counts.recall or 0, counts.f1 or 0] == pytest.approx(theirs)
 
 
 def test_each_kind_of_error():
-    gold, predicted = corpus_of("[a X] [b X] [c d X] [e X] f"), corpus_of("[a X] [b Y] [c X] d e [f X]")
+    gold, predicted = (
+        corpus_of("[a X] [b X] [c d X] [e X] f"),
+        corpus_of("[a X] [b Y] [c X] d e [f X]"),
+    )
     kinds = [each.kind for each in outcomes(mentions_of(gold), mentions_of(predicted))]
     assert kinds == ["Correct", "Wrong type", "Wrong boundary", "Missed", "Spurious"]
 

@@ -36,7 +36,11 @@ def launch(workspace, example):
     raw = workspace.corpora.add_file("raw", "raw", RawFile(SAMPLE / "raw.txt.gz"), copy=False)
 
     def start(rounds, raw=(raw,)):
-        return workspace.launch("run", TrainOptions(method="slf", rounds=rounds, stop_early=False), Inputs(train=train, raw=raw))
+        return workspace.launch(
+            "run",
+            TrainOptions(method="slf", rounds=rounds, stop_early=False),
+            Inputs(train=train, raw=raw),
+        )
 
     return start
 
@@ -53,15 +57,23 @@ def supervised(workspace):
 
 def worker_of(workspace, run_id):
     wait_for(lambda: len(workspace.runs.get(run_id).rounds) >= 2)
-    return psutil.Process(workspace.database.rows("SELECT process FROM runs WHERE id = ?", run_id)[0][0])
+    return psutil.Process(
+        workspace.database.rows("SELECT process FROM runs WHERE id = ?", run_id)[0][0]
+    )
 
 
 def outcome(workspace, run_id):
     run = workspace.runs.get(run_id)
-    return run.status, [each.series for each in run.rounds], stored.to_bytes(workspace.runs.model(run))
+    return (
+        run.status,
+        [each.series for each in run.rounds],
+        stored.to_bytes(workspace.runs.model(run)),
+    )
 
 
-def test_a_killed_run_shows_as_interrupted_and_resumes_to_the_same_result(workspace, launch, supervised):
+def test_a_killed_run_shows_as_interrupted_and_resumes_to_the_same_result(
+    workspace, launch, supervised
+):
     killed, whole = launch(15), launch(15)
     worker_of(workspace, killed).kill()
     wait_for(lambda: Workspace(workspace.folder).runs.get(killed).status == "interrupted")
@@ -108,7 +120,9 @@ def test_a_full_disk_interrupts_a_run_and_spoils_nothing(workspace, launch, monk
 
 def test_checkpoints_spare_the_fits_of_the_same_run_only(example, cache, tmp_path, monkeypatch):
     def scores(data):
-        training = Training(data, TrainOptions(method="slf", rounds=1, folds=0), Facilities(cache, tmp_path))
+        training = Training(
+            data, TrainOptions(method="slf", rounds=1, folds=0), Facilities(cache, tmp_path)
+        )
         return [each.f1("test") for each in training.results()]
 
     monkeypatch.setattr(checkpoints, "_WORTH_KEEPING_SECONDS", 0)
@@ -134,8 +148,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts(train, example, tmp
         text = text.plus(Batch.of(example.test.sentences[:size]))
     layouts = layouts_of(job, text, ["caps"])
     task = partial(_dying_once, tmp_path / "died", partial(predicted_cells, tagger, layouts))
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster, mapper_for(cluster.scheduler_address) as mapper:
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        mapper_for(cluster.scheduler_address) as mapper,
+    ):
         remote = add_up(layouts, replace(text, mapper=mapper).map(task, ""))
     local = count_predictions(job, tagger, text, layouts)
     assert (tmp_path / "died").exists() and local.words.counts.any()
-    assert all(np.array_equal(ours.counts, theirs.counts) for ours, theirs in zip(local.tallies, remote.tallies, strict=True))
+    assert all(
+        np.array_equal(ours.counts, theirs.counts)
+        for ours, theirs in zip(local.tallies, remote.tallies, strict=True)
+    )

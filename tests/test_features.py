@@ -18,12 +18,17 @@ from slf_app.features.slf_table import KINDS, Layout, add_up
 from slf_app.features.table_files import read_table, table_to_csv
 from slf_app.features.vocabulary import vocabulary_of
 
-WORKED = Labelled.of(corpus_of("in [Oslo LOC] today", "[Oslo Bank ORG] rose in [oslo LOC]", "in time"), ("LOC", "ORG"))
+WORKED = Labelled.of(
+    corpus_of("in [Oslo LOC] today", "[Oslo Bank ORG] rose in [oslo LOC]", "in time"),
+    ("LOC", "ORG"),
+)
 
 
 def tally_of(attribute="word", kinds=KINDS, reach=1):
     vocabulary = vocabulary_of(RawText().only(WORKED.batch), attribute, 1, 100)
-    layout = Layout(vocabulary=vocabulary, kinds=kinds, labels=("LOC", "ORG"), window=3, reach=reach)
+    layout = Layout(
+        vocabulary=vocabulary, kinds=kinds, labels=("LOC", "ORG"), window=3, reach=reach
+    )
     return add_up([layout], [[layout.cells(WORKED.batch, WORKED.spans)]]).words
 
 
@@ -58,14 +63,18 @@ def test_smoothing_pulls_towards_the_share_of_the_whole_text():
 def test_the_strongest_words_leave_out_the_known_ones():
     tally = tally_of()
     vocabulary = tally.layout.vocabulary
-    rows = word_lists.strongest(tally, "word", 1, 5, vocabulary.rows_of(Words.of(["Bank", "unknown"])))
+    rows = word_lists.strongest(
+        tally, "word", 1, 5, vocabulary.rows_of(Words.of(["Bank", "unknown"]))
+    )
     assert vocabulary.words.take(rows).strings == ["oslo"]
 
 
 def test_an_exported_table_reads_back(tmp_path):
     tally, words = tally_of(), Words.of(["Oslo", "in", "unseen"])
     (tmp_path / "table.csv").write_bytes(table_to_csv(tally, 1))
-    assert read_table(tmp_path / "table.csv").look_up(words)[1] == pytest.approx(tally.lexicon(KINDS, 1).look_up(words)[1], abs=1e-3)
+    assert read_table(tmp_path / "table.csv").look_up(words)[1] == pytest.approx(
+        tally.lexicon(KINDS, 1).look_up(words)[1], abs=1e-3
+    )
 
 
 def test_vocabulary_counts_stay_exact_when_it_must_be_pruned():
@@ -74,7 +83,9 @@ def test_vocabulary_counts_stay_exact_when_it_must_be_pruned():
     for text in texts:
         raw = raw.plus(Batch.of_tokens([text]))
     vocabulary = vocabulary_of(raw, "word", 2, 10)
-    assert vocabulary.counts.tolist() == [sum(text.count(word) for text in texts) for word in vocabulary.words.strings]
+    assert vocabulary.counts.tolist() == [
+        sum(text.count(word) for text in texts) for word in vocabulary.words.strings
+    ]
     assert vocabulary.words.strings[:3] == ["w1", "w2", "w3"]
 
 
@@ -84,7 +95,13 @@ def test_a_gazetteer_takes_the_longest_entry_within_a_sentence():
     assert list(zip(found.starts, found.ends, strict=True)) == [(0, 3), (4, 5)]
 
 
-@pytest.mark.parametrize("content", ["entry,label\nSan Remo,LOC\nAda,PER\n", "My list\r\n\r\nLabel;Entry\r\nLOC;San Remo\r\n;\r\nPER;Ada"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "entry,label\nSan Remo,LOC\nAda,PER\n",
+        "My list\r\n\r\nLabel;Entry\r\nLOC;San Remo\r\n;\r\nPER;Ada",
+    ],
+)
 def test_word_lists_in_a_table(tmp_path, content):
     (tmp_path / "lists.csv").write_text(content, newline="")
     assert read_word_lists(tmp_path / "lists.csv") == {"LOC": ["San Remo"], "PER": ["Ada"]}
@@ -94,20 +111,27 @@ def test_swapping_keeps_every_context_and_every_labelled_phrase(example):
     def parts(labelled):
         sentences = [labelled.batch.sentence_tokens(each) for each in range(len(labelled.batch))]
         names = []
-        for tokens, spans in zip(sentences, labelled.spans.by_sentence(labelled.batch, example.train.labels), strict=True):
+        for tokens, spans in zip(
+            sentences, labelled.spans.by_sentence(labelled.batch, example.train.labels), strict=True
+        ):
             for span in reversed(spans):
                 names.append((span.label, tokens[span.start : span.end]))
                 tokens[span.start : span.end] = [span.label]
         return sentences, names
 
     labelled = Labelled.of(example.train, example.train.labels)
-    (contexts, names), (new_contexts, new_names) = parts(labelled), parts(with_spans_swapped(labelled, np.random.default_rng(0)))
+    (contexts, names), (new_contexts, new_names) = (
+        parts(labelled),
+        parts(with_spans_swapped(labelled, np.random.default_rng(0))),
+    )
     assert (new_contexts, sorted(new_names)) == (contexts, sorted(names))
     assert new_names != names
 
 
 def test_word_vectors_group_words_by_use_and_unseen_ones_by_spelling(model):
-    monday, friday, timber, misspelt = model.tagger.features.embeddings[0].look_up(Words.of(["monday", "Friday", "timber", "timberr"]))
+    monday, friday, timber, misspelt = model.tagger.features.embeddings[0].look_up(
+        Words.of(["monday", "Friday", "timber", "timberr"])
+    )
     assert monday @ friday > monday @ timber + 1
     assert misspelt @ timber > misspelt @ monday + 1
 

@@ -18,7 +18,10 @@ from slf_app.corpus.formats.writer import WRITERS, Output, corpus_to_bytes
 from slf_app.errors import InputError
 from slf_app.options.reading import ReadOptions
 
-CASES = [json.loads(line) for line in (Path(__file__).parent / "data/cases.jsonl").read_text("utf-8").splitlines()]
+CASES = [
+    json.loads(line)
+    for line in (Path(__file__).parent / "data/cases.jsonl").read_text("utf-8").splitlines()
+]
 REFUSALS = {"how to give the names": "--tag-names", "that it is empty": "empty"}
 TEXT, SPANS = "Zoë Ek left Oslo", [("Zoë Ek", "PER"), ("Oslo", "LOC")]
 ROWS = [("Zoë", "B-PER"), ("Ek", "I-PER"), ("left", "O"), ("Oslo", "B-LOC")]
@@ -27,7 +30,9 @@ OBJECTS = [{"start": start, "end": end, "label": label} for start, end, label in
 
 
 def lines(pattern, head=""):
-    return head + "".join(pattern.format(n=n, word=word, tag=tag) + "\n" for n, (word, tag) in enumerate(ROWS, 1))
+    return head + "".join(
+        pattern.format(n=n, word=word, tag=tag) + "\n" for n, (word, tag) in enumerate(ROWS, 1)
+    )
 
 
 EXPORTS = {
@@ -35,13 +40,33 @@ EXPORTS = {
     "germeval.tsv": lines("{n}\t{word}\t{tag}\tO", "#\tsource\n"),
     "uner.iob2": lines("{n}\t{word}\t{tag}\t-\t-", f"# text = {TEXT}\n"),
     "studio.conll": lines("{word} -X- _ {tag}", "-DOCSTART- -X- O\n"),
-    "kaggle.csv": lines(",{word},NN,{tag}", "Sentence #,Word,POS,Tag\n").replace("\n,", "\nSentence: 1,", 1),
-    "excel.csv": lines("1;{word};{tag}", "My corpus;;\n;;\nSENTENCE;TOKEN;LABEL\n").replace("\n", "\r\n"),
-    "hub.jsonl": json.dumps({"tokens": [word for word, _ in ROWS], "ner_tags": [tag for _, tag in ROWS]}),
+    "kaggle.csv": lines(",{word},NN,{tag}", "Sentence #,Word,POS,Tag\n").replace(
+        "\n,", "\nSentence: 1,", 1
+    ),
+    "excel.csv": lines("1;{word};{tag}", "My corpus;;\n;;\nSENTENCE;TOKEN;LABEL\n").replace(
+        "\n", "\r\n"
+    ),
+    "hub.jsonl": json.dumps(
+        {"tokens": [word for word, _ in ROWS], "ner_tags": [tag for _, tag in ROWS]}
+    ),
     "doccano.jsonl": json.dumps({"text": TEXT, "label": MARKS}),
     "prodigy.jsonl": json.dumps({"text": TEXT, "spans": OBJECTS, "answer": "accept"}),
     "spacy.json": json.dumps([[TEXT, {"entities": MARKS}]]),
-    "studio.json": json.dumps([{"data": {"text": TEXT}, "annotations": [{"result": [{"type": "labels", "value": each | {"labels": [each["label"]]}} for each in OBJECTS]}]}]),
+    "studio.json": json.dumps(
+        [
+            {
+                "data": {"text": TEXT},
+                "annotations": [
+                    {
+                        "result": [
+                            {"type": "labels", "value": each | {"labels": [each["label"]]}}
+                            for each in OBJECTS
+                        ]
+                    }
+                ],
+            }
+        ]
+    ),
     "pubtator.txt": "1|t|Zoë Ek\n1|a|left Oslo\n1\t0\t6\tZoë Ek\tPER\tx\n1\t12\t16\tOslo\tLOC\tx\n",
 }
 
@@ -59,7 +84,10 @@ def test_hard_cases(tmp_path, case):
         return
     corpus = read(tmp_path, case["file"], case["content"]).corpus
     assert phrases(corpus) == list(map(tuple, case["spans"]))
-    assert "sentences" not in case or [list(each.tokens) for each in corpus.sentences] == case["sentences"]
+    assert (
+        "sentences" not in case
+        or [list(each.tokens) for each in corpus.sentences] == case["sentences"]
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -84,23 +112,38 @@ def test_conllu_is_one_tag_a_token(tmp_path):
 
 
 def test_integer_tags_take_their_names(tmp_path):
-    found = read(tmp_path, "a.jsonl", '{"tokens": ["Bob", "ran"], "ner_tags": [1, 0]}', tag_names=("O", "B-PER"))
+    found = read(
+        tmp_path,
+        "a.jsonl",
+        '{"tokens": ["Bob", "ran"], "ner_tags": [1, 0]}',
+        tag_names=("O", "B-PER"),
+    )
     assert phrases(found.corpus) == [("Bob", "PER")]
 
 
 def test_losses_are_listed_with_their_lines(tmp_path):
     records = [
         {"text": TEXT, "spans": OBJECTS, "answer": "reject"},
-        {"text": TEXT, "spans": [*OBJECTS, {"start": 4, "end": 6, "label": "PER"}], "answer": "accept"},
+        {
+            "text": TEXT,
+            "spans": [*OBJECTS, {"start": 4, "end": 6, "label": "PER"}],
+            "answer": "accept",
+        },
     ]
     found = read(tmp_path, "a.jsonl", "\n".join(map(json.dumps, records)))
-    assert [(each.place, each.lost) for each in found.changes] == [("a.jsonl, line 1", 2), ("a.jsonl, line 2", 1)]
+    assert [(each.place, each.lost) for each in found.changes] == [
+        ("a.jsonl, line 1", 2),
+        ("a.jsonl, line 2", 1),
+    ]
 
 
 def test_twin_labels_are_pointed_out_and_can_be_merged(tmp_path):
     content = "a B-PER\nb B-per\nc B-X\n"
     assert "look like one" in " ".join(read(tmp_path, "a.conll", content).warnings())
-    assert phrases(read(tmp_path, "a.conll", content, relabel=("per=PER", "X=")).corpus) == [("a", "PER"), ("b", "PER")]
+    assert phrases(read(tmp_path, "a.conll", content, relabel=("per=PER", "X=")).corpus) == [
+        ("a", "PER"),
+        ("b", "PER"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +171,10 @@ def test_a_zip_is_read_in_place_and_writes_nothing(tmp_path):
     assert [each.name for each in tmp_path.rglob("*.*")] == ["a.zip"]
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.csv", 'id,text\n1,"One, two."\n'), ("a.jsonl", '{"text": "One, two."}')])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", 'id,text\n1,"One, two."\n'), ("a.jsonl", '{"text": "One, two."}')],
+)
 def test_raw_text_from_a_column(tmp_path, name, content):
     (tmp_path / name).write_text(content)
     assert next(read_blocks(tmp_path / name)).texts == ["One, two."]
@@ -143,26 +189,78 @@ def test_a_report_holds_no_formula():
 
 @st.composite
 def corpora(draw):
-    words = st.sampled_from(["a", "Zoë", "😀", '"', ",", ";", "#", "NA", "007", "=1", "'", "O", "B-X", "x.y", "<b>", "\\", "_"])
+    words = st.sampled_from(
+        [
+            "a",
+            "Zoë",
+            "😀",
+            '"',
+            ",",
+            ";",
+            "#",
+            "NA",
+            "007",
+            "=1",
+            "'",
+            "O",
+            "B-X",
+            "x.y",
+            "<b>",
+            "\\",
+            "_",
+        ]
+    )
     documents = []
     for number in range(draw(st.integers(1, 3))):
         tokens, spans = ["Start"], [Span(0, 1, "PER")]
-        for run, label in draw(st.lists(st.tuples(st.lists(words, min_size=1, max_size=3), st.sampled_from([None, "PER", "cell-line", "Ünit"])), max_size=5)):
+        for run, label in draw(
+            st.lists(
+                st.tuples(
+                    st.lists(words, min_size=1, max_size=3),
+                    st.sampled_from([None, "PER", "cell-line", "Ünit"]),
+                ),
+                max_size=5,
+            )
+        ):
             spans += [Span(len(tokens), len(tokens) + len(run), label)] if label else []
             tokens += run
-        documents.append(Document(f"d{number}", " ".join(tokens), (Sentence(tuple(tokens), spaced_sentence(tokens).starts, tuple(spans)),)))
+        documents.append(
+            Document(
+                f"d{number}",
+                " ".join(tokens),
+                (Sentence(tuple(tokens), spaced_sentence(tokens).starts, tuple(spans)),),
+            )
+        )
     return Corpus(tuple(documents))
 
 
 @pytest.mark.parametrize("name", [each for each in WRITERS if each != "report"])
-@given(corpus=corpora(), scheme=st.sampled_from(["iob2", "iob1", "iobes", "bilou"]), marked=st.booleans())
+@given(
+    corpus=corpora(),
+    scheme=st.sampled_from(["iob2", "iob1", "iobes", "bilou"]),
+    marked=st.booleans(),
+)
 def test_what_we_write_reads_back(tmp_path_factory, name, corpus, scheme, marked):
     content = corpus_to_bytes(corpus, Output(name, scheme, marked))
-    assert phrases(read(tmp_path_factory.getbasetemp(), f"back{WRITERS[name].suffix}", content).corpus) == phrases(corpus)
+    assert phrases(
+        read(tmp_path_factory.getbasetemp(), f"back{WRITERS[name].suffix}", content).corpus
+    ) == phrases(corpus)
 
 
 @settings(max_examples=400)
-@given(name=st.sampled_from(list(EXPORTS)), changes=st.lists(st.tuples(st.integers(0, 300), st.integers(0, 6), st.binary(max_size=2) | st.sampled_from([b"null", b"[]", b"{}", b"-1", b"1e99", b"\n", b'"', b"\t"])), min_size=1, max_size=3))
+@given(
+    name=st.sampled_from(list(EXPORTS)),
+    changes=st.lists(
+        st.tuples(
+            st.integers(0, 300),
+            st.integers(0, 6),
+            st.binary(max_size=2)
+            | st.sampled_from([b"null", b"[]", b"{}", b"-1", b"1e99", b"\n", b'"', b"\t"]),
+        ),
+        min_size=1,
+        max_size=3,
+    ),
+)
 def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, name, changes):
     content = bytearray(EXPORTS[name].encode())
     for at, length, new in changes:

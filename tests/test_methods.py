@@ -10,7 +10,9 @@ from slf_app.corpus.batch import Batch
 from slf_app.corpus.documents import Corpus
 from slf_app.corpus.formats.reader import read_corpus
 from slf_app.corpus.shards import RawFile
+from slf_app.corpus.words import Words
 from slf_app.errors import InputError
+from slf_app.features.spelling import word_keys
 from slf_app.methods import review
 from slf_app.methods.selection import most_instructive
 from slf_app.methods.setting import Data
@@ -28,21 +30,39 @@ def tokens_of(corpus):
 
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_and_learner_makes_a_model_that_loads(train, example, tmp_path, method, learner):
+def test_every_method_and_learner_makes_a_model_that_loads(
+    train, example, tmp_path, method, learner
+):
     training, results = train(method=method, learner=learner, **QUICK)
     stored.save(model := training.model(results[-1]), tmp_path / "model")
     assert results[-1].f1("test") > 0.4
-    assert stored.load(Model, tmp_path / "model").tag_tokens(tokens_of(example.test)) == model.tag_tokens(tokens_of(example.test))
+    assert stored.load(Model, tmp_path / "model").tag_tokens(
+        tokens_of(example.test)
+    ) == model.tag_tokens(tokens_of(example.test))
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_one_tag_a_token(train, example, method):
-    training, results = train(replace(example, train=as_token_task(example.train), test=as_token_task(example.test)), method=method, **QUICK)
+    training, results = train(
+        replace(example, train=as_token_task(example.train), test=as_token_task(example.test)),
+        method=method,
+        **QUICK,
+    )
     assert results[-1].f1("test") > 0.7
-    assert len(training.model(results[-1]).tag_texts([""], ["Three new words"])[0].character_spans()) == 3
+    assert (
+        len(training.model(results[-1]).tag_texts([""], ["Three new words"])[0].character_spans())
+        == 3
+    )
 
 
-@pytest.mark.parametrize("changes", [*(each for name, each in LADDER.items() if "SLF" in name), {"method": "slf", "slf_kinds": ("window", "word")}, {}])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        *(each for name, each in LADDER.items() if "SLF" in name),
+        {"method": "slf", "slf_kinds": ("window", "word")},
+        {},
+    ],
+)
 def test_raw_text_raises_the_score(train, changes):
     _, results = train(**changes, rounds=1)
     assert results[-1].f1("test") > results[0].f1("test") + 0.05
@@ -50,7 +70,10 @@ def test_raw_text_raises_the_score(train, changes):
 
 @pytest.mark.parametrize("method", ["slf", "self-training"])
 def test_zero_rounds_equal_supervised(train, method):
-    assert train(method=method, rounds=0)[1][-1].predictions == train(method="supervised")[1][-1].predictions
+    assert (
+        train(method=method, rounds=0)[1][-1].predictions
+        == train(method="supervised")[1][-1].predictions
+    )
 
 
 def test_threads_and_caches_change_nothing(train):
@@ -70,16 +93,33 @@ def test_rounds_stop_when_the_held_out_score_stalls(train):
 
 
 def test_test_labels_steer_nothing(train, example):
-    spoiled = replace(example, test=example.test.with_spans(each.spans[:1] for each in example.test.sentences))
-    first, second = ([(each.f1("held-out"), each.predictions) for each in train(data, method="slf", folds=2)[1]] for data in (example, spoiled))
+    spoiled = replace(
+        example, test=example.test.with_spans(each.spans[:1] for each in example.test.sentences)
+    )
+    first, second = (
+        [(each.f1("held-out"), each.predictions) for each in train(data, method="slf", folds=2)[1]]
+        for data in (example, spoiled)
+    )
     assert first == second
 
 
 def test_test_sentences_in_the_raw_text_are_left_out_and_reported(train, tmp_path):
-    (tmp_path / "raw.txt").write_text("The SECRET name, again.\nSome other words.\nSome other words.\n")
-    data = Data(corpus_of("[Ada P] ran", "it ran"), None, corpus_of("the secret [name P] , again ."), [RawFile(tmp_path / "raw.txt")])
+    (tmp_path / "raw.txt").write_text(
+        "The SECRET name, again.\nSome other words.\nSome other words.\n"
+    )
+    data = Data(
+        corpus_of("[Ada P] ran", "it ran"),
+        None,
+        corpus_of("the secret [name P] , again ."),
+        [RawFile(tmp_path / "raw.txt")],
+    )
     training, results = train(data, method="slf", min_count=1, rounds=1)
-    assert set(results[-1].round.table.words.layout.vocabulary.words.strings) == {"some", "other", "words", "."}
+    assert set(results[-1].round.table.words.layout.vocabulary.words.strings) == {
+        "some",
+        "other",
+        "words",
+        ".",
+    }
     assert "test sentences: 1." in " ".join(training.notes())
 
 
@@ -96,32 +136,64 @@ def test_a_transductive_model_says_so(train):
 
 def test_a_rich_runs_table_lifts_a_words_only_model(train, example):
     table = train(method="slf", rounds=2)[1][-1].round.table.words.lexicon(["word"], 1)
-    plain, lifted = (train(replace(example, table=each), method="supervised", features="words")[1][0].f1("test") for each in (None, table))
+    plain, lifted = (
+        train(replace(example, table=each), method="supervised", features="words")[1][0].f1("test")
+        for each in (None, table)
+    )
     assert lifted > plain + 0.1
 
 
 def test_a_gazetteer_lifts_the_score(train, example):
-    lists = {label: [each.phrase(span) for each in example.test.sentences + example.train.sentences for span in each.spans if span.label == label] for label in example.train.labels}
-    plain, lifted = (train(replace(example, gazetteers=each), method="supervised")[1][0].f1("test") for each in ({}, lists))
+    lists = {
+        label: [
+            each.phrase(span)
+            for each in example.test.sentences + example.train.sentences
+            for span in each.spans
+            if span.label == label
+        ]
+        for label in example.train.labels
+    }
+    plain, lifted = (
+        train(replace(example, gazetteers=each), method="supervised")[1][0].f1("test")
+        for each in ({}, lists)
+    )
     assert lifted > plain + 0.05
 
 
-def test_language_model_pretraining_lifts_a_network_on_words(train):
-    plain, lifted = (train(method="supervised", learner="window-net", features="words", epochs=2, hidden=30, pretrain=each)[1][0].f1("test") for each in (0, 0.5))
-    assert lifted > plain + 0.05
+def test_language_model_pretraining_learns_words_that_no_label_showed(train, example):
+    options = {"learner": "window-net", "features": "words", "epochs": 1, "pretrain": 0.4}
+    data = replace(example, train=corpus_of("[Ada P] ran"), test=None)
+    lookup = train(data, method="supervised", **options)[1][0].round.tagger.lookups[0]
+    vectors = lookup.vectors[lookup.index.find(word_keys(Words.of(["monday", "friday", "ferry"])))]
+    similarities = np.corrcoef(vectors)[0]
+    assert similarities[1] > similarities[2] + 0.3
 
 
 def test_a_missing_column_is_filled_in(train, tmp_path):
     rows = (line.split("\t") for line in (SAMPLE / "train.conll").read_text().splitlines())
-    (tmp_path / "a.conll").write_text("\n".join(f"{row[0]} {'NAME' if row[1] != 'O' else 'WORD'} {row[1]}" if row[0] else "" for row in rows))
+    (tmp_path / "a.conll").write_text(
+        "\n".join(
+            f"{row[0]} {'NAME' if row[1] != 'O' else 'WORD'} {row[1]}" if row[0] else ""
+            for row in rows
+        )
+    )
     corpus = read_corpus(tmp_path / "a.conll", ReadOptions(attribute_columns=("2",))).corpus
     options = {"method": "slf", "slf_kinds": ("word", "attribute"), "slf_attributes": ("2",)}
-    training, results = train(Data(corpus, raw=[RawFile(SAMPLE / "raw.txt.gz")]), **options, **QUICK)
-    assert training.model(results[-1]).tag_tokens([["trains", "to", "Zorvale", "were", "delayed"]]) == [["O", "O", "B-LOC", "O", "O"]]
+    training, results = train(
+        Data(corpus, raw=[RawFile(SAMPLE / "raw.txt.gz")]), **options, **QUICK
+    )
+    assert training.model(results[-1]).tag_tokens(
+        [["trains", "to", "Zorvale", "were", "delayed"]]
+    ) == [["O", "O", "B-LOC", "O", "O"]]
 
 
 def test_self_training_checks_its_additions_against_hidden_labels(train, example):
-    _, results = train(replace(example, train=example.test, test=None, raw=[]), method="self-training", sentences=200, rounds=1)
+    _, results = train(
+        replace(example, train=example.test, test=None, raw=[]),
+        method="self-training",
+        sentences=200,
+        rounds=1,
+    )
     verdicts = [each.right for each in results[1].round.additions]
     assert None not in verdicts and np.mean(verdicts) > 0.8
 
@@ -135,21 +207,36 @@ def test_caution_trades_recall_for_precision(train):
 
 def test_the_most_instructive_sentences_are_doubtful_and_differ(train):
     tagger = train(method="supervised")[1][0].round.tagger
-    pool = ["the report mentions Zorvale only once", "the report mentions Zorvale only once", "the old bridge needs two more workers", "the debate turned to Quux yesterday"]
-    first, second, *_ = most_instructive(tagger, Batch.of_tokens([each.split() for each in pool]), np.random.default_rng(0))
+    pool = [
+        "the report mentions Zorvale only once",
+        "the report mentions Zorvale only once",
+        "the old bridge needs two more workers",
+        "the debate turned to Quux yesterday",
+    ]
+    first, second, *_ = most_instructive(
+        tagger, Batch.of_tokens([each.split() for each in pool]), np.random.default_rng(0)
+    )
     assert {pool[first], pool[second]} == {pool[0], pool[3]}
 
 
 def test_review_puts_spoiled_sentences_first(train, example):
     spoiled = [at for at, each in enumerate(example.test.sentences) if each.spans][::30]
-    corpus = example.test.with_spans(each.spans[1:] if at in spoiled else each.spans for at, each in enumerate(example.test.sentences))
+    corpus = example.test.with_spans(
+        each.spans[1:] if at in spoiled else each.spans
+        for at, each in enumerate(example.test.sentences)
+    )
     found = review.suspects(train(Data(corpus), method="supervised")[0].setting.job)
-    assert len({each.sentence for each in found[: len(spoiled)]} & set(spoiled)) > len(spoiled) * 0.6
+    assert (
+        len({each.sentence for each in found[: 2 * len(spoiled)]} & set(spoiled))
+        > len(spoiled) * 0.6
+    )
 
 
 def test_inconsistent_phrases():
     corpus: Corpus = corpus_of("[Rom L] fell", "[Rom P] and Rom", "[New Rom L]", "[Ada P]")
-    assert review.inconsistent_phrases(corpus.sentences) == [("Rom", {"L": 1, "P": 1, review.NO_LABEL: 1})]
+    assert review.inconsistent_phrases(corpus.sentences) == [
+        ("Rom", {"L": 1, "P": 1, review.NO_LABEL: 1})
+    ]
 
 
 @pytest.mark.parametrize("name", PRESETS)

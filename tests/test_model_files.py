@@ -19,7 +19,9 @@ MODELS = sorted(FROZEN.glob("version-*/*.slf"))
 
 def contents(path):
     with safe_open(path, "numpy") as file:
-        return json.loads(file.metadata()["slf"]), {name: file.get_tensor(name) for name in list(file.keys())}
+        return json.loads(file.metadata()["slf"]), {
+            name: file.get_tensor(name) for name in list(file.keys())
+        }
 
 
 def forge(path, header, arrays):
@@ -32,7 +34,10 @@ def forge(path, header, arrays):
 def test_models_of_every_format_version_tag_as_they_did(path):
     expected = json.loads((path.parent / "expected.json").read_text())
     spans = slf_app.load(path).tag(expected["text"])
-    assert [[each.start, each.end, each.label, pytest.approx(each.confidence, abs=1e-3)] for each in spans] == expected[path.stem]
+    assert [
+        [each.start, each.end, each.label, pytest.approx(each.confidence, abs=1e-3)]
+        for each in spans
+    ] == expected[path.stem]
 
 
 def test_a_newer_model_is_refused(tmp_path):
@@ -42,7 +47,15 @@ def test_a_newer_model_is_refused(tmp_path):
         slf_app.load(tmp_path / "model")
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"", lambda data: data[:-1] + bytes([data[-1] ^ 1]), lambda data: b"\x80\x04N."])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-9],
+        lambda data: b"",
+        lambda data: data[:-1] + bytes([data[-1] ^ 1]),
+        lambda data: b"\x80\x04N.",
+    ],
+)
 def test_a_damaged_model_is_refused(tmp_path, damage):
     (tmp_path / "model").write_bytes(damage(MODELS[0].read_bytes()))
     with pytest.raises(slf_app.InputError, match="damaged"):
@@ -61,11 +74,37 @@ def mutated(path, rng):
     if rng.random() < 0.5:
         name = rng.choice(list(arrays))
         array = arrays[name]
-        changes = [array[:-1], array[..., :-1], array[:0], array.T, array.astype(np.float64), np.full_like(array, 127), ~array if array.dtype.kind != "f" else array * np.nan]
+        changes = [
+            array[:-1],
+            array[..., :-1],
+            array[:0],
+            array.T,
+            array.astype(np.float64),
+            np.full_like(array, 127),
+            ~array if array.dtype.kind != "f" else array * np.nan,
+        ]
         return header, arrays | {name: np.ascontiguousarray(changes[rng.integers(len(changes))])}
     content = json.loads(header["content"])
     holder, key = (leaves := list(_leaves(content)))[rng.integers(len(leaves))]
-    values = [None, -1, 0, 1, 3, 10**12, 1e39, "", "iobes", "tokens", "HMM", "words", "word pieces", [], {}, True, *arrays]
+    values = [
+        None,
+        -1,
+        0,
+        1,
+        3,
+        10**12,
+        1e39,
+        "",
+        "iobes",
+        "tokens",
+        "HMM",
+        "words",
+        "word pieces",
+        [],
+        {},
+        True,
+        *arrays,
+    ]
     holder[key] = values[rng.integers(len(values))]
     return header | {"content": json.dumps(content)}, arrays
 
@@ -76,6 +115,9 @@ def test_a_hostile_model_is_refused_or_tags_within_the_text(tmp_path, path):
     for _ in range(refused):
         forge(tmp_path / "model", *mutated(path, rng))
         with suppress(slf_app.InputError), np.errstate(all="ignore"):
-            assert all(0 <= each.start < each.end <= len(TEXT) for each in slf_app.load(tmp_path / "model").tag(TEXT))
+            assert all(
+                0 <= each.start < each.end <= len(TEXT)
+                for each in slf_app.load(tmp_path / "model").tag(TEXT)
+            )
             refused -= 1
     assert refused > 75

@@ -20,7 +20,11 @@ def cut(text, **style):
 @pytest.mark.parametrize(
     ("text", "style", "expected"),
     [
-        ("Dr. Quill's cost: 1,200.50. It rose!", {}, ["Dr. Quill 's cost : 1,200.50 .", "It rose !"]),
+        (
+            "Dr. Quill's cost: 1,200.50. It rose!",
+            {},
+            ["Dr. Quill 's cost : 1,200.50 .", "It rose !"],
+        ),
         ("The IL-2 gene (p53).", {}, ["The IL-2 gene ( p53 ) ."]),
         ("The IL-2.5 gene", {"splits": "punctuation"}, ["The IL - 2 . 5 gene"]),
         ("one\ntwo\n\nthree", {"lines_end_sentences": False}, ["one two", "three"]),
@@ -31,9 +35,18 @@ def test_tokens_and_sentences(text, style, expected):
     assert [" ".join(each.tokens) for each in cut(text, **style)] == expected
 
 
-@given(st.text(st.sampled_from([*"aZ9 .,'-\n\r\t@/é中", "😀", "\u0301", "\u200d", "\u00a0"]), max_size=60), st.sampled_from(["words", "hyphens", "punctuation"]))
+@given(
+    st.text(
+        st.sampled_from([*"aZ9 .,'-\n\r\t@/é中", "😀", "\u0301", "\u200d", "\u00a0"]), max_size=60
+    ),
+    st.sampled_from(["words", "hyphens", "punctuation"]),
+)
 def test_tokens_cover_the_text_at_their_offsets(text, splits):
-    placed = [(start, token) for each in cut(text, splits=splits) for start, token in zip(each.starts, each.tokens, strict=True)]
+    placed = [
+        (start, token)
+        for each in cut(text, splits=splits)
+        for start, token in zip(each.starts, each.tokens, strict=True)
+    ]
     assert all(text.startswith(token, start) for start, token in placed)
     assert "".join(token for _, token in placed) == "".join(text.split())
 
@@ -44,10 +57,20 @@ def test_a_huge_line_without_a_stop_is_cut_into_bounded_sentences():
 
 
 def test_the_style_is_read_off_the_data():
-    assert infer_tokeniser(corpus_of(*["IL - 2 rose 1 . 5 fold"] * 5).sentences).splits == "punctuation"
+    assert (
+        infer_tokeniser(corpus_of(*["IL - 2 rose 1 . 5 fold"] * 5).sentences).splits
+        == "punctuation"
+    )
     assert infer_tokeniser(corpus_of(*["IL-2 rose 1.5 fold"] * 5).sentences).splits == "words"
-    assert not lines_end_sentences(["this paragraph was wrapped by\nan editor at a fixed width and\ngoes on for some more lines of\nthe same length."])
-    assert lines_end_sentences(["One sentence.\nAnother, much longer sentence.\nA headline\nThe end."])
+    assert not lines_end_sentences(
+        [
+            "this paragraph was wrapped by\nan editor at a fixed width and\ngoes on for some "
+            "more lines of\nthe same length."
+        ]
+    )
+    assert lines_end_sentences(
+        ["One sentence.\nAnother, much longer sentence.\nA headline\nThe end."]
+    )
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -68,7 +91,9 @@ def test_splitting_and_joining_undo_each_other():
 
 
 def test_cutting_a_token_keeps_its_offsets():
-    sentence = edits.rewritten(sentence_of("😀 anti-Bob"), ["😀", "anti-", "Bob"], [Span(2, 3, "P")])
+    sentence = edits.rewritten(
+        sentence_of("😀 anti-Bob"), ["😀", "anti-", "Bob"], [Span(2, 3, "P")]
+    )
     assert sentence.character_spans() == [Span(7, 10, "P")]
 
 

@@ -16,9 +16,16 @@ from slf_app.options.presets import PRESETS
 
 
 def repaired(text, tags, common=None):
-    batch, numbers = Batch.of_tokens([text.split()]), np.array([TAG_NAMES.index(tag) for tag in tags], np.int32)
+    batch, numbers = (
+        Batch.of_tokens([text.split()]),
+        np.array([TAG_NAMES.index(tag) for tag in tags], np.int32),
+    )
     capitals = starts_with_capital(batch.words.types)[batch.words.ids]
-    result = drop_common_words(numbers, batch, capitals, common) if common else substitute(numbers, batch.bounds, capitals)
+    result = (
+        drop_common_words(numbers, batch, capitals, common)
+        if common
+        else substitute(numbers, batch.bounds, capitals)
+    )
     return "".join(TAG_NAMES[tag] for tag in result)
 
 
@@ -26,15 +33,44 @@ def test_bio_substitution():
     assert repaired("Soy de la Vega Roja", "IOIII") == "BOOBI"
 
 
-@pytest.mark.parametrize(("text", "tags", "expected"), [("También Vega", "BB", "OB"), ("La Mancha", "BI", "BI"), ("La Vega", "BI", "OB"), ("La de Vega", "BII", "OOB")])
+@pytest.mark.parametrize(
+    ("text", "tags", "expected"),
+    [
+        ("También Vega", "BB", "OB"),
+        ("La Mancha", "BI", "BI"),
+        ("La Vega", "BI", "OB"),
+        ("La de Vega", "BII", "OOB"),
+    ],
+)
 def test_frequency_repair_with_its_bigram_guard(text, tags, expected):
-    raw = Batch.of_tokens(["también la Vega también la casa la una La Mancha También de Vega".split()])
+    raw = Batch.of_tokens(
+        [
+            [
+                "también",
+                "la",
+                "Vega",
+                "también",
+                "la",
+                "casa",
+                "la",
+                "una",
+                "La",
+                "Mancha",
+                "También",
+                "de",
+                "Vega",
+            ]
+        ]
+    )
     assert repaired(text, tags, CommonWords.of(RawText().only(raw))) == expected
 
 
 def test_gain_ratio():
     labels = np.array([0, 0, 1, 1])
-    assert [neighbours.gain_ratio(np.array(each), labels) for each in ([0, 0, 1, 1], [0, 1, 2, 3], [0, 1, 0, 1])] == pytest.approx([1, 0.5, 0])
+    assert [
+        neighbours.gain_ratio(np.array(each), labels)
+        for each in ([0, 0, 1, 1], [0, 1, 2, 3], [0, 1, 0, 1])
+    ] == pytest.approx([1, 0.5, 0])
 
 
 def test_nearest_neighbour_against_brute_force():
@@ -46,8 +82,15 @@ def test_nearest_neighbour_against_brute_force():
     for query in queries:
         distances = (rows != query) @ weights
         votes = Counter(labels[np.isclose(distances, distances.min())])
-        expected.append(max(votes, key=lambda label: (votes[label], (labels == label).sum(), -label)))
-    assert neighbours.fit(rows.astype(np.uint64), labels, 3)(queries.astype(np.uint64)).argmax(axis=1).tolist() == expected
+        expected.append(
+            max(votes, key=lambda label: (votes[label], (labels == label).sum(), -label))
+        )
+    assert (
+        neighbours.fit(rows.astype(np.uint64), labels, 3)(queries.astype(np.uint64))
+        .argmax(axis=1)
+        .tolist()
+        == expected
+    )
 
 
 def test_quotas_keep_the_ratio_and_the_total():
@@ -64,8 +107,17 @@ def test_the_papers_preset_has_its_seeds_curves_and_forty_iterations(train):
     assert sum(name.startswith("detection") for name in results[-1].series["test"]) == 3
 
 
-@pytest.mark.parametrize(("voting", "backers"), [("voted", {2, 3}), ("agreed", {2}), ("crossed", {1})])
+@pytest.mark.parametrize(
+    ("voting", "backers"), [("voted", {2, 3}), ("agreed", {2}), ("crossed", {1})]
+)
 def test_who_backs_an_added_span(train, voting, backers):
-    _, results = train(method="two-stage", voting=voting, rounds=4, selection="random", seed_spans=20)
-    added = [each for result in results for each in result.round.additions if each.stage == "classification"]
+    _, results = train(
+        method="two-stage", voting=voting, rounds=4, selection="random", seed_spans=20
+    )
+    added = [
+        each
+        for result in results
+        for each in result.round.additions
+        if each.stage == "classification"
+    ]
     assert {len(each.voters.split(", ")) for each in added} == backers

@@ -26,11 +26,20 @@ CORPUS = corpus_of("[Ada P] ran", "to [Rom L]")
 def annotations(workspace, tmp_path):
     (tmp_path / "raw.txt").write_text("Ada met Ada Ek. Nobody came. Ada left." + " More text." * 60)
     raw = workspace.corpora.add_file("raw", "raw", RawFile(tmp_path / "raw.txt"), copy=True)
-    return workspace.annotations(projects.start_project(workspace, "mine", Project(task="spans", labels=[Label(name="P")], raw=raw)))
+    return workspace.annotations(
+        projects.start_project(
+            workspace, "mine", Project(task="spans", labels=[Label(name="P")], raw=raw)
+        )
+    )
 
 
 def send(annotations, item, spans=(), status="accepted", **more):
-    editing.apply(annotations, editing.Event(number=1, id=item.id, status=status, tokens=item.sentence.tokens, spans=spans, **more))
+    editing.apply(
+        annotations,
+        editing.Event(
+            number=1, id=item.id, status=status, tokens=item.sentence.tokens, spans=spans, **more
+        ),
+    )
 
 
 def current(workspace, annotations):
@@ -55,7 +64,9 @@ def test_a_failed_import_leaves_nothing(workspace):
 def test_deleting_never_touches_a_file_that_was_named_on_disk(workspace, tmp_path):
     (tmp_path / "mine.txt").write_text("text")
     for copy in (True, False):
-        workspace.corpora.delete(workspace.corpora.add_file("raw", "raw", RawFile(tmp_path / "mine.txt"), copy))
+        workspace.corpora.delete(
+            workspace.corpora.add_file("raw", "raw", RawFile(tmp_path / "mine.txt"), copy)
+        )
     assert list(tmp_path.rglob("mine.txt")) == [tmp_path / "mine.txt"]
 
 
@@ -88,7 +99,11 @@ def test_a_newer_or_damaged_workspace_is_refused_untouched(workspace):
     assert path.read_bytes() == b"not a database" * 100
 
 
-@pytest.mark.parametrize("archive", sorted(Path(__file__).parent.glob("data/version-*/workspace.zip")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(
+    "archive",
+    sorted(Path(__file__).parent.glob("data/version-*/workspace.zip")),
+    ids=lambda path: path.parent.name,
+)
 def test_workspaces_of_every_format_version_open_whole(tmp_path, archive):
     shutil.unpack_archive(archive, tmp_path)
     workspace = Workspace(tmp_path)
@@ -96,10 +111,15 @@ def test_workspaces_of_every_format_version_open_whole(tmp_path, archive):
     (run,) = workspace.runs.all()
     assert workspace.version(names["train"]).summary.sentences == 40
     assert workspace.corpora.file(names["raw"]).path.read_text().startswith("During")
-    assert phrases(current(workspace, workspace.annotations(names["notes"]))) == [("Aledar Regatta", "EVENT")]
+    assert phrases(current(workspace, workspace.annotations(names["notes"]))) == [
+        ("Aledar Regatta", "EVENT")
+    ]
     assert (run.status, len(run.rounds)) == ("finished", 2)
     assert workspace.runs.model(run).labels == workspace.runs.table(run.id, 1).words.layout.labels
-    assert workspace.runs.predictions(run.id, "held-out") and workspace.runs.exam(run.facts.exams["held-out"]).sentences
+    assert (
+        workspace.runs.predictions(run.id, "held-out")
+        and workspace.runs.exam(run.facts.exams["held-out"]).sentences
+    )
 
 
 def test_only_accepted_sentences_are_in_the_corpus(workspace, annotations):
@@ -108,13 +128,18 @@ def test_only_accepted_sentences_are_in_the_corpus(workspace, annotations):
     send(annotations, second)
     send(annotations, third, [(0, 1, "P")], "flagged")
     corpus = current(workspace, annotations)
-    assert ([each.text for each in corpus.documents], phrases(corpus)) == (["Ada met Ada Ek.\nNobody came."], [("Ada Ek", "P")])
+    assert ([each.text for each in corpus.documents], phrases(corpus)) == (
+        ["Ada met Ada Ek.\nNobody came."],
+        [("Ada Ek", "P")],
+    )
 
 
 def test_a_run_keeps_the_version_that_it_saw(workspace, annotations):
     first = annotations.with_status("new")[0]
     send(annotations, first, [(0, 1, "P")])
-    run = workspace.runs.get(workspace.launch("run", TrainOptions(), Inputs(train=annotations.corpus_id)))
+    run = workspace.runs.get(
+        workspace.launch("run", TrainOptions(), Inputs(train=annotations.corpus_id))
+    )
     send(annotations, first, [(2, 4, "P")])
     assert phrases(current(workspace, annotations)) == [("Ada Ek", "P")]
     assert phrases(workspace.corpora.load(run.inputs.versions["train"])) == [("Ada", "P")]
@@ -128,7 +153,10 @@ def test_joining_never_accepts_what_nobody_looked_at(workspace, annotations):
 def test_marking_a_phrase_spares_longer_spans_and_accepts_nothing(annotations):
     send(annotations, annotations.with_status("new")[0], [(2, 4, "P")])
     projects.mark(annotations, projects.unmarked(annotations, "ADA", "P"))
-    marked = [(item.status, [item.sentence.phrase(span) for span in item.sentence.spans]) for item in annotations.containing("ada")]
+    marked = [
+        (item.status, [item.sentence.phrase(span) for span in item.sentence.spans])
+        for item in annotations.containing("ada")
+    ]
     assert marked == [("accepted", ["Ada", "Ada Ek"]), ("new", ["Ada"])]
 
 
@@ -163,11 +191,18 @@ def test_a_public_corpus_is_checked_cached_and_credited(workspace, tmp_path, mon
     checksum = hashlib.sha256((SAMPLE / "train.conll").read_bytes()).hexdigest()
 
     def entry(port, checksum):
-        return catalogue.PublicCorpus("Toy", "CC0", "Its makers", {"train": (f"http://127.0.0.1:{port}/train.conll", checksum)})
+        return catalogue.PublicCorpus(
+            "Toy",
+            "CC0",
+            "Its makers",
+            {"train": (f"http://127.0.0.1:{port}/train.conll", checksum)},
+        )
 
     with pytest.raises(InputError, match="cannot be reached"):
         catalogue.install(workspace, entry(free_port(), checksum))
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=SAMPLE)) as server:
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=SAMPLE)
+    ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         with pytest.raises(InputError, match="checksum"):
             catalogue.install(workspace, entry(server.server_port, "0" * 64))

@@ -96,7 +96,7 @@ class KeyIndex:
     """The position of each key in an array, for many keys at once."""
 
     def __init__(self, keys: np.ndarray) -> None:
-        self.parts = _empty_slots(len(keys)), np.require(keys, np.uint64, "CW"), _SPREAD
+        self.parts = _empty_slots(len(keys)), np.require(keys, np.uint64, ["C", "W"]), _SPREAD
         _insert(*self.parts)
 
     def find(self, wanted: np.ndarray) -> np.ndarray:

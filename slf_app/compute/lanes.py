@@ -22,7 +22,7 @@ def padded_width(width: int) -> int:
     return -(-width // LANES) * LANES
 
 
-def pad(array: np.ndarray, fill: float = 0.0) -> np.ndarray:
+def pad(array: np.ndarray, fill: float | np.floating = 0.0) -> np.ndarray:
     """A float32 copy whose last axis is a whole number of lanes."""
     width = array.shape[-1]
     padded = np.full((*array.shape[:-1], padded_width(width)), fill, np.float32)

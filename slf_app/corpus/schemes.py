@@ -69,7 +69,7 @@ def ill_formed_edges(tags: Sequence[Tag], spans: Iterable[Span], scheme: str) ->
 
 
 def spans_to_tags(spans: Iterable[Span], length: int, scheme: str = "iob2") -> list[str]:
-    first, inner, last, only = SCHEMES[scheme]
+    first, inner, last, only = tuple(SCHEMES[scheme])
     tags = [OUTSIDE] * length
     for start, end, label, _ in spans:
         letters = [first, *[inner] * (end - start - 2), last] if end - start > 1 else [only]

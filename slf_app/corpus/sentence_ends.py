@@ -74,7 +74,7 @@ def _sentence_starts(
             ends_here = not role & (_CLOSER | _WIDE_STOP)
         else:
             spaced = starts[token] > ends[token - 1]
-            ends_here = stop and spaced and (not role & _CARRIES_ON or length > _LONG_SENTENCE)
+            ends_here = stop != 0 and spaced and (not role & _CARRIES_ON or length > _LONG_SENTENCE)
         if ends_here or forced[token] or length >= LONGEST_SENTENCE:
             opens[token], first, stop = True, token, 0
     return opens

@@ -1,7 +1,6 @@
 """How a text capitalises its words: as a feature, and for Kozareva's frequency repair."""
 
 from functools import cached_property, partial
-from typing import Self
 
 import numpy as np
 
@@ -84,8 +83,8 @@ class CommonWords(Stored):
     """Pairs, such as La Mancha, whose first word is more often written with one."""
 
     @classmethod
-    def of(cls, text: RawText) -> Self:
-        def count() -> Self:
+    def of(cls, text: RawText) -> "CommonWords":
+        def count() -> "CommonWords":
             parts = zip(
                 *text.spread(_ENOUGH_TOKENS).map(_votes, "Counting capitals", False), strict=True
             )
@@ -94,7 +93,7 @@ class CommonWords(Stored):
             )
             return cls(words=words[word_votes < 0], guards=pairs[pair_votes > 0])
 
-        return text.cached(cls, "common words", count)
+        return text.cached(CommonWords, "common words", count)
 
     @cached_property
     def _indices(self) -> tuple[KeyIndex, KeyIndex]:

@@ -11,7 +11,8 @@ from slf_app.compute.ragged import lengths_to_bounds
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """The word is one channel. A column or a word list, which the word does not settle, is another."""
+    """The word is one channel. A column or a word list, which the word does not
+    settle, is another."""
 
     rows: np.ndarray
     """Each token's row."""

@@ -71,7 +71,8 @@ def _read(path: Path) -> WordLists:
     if len(lists) > MOST_LISTS:
         raise InputError(
             f"{path.name}: its second column names {len(lists):,} lists, past the limit of "
-            f"{MOST_LISTS}. Give the entry first and its label second, or an entry a line in a .txt."
+            f"{MOST_LISTS}. "
+            "Give the entry first and its label second, or an entry a line in a .txt."
         )
     return lists
 

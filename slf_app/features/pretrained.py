@@ -23,7 +23,8 @@ _TABLE_NAMES = (
     "embed_tokens.weight",
     "tok_embeddings.weight",
 )
-# Byte-level vocabularies write each byte as a printable character, the unprintable ones from 256 up.
+# Byte-level vocabularies write each byte as a printable character, the unprintable ones
+# from 256 up.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTE_OF = {256 + at: byte for at, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))}
 
@@ -32,7 +33,8 @@ def _file(name: str, file: str) -> Path:
     if Path(name).is_dir():
         if not (Path(name) / file).is_file():
             raise InputError(
-                f"{name}: the folder has no {file}. Save the model with safetensors and a fast tokenizer."
+                f"{name}: the folder has no {file}. "
+                "Save the model with safetensors and a fast tokenizer."
             )
         return Path(name) / file
     import huggingface_hub
@@ -41,7 +43,8 @@ def _file(name: str, file: str) -> Path:
         return Path(huggingface_hub.hf_hub_download(name, file))
     except Exception as error:  # its errors come from several HTTP libraries
         raise InputError(
-            f"{quote(name)} is no folder, and Hugging Face did not give its {file} ({type(error).__name__}). "
+            f"{quote(name)} is no folder, and Hugging Face did not give its {file} "
+            f"({type(error).__name__}). "
             "Check the name, such as google-bert/bert-base-cased, and the connection."
         ) from None
 

@@ -130,8 +130,8 @@ class Tally(Stored):
         )
 
     def distribution(self, kind: Kind, smoothing: float) -> np.ndarray:
-        """Each word's share of each label, under a Beta prior whose mean is the label's share of the
-        whole text. The last row, for unknown words, is that mean."""
+        """Each word's share of each label, under a Beta prior whose mean is the label's share of
+        the whole text. The last row, for unknown words, is that mean."""
         counts, chances = self.class_counts(kind)
         prior = (counts.sum(0) / max(chances.sum(), 1)).astype(np.float32)
         shares = np.empty((len(counts) + 1, len(prior)), np.float32)

@@ -1,7 +1,8 @@
 """Word vectors from raw text: counts of neighbouring words, scaled as in CCA (Stratos et al. 2015)
 and reduced by an SVD. Rare and unseen words lean on the words that are spelled like them."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -49,7 +50,8 @@ def _neighbour_counts(vocabulary: Vocabulary, batch: Batch) -> sparse.csr_matrix
 def _from_contexts(raw: RawText, vocabulary: Vocabulary) -> np.ndarray:
     from sklearn.utils.extmath import randomized_svd
 
-    matrix = sum(raw.map(partial(_neighbour_counts, vocabulary), "Counting contexts", False)).sqrt()
+    counts = raw.map(partial(_neighbour_counts, vocabulary), "Counting contexts", False)
+    matrix = reduce(add, counts).sqrt()
     by_word, by_context = (np.asarray(matrix.sum(axis)).ravel() for axis in (1, 0))
     matrix.data /= np.sqrt(
         by_word.repeat(np.diff(matrix.indptr)) * (by_context**0.75)[matrix.indices]

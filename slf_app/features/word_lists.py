@@ -1,4 +1,5 @@
-"""Lists worth reading from an SLF table. Each function returns rows of its vocabulary, best first."""
+"""Lists worth reading from an SLF table. Each function returns rows of its
+vocabulary, best first."""
 
 import numpy as np
 
@@ -64,7 +65,8 @@ def nearest(tally: Tally, row: int, count: int) -> np.ndarray:
 
 
 def worth_mapping(tally: Tally, count: int) -> np.ndarray:
-    """Frequent words, but mostly those that have to do with spans: the others all lie on one spot."""
+    """Frequent words, but mostly those that have to do with spans: the others all
+    lie on one spot."""
     common = slice(20 * count)
     telling = sum(shares(tally, kind, common).sum(axis=1) for kind in tally.layout.kinds[:3]) > 0.15
     chosen = np.flatnonzero(telling)[: count * 9 // 10]

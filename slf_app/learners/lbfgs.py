@@ -31,7 +31,7 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
         )
         for position in range(len(some)):
             part += some[position] * others[position]
-        result += part
+        result += float(part)
     return result
 
 

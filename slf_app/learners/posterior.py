@@ -24,7 +24,8 @@ class Chain:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Scaled so that a path's probability is the product of its potentials and transition factors."""
+    """Scaled so that a path's probability is the product of its potentials and
+    transition factors."""
 
     chain: Chain
     bounds: np.ndarray

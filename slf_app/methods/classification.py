@@ -30,7 +30,7 @@ def co_train(
     ):
         current = _round(job, detection, voters, additions)
         yield current
-        spans = candidates(detection and detection.tagger, pool)
+        spans = candidates(detection.tagger if detection else None, pool)
         rows = span_rows(pool, spans, job.triggers, job.features.gazetteers)
         beliefs = np.stack([each.probabilities(rows) for each in voters])
         # Over the rounds, not in each, so that a class too rare for one place still gets its turn.

@@ -44,7 +44,11 @@ def suspects(job: Job) -> list[Suspect]:
             spans.by_sentence(batch, tag_set.labels),
             strict=True,
         )
-        return [Suspect(*row) for *row, gold in rows if row[-1] != gold]
+        return [
+            Suspect(number, suspicion, found)
+            for number, suspicion, found, gold in rows
+            if found != gold
+        ]
 
     found = [each for some in parallel_map(judge, np.unique(parts)) for each in some]
     return sorted(found, key=lambda each: -each.suspicion)

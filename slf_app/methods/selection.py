@@ -17,7 +17,8 @@ def most_instructive(
     tagger: SequenceTagger, pool: Batch, rng: np.random.Generator
 ) -> Iterator[int]:
     """Sentences by their doubt per token, with a little chance. A word counts only in the first
-    sentence that is chosen with it, which keeps the choice diverse and passes over near-duplicates."""
+    sentence that is chosen with it, which keeps the choice diverse and passes over
+    near-duplicates."""
     doubts = 1 - tagger.marginals(pool).max(axis=1)
     words = np.unique(word_keys(pool.words.types), return_inverse=True)[1].take(pool.words.ids)
     costs = (pool.lengths + _READING_COST) * rng.lognormal(0, _SPREAD, len(pool))

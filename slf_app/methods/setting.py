@@ -86,7 +86,8 @@ def _check(data: Data, options: TrainOptions) -> None:
         if corpus and corpus.labels and not set(corpus.labels) & set(data.train.labels):
             raise InputError(
                 f"The {name} data shares no label with the training data "
-                f"({quote(', '.join(corpus.labels))} against {quote(', '.join(data.train.labels))}). "
+                f"({quote(', '.join(corpus.labels))} against "
+                f"{quote(', '.join(data.train.labels))}). "
                 "Choose the same tag column in both, or rename the labels."
             )
         if corpus and not corpus.labels:
@@ -109,8 +110,10 @@ def _fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
         column = batch.columns[name]
         if len(column.types) > limits.LABELS:
             raise InputError(
-                f"The attribute column {quote(name)} has {len(column.types):,} different values, past "
-                f"the limit of {limits.LABELS}. Leave it out: no tagger could fill it in for new text."
+                f"The attribute column {quote(name)} has {len(column.types):,} different "
+                "values, past "
+                f"the limit of {limits.LABELS}. Leave it out: "
+                "no tagger could fill it in for new text."
             )
         progress.report(f"Learning to fill in {name}")
         labelled = Labelled(batch, Spans(tokens, tokens + 1, column.ids))

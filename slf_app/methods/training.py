@@ -83,7 +83,10 @@ class Training:
         """What the user should know about how the data was used."""
         job = self.setting.job
         if self.setting.left_out:
-            yield f"Raw sentences left out, since they are dev or test sentences: {self.setting.left_out:,}."
+            yield (
+                "Raw sentences left out, since they are dev or test sentences: "
+                f"{self.setting.left_out:,}."
+            )
         if self.options.transductive:
             yield TRANSDUCTIVE_WARNING
         if self.data.raw and not self.options.reads_raw_text:
@@ -146,7 +149,8 @@ class Training:
             number += 1
 
     def trade_off(self, result: Result) -> dict[float, Counts]:
-        """Held-out counts at each step from more recall to more precision, where there is a choice."""
+        """Held-out counts at each step from more recall to more precision, where
+        there is a choice."""
         tag_set = self.setting.job.tag_set
         curve: dict[float, list[Counts]] = {}
         for chain, exam in self._exams.get(HELD_OUT, ()) if tag_set.task == "spans" else ():

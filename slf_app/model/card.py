@@ -5,7 +5,8 @@ from pydantic import Field, JsonValue
 from slf_app.stored import Stored
 
 RAW_WORDS_WARNING = (
-    "This model holds words from its labelled data and from the raw text, as hashes that anyone can "
+    "This model holds words from its labelled data and from the raw text, as hashes that "
+    "anyone can "
     "test a guessed word against. Do not share it more widely than those texts."
 )
 TRANSDUCTIVE_WARNING = "Transductive: the test text was seen in training, without its labels."

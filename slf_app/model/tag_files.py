@@ -64,7 +64,7 @@ def _conll_block(model: Model, block: Block) -> np.ndarray:
     endings[batch.bounds[1:] - 1] += len(tag_set)
     tails = [f"\t{name}{end}".encode() for end in ("\n", "\n\n") for name in tag_set.names]
     types = batch.words.types
-    widths = 1 + sum((types.chars >= limit).view(np.uint8) for limit in (0x80, 0x800, 0x10000))
+    widths = np.digitize(types.chars, (0, 0x80, 0x800, 0x10000))  # in bytes of UTF-8
     edges = lengths_to_bounds(widths)[types.bounds]
     edges = np.concatenate([edges, edges[-1] + np.cumsum([len(tail) for tail in tails])])
     text = bytearray(types.text.encode(errors="surrogatepass") + b"".join(tails))

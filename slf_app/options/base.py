@@ -23,7 +23,12 @@ def option(
 ) -> Any:
     """`choices` maps each value to its name in plain words. `when` gives the values that other
     options must have for this one to matter."""
-    extra: Any = {"choices": dict(choices or {}), "when": dict(when or {}), "group": group, "unset": unset}
+    extra: Any = {
+        "choices": dict(choices or {}),
+        "when": dict(when or {}),
+        "group": group,
+        "unset": unset,
+    }
     return Field(default, title=title, description=description, json_schema_extra=extra, **bounds)
 
 

@@ -74,17 +74,24 @@ class TrainOptions(OptionSet):
         None,
         "Labelled sentences",
         "Keep the labels of only so many random sentences; the others join the raw text.",
-        unset="All", group=DATA,
+        unset="All",
+        group=DATA,
         ge=1,
     )
     raw_tokens: int | None = option(
-        None, "Raw tokens", "Use only the first so many tokens of the raw text.", unset="All", group=DATA, ge=1
+        None,
+        "Raw tokens",
+        "Use only the first so many tokens of the raw text.",
+        unset="All",
+        group=DATA,
+        ge=1,
     )
     folds: int | None = option(
         None,
         "Held-out folds",
         "Without a dev set, how many fifths of the labelled data are held out in turn for scoring. "
-        "By default, enough for 10,000 tokens. With 0 nothing is scored, and the last round is kept.",
+        "By default, enough for 10,000 tokens. "
+        "With 0 nothing is scored, and the last round is kept.",
         group=DATA,
         ge=0,
         le=5,
@@ -129,7 +136,8 @@ class TrainOptions(OptionSet):
     scheme: str | None = option(
         None,
         "Tag scheme",
-        "How spans are turned into tags inside the tagger. IOBES also marks where they end. By default, IOBES for the recommended method and else IOB2.",
+        "How spans are turned into tags inside the tagger. IOBES also marks where they end. "
+        "By default, IOBES for the recommended method and else IOB2.",
         choices={"iob2": "IOB2", "iobes": "IOBES"},
         when=_FITTED,
         group=TAGGER,
@@ -137,7 +145,8 @@ class TrainOptions(OptionSet):
     l2: float | None = option(
         None,
         "L2 penalty",
-        "Larger values keep the weights smaller. By default, 0.4 for the recommended method and else 0.1.",
+        "Larger values keep the weights smaller. "
+        "By default, 0.4 for the recommended method and else 0.1.",
         when=_CRFS,
         group=TAGGER,
         ge=1e-6,
@@ -187,9 +196,11 @@ class TrainOptions(OptionSet):
     pretrained: str | None = option(
         None,
         "Pretrained embeddings",
-        "A Hugging Face model, such as google-bert/bert-base-cased, or its folder. Only its word-piece table is used, and goes into the model file.",
+        "A Hugging Face model, such as google-bert/bert-base-cased, or its folder. "
+        "Only its word-piece table is used, and goes into the model file.",
         when={"method": ("recommended",)},
-        unset="None", group=METHOD,
+        unset="None",
+        group=METHOD,
     )
     rounds: int | None = option(
         None,
@@ -212,7 +223,8 @@ class TrainOptions(OptionSet):
         "Kinds of SLF",
         "What is counted. Word: the classes a word is given (eq. 4). Window: the classes anywhere "
         "near it (eq. 2). Boundary: the spans that start after it and end before it. Attribute: as "
-        "word, for endings and the like. Clustered: the word's k-means group, as a discrete feature.",
+        "word, for endings and the like. Clustered: "
+        "the word's k-means group, as a discrete feature.",
         choices={
             "word": "Word",
             "window": "Window",
@@ -234,7 +246,8 @@ class TrainOptions(OptionSet):
     slf_source: str = option(
         "raw",
         "Text that SLF counts",
-        "The last two are the paper's controls. Transductive SLF sees the test text, without labels.",
+        "The last two are the paper's controls. "
+        "Transductive SLF sees the test text, without labels.",
         choices={"raw": "Raw text", "train": "Training labels", "test": "Test text (transductive)"},
         when=_SLF,
         group=METHOD,
@@ -306,7 +319,8 @@ class TrainOptions(OptionSet):
         "Seed tokens",
         "The labelled tokens that detection starts from. By default, all.",
         when=_TWO_STAGE,
-        unset="All", group=METHOD,
+        unset="All",
+        group=METHOD,
         ge=3,
     )
     seed_spans: int | None = option(
@@ -314,7 +328,8 @@ class TrainOptions(OptionSet):
         "Seed spans",
         "The labelled spans that classification starts from. By default, all.",
         when=_STAGES,
-        unset="All", group=METHOD,
+        unset="All",
+        group=METHOD,
         ge=1,
     )
     seed_choice: str = option(
@@ -360,7 +375,8 @@ class TrainOptions(OptionSet):
     frequency_repair: bool = option(
         True,
         "Frequency repair",
-        "A capitalised word that is usually written small starts no span, unless its bigram says so.",
+        "A capitalised word that is usually written small starts no span, unless its "
+        "bigram says so.",
         when=_TWO_STAGE,
         group=METHOD,
     )
@@ -375,14 +391,16 @@ class TrainOptions(OptionSet):
     repair_pool: bool = option(
         True,
         "Check before adding",
-        "Repair the pool too, and add only tags that agree with the word's capital. The paper repairs only the output.",
+        "Repair the pool too, and add only tags that agree with the word's capital. "
+        "The paper repairs only the output.",
         when=_TWO_STAGE,
         group=METHOD,
     )
     voting: str = option(
         "voted",
         "Co-training rule",
-        "Voted: where nearest neighbour and tree disagree, an HMM decides. Agreed: only what both say. Crossed: each teaches the other.",
+        "Voted: where nearest neighbour and tree disagree, an HMM decides. Agreed: "
+        "only what both say. Crossed: each teaches the other.",
         choices={"voted": "Voted", "agreed": "Agreed", "crossed": "Crossed"},
         when=_TWO_STAGE,
         group=METHOD,

@@ -42,7 +42,8 @@ def figure(x: str = "", y: str = "", height: int = 360) -> go.Figure:
 def stacked_shares(
     rows: Sequence[str], shares: Mapping[str, Sequence[float]], colours: Mapping[str, str]
 ) -> go.Figure:
-    """A bar for each row, cut into its labels' shares. What is left of the bar is outside any span."""
+    """A bar for each row, cut into its labels' shares. What is left of the bar is
+    outside any span."""
     chart = figure(height=40 + 26 * len(rows))
     for label, values in shares.items():
         if max(values, default=0) >= 0.005:
@@ -69,7 +70,7 @@ def stacked_shares(
 def show(chart: go.Figure, name: str, **more: Any) -> Any:
     picture = {"format": "png", "filename": file_name(name, ""), "scale": 3}
     config = {"displaylogo": False, "toImageButtonOptions": picture, "showSendToCloud": False}
-    return st.plotly_chart(chart, config=config, **{"key": f"chart {name}"} | more)
+    return st.plotly_chart(chart, config=config, key=f"chart {name}", **more)
 
 
 def download_figure(chart: go.Figure, name: str) -> None:

@@ -9,7 +9,6 @@ from slf_app.options.base import Spec
 from slf_app.ui.widgets import KEPT
 
 
-
 def _as_widget_value(spec: Spec, value: Any) -> Any:
     if spec.many:
         return list(value) if spec.choices else ", ".join(map(str, value))

@@ -15,7 +15,7 @@ from slf_app.ui.messages import explained, plain, show_pending
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.2rem 3rem; max-width: 1500px; }
 [data-testid="stHeader"] { background: transparent; height: 2.6rem; min-height: 0; }
-[data-testid="stSidebar"][aria-expanded="true"] { min-width: 200px !important; width: 200px !important; }
+[data-testid="stSidebar"][aria-expanded="true"] { min-width: 200px; width: 200px !important; }
 [data-testid="stHeaderActionElements"] { display: none; }
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
 [data-testid="stDataFrame"] [data-testid="stElementToolbar"] { display: none; }
@@ -57,5 +57,6 @@ def show(pages: list[Any]) -> None:
     except Exception:
         logging.exception("The page failed")
         st.error(
-            "This page met a fault in SLF Workbench. Your data is safe, and the terminal has the details."
+            "This page met a fault in SLF Workbench. "
+            "Your data is safe, and the terminal has the details."
         )

@@ -1,6 +1,7 @@
 """The workspace, and what is worth keeping in memory between reruns."""
 
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -48,7 +49,7 @@ def assistant(corpus_id: int) -> Assistant:
     return Assistant(workspace(), corpus_id)
 
 
-BY_KEPT_ROUND = {Run: lambda run: (run.id, run.kept, run.caution)}
+BY_KEPT_ROUND: Any = {Run: lambda run: (run.id, run.kept, run.caution)}
 """Hash functions for caching what follows from a run's model."""
 
 
@@ -69,7 +70,8 @@ def label_colours() -> dict[str, str]:
 
 @st.cache_resource(show_spinner=False, max_entries=4, hash_funcs=BY_KEPT_ROUND)
 def training_text(run: Run) -> tuple[Batch, Batch]:
-    """The sentences whose labels the run saw, and those of the same corpus that it took as raw text."""
+    """The sentences whose labels the run saw, and those of the same corpus that it
+    took as raw text."""
     whole = corpus(run.inputs.versions["train"])
     labelled, rest = budget(whole, run.options.sentences or len(whole.sentences), run.options.seed)
     return Batch.of(labelled.sentences), Batch.of(rest.sentences)

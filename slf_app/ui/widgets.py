@@ -145,7 +145,10 @@ def table(
         name: st.column_config.NumberColumn(format="%.2f") for name in frame.select_dtypes("float")
     }
     more |= {"column_config": numbers | more.get("column_config", {})}
-    more |= {"row_height": _ROW_HEIGHT, "height": "content" if len(frame) <= most_rows else _ROW_HEIGHT * most_rows + 50}
+    more |= {
+        "row_height": _ROW_HEIGHT,
+        "height": "content" if len(frame) <= most_rows else _ROW_HEIGHT * most_rows + 50,
+    }
     if clickable:
         more |= {"on_select": "rerun", "selection_mode": "single-cell"}
     event = st.dataframe(frame, key=key, hide_index=True, placeholder="", **more)

@@ -121,7 +121,10 @@ class Annotations:
 
     def items(self, ids: Sequence[int]) -> list[Item]:
         """In the order given, less any that no longer exist."""
-        query = "SELECT s.* FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value WHERE +corpus = ? ORDER BY j.key"
+        query = (
+            "SELECT s.* FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value WHERE "
+            "+corpus = ? ORDER BY j.key"
+        )
         return list(map(_item, self._database.rows(query, json.dumps(list(ids)), self.corpus_id)))
 
     def with_status(self, status: Status, limit: int = -1) -> list[Item]:
@@ -150,7 +153,8 @@ class Annotations:
             "AND start {} s.start ORDER BY start {} LIMIT 1)"
         )
         query = (
-            f"SELECT s.id, {side.format('content', '<', 'DESC')}, {side.format('content', '>', 'ASC')}, "
+            f"SELECT s.id, {side.format('content', '<', 'DESC')}, "
+            f"{side.format('content', '>', 'ASC')}, "
             f"{side.format('id', '>', 'ASC')} "
             "FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value"
         )
@@ -224,7 +228,11 @@ class Annotations:
             revision = connection.execute(
                 "SELECT revision FROM corpora WHERE id = ?", (self.corpus_id,)
             ).fetchone()[0]
-            query = "SELECT * FROM sentences WHERE corpus = ? AND document IN (SELECT document FROM sentences WHERE corpus = ? AND status = 'accepted') ORDER BY document, start"
+            query = (
+                "SELECT * FROM sentences WHERE corpus = ? AND document IN (SELECT "
+                "document FROM "
+                "sentences WHERE corpus = ? AND status = 'accepted') ORDER BY document, start"
+            )
             documents = []
             for number, group in groupby(
                 map(_item, connection.execute(query, (self.corpus_id,) * 2).fetchall()),
@@ -238,7 +246,8 @@ class Annotations:
                     whole.excerpt([item.sentence for item in items if item.status == "accepted"])
                 )
             connection.execute(
-                "DELETE FROM versions WHERE corpus = ? AND revision BETWEEN 1 AND ? - 1 AND id NOT IN "
+                "DELETE FROM versions WHERE corpus = ? AND revision BETWEEN 1 AND ? - 1 AND "
+                "id NOT IN "
                 "(SELECT value FROM runs, json_each(inputs, '$.versions'))",
                 (self.corpus_id, revision),
             )

@@ -53,7 +53,8 @@ def _download(title: str, url: str, checksum: str) -> Path:
 
 
 def install(workspace: Workspace, entry: PublicCorpus) -> dict[str, int]:
-    """Returns the id of each split. Splits that are already in the workspace are not added again."""
+    """Returns the id of each split. Splits that are already in the workspace are
+    not added again."""
     credit = f"{entry.credit}. Licence: {entry.licence}."
     present = {
         each.name: each.id for each in workspace.corpora.all() if each.about.credit == credit

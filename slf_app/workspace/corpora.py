@@ -1,4 +1,5 @@
-"""The workspace's data: labelled corpora in versions, and files of raw text, word lists and tables."""
+"""The workspace's data: labelled corpora in versions, and files of raw text, word
+lists and tables."""
 
 import shutil
 import sqlite3
@@ -141,7 +142,10 @@ class Corpora:
 
     def latest(self, corpus_id: int) -> Version:
         """The last that was stored. `Workspace.version` also takes in the edits made since."""
-        query = "SELECT id, corpus, revision, summary FROM versions WHERE corpus = ? ORDER BY revision DESC"
+        query = (
+            "SELECT id, corpus, revision, summary FROM versions WHERE corpus = ? ORDER BY "
+            "revision DESC"
+        )
         row = self._database.row("corpus", query, corpus_id)
         return Version(
             row["id"], row["corpus"], row["revision"], Summary.model_validate_json(row["summary"])

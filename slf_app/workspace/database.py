@@ -24,7 +24,8 @@ class Database:
             if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
                 schema = Path(__file__).with_name("schema.sql").read_text()
                 connection.executescript(
-                    f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION};"
+                    "PRAGMA journal_mode = WAL; BEGIN; "
+                    f"{schema} PRAGMA user_version = {FORMAT_VERSION};"
                     f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
                 )
             ((owner, version),) = connection.execute(

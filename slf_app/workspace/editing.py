@@ -25,7 +25,8 @@ def next_items(annotations: Annotations, advice: Advice | None) -> list[Item]:
         {item.id: item for item in [*ranked, *annotations.at_random(False, AHEAD)]}.values()
     )[:AHEAD]
     period, done = round(1 / HELD_OUT_SHARE), annotations.counts()
-    # The queue is drawn anew after each sentence, so the rhythm must follow the count of those done.
+    # The queue is drawn anew after each sentence, so the rhythm must follow the count
+    # of those done.
     first = -(done.total() - done["new"] + 1) % period
     runs = [
         taught[:first],

@@ -80,6 +80,7 @@ def _pool(file: RawFile, tokeniser: Tokeniser, task: Task) -> tuple[Corpus, Toke
 
 def start_project(workspace: Workspace, name: str, project: Project) -> int:
     assert project.raw is not None
+    credit = workspace.corpora.get(project.raw).about.credit
     labels = with_keys(project.labels)
     pool, tokeniser = _pool(workspace.corpora.file(project.raw), project.tokeniser, project.task)
     project = project.model_copy(
@@ -90,7 +91,7 @@ def start_project(workspace: Workspace, name: str, project: Project) -> int:
             connection,
             name,
             "labelled",
-            About(credit=workspace.corpora.get(project.raw).about.credit),
+            About(credit=credit),
         )
         insert_version(connection, corpus_id, 0, replace(pool, documents=()))
         insert_project(connection, corpus_id, project, pool, "new")

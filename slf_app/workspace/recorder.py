@@ -107,7 +107,11 @@ class Recorder:
             for caution, counts in self._training.trade_off(best).items()
         )
         facts = self._facts.model_copy(update={"trade_off": curve}).model_dump_json()
-        statement = "UPDATE runs SET facts = ?, status = 'finished', activity = '' WHERE id = ? AND status = 'running'"
+        statement = (
+            "UPDATE runs SET facts = ?, status = 'finished', activity = '' WHERE "
+            "id = ? AND "
+            "status = 'running'"
+        )
         if self._workspace.database.change(statement, facts, self._run_id):
             folder, kept = (
                 self._workspace.runs.folder(self._run_id),

@@ -204,7 +204,10 @@ class Runs:
 
     def raw_text(self, run: Run) -> RawText:
         """As far as it is still in the cache."""
-        shards = (Shard(self._folder / "cache" / path, *size) for path, *size in run.facts.shards)
+        shards = (
+            Shard(self._folder / "cache" / path, tokens, sentences)
+            for path, tokens, sentences in run.facts.shards
+        )
         return RawText(
             tuple(
                 each for each in shards if isinstance(each.content, Path) and each.content.exists()

@@ -67,7 +67,8 @@ class Workspace:
             roles.keys() & {"train", "dev", "test"}
         ):
             raise InputError(
-                "One corpus has two roles, which would flatter the scores. Split it on the Corpora page."
+                "One corpus has two roles, which would flatter the scores. "
+                "Split it on the Corpora page."
             )
         versions = {
             role: self.version(roles[role][0]) for role in ("train", "dev", "test") if role in roles
@@ -75,7 +76,8 @@ class Workspace:
         for version in versions.values():
             if not version.summary.labels:
                 raise InputError(
-                    f"{quote(self.corpora.get(version.corpus).name)} has no spans yet. Label some first."
+                    f"{quote(self.corpora.get(version.corpus).name)} has no spans yet. "
+                    "Label some first."
                 )
         pinned = inputs.model_copy(
             update={"versions": {role: each.id for role, each in versions.items()}}

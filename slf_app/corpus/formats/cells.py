@@ -1,4 +1,5 @@
-"""The cells of CSV, TSV and xlsx files, always as text; and cells that are safe in a spreadsheet."""
+"""The cells of CSV, TSV and xlsx files, always as text; and cells that are safe in
+a spreadsheet."""
 
 import csv
 import datetime

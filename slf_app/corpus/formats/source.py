@@ -180,7 +180,7 @@ def _zip_members(path: Path) -> list[Source]:
 
 
 def _file(path: Path, name: str) -> Source:
-    return Source(name, path.stat().st_size, partial(path.open, "rb"))
+    return Source(name, path.stat().st_size, lambda: path.open("rb"))
 
 
 def sources_of(path: Path, encoding: str | None = None) -> list[Source]:

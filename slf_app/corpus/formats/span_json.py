@@ -112,7 +112,8 @@ def read(reading: Reading) -> Iterator[Marked]:
             continue
         if isinstance(record.get("relations"), list) and record["relations"]:
             reading.note("Relations, not read", where, f"{len(record['relations'])}")
-        marks = spans and [mark for span in spans for mark in read_marks(reading, where, span)]
+        found_marks = [mark for span in spans or () for mark in read_marks(reading, where, span)]
+        marks = None if spans is None else found_marks
         name = record.get("id")
         yield Marked(reading.source, None if name is None else str(name), record[key], marks, where)
 

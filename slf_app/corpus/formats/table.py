@@ -59,7 +59,8 @@ def _header_position(reading: Reading, head: list[Line]) -> int | None:
 
 def _holds_texts(lines: list[Line], column: int) -> bool:
     cells = [cells[column] for _, cells in lines if len(cells) > column and cells[column]]
-    return sum(cell.count(" ") for cell in cells) > len(cells) > 0
+    spaces = [cell.strip().count(" ") for cell in cells]
+    return sum(spaces) > len(cells) or 2 * spaces.count(0) < len(cells)
 
 
 def _text_column(reading: Reading, header: list[str], head: list[Line]) -> int | None:

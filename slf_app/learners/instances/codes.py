@@ -40,7 +40,8 @@ class OneHot:
 
 
 def fitted(estimator: Any, rows: np.ndarray, labels: np.ndarray, classes: int) -> Any:
-    """A scikit-learn classifier as a predictor, with a column also for classes that it never saw."""
+    """A scikit-learn classifier as a predictor, with a column also for classes that
+    it never saw."""
     one_hot = OneHot(rows)
     estimator.fit(one_hot.of(rows), labels)
 

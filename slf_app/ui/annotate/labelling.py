@@ -34,7 +34,10 @@ def _standing(annotations: Annotations) -> str:
     )
     score = f" · held-out score {100 * curve[-1][2]:.0f}" if curve else ""
     busy = " · :material/progress_activity: learning" * assistant.is_learning
-    return f"**{counts['accepted']:,} accepted** · {counts['new']:,} to go · {model}{score}{busy} {plain(assistant.trouble)}"
+    return (
+        f"**{counts['accepted']:,} accepted** · {counts['new']:,} to go · {model}{score}{busy} "
+        f"{plain(assistant.trouble)}"
+    )
 
 
 @st.fragment(run_every=1.5)

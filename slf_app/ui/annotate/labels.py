@@ -1,5 +1,7 @@
 """A project's labels, with their keys and colours."""
 
+from typing import Literal
+
 import streamlit as st
 
 from slf_app.ui import state
@@ -13,14 +15,13 @@ def show(annotations: Annotations) -> None:
     labels, colours = annotations.project().labels, state.label_colours()
     with st.form(f"labels {annotations.corpus_id} {labels}", width=640), explained():
         st.caption(
-            f"Empty a name to remove its label. Keys may be any of {projects.LABEL_KEYS}. A colour holds on every page."
+            f"Empty a name to remove its label. Keys may be any of {projects.LABEL_KEYS}. "
+            "A colour holds on every page."
         )
         rows = []
         for place, label in enumerate([*labels, Label(name="")]):
-            shown, suffix = (
-                "visible" if place == 0 else "collapsed",
-                f"{annotations.corpus_id} {label!r}",
-            )
+            shown: Literal["visible", "collapsed"] = "collapsed" if place else "visible"
+            suffix = f"{annotations.corpus_id} {label!r}"
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 name = st.text_input(
                     "Name",

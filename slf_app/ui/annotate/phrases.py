@@ -63,5 +63,6 @@ def show(annotations: Annotations) -> None:
         announce(f"Marked {counted(len(chosen), 'occurrence')}.")
         st.rerun()
     st.caption(
-        "A sentence joins the corpus only once you accept it, since the rest of it may hold spans too."
+        "A sentence joins the corpus only once you accept it, since the rest of it may hold "
+        "spans too."
     )

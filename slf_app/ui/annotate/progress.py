@@ -14,7 +14,10 @@ _ENOUGH_SCORED = 40
 def _advice(curve: list[tuple[int, int, float]]) -> str:
     middle, last = curve[(len(curve) - 1) // 2], curve[-1]
     gain = 100 * (last[2] - middle[2])
-    trend = f"Going from {middle[0]:,} to {last[0]:,} sentences changed the score by **{gain:+.1f} points**."
+    trend = (
+        f"Going from {middle[0]:,} to {last[0]:,} sentences changed the score by "
+        f"**{gain:+.1f} points**."
+    )
     if last[1] < _ENOUGH_SCORED:
         return f"{trend} With only {last[1]} sentences to score on, that is still a rough guess."
     return f"{trend} " + (
@@ -29,7 +32,8 @@ def _curve(annotations: Annotations) -> None:
     state.assistant(annotations.corpus_id).keep_up()
     if not (curve := annotations.learning_curve()):
         st.info(
-            "One sentence in five is set aside at random for scoring. The curve appears after about 25."
+            "One sentence in five is set aside at random for scoring. "
+            "The curve appears after about 25."
         )
         return
     chart = charts.figure(
@@ -46,7 +50,8 @@ def _curve(annotations: Annotations) -> None:
     charts.show(chart, "learning curve")
     st.write(_advice(curve))
     st.caption(
-        f"Every point is scored on the same {curve[-1][1]:,} random sentences, which the suggesting model never learns from."
+        f"Every point is scored on the same {curve[-1][1]:,} random sentences, which the "
+        "suggesting model never learns from."
     )
 
 

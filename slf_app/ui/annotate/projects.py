@@ -20,7 +20,8 @@ def _start(texts: dict[int, str]) -> None:
             "Raw text",
             texts,
             "project_raw",
-            help=f"About its first {projects.POOL_SENTENCES:,} sentences can be labelled. Word vectors come from much more of it.",
+            help=f"About its first {projects.POOL_SENTENCES:,} sentences can be labelled. "
+            "Word vectors come from much more of it.",
         )
         names = st.text_input(
             "Labels, with commas between them",
@@ -90,7 +91,8 @@ def choose() -> Annotations:
         st.stop()
     if not entries[chosen].is_project:
         st.write(
-            "Open this corpus to look for likely mistakes and to fix them. Earlier runs keep the version that they saw."
+            "Open this corpus to look for likely mistakes and to fix them. "
+            "Earlier runs keep the version that they saw."
         )
         if st.button("Open it for review", type="primary"):
             with st.spinner("Opening"):

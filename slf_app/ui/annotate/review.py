@@ -27,7 +27,10 @@ def _disagreement(item: Item, suspect: review.Suspect) -> str:
     doubts = [
         f"no span at “{phrase(span)}”" for span in item.sentence.spans if span[:2] not in edges
     ]
-    return f"A model that never saw this sentence reads {'; '.join((sees + doubts)[:4])} ({suspect.suspicion:.0%} sure of a mistake)."
+    return (
+        f"A model that never saw this sentence reads {'; '.join((sees + doubts)[:4])} "
+        f"({suspect.suspicion:.0%} sure of a mistake)."
+    )
 
 
 def _suspects(annotations: Annotations) -> Listing | None:
@@ -146,7 +149,8 @@ def show(annotations: Annotations) -> None:
         _desk(annotations, listing, "document" if way == "browse" else "list")
     elif listing is None:
         st.caption(
-            "Each sentence is judged by a model that was trained on the others. The most suspect come first."
+            "Each sentence is judged by a model that was trained on the others. "
+            "The most suspect come first."
         )
     else:
         st.success("Nothing was found.")

@@ -75,7 +75,8 @@ def _chart(words: pd.DataFrame, places: np.ndarray, by: str, found: pd.DataFrame
 @st.fragment(run_every=2)
 def _await_umap(vectors: np.ndarray) -> None:
     st.caption(
-        ":material/progress_activity: This is a first sketch (PCA). UMAP is at work, and takes about a minute at first."
+        ":material/progress_activity: This is a first sketch (PCA). "
+        "UMAP is at work, and takes about a minute at first."
     )
     with explained():
         if projection(state.workspace().cache, vectors) is not None:

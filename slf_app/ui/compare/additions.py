@@ -14,7 +14,8 @@ def _drift(run: Run) -> None:
     stages = dict.fromkeys(stage for each in run.rounds for stage in each.checked)
     if not stages:
         st.info(
-            "To see how many were right, set “Labelled sentences” on the Train page: the labels of the rest then check the additions."
+            "To see how many were right, set “Labelled sentences” on the Train page: "
+            "the labels of the rest then check the additions."
         )
         return
     chart = charts.figure("Round", "Share that was right", 380)
@@ -44,7 +45,8 @@ def show(compared: Sequence[Run]) -> None:
     ]
     if not runs:
         st.info(
-            "Self-training, co-training and the two-stage method add examples. None of these runs has added any."
+            "Self-training, co-training and the two-stage method add examples. "
+            "None of these runs has added any."
         )
         return
     with st.container(horizontal=True):

@@ -188,7 +188,8 @@ def warn_if_unlike(runs: Sequence[Run], split: str) -> bool:
         not (first <= second or second <= first) for first in exams for second in exams
     ):
         st.warning(
-            "These runs were scored on different sentences, so their scores cannot be ranked against each other.",
+            "These runs were scored on different sentences, so their scores cannot be ranked "
+            "against each other.",
             icon=":material/warning:",
         )
     return unlike
@@ -256,7 +257,8 @@ def show(compared: Sequence[Run]) -> None:
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            "★ marks the round that was kept, chosen on held-out data. A band runs from the worst seed to the best."
+            "★ marks the round that was kept, chosen on held-out data. "
+            "A band runs from the worst seed to the best."
         )
         charts.download_figure(figure, "curves")
         widgets.download_table(

@@ -39,7 +39,8 @@ def show(compared: Sequence[Run]) -> None:
         by_id = {run.id: run for run in runs if split in run.facts.exams}
         if len(by_id) < 2:
             st.info(
-                "A verdict needs two runs that were scored on this data. Choose more above, or train another."
+                "A verdict needs two runs that were scored on this data. "
+                "Choose more above, or train another."
             )
             return
         run = by_id[
@@ -58,7 +59,8 @@ def show(compared: Sequence[Run]) -> None:
         ]
     if run.facts.exams[split] != other.facts.exams[split]:
         st.warning(
-            "These two were scored on different sentences, so there is no fair verdict. Give both the same dev or test set."
+            "These two were scored on different sentences, so there is no fair verdict. "
+            "Give both the same dev or test set."
         )
         return
     verdict, changes = _judged(run, other, split)
@@ -66,7 +68,8 @@ def show(compared: Sequence[Run]) -> None:
     (st.info if verdict.could_be_chance else st.success)(plain(words), icon=":material/balance:")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"{100 * verdict.first:.2f} against {100 * verdict.second:.2f}. A paired bootstrap over the scored text; it does not cover the luck of the seed."
+            f"{100 * verdict.first:.2f} against {100 * verdict.second:.2f}. A paired "
+            "bootstrap over the scored text; it does not cover the luck of the seed."
         )
         widgets.download(
             "Verdict", lambda: f"{words}\n".encode(), "verdict", ".txt", type="tertiary"

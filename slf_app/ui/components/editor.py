@@ -18,7 +18,8 @@ Layout = Literal["stream", "list", "document"]
 
 
 def _store(annotations: Annotations, parcel: dict | None) -> None:
-    """An event is acknowledged once it is stored or refused. After a failed write it comes again."""
+    """An event is acknowledged once it is stored or refused. After a failed write
+    it comes again."""
     receipts = st.session_state.setdefault("receipts", {})
     for event in map(editing.Event.model_validate, parcel["events"] if parcel else ()):
         assert parcel
@@ -39,7 +40,8 @@ def show(
     advice: Advice,
     notes: Mapping[int, str] | None = None,
 ) -> None:
-    """When `source` changes the editor starts afresh. `queue` is called after its edits are stored."""
+    """When `source` changes the editor starts afresh. `queue` is called after its
+    edits are stored."""
     key = f"editor {annotations.corpus_id}"
     _store(annotations, st.session_state.get(key, {}).get("parcel"))
     project, edited = (

@@ -66,7 +66,8 @@ def _relabelled(corpus: Corpus, key: str) -> Corpus:
     for group in twins:
         st.warning(
             plain(
-                f"The labels {' and '.join(map(quote, group))} look like one. Give them one name below to merge them."
+                f"The labels {' and '.join(map(quote, group))} look like one. "
+                "Give them one name below to merge them."
             )
         )
     with st.expander("Rename, merge or drop labels", expanded=bool(twins)):
@@ -124,8 +125,10 @@ def show() -> None:
         path, options = uploads.ask("add"), _reading(kind)
         if path is None:
             st.caption(
-                "Labelled data: CoNLL, CoNLL-U, CSV, xlsx, Hugging Face, doccano, Prodigy, Label Studio, spaCy JSON, brat or PubTator. "
-                "Raw text: plain or compressed files, or a text column. Word lists: an entry a line."
+                "Labelled data: CoNLL, CoNLL-U, CSV, xlsx, Hugging Face, doccano, Prodigy, "
+                "Label Studio, spaCy JSON, brat or PubTator. "
+                "Raw text: plain or compressed files, or a text column. Word lists: "
+                "an entry a line."
             )
         elif kind == "labelled":
             _labelled(RawFile(path, options))

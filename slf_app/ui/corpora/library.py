@@ -20,7 +20,9 @@ def export(corpus: Corpus, name: str, label: str = "Export", usual: str = "conll
         chosen = widgets.choose("Format", titles, f"{label} format")
         has_tags = chosen in ("conll", "huggingface", "csv") and corpus.task == "spans"
         scheme = (
-            widgets.choose("Tag scheme", {each: each.upper() for each in SCHEMES}, "scheme")
+            widgets.choose(
+                "Tag scheme", {each: each.upper() for each in SCHEMES}, f"{label} scheme"
+            )
             if has_tags
             else "iob2"
         )
@@ -94,9 +96,11 @@ def _welcome() -> None:
     with st.container(border=True):
         st.subheader("A good tagger from a few labels and a lot of raw text")
         st.write(
-            "1. **Add data**: a few hundred labelled sentences, or none yet, and as much raw text as you have.\n"
+            "1. **Add data**: a few hundred labelled sentences, or none yet, and as much raw "
+            "text as you have.\n"
             "2. **Annotate** if you need labels, and then **Train**.\n"
-            "3. **Compare** runs, see what **Words** learned, and download the tagger from **Models**."
+            "3. **Compare** runs, see what **Words** learned, and download the tagger from "
+            "**Models**."
         )
         with st.container(horizontal=True):
             widgets.offer_example()

@@ -86,5 +86,6 @@ def other(kind: Kind, file: RawFile) -> None:
     else:
         table = read_table(file.path)
         st.write(
-            f"{counted(len(table.keys), 'word')}, each with {counted(table.values.shape[1], 'value')}."
+            f"{counted(len(table.keys), 'word')}, each with "
+            f"{counted(table.values.shape[1], 'value')}."
         )

@@ -13,7 +13,8 @@ def _offer(entry: catalogue.PublicCorpus, sentences: int) -> None:
     with st.container(border=True), explained():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
-                f"**{plain(entry.title)}**  \n:small[{plain(entry.credit)}. Licence: {plain(entry.licence)}.]",
+                f"**{plain(entry.title)}**  \n:small[{plain(entry.credit)}. Licence: "
+                f"{plain(entry.licence)}.]",
                 width="stretch",
             )
             fetch = st.button("Download", key=f"fetch {entry.title}")

@@ -11,7 +11,8 @@ def show(run: Run) -> None:
     curve = {each.caution: each for each in run.facts.trade_off}
     if not curve:
         st.info(
-            "This needs a finished run that tags spans with a CRF or a network, and that had held-out data."
+            "This needs a finished run that tags spans with a CRF or a network, and that had "
+            "held-out data."
         )
         return
     key = f"caution {run.id}"
@@ -44,5 +45,6 @@ def show(run: Run) -> None:
         chart.add_vline(caution, line={"dash": "dot", "color": "grey"}), "precision and recall"
     )
     st.caption(
-        "The setting is saved in the model: it holds on this page and in the file that you download."
+        "The setting is saved in the model: "
+        "it holds on this page and in the file that you download."
     )

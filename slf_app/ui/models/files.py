@@ -22,9 +22,11 @@ def _tag(run: Run, file: RawFile, output: Output, target: Path) -> None:
     target.parent.mkdir(exist_ok=True)
     for earlier in target.parent.iterdir():
         earlier.unlink()
-    with progress.listening(
-        lambda activity, done, _: bar.progress(min(done, 1.0), activity) and None
-    ):
+
+    def report(activity: str, done: float, _: float | None) -> None:
+        bar.progress(min(done, 1.0), activity)
+
+    with progress.listening(report):
         write_file(
             target,
             tagged_documents(model, read_blocks(file.path, file.options)),

@@ -102,7 +102,8 @@ def _reasons(run: Run, model: Model, sentence: Sentence, span: Span) -> None:
         "reasons",
     )
     st.caption(
-        f"Blue speaks for the label and orange against. The parts add up to its lead of {frame['score'].sum():+.2f}."
+        "Blue speaks for the label and orange against. "
+        f"The parts add up to its lead of {frame['score'].sum():+.2f}."
     )
 
 

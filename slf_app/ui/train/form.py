@@ -61,7 +61,8 @@ def _lists(method: str) -> dict[str, Any]:
     lists, tables, chosen = _names("lists"), _names("table"), dict[str, Any]()
     if not (lists or tables):
         st.caption(
-            "Word lists and other runs' SLF tables can be features too. Add them on the Corpora page."
+            "Word lists and other runs' SLF tables can be features too. "
+            "Add them on the Corpora page."
         )
     if lists:
         chosen["gazetteers"] = widgets.choose_many(

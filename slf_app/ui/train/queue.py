@@ -33,7 +33,10 @@ def gain_in_words(run: Run) -> str:
     start = max(each.f1(HELD_OUT) or 0 for each in before)
     if kept - start < 0.0005:
         return f"{result} The raw text gained nothing here, so the model does without it."
-    return f"{result} The raw text gained **{100 * (kept - start):.1f} points**, from {100 * start:.1f} without it."
+    return (
+        f"{result} The raw text gained **{100 * (kept - start):.1f} points**, from "
+        f"{100 * start:.1f} without it."
+    )
 
 
 def _progress(run: Run) -> None:
@@ -98,7 +101,8 @@ def _cards(was_active: bool) -> None:
             st.rerun()
         if not runs:
             st.info(
-                "Runs will appear here. The defaults are the best recipe that we know: just press Start training."
+                "Runs will appear here. The defaults are the best recipe that we know: "
+                "just press Start training."
             )
         running = [run for run in runs if run.status == "running"]
         for place, run in enumerate(

@@ -13,7 +13,10 @@ def with_tables(run: Run) -> list[int]:
 def choose() -> tuple[Run, int]:
     runs = [run for run in state.workspace().runs.all() if with_tables(run)]
     if not runs:
-        message = "No run has an SLF table yet. The recommended method and SLF each make one from raw text."
+        message = (
+            "No run has an SLF table yet. "
+            "The recommended method and SLF each make one from raw text."
+        )
         widgets.dead_end(message, "train", "Train with raw text")
     with st.container(horizontal=True):
         run = widgets.choose_run(runs)

@@ -63,14 +63,21 @@ def _search(tally: Tally, key: str, run: Run) -> list[int]:
         else:
             st.info(
                 plain(
-                    f"“{word}” is not in the table: the raw text has it fewer than {run.options.min_count} times, or it is among the rarest."
+                    f"“{word}” is not in the table: the raw text has it fewer than "
+                    f"{run.options.min_count} times, or it is among the rarest."
                 )
             )
     if typed.strip():
         return rows
     common = np.argsort(-tally.class_counts("word")[0].sum(axis=0))[:2]
-    best = (word_lists.strongest(tally, kind, label, 1) for kind in tally.layout.kinds[:3] for label in common)
-    return list(dict.fromkeys(int(row) for rows in best for row in rows)) or [0] * min(1, len(vocabulary))
+    best = (
+        word_lists.strongest(tally, kind, label, 1)
+        for kind in tally.layout.kinds[:3]
+        for label in common
+    )
+    return list(dict.fromkeys(int(row) for rows in best for row in rows)) or [0] * min(
+        1, len(vocabulary)
+    )
 
 
 def _distributions(names: Sequence[str], tallies: Sequence[tuple[Tally, int]], key: str) -> None:

@@ -1,0 +1,37 @@
+"""Measuring in a fresh process, so that peak memory is the work's own."""
+
+import multiprocessing
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+
+def _measured(threads: int, work: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+    os.environ["SLF_THREADS"] = str(threads)
+    result = work(*arguments)
+    peak = max(
+        resource.getrusage(each).ru_maxrss
+        for each in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    return result | {"megabytes": peak / (2**20 if sys.platform == "darwin" else 2**10)}
+
+
+def in_a_process(
+    threads: int, work: Callable[..., dict[str, Any]], *arguments: Any
+) -> dict[str, Any]:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, threads, work, *arguments).result()
+
+
+def best_time(work: Callable[[], object], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
