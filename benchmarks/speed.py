@@ -54,21 +54,16 @@ def _peer_training(bench: Bench) -> Result:
     return {"rate": corpus.token_count / best_time(train, 1)}
 
 
-def _peer(bench: Bench) -> Any:
+def _peer(bench: Bench, lean: bool = False) -> Any:
     crf = pickle.loads((bench.work / "peer.pickle").read_bytes())
-    return lambda sentences: peers.tag_crfsuite(crf, sentences)
+    return lambda sentences: peers.tag_crfsuite(crf, sentences, lean)
 
 
 def _tagging(bench: Bench, name: str) -> Result:
-    tag, sentences = (
-        _peer(bench) if name == "peer" else load(bench.work / name).tag_tokens,
-        _tokens(bench, "dev", "test"),
-    )
-    return {
-        "rate": sum(map(len, sentences))
-        / best_time(lambda: tag(sentences), 3 if name == "peer" else 10),
-        "f1": _f1(bench, tag),
-    }
+    is_ours, sentences = name.endswith(".slf"), _tokens(bench, "dev", "test")
+    tag = load(bench.work / name).tag_tokens if is_ours else _peer(bench, name == "lean peer")
+    seconds = best_time(lambda: tag(sentences), 10 if is_ours else 3)
+    return {"rate": sum(map(len, sentences)) / seconds, "f1": _f1(bench, tag)}
 
 
 def _default_model(bench: Bench) -> Result:
@@ -150,8 +145,9 @@ def run(bench: Bench) -> Tables:
         in_a_process(1, _peer_training, bench),
     )
     in_a_process(2, _default_model, bench)
-    peer, plain, default = (
-        in_a_process(1, _tagging, bench, name) for name in ("peer", "plain.slf", "default.slf")
+    peer, lean, plain, default = (
+        in_a_process(1, _tagging, bench, name)
+        for name in ("peer", "lean peer", "plain.slf", "default.slf")
     )
     passing = in_a_process(2, _slf_pass, bench)
     rows = [
@@ -190,8 +186,11 @@ def run(bench: Bench) -> Tables:
         "test F1, ours / peer",
         "peak MB, ours / peer",
     ]
-    yield (
-        "Speed",
-        f"{table(header, cells)}\n\nTwo cores run the SLF pass "
-        f"{passing['two cores'] / passing['rate']:.2f} times as fast as one.",
+    notes = (
+        f"Two cores run the SLF pass {passing['two cores'] / passing['rate']:.2f} times as "
+        "fast as one. "
+        "Fed ready-made strings instead of dictionaries, the peer tags "
+        f"{lean['rate'] / peer['rate']:.2f} times as fast (F1 {lean['f1']:.1f}); "
+        "divide the tagging ratios by that to compare with it."
     )
+    yield "Speed", f"{table(header, cells)}\n\n{notes}"

@@ -55,7 +55,7 @@ class Model:
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """A tag for each token of sentences that are already cut: IOB2, or the token's own tag."""
         listed = list(sentences)
-        if any(isinstance(sentence, str) for sentence in listed):
+        if str in set(map(type, listed)):
             raise TypeError("tag_tokens takes a list of sentences, each a list of tokens")
         return self._stages.tag_tokens(listed)
 

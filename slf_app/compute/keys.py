@@ -33,8 +33,8 @@ def string_keys(chars: np.ndarray, starts: np.ndarray, ends: np.ndarray, salt: i
     keys = np.empty(len(starts), np.uint64)
     for index in range(len(starts)):
         state = seed_of(salt)
-        for char in chars[starts[index] : ends[index]]:
-            state = absorb(state, char)
+        for position in range(np.uintp(starts[index]), np.uintp(ends[index])):
+            state = absorb(state, chars[position])
         keys[index] = state
     return keys
 

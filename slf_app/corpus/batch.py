@@ -1,16 +1,14 @@
 """A corpus as the engine sees it: word types, one id a token, and sentence bounds."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 
 import numpy as np
 
-from slf_app.compute.keys import distinct
+from slf_app.compute.keys import distinct, string_keys
 from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
 from slf_app.corpus.documents import Corpus, Sentence, Span
-from slf_app.corpus.words import Words
+from slf_app.corpus.words import Words, text_to_chars
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +19,18 @@ class Column:
     ids: np.ndarray
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[str]], length: int) -> "Column":
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int32, length)
-        return cls(Words.of(list(numbers)), ids)
+    def of(cls, rows: Sequence[Sequence[str]], length: int) -> "Column":
+        """Joined and cut again, since that is far quicker than any Python step for each string."""
+        chars = text_to_chars("\0".join([*map("\0".join, rows), ""]))
+        ends = np.flatnonzero(chars == 0)
+        if len(ends) != length:  # some string holds the separator
+            ends = np.cumsum([len(each) + 1 for row in rows for each in row]) - 1
+        return cls.cut_from(chars, np.append(0, ends + 1)[:-1], ends)
+
+    @classmethod
+    def cut_from(cls, chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Column":
+        firsts, ids = distinct(string_keys(chars, starts, ends, 0))
+        return cls(Words.cut_from(chars, starts[firsts], ends[firsts]), ids)
 
     @classmethod
     def joined(cls, parts: Sequence["Column"]) -> "Column":
@@ -59,7 +65,7 @@ class Batch:
         """Of `columns`, those are taken that every sentence has."""
         batch = cls.of_tokens([sentence.tokens for sentence in sentences])
         present = {
-            name: Column.of((sentence.columns[name] for sentence in sentences), batch.token_count)
+            name: Column.of([sentence.columns[name] for sentence in sentences], batch.token_count)
             for name in columns
             if all(name in sentence.columns for sentence in sentences)
         }

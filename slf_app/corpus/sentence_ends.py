@@ -21,7 +21,7 @@ _STOP, _WIDE_STOP, _CLOSER, _CARRIES_ON, _SHORTENED = (1 << bit for bit in range
 
 
 @cache
-def _abbreviations() -> KeyIndex:
+def abbreviations() -> KeyIndex:
     return KeyIndex(Words.of(sorted(ABBREVIATIONS)).keys())
 
 
@@ -38,7 +38,7 @@ def _roles(types: Words) -> np.ndarray:
         + _WIDE_STOP * starts_with("。！？")
         + _CLOSER * (starts_with("\"'”’“»«)]」』") & (lengths <= 2))
         + _CARRIES_ON * (small | starts_with(",;:)].!?"))
-        + _SHORTENED * (initial | (_abbreviations().find(types.keys()) >= 0))
+        + _SHORTENED * (initial | (abbreviations().find(types.keys()) >= 0))
     ).astype(np.uint8)
 
 

@@ -7,17 +7,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import regex
 
 from slf_app.compute.kernel import kernel
-from slf_app.compute.keys import distinct, string_keys
+from slf_app.compute.keys import absorb, position_of, seed_of
 from slf_app.compute.ragged import lengths_to_bounds
 from slf_app.corpus.batch import Batch, Column
 from slf_app.corpus.documents import Document, Sentence, Span
-from slf_app.corpus.sentence_ends import ABBREVIATIONS, line_breaks_before, sentence_bounds
+from slf_app.corpus.sentence_ends import (
+    ABBREVIATIONS,
+    abbreviations,
+    line_breaks_before,
+    sentence_bounds,
+)
 from slf_app.corpus.words import LOWER, SPACE, Words, chars_to_text, classes_of, text_to_chars
 from slf_app.stored import Stored
 
@@ -25,6 +30,8 @@ _DOCUMENT_GAP = "\n\n"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _PLAIN_LETTERS_END = 0x590  # Latin, Greek, Cyrillic and Armenian come before this code point
 _LONGEST_RUN = 200
+_OPENERS, _CLOSERS = (tuple(map(ord, marks)) for marks in ('(["“„«¿¡', ',;:!?)]"”»%'))
+_FULL_STOP = ord(".")
 
 
 class Tokeniser(Stored):
@@ -51,24 +58,19 @@ class Tokeniser(Stored):
     def _tokens(self, chars: np.ndarray) -> tuple[Column, np.ndarray, np.ndarray]:
         solid = np.concatenate([[False], classes_of(chars) != SPACE, [False]])
         chunk_starts, chunk_ends = np.flatnonzero(solid[1:] != solid[:-1]).reshape(-1, 2).T.copy()
-        firsts, chunk_ids = distinct(string_keys(chars, chunk_starts, chunk_ends, 0))
-        chunks = Words.cut_from(chars, chunk_starts[firsts], chunk_ends[firsts])
-
-        edges = self._piece_edges(chunks)
-        type_firsts, piece_types = distinct(string_keys(chunks.chars, edges[:-1], edges[1:], 0))
-        types = Words.cut_from(chunks.chars, edges[type_firsts], edges[type_firsts + 1])
-        first_pieces = np.searchsorted(edges, chunks.bounds)
-        ids, starts, ends = _expand(chunk_ids, chunk_starts, first_pieces, edges, piece_types)
-        return Column(types, ids), starts, ends
+        chunks = Column.cut_from(chars, chunk_starts, chunk_ends)
+        edges = self._piece_edges(chunks.types)
+        pieces = Column.cut_from(chunks.types.chars, edges[:-1], edges[1:])
+        first_pieces = np.searchsorted(edges, chunks.types.bounds)
+        ids, starts, ends = _expand(chunks.ids, chunk_starts, first_pieces, edges, pieces.ids)
+        return Column(pieces.types, ids), starts, ends
 
     def _piece_edges(self, chunks: Words) -> np.ndarray:
         """Where tokens start in the chunks' characters, and last their length."""
         is_edge = np.zeros(len(chunks.chars) + 1, bool)
         is_edge[chunks.bounds] = True
-        unusual = (classes_of(chunks.chars) > LOWER) | (chunks.chars >= _PLAIN_LETTERS_END)
-        lengths = np.diff(chunks.bounds)
-        mixed = np.diff(lengths_to_bounds(unusual)[chunks.bounds]) > 0
-        doubtful = np.flatnonzero(mixed | (lengths > _LONGEST_RUN))  # plain words need no pattern
+        classes, shortened = classes_of(chunks.chars), abbreviations().parts
+        doubtful = _cut_plain_words(chunks.chars, classes, chunks.bounds, shortened, is_edge)
         some = chunks.take(doubtful)
         spaced = chars_to_text(np.insert(some.chars, some.bounds[1:], ord(" ")))
         pieces = _pattern(self.splits, self.clitics, self.ordinals).findall(spaced)
@@ -76,6 +78,31 @@ class Tokeniser(Stored):
         owners = np.searchsorted(some.bounds, starts, "right") - 1
         is_edge[starts + (chunks.bounds[doubtful] - some.bounds[:-1])[owners]] = True
         return np.flatnonzero(is_edge)
+
+
+@kernel
+def _cut_plain_words(
+    chars: np.ndarray, classes: np.ndarray, bounds: np.ndarray, shortened: Any, is_edge: np.ndarray
+) -> np.ndarray:
+    """Most chunks are a word or a whole number between simple marks, which every style cuts alike.
+    Marks their edges, and returns the other chunks, for the slow pattern."""
+    is_doubtful = np.zeros(len(bounds) - 1, np.bool_)
+    for chunk in range(len(is_doubtful)):
+        start, end, stops = bounds[chunk], bounds[chunk + 1], 0
+        while start < end and chars[start] in _OPENERS:
+            start += 1
+        while start < end and (chars[end - 1] in _CLOSERS or chars[end - 1] == _FULL_STOP):
+            end, stops = end - 1, stops + (chars[end - 1] == _FULL_STOP)
+        key, is_plain = seed_of(0), 0 < end - start <= _LONGEST_RUN and stops < 2
+        for at in range(start, end):
+            is_letter = classes[at] <= LOWER and chars[at] < _PLAIN_LETTERS_END
+            is_plain &= is_letter or ord("0") <= chars[at] <= ord("9")
+            key = absorb(key, chars[at])
+        if not is_plain or (stops and (end - start < 4 or position_of(shortened, key) >= 0)):
+            is_doubtful[chunk] = True
+        else:
+            is_edge[bounds[chunk] : start + 1] = is_edge[end : bounds[chunk + 1]] = True
+    return np.flatnonzero(is_doubtful)
 
 
 @cache
@@ -91,9 +118,9 @@ def _pattern(splits: str, clitics: bool, ordinals: bool) -> regex.Pattern[str]:
     joints.append(rf"(?!{clitic})['’]" if clitics else "['’]")
     if splits == "words":
         joints.append("[-/]")
-    abbreviations = "|".join(sorted(ABBREVIATIONS))
+    listed = "|".join(sorted(ABBREVIATIONS))
     choices = [
-        rf"(?=\p{{L}}{{1,6}}+\.)(?:(?:\p{{L}}\.){{2,8}}|(?:{abbreviations}|\p{{Lu}})\.(?!\p{{Ll}}))",
+        rf"(?=\p{{L}}{{1,6}}+\.)(?:(?:\p{{L}}\.){{2,8}}|(?:{listed}|\p{{Lu}})\.(?!\p{{Ll}}))",
         r"(?:https?://|www\.)[^ ]{0,500}[\w/]",
         r"(?=[\w.+\-]{1,64}+@\w)[\w.+\-]{1,64}+@[\w.\-]{0,100}\w",
         *([r"\d{1,2}\.(?= )"] if ordinals else []),

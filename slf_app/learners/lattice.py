@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel
-from slf_app.compute.lanes import LANES, load, maximum, pad, padded_width, splat, store
+from slf_app.compute.lanes import LANES, largest, load, maximum, pad, padded_width, splat, store
 from slf_app.compute.ragged import pieces
 
 IMPOSSIBLE = np.float32(-1e30)
@@ -54,7 +54,7 @@ class Lattice:
         """`transitions` is [from, to], with the sentence's edge last on both sides."""
         tags = np.empty(self.bounds[-1], np.int32)
         onward = pad(transitions[:, :-1], IMPOSSIBLE)
-        backward = np.ascontiguousarray(transitions[:-1].T, np.float32)
+        backward = pad(transitions[:-1].T, IMPOSSIBLE)
         edge = edge_row(self.table)
         _viterbi(self.table, edge, self.rows, self.bounds, self.width, onward, backward, tags)
         return tags
@@ -137,9 +137,14 @@ def _viterbi(
         # Finding each step again on the way back is cheaper than storing pointers for all tags.
         following = width
         for token in range(length - 1, -1, -1):
-            top, chosen = -np.float32(np.inf), 0
-            for tag in range(width):
-                score = best[np.uintp(token), tag] + backward[np.uintp(following), tag]
-                if score > top:
-                    top, chosen = score, tag
+            paths = splat(-np.inf)
+            for lane in range(0, padded, LANES):
+                path = load(best, token * padded + lane) + load(backward, following * padded + lane)
+                paths = maximum(paths, path)
+            top, chosen = largest(paths), 0
+            while (
+                chosen < width - 1
+                and best[np.uintp(token), chosen] + backward[np.uintp(following), chosen] < top
+            ):
+                chosen += 1
             tags[np.uintp(first + token)] = following = chosen

@@ -86,7 +86,7 @@ class Model(Stored):
         return TagSet(labels=self.labels, scheme="tokens" if self.task == "tokens" else "iob2")
 
     def tag_tokens(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-        batch = Batch.of_tokens([sentence for sentence in sentences if len(sentence)])
+        batch = Batch.of_tokens(list(filter(len, sentences)))
         numbers = self.written_tags.encode(self.tagger.find(self.prepare(batch)), batch.token_count)
         tags = np.array(self.written_tags.names, object).take(numbers).tolist()
         bounds = accumulate(map(len, sentences), initial=0)
