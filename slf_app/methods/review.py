@@ -1,8 +1,9 @@
 """Finding likely mistakes in labelled data."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,42 +16,59 @@ from slf_app.methods.job import Job
 FOLDS = 5
 NO_LABEL = "(none)"
 _LONGEST_PHRASE = 6
+# In log odds. Taggers often misjudge an edge or miss a span, so those disputes prove less.
+_EDGE_DISCOUNT, _MISS_DISCOUNT = 2, 3
 
 
 class Suspect(NamedTuple):
     sentence: int
     suspicion: float
-    """How unlikely its least likely label is, to a model that never saw the sentence."""
     predicted: list[Span]
+
+
+def _disputes(gold: list[Span], predicted: list[Span], agreement: np.ndarray) -> Iterator[float]:
+    """For each, the log odds of the model's reading against the labels', weighted by how sure the
+    model is. `agreement` is the probability that it gives each token's label."""
+    marked = {span[:2]: span.label for span in gold}
+
+    def touches(span: Span, others: list[Span]) -> bool:
+        return any(each.start < span.end and span.start < each.end for each in others)
+
+    def odds(span: Span, sureness: float) -> float:
+        return float(
+            np.log((sureness + 1e-4) ** 3 / (agreement[span.start : span.end].mean() + 1e-4))
+        )
+
+    for span in predicted:
+        if marked.get(span[:2]) != span.label:
+            is_about_edges = span[:2] not in marked and touches(span, gold)
+            yield odds(span, span.confidence or 0) - _EDGE_DISCOUNT * is_about_edges
+    for span in gold:
+        if not touches(span, predicted):
+            yield odds(span, 1 - agreement[span.start : span.end].max()) - _MISS_DISCOUNT
 
 
 def suspects(job: Job) -> list[Suspect]:
     """The sentences on which cross-validation disagrees with the labels, the most suspect first."""
-    parts, tag_set = assign_parts(job.units, [1] * FOLDS, job.options.seed), job.tag_set
+    parts, labels = assign_parts(job.units, [1] * FOLDS, job.options.seed), job.tag_set.labels
+    features = job.features.but(shape_pairs=True)
 
-    def judge(part: int) -> list[Suspect]:
-        held = np.flatnonzero(parts == part)
-        tagger = replace(job, labelled=job.labelled.select(np.flatnonzero(parts != part))).fit()
-        batch, spans = (labelled := job.labelled.select(held)).batch, labelled.spans
-        # By label, not by tag: edges are doubtful far more often than wrong.
-        agreeing = spans.token_labels(batch.token_count, -1)[:, None] == tag_set.label_numbers
-        likelihoods = (tagger.marginals(batch) * agreeing).sum(axis=1)
-        suspicions = 1 - np.minimum.reduceat(likelihoods, batch.bounds[:-1]).astype(float)
-        predicted = tagger.find(batch).by_sentence(batch, tag_set.labels)
-        rows = zip(
-            held.tolist(),
-            suspicions.tolist(),
-            predicted,
-            spans.by_sentence(batch, tag_set.labels),
-            strict=True,
+    def judge(part: int) -> Iterator[Suspect]:
+        tagger = replace(job, labelled=job.labelled.select(np.flatnonzero(parts != part))).fit(
+            features
         )
-        return [
-            Suspect(number, suspicion, found)
-            for number, suspicion, found, gold in rows
-            if found != gold
-        ]
+        held = job.labelled.select(numbers := np.flatnonzero(parts == part))
+        batch, spans = held.batch, held.spans
+        agreeing = spans.token_labels(batch.token_count, -1)[:, None] == job.tag_set.label_numbers
+        agreements = np.split((tagger.marginals(batch) * agreeing).sum(axis=1), batch.bounds[1:-1])
+        predictions = tagger.find(batch, confidence=True).by_sentence(batch, labels)
+        for number, gold, predicted, agreement in zip(
+            numbers.tolist(), spans.by_sentence(batch, labels), predictions, agreements, strict=True
+        ):
+            if disputes := list(_disputes(gold, predicted, agreement)):
+                yield Suspect(number, max(disputes), predicted)
 
-    found = [each for some in parallel_map(judge, np.unique(parts)) for each in some]
+    found = chain.from_iterable(parallel_map(lambda part: list(judge(part)), np.unique(parts)))
     return sorted(found, key=lambda each: -each.suspicion)
 
 

@@ -15,7 +15,6 @@ from slf_app.ui.messages import explained, plain, show_pending
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.2rem 3rem; max-width: 1500px; }
 [data-testid="stHeader"] { background: transparent; height: 2.6rem; min-height: 0; }
-[data-testid="stSidebar"][aria-expanded="true"] { min-width: 200px; width: 200px !important; }
 [data-testid="stHeaderActionElements"] { display: none; }
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
 [data-testid="stDataFrame"] [data-testid="stElementToolbar"] { display: none; }
@@ -43,7 +42,9 @@ def _queue_at_a_glance() -> None:
 
 
 def show(pages: list[Any]) -> None:
-    st.set_page_config(page_title="SLF Workbench", page_icon="🏷️", layout="wide")
+    st.set_page_config(
+        page_title="SLF Workbench", page_icon="🏷️", layout="wide", initial_sidebar_state=200
+    )
     page = st.navigation({"SLF Workbench": pages})
     st.html(_STYLE)
     try:

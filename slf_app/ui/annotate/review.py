@@ -21,16 +21,17 @@ Listing = Mapping[int, str]
 
 
 def _disagreement(item: Item, suspect: review.Suspect) -> str:
-    marked, phrase = set(item.sentence.spans), item.sentence.phrase
-    sees = [f"“{phrase(span)}” as {span.label}" for span in suspect.predicted if span not in marked]
+    marked, phrase = {span[:3] for span in item.sentence.spans}, item.sentence.phrase
+    sees = [
+        f"“{phrase(span)}” as {span.label} ({span.confidence:.0%})"
+        for span in suspect.predicted
+        if span[:3] not in marked
+    ]
     edges = {span[:2] for span in suspect.predicted}
     doubts = [
         f"no span at “{phrase(span)}”" for span in item.sentence.spans if span[:2] not in edges
     ]
-    return (
-        f"A model that never saw this sentence reads {'; '.join((sees + doubts)[:4])} "
-        f"({suspect.suspicion:.0%} sure of a mistake)."
-    )
+    return f"A model that never saw this sentence reads {'; '.join((sees + doubts)[:4])}."
 
 
 def _suspects(annotations: Annotations) -> Listing | None:

@@ -87,7 +87,7 @@ def _relabelled(corpus: Corpus, key: str) -> Corpus:
 def _confirmed(path: Path) -> str | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input(
-            "Name", path.name.partition(".")[0] or path.name, key=f"name {path}", width=360
+            "Name", Path(path.name.removesuffix(".gz")).stem, key=f"name {path}", width=360
         )
         return name if st.button("Add to the workspace", type="primary") else None
 
