@@ -51,6 +51,13 @@ def _default(
     }
 
 
+def _plain_slf(bench: Bench, name: str, seed: int) -> list[float]:
+    """From the raw text alone: the other labelled sentences do not join it."""
+    data = replace(bench.data(name), train=budget(bench.corpus(name, "train"), 500, seed)[0])
+    results = list(bench.training(data, method="slf").results())
+    return [100 * each.f1(TEST) for each in (results[0], kept(results))]
+
+
 def _peers(bench: Bench, name: str) -> dict[str, Any]:
     """All timed here, one after another. Ours starts from the text, with nothing cached."""
     train, test = budget(bench.corpus(name, "train"), 500, 0)[0], bench.corpus(name, "test")
@@ -138,6 +145,15 @@ def run(bench: Bench) -> Tables:
         *(row(title, usual, "rounds", step) for title, step in steps.items()),
     ]
     yield "Ingredients", table(header, rows)
+
+    spanish = (
+        bench.once(["slf", seed], partial(_plain_slf, bench, "spanish", seed)) for seed in SEEDS
+    )
+    gains = (
+        [seed, before, after, f"{after - before:+.1f}"]
+        for seed, (before, after) in enumerate(spanish)
+    )
+    yield "SLF alone", table(["seed", "supervised", "`--method slf`", "gain"], gains)
 
     timed = {name: [bench.once(["peers", name], partial(_peers, bench, name))] for name in FIVE}
     rows = [

@@ -9,6 +9,7 @@ from benchmarks.biocreative import official_f1
 from slf_app.corpus.splits import split
 from slf_app.methods.setting import Data
 from slf_app.methods.training import HELD_OUT, TEST, Result
+from slf_app.options.presets import QI
 
 
 class Row(NamedTuple):
@@ -17,11 +18,11 @@ class Row(NamedTuple):
     paper: tuple[float | None, float | None] = (None, None)
 
 
-NET = {"learner": "window-net", "method": "slf", "slf_kinds": ("word",)}
+NET = QI | {"learner": "window-net"}
 WORDS, CAPS = NET | {"features": "words"}, NET | {"features": "words-caps", "window": 7}
 ALL_LM, PLAIN = NET | {"pretrain": 30.0}, {"viterbi": False}
 SELF = {"method": "self-training", "selection": "random"}
-GENES = {"method": "slf", "features": "words-caps", "slf_kinds": ("word",)}
+GENES = QI | {"features": "words-caps"}
 CLUSTERED = {"slf_kinds": ("word", "clustered"), "clusters_only": True}
 BOUNDARIES = CLUSTERED | {"slf_kinds": ("word", "boundary", "clustered")}
 BEST_GERMAN = Row("all, LM, Viterbi", ALL_LM, (74.33, 75.72))

@@ -45,7 +45,7 @@ def capital_rates(text: RawText, vocabulary: Vocabulary) -> Lexicon:
         )
         rates, frequencies = (
             (capitals + 0.25) / (seen + 0.5),
-            np.log1p(np.append(vocabulary.counts, 0)) / 8,
+            vocabulary.frequencies(),
         )
         bands = np.where(seen > 0, np.digitize(rates, _RATE_BANDS), len(_RATE_BANDS) + 1)
         return Lexicon.of(

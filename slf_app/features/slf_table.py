@@ -144,11 +144,21 @@ class Tally(Stored):
         return np.concatenate([self.distribution(kind, smoothing) for kind in kinds], axis=1)
 
     def lexicon(self, kinds: Sequence[Kind], smoothing: float) -> Lexicon:
+        return self._lexicon(self.vectors(kinds, smoothing))
+
+    def rooted_lexicon(
+        self, kinds: Sequence[Kind], smoothing: float, weight: float, frequency: bool
+    ) -> Lexicon:
+        """Most shares are tiny, and their square roots tell them apart."""
+        values = weight * np.sqrt(self.vectors(kinds, smoothing))
+        return self._lexicon(
+            np.column_stack([values, *[self.layout.vocabulary.frequencies()] * frequency])
+        )
+
+    def _lexicon(self, values: np.ndarray) -> Lexicon:
         vocabulary = self.layout.vocabulary
         name = "SLF" if vocabulary.attribute == "word" else f"SLF of {vocabulary.attribute}"
-        return Lexicon.of(
-            name, vocabulary.keys, self.vectors(kinds, smoothing), None, vocabulary.attribute
-        )
+        return Lexicon.of(name, vocabulary.keys, values, None, vocabulary.attribute)
 
 
 class Table(Stored):

@@ -45,6 +45,10 @@ class Vocabulary(Stored):
     def index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
+    def frequencies(self) -> np.ndarray:
+        """As a feature near 1 for common words, and with a last row for unknown ones."""
+        return np.log1p(np.append(self.counts, 0)) / 8
+
     def rows_of(self, types: Words) -> np.ndarray:
         """Each type's row, or -1."""
         return self.index.find(attribute_keys(types, self.attribute))

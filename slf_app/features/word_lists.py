@@ -6,6 +6,7 @@ import numpy as np
 from slf_app.features.slf_table import Kind, Tally
 
 _CAUTION = 5  # occurrences added to every word's, so that one lucky sighting tops no list
+_CUE_RARITY = 30  # even a good cue seldom has a span beside it, so it needs more sightings
 _LEAST_COUNT = 10
 _NEIGHBOURS_AMONG = 30_000
 
@@ -27,7 +28,7 @@ def strongest(
     tally: Tally, kind: Kind, label: int, count: int, without: np.ndarray | None = None
 ) -> np.ndarray:
     counts, chances = tally.class_counts(kind)
-    scores = counts[:, label] / (chances + _CAUTION)
+    scores = counts[:, label] / (chances + _CAUTION * (1 if kind == "word" else _CUE_RARITY))
     if without is not None:
         scores[without[without >= 0]] = 0
     return _top(scores, count)

@@ -4,8 +4,6 @@ text that does not help does no harm. docs/benchmarks.md shows what each ingredi
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from slf_app.corpus.batch import Labelled
 from slf_app.corpus.recombining import with_spans_swapped
 from slf_app.corpus.words import Words
@@ -24,6 +22,7 @@ _VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that b
 _SAMPLE_TOKENS = 2_000_000
 _VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
 _SWAPPED_COPIES, _ENOUGH_TOKENS = 3, 80_000
+_SLF_WEIGHT = 2.0
 _SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
 _MOST_LABELS_FOR_BOUNDARIES = 12
 
@@ -90,13 +89,8 @@ def with_pretrained(job: Job, name: str) -> Job:
 
 
 def _slf_lexicon(job: Job, tally: Tally) -> Lexicon:
-    """Square roots, since most shares are tiny and the difference between those matters."""
     has_boundaries = (
         job.tag_set.task == "spans" and len(job.tag_set.labels) <= _MOST_LABELS_FOR_BOUNDARIES
     )
-    plain = tally.lexicon(
-        tally.layout.kinds if has_boundaries else KINDS[:1], job.options.smoothing
-    )
-    return Lexicon.of(
-        plain.name, plain.keys, 2 * np.sqrt(plain.values.astype(np.float32)), None, plain.attribute
-    )
+    kinds = tally.layout.kinds if has_boundaries else KINDS[:1]
+    return tally.rooted_lexicon(kinds, job.options.smoothing, _SLF_WEIGHT, frequency=False)

@@ -11,12 +11,14 @@ from slf_app.corpus.raw import RawText
 from slf_app.errors import InputError, quote
 from slf_app.features.clustering import cluster
 from slf_app.features.lexicon import COLUMN, Lexicon
-from slf_app.features.slf_table import KINDS, Layout, Table, add_up, expand_kinds
+from slf_app.features.slf_table import KINDS, Kind, Layout, Table, Tally, add_up, expand_kinds
 from slf_app.features.spelling import ATTRIBUTES
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Job, Round
 from slf_app.options.training import TrainOptions
+
+_ROOT_WEIGHT = 1.5
 
 
 def run(job: Job) -> Iterator[Round]:
@@ -86,10 +88,16 @@ def count_labels(job: Job, layouts: Sequence[Layout]) -> Table:
 def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexicon]]:
     """The lexicons that the tagger is to read, and the table with any clusters noted in it."""
     kinds, smoothing = expand_kinds(options.slf_kinds), options.smoothing
-    lexicons = [tally.lexicon(["word"], smoothing) for tally in table.tallies[1:]]
+
+    def lexicon(tally: Tally, wanted: Sequence[Kind]) -> Lexicon:
+        if options.slf_values == "shares":
+            return tally.lexicon(wanted, smoothing)
+        return tally.rooted_lexicon(wanted, smoothing, _ROOT_WEIGHT, frequency=True)
+
+    lexicons = [lexicon(tally, ["word"]) for tally in table.tallies[1:]]
     clustered = "clustered" in options.slf_kinds
     if kinds and not (clustered and options.clusters_only):
-        lexicons.append(table.words.lexicon(kinds, smoothing))
+        lexicons.append(lexicon(table.words, kinds))
     if clustered:
         groups = cluster(
             table.words.vectors(kinds or ["word"], smoothing), options.clusters, options.seed

@@ -8,7 +8,13 @@ class Preset(NamedTuple):
     options: dict[str, Any]
 
 
-_QI_NETWORK = {"method": "slf", "learner": "window-net", "slf_kinds": ("word",)}
+QI: dict[str, Any] = {
+    "method": "slf",
+    "slf_kinds": ("word",),
+    "slf_attributes": ("caps", "suffix3"),
+    "slf_values": "shares",
+}
+_QI_NETWORK = QI | {"learner": "window-net"}
 PRESETS = {
     "qi-words": Preset("Qi et al.: network on words", _QI_NETWORK | {"features": "words"}),
     "qi-words-caps": Preset(
@@ -20,7 +26,7 @@ PRESETS = {
     ),
     "qi-genes": Preset(
         "Qi et al.: CRF with clustered boundary SLF",
-        {"method": "slf", "slf_kinds": ("word", "boundary", "clustered"), "clusters_only": True},
+        QI | {"slf_kinds": ("word", "boundary", "clustered"), "clusters_only": True},
     ),
     "qi-self-training": Preset(
         "Qi et al.: self-training on random sentences",

@@ -219,7 +219,7 @@ class TrainOptions(OptionSet):
         group=METHOD,
     )
     slf_kinds: tuple[str, ...] = option(
-        ("word", "boundary"),
+        ("word", "boundary", "attribute"),
         "Kinds of SLF",
         "What is counted. Word: the classes a word is given (eq. 4). Window: the classes anywhere "
         "near it (eq. 2). Boundary: the spans that start after it and end before it. Attribute: as "
@@ -237,9 +237,18 @@ class TrainOptions(OptionSet):
         min_length=1,
     )
     slf_attributes: tuple[str, ...] = option(
-        ("caps", "suffix3"),
+        ("suffix3", "suffix4", "prefix4"),
         "Attributes for SLF",
         "caps, shape, prefix1 to prefix4, suffix1 to suffix4, or an attribute column's name.",
+        when=_SLF,
+        group=METHOD,
+    )
+    slf_values: str = option(
+        "roots",
+        "Values of SLF",
+        "The paper gives the tagger the shares themselves. "
+        "Their roots, and how often the word was seen, teach it more.",
+        choices={"roots": "Square roots and frequency", "shares": "Plain shares"},
         when=_SLF,
         group=METHOD,
     )

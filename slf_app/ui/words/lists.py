@@ -48,12 +48,14 @@ def _by_label(run: Run, tally: Tally, label: int) -> None:
         "before": "Cues before it",
         "after": "Cues after it",
     }
-    share = {"Share": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)}
+    share = {"Share": st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100)}
     for (kind, title), column in zip(titles.items(), st.columns(3), strict=True):
         rows = word_lists.strongest(tally, kind, label, _SHOWN, known if kind == "word" else None)
         with column:
             st.markdown(f"**{title}**")
-            frame = _words(tally, rows).assign(Share=word_lists.shares(tally, kind, rows)[:, label])
+            frame = _words(tally, rows).assign(
+                Share=100 * word_lists.shares(tally, kind, rows)[:, label]
+            )
             widgets.word_table(frame, f"strongest {kind}", run, column_config=share)
     widgets.download(
         "New words of all labels, as a gazetteer",

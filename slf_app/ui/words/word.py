@@ -106,7 +106,10 @@ def _counts(tally: Tally, rows: list[int]) -> None:
                 if counts[each]
             )
         lines.append(line)
-    widgets.table(pd.DataFrame(lines), "counts")
+    wide = {
+        KIND_TITLES[kind]: st.column_config.TextColumn(width=260) for kind in tally.layout.kinds
+    }
+    widgets.table(pd.DataFrame(lines), "counts", column_config=wide)
 
 
 @st.cache_resource(show_spinner=False, max_entries=32, hash_funcs=state.BY_KEPT_ROUND)
