@@ -136,8 +136,8 @@ def run(bench: Bench) -> Tables:
     yield "Accuracy", f"{table(header, rows)}\n\n{checks}"
 
     steps = {
-        "+ IOBES, shape pairs, swapped spans": recommended.LABELS_ONLY,
-        "+ word vectors and capitals": recommended.VECTORS,
+        "+ IOBES, shape pairs, swapped spans, more recall": recommended.LABELS_ONLY,
+        "+ word vectors, topic and capitals": recommended.VECTORS,
         "+ SLF": recommended.SLF,
     }
     rows = [

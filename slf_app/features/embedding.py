@@ -9,7 +9,7 @@ from pydantic import model_validator
 from slf_app.compute.kernel import inlined, kernel, reordering_kernel
 from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
 from slf_app.corpus.words import Words
-from slf_app.features.spelling import WORD
+from slf_app.features.spelling import word_keys
 from slf_app.stored import ByteMatrix, Keys, Stored, require
 
 WORD_START, INSIDE_WORD = 100, 101
@@ -104,6 +104,10 @@ class Embedding(Stored):
     def _index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
+    def ranks(self, types: Words) -> np.ndarray:
+        """Whole words come first, by falling frequency. One without a vector of its own gets -1."""
+        return self._index.find(word_keys(types))
+
     def look_up(self, types: Words) -> np.ndarray:
         words, everyone = types if self.keeps_case else types.lowered(), np.arange(len(types))
         out = np.empty((len(types), self.vectors.shape[1]), np.float32)
@@ -115,7 +119,7 @@ class Embedding(Stored):
                 everyone,
             )
             return out
-        rows = self._index.find(words.keys(WORD))
+        rows = self.ranks(types)
         _directions(self.vectors, rows, np.arange(len(rows) + 1), out, everyone)
         unknown = words.take(everyone[rows < 0])
         grams, bounds = gram_keys(unknown.chars, unknown.bounds)

@@ -12,6 +12,7 @@ from slf_app.features.embedding import Embedding
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import COLUMN, Lexicon, attribute_keys
 from slf_app.features.spelling import ATTRIBUTES, SHAPE, spelling_keys
+from slf_app.features.topic import TOPIC, topic_channel
 from slf_app.stored import Stored, require
 
 # For each set, the attributes read across the window and those read at its centre alone.
@@ -40,6 +41,8 @@ class Features(Stored):
     spelling: Literal["words", "words-caps", "all"] = "all"
     window: int = Field(5, ge=1, le=LARGEST_WINDOW)
     shape_pairs: bool = False
+    topic: bool = False
+    """Whether the last embedding also gives each sentence a vector."""
     columns: tuple[str, ...] = ()
     gazetteers: tuple[Gazetteer, ...] = ()
     lexicons: tuple[Lexicon, ...] = ()
@@ -48,6 +51,7 @@ class Features(Stored):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         require(self.window % 2, "the window has no middle")
+        require(self.embeddings or not self.topic, "the topic has no word vectors")
         known = {*ATTRIBUTES, *(COLUMN + name for name in self.columns)}
         require(all(each.attribute in known for each in self.lexicons), "an attribute is unknown")
         return self
@@ -85,11 +89,13 @@ class Features(Stored):
         )
 
     def channels(self, batch: Batch) -> list[Channel]:
+        words = self._channel(batch.words, None)
         return [
-            self._channel(batch.words, None),
+            words,
             *(self._channel(batch.columns[name], name) for name in self.columns),
             *(gazetteer.channel(batch) for gazetteer in self.gazetteers),
             *([_shape_pairs(batch)] if self.shape_pairs else []),
+            *([topic_channel(batch, self.embeddings[-1], words.dense)] if self.topic else []),
         ]
 
     def sources(self) -> list[tuple[list[str], list[str], list[str]]]:
@@ -113,4 +119,5 @@ class Features(Stored):
             ),
             *(([f"list {gazetteer.name}"], [], []) for gazetteer in self.gazetteers),
             *([(["shape"], [], [])] if self.shape_pairs else []),
+            *([([], [], [TOPIC] * self.embeddings[-1].vectors.shape[1])] if self.topic else []),
         ]

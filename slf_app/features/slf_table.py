@@ -19,6 +19,7 @@ Kind = Literal["word", "before", "after", "window"]
 """word: the token is of the class (eq. 4). before: it stands just before a span of the class.
 after: just after one. window: it is in the window of a token of the class (eq. 2)."""
 KINDS: tuple[Kind, ...] = ("word", "before", "after", "window")
+_ROOT_WEIGHT = 1.5
 
 
 def expand_kinds(names: Iterable[str]) -> list[Kind]:
@@ -146,14 +147,11 @@ class Tally(Stored):
     def lexicon(self, kinds: Sequence[Kind], smoothing: float) -> Lexicon:
         return self._lexicon(self.vectors(kinds, smoothing))
 
-    def rooted_lexicon(
-        self, kinds: Sequence[Kind], smoothing: float, weight: float, frequency: bool
-    ) -> Lexicon:
-        """Most shares are tiny, and their square roots tell them apart."""
-        values = weight * np.sqrt(self.vectors(kinds, smoothing))
-        return self._lexicon(
-            np.column_stack([values, *[self.layout.vocabulary.frequencies()] * frequency])
-        )
+    def rooted_lexicon(self, kinds: Sequence[Kind], smoothing: float) -> Lexicon:
+        """Most shares are tiny, and their square roots tell them apart. The count says how far
+        to trust them."""
+        values = _ROOT_WEIGHT * np.sqrt(self.vectors(kinds, smoothing))
+        return self._lexicon(np.column_stack([values, self.layout.vocabulary.frequencies()]))
 
     def _lexicon(self, values: np.ndarray) -> Lexicon:
         vocabulary = self.layout.vocabulary

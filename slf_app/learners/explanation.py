@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.corpus.batch import Batch, Spans
+from slf_app.features.topic import TOPIC
 from slf_app.learners.linear import LinearTagger
 
 SENTENCE_EDGE, TAG_ORDER = "sentence edge", "order of tags"
@@ -54,7 +55,7 @@ def explain(tagger: LinearTagger, sentence: Batch, span: int, rival: int | None)
                             tagger.centre[found] @ contrast[offset * width :][:width]
                         )
                 for source, value, weight in zip(values, channel.dense[row], dense, strict=False):
-                    scores[seen, source] += value * weight
+                    scores[None if source == TOPIC else seen, source] += value * weight
     for sign, path in ((1, tags), (-1, rivals)):
         scores[None, TAG_ORDER] += sign * tagger.path_scores[
             np.append(width, path), np.append(path, width)

@@ -14,6 +14,7 @@ from slf_app.features.pretrained import pretrained_pieces
 from slf_app.features.slf_table import KINDS, Tally
 from slf_app.features.vectors import word_vectors
 from slf_app.features.vocabulary import vocabulary_of
+from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.slf import count_predictions, layouts_of
 
@@ -22,35 +23,46 @@ _VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that b
 _SAMPLE_TOKENS = 2_000_000
 _VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
 _SWAPPED_COPIES, _ENOUGH_TOKENS = 3, 80_000
-_SLF_WEIGHT = 2.0
+_BOLDNESS = 0.35
 _SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
 _MOST_LABELS_FOR_BOUNDARIES = 12
 
 
 def run(job: Job) -> Iterator[Round]:
-    job = with_swapped_copies(
-        replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all"))
+    job = replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all"))
+    labels_are_few = (
+        job.tag_set.task == "spans" and job.labelled.batch.token_count <= _ENOUGH_TOKENS
     )
-    yield Round(job.fit(), LABELS_ONLY, preparatory=True)
+    job, finish = (
+        (with_swapped_copies(job), _bolder) if labels_are_few else (job, lambda each: each)
+    )
+    yield Round(finish(job.fit()), LABELS_ONLY, preparatory=True)
     if job.options.pretrained:
         job = with_pretrained(job, job.options.pretrained)
-        yield Round(job.fit(), PRETRAINED, preparatory=True)
+        yield Round(finish(job.fit()), PRETRAINED, preparatory=True)
     if (richer := with_word_vectors(job)) is job:
         return
-    job, tagger = richer, richer.fit()
+    job, tagger = richer, finish(richer.fit())
     yield Round(tagger, VECTORS, preparatory=True)
     layouts = layouts_of(job, job.counted_text, _SLF_ATTRIBUTES)
     for _ in range(job.rounds(1)):
         table = count_predictions(job, tagger, job.counted_text, layouts)
-        tagger = job.fit(job.features.plus(*(_slf_lexicon(job, tally) for tally in table.tallies)))
+        tagger = finish(
+            job.fit(job.features.plus(*(_slf_lexicon(job, each) for each in table.tallies)))
+        )
         yield Round(tagger, SLF, table)
+
+
+def _bolder(tagger: SequenceTagger) -> SequenceTagger:
+    """A tagger with few labels misses more spans than it invents, so outside gets a handicap."""
+    transitions = tagger.transitions.copy()
+    transitions[:, 0] -= _BOLDNESS
+    return tagger.but(transitions=transitions)
 
 
 def with_swapped_copies(job: Job) -> Job:
     """With plenty of labels this gains nothing, so the copies thin out as the corpus grows."""
     copies = min(_SWAPPED_COPIES, _ENOUGH_TOKENS // job.labelled.batch.token_count)
-    if job.tag_set.task == "tokens" or not copies:
-        return job
     rng = job.rng()
     return replace(
         job,
@@ -72,7 +84,10 @@ def with_word_vectors(job: Job) -> Job:
         return job
     embeddings = (*job.features.embeddings, word_vectors(text, vocabulary))
     return replace(
-        job, features=job.features.but(embeddings=embeddings).plus(capital_rates(text, vocabulary))
+        job,
+        features=job.features.but(embeddings=embeddings, topic=True).plus(
+            capital_rates(text, vocabulary)
+        ),
     )
 
 
@@ -93,4 +108,4 @@ def _slf_lexicon(job: Job, tally: Tally) -> Lexicon:
         job.tag_set.task == "spans" and len(job.tag_set.labels) <= _MOST_LABELS_FOR_BOUNDARIES
     )
     kinds = tally.layout.kinds if has_boundaries else KINDS[:1]
-    return tally.rooted_lexicon(kinds, job.options.smoothing, _SLF_WEIGHT, frequency=False)
+    return tally.rooted_lexicon(kinds, job.options.smoothing)

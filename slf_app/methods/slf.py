@@ -18,8 +18,6 @@ from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Job, Round
 from slf_app.options.training import TrainOptions
 
-_ROOT_WEIGHT = 1.5
-
 
 def run(job: Job) -> Iterator[Round]:
     options, from_labels = job.options, job.options.slf_source == "train"
@@ -92,7 +90,7 @@ def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexico
     def lexicon(tally: Tally, wanted: Sequence[Kind]) -> Lexicon:
         if options.slf_values == "shares":
             return tally.lexicon(wanted, smoothing)
-        return tally.rooted_lexicon(wanted, smoothing, _ROOT_WEIGHT, frequency=True)
+        return tally.rooted_lexicon(wanted, smoothing)
 
     lexicons = [lexicon(tally, ["word"]) for tally in table.tallies[1:]]
     clustered = "clustered" in options.slf_kinds
