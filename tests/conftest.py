@@ -13,6 +13,7 @@ from slf_app.options.training import TrainOptions
 from slf_app.workspace.workspace import Workspace
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=1500, database=None)
 settings.load_profile("quick")
 
 

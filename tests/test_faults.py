@@ -11,7 +11,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 from making import SAMPLE
-from serving import wait_for
+from serving import served, wait_for
 
 from slf_app import stored
 from slf_app.corpus.batch import Batch
@@ -81,6 +81,14 @@ def test_a_killed_run_shows_as_interrupted_and_resumes_to_the_same_result(
     workspace.runs.resume(killed)
     wait_for(lambda: not any(run.is_active for run in workspace.runs.all()))
     assert outcome(workspace, killed) == outcome(workspace, whole)
+
+
+def test_a_run_is_interrupted_when_the_whole_app_is_killed(workspace, launch):
+    run_id = launch(1000)
+    with served(workspace.folder):
+        worker_of(workspace, run_id)
+    wait_for(lambda: Workspace(workspace.folder).runs.get(run_id).status == "interrupted")
+    assert workspace.runs.table(run_id, 1).words.counts.any()
 
 
 def test_cancel_leaves_no_process(workspace, launch, supervised):

@@ -6,13 +6,14 @@ from making import corpus_of
 from safetensors.numpy import save_file
 
 from slf_app.corpus.batch import Batch, Labelled
+from slf_app.corpus.formats.word_lists import read_word_lists
 from slf_app.corpus.raw import RawText
 from slf_app.corpus.recombining import with_spans_swapped
 from slf_app.corpus.tokeniser import Tokeniser
 from slf_app.corpus.words import Words
 from slf_app.errors import InputError
-from slf_app.features import word_lists
-from slf_app.features.gazetteer import Gazetteer, read_word_lists
+from slf_app.features import rankings
+from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.pretrained import pretrained_pieces
 from slf_app.features.slf_table import KINDS, Layout, add_up
 from slf_app.features.table_files import read_table, table_to_csv
@@ -63,7 +64,7 @@ def test_smoothing_pulls_towards_the_share_of_the_whole_text():
 def test_the_strongest_words_leave_out_the_known_ones():
     tally = tally_of()
     vocabulary = tally.layout.vocabulary
-    rows = word_lists.strongest(
+    rows = rankings.strongest(
         tally, "word", 1, 5, vocabulary.rows_of(Words.of(["Bank", "unknown"]))
     )
     assert vocabulary.words.take(rows).strings == ["oslo"]

@@ -247,7 +247,7 @@ def test_what_we_write_reads_back(tmp_path_factory, name, corpus, scheme, marked
     ) == phrases(corpus)
 
 
-@settings(max_examples=400)
+@settings(max_examples=10 * settings.default.max_examples)
 @given(
     name=st.sampled_from(list(EXPORTS)),
     changes=st.lists(
@@ -270,3 +270,20 @@ def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, name, chang
             for each in document.sentences:
                 assert all(map(document.text.startswith, each.tokens, each.starts))
                 assert all(0 <= span.start < span.end <= len(each.tokens) for span in each.spans)
+
+
+def test_stray_spaces_in_pubtator(tmp_path):
+    assert (
+        phrases(read(tmp_path, "a.txt", EXPORTS["pubtator.txt"].replace("\n", "  \n")).corpus)
+        == SPANS
+    )
+
+
+def test_offsets_that_cut_words_are_pointed_out(tmp_path):
+    found = read(tmp_path, "a.jsonl", json.dumps({"text": "A " + TEXT, "label": MARKS}))
+    assert "are the offsets right" in " ".join(found.warnings())
+
+
+def test_a_table_without_words_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no column holds the words"):
+        read(tmp_path, "a.csv", "sentence,tag\n1,B-PER\n1,O\n")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import settings
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
@@ -111,7 +112,8 @@ def mutated(path, rng):
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
 def test_a_hostile_model_is_refused_or_tags_within_the_text(tmp_path, path):
-    rng, refused = np.random.default_rng(0), 150
+    rng, tries = np.random.default_rng(0), 4 * settings.default.max_examples
+    refused = tries
     for _ in range(refused):
         forge(tmp_path / "model", *mutated(path, rng))
         with suppress(slf_app.InputError), np.errstate(all="ignore"):
@@ -120,4 +122,4 @@ def test_a_hostile_model_is_refused_or_tags_within_the_text(tmp_path, path):
                 for each in slf_app.load(tmp_path / "model").tag(TEXT)
             )
             refused -= 1
-    assert refused > 75
+    assert refused > tries / 2

@@ -213,3 +213,15 @@ def test_a_public_corpus_is_checked_cached_and_credited(workspace, tmp_path, mon
     ids = catalogue.install(other, entry(server.server_port, checksum))
     assert other.version(ids["train"]).summary.sentences == 160
     assert "Its makers" in other.corpora.get(ids["train"]).about.credit
+
+
+@pytest.mark.parametrize(
+    "damage", ["DROP TABLE rounds", "UPDATE runs SET options = '{\"window\": -1}'"]
+)
+def test_a_workspace_with_damaged_records_says_so(workspace, damage):
+    workspace.launch(
+        "run", TrainOptions(), Inputs(train=workspace.corpora.add({"data": CORPUS})[0])
+    )
+    workspace.database.change(damage)
+    with pytest.raises(InputError, match="damaged"):
+        workspace.runs.all()

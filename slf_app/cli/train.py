@@ -28,8 +28,8 @@ def _options(preset: str | None, values: dict[str, Any]) -> TrainOptions:
 
 
 def _data(values: dict[str, Any]) -> "Data":
+    from slf_app.corpus.formats.word_lists import read_word_lists
     from slf_app.corpus.shards import RawFile
-    from slf_app.features.gazetteer import read_word_lists
     from slf_app.features.table_files import read_table
     from slf_app.methods.setting import Data
 

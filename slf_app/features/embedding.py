@@ -71,8 +71,10 @@ def _directions(
     for word in range(len(places)):
         total[:] = 0
         for row in rows[bounds[word] : bounds[word + 1]]:
-            for column in range(len(total) if row >= 0 else 0):
-                total[column] += vectors[row, column]
+            if row >= 0:
+                vector = vectors[row]
+                for column in range(len(total)):
+                    total[column] += np.float32(vector[column])
         squares = np.float32(1e-9)
         for column in range(len(total)):
             squares += total[column] * total[column]

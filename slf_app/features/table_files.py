@@ -29,7 +29,7 @@ def table_to_csv(tally: Tally, smoothing: float) -> bytes:
 
 
 def read_table(path: Path) -> Lexicon:
-    """Any table with a "word" column first and numbers after it will do."""
+    """Any table with a "word" column and columns of numbers will do."""
     sources = sources_of(path)
     if len(sources) != 1:
         raise InputError(f"{path.name}: an SLF table is one CSV file. Give that file.")
@@ -37,18 +37,19 @@ def read_table(path: Path) -> Lexicon:
     refuse_foreign(source)
     lines = (each for each in read_cells(Reading(source, ReadOptions(), [])) if any(each[1]))
     names = ([cell.strip().lower() for cell in cells] for _, cells in lines)
-    header = next((cells for cells in names if cells[0] == "word"), [])
-    columns = [at for at, name in enumerate(header) if at and name not in ("count", "")]
+    header = next((cells for cells in names if "word" in cells), [])
+    columns = [at for at, name in enumerate(header) if name not in ("word", "count", "")]
     rows: dict[str, list[float]] = {}
     for line, cells in lines if columns else ():
         try:
             values = [float(cells[column].replace(",", ".")) for column in columns]
+            word = restore(cells[header.index("word")].strip())
         except (ValueError, IndexError):
             values = [np.nan]
         if not all(abs(value) < 60_000 for value in values):
             message = f"{quote(' '.join(cells))} is not a word and {len(header) - 1} small numbers."
             raise source.error(line, f"{message} Export the table again.")
-        rows.setdefault(restore(cells[0].strip()), values)
+        rows.setdefault(word, values)
     if not rows:
         message = 'this is not an SLF table: it needs a column "word" and then columns of numbers.'
         raise source.error(1, f"{message} Export one from Models, or with slf train --save-table.")

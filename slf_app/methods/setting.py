@@ -12,6 +12,7 @@ from slf_app.compute.threads import parallel_stream
 from slf_app.corpus import limits
 from slf_app.corpus.batch import Batch, Labelled, Spans
 from slf_app.corpus.documents import Corpus
+from slf_app.corpus.formats.word_lists import WordLists
 from slf_app.corpus.raw import Mapper, RawText
 from slf_app.corpus.shards import RawFile, StoredText, digest, store
 from slf_app.corpus.splits import assign_parts, budget, sampling_units
@@ -21,7 +22,7 @@ from slf_app.corpus.tokeniser import Tokeniser
 from slf_app.errors import InputError, quote
 from slf_app.evaluation.exam import Exam
 from slf_app.features.features import Features
-from slf_app.features.gazetteer import Gazetteer, WordLists
+from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import Lexicon
 from slf_app.learners import crf
 from slf_app.learners.tagger import Examples

@@ -20,7 +20,7 @@ from slf_app.corpus.tokeniser import Tokeniser
 from slf_app.errors import InputError
 from slf_app.workspace.corpora import insert_version
 from slf_app.workspace.database import Database
-from slf_app.workspace.packing import json_to_sentence, sentence_to_json
+from slf_app.workspace.packing import json_to_sentence, parsed, sentence_to_json
 
 Status = Literal["new", "accepted", "skipped", "flagged"]
 HELD_OUT_SHARE = 0.2
@@ -106,7 +106,7 @@ class Annotations:
         row = self._database.row(
             "corpus", "SELECT project FROM corpora WHERE id = ?", self.corpus_id
         )
-        return Project.model_validate_json(row[0])
+        return parsed(Project, row[0])
 
     def set_project(self, project: Project) -> None:
         self._database.change(

@@ -15,13 +15,14 @@ from slf_app.compute.threads import using_threads
 from slf_app.corpus.batch import Batch, Labelled
 from slf_app.corpus.documents import Corpus, Document, Sentence, Span
 from slf_app.corpus.edits import overlaid
+from slf_app.corpus.formats.word_lists import WordLists, read_word_lists
 from slf_app.corpus.raw import RawText
 from slf_app.corpus.shards import store
 from slf_app.corpus.tag_set import TagSet
 from slf_app.errors import in_words
 from slf_app.evaluation.scores import Mention, f1_of, score
 from slf_app.features.features import Features
-from slf_app.features.gazetteer import Gazetteer, WordLists, read_word_lists
+from slf_app.features.gazetteer import Gazetteer
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job
 from slf_app.methods.recommended import with_word_vectors

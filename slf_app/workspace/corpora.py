@@ -16,7 +16,7 @@ from slf_app.corpus.shards import RawFile
 from slf_app.errors import InputError, quote
 from slf_app.options.reading import ReadOptions
 from slf_app.workspace.database import Database
-from slf_app.workspace.packing import pack_corpus, unpack_corpus
+from slf_app.workspace.packing import pack_corpus, parsed, unpack_corpus
 
 Kind = Literal["labelled", "raw", "lists", "table"]
 _LONGEST_NAME = 120
@@ -94,7 +94,7 @@ def insert_version(
 
 
 def _entry(row: sqlite3.Row) -> Entry:
-    about = About.model_validate_json(row["about"])
+    about = parsed(About, row["about"])
     return Entry(
         row["id"], row["name"], row["kind"], about, row["revision"], row["project"] is not None
     )
@@ -147,9 +147,7 @@ class Corpora:
             "revision DESC"
         )
         row = self._database.row("corpus", query, corpus_id)
-        return Version(
-            row["id"], row["corpus"], row["revision"], Summary.model_validate_json(row["summary"])
-        )
+        return Version(row["id"], row["corpus"], row["revision"], parsed(Summary, row["summary"]))
 
     def load(self, version_id: int) -> Corpus:
         return unpack_corpus(

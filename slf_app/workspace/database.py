@@ -13,6 +13,7 @@ from slf_app.errors import InputError
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"SLFW")
 _WAIT_SECONDS = 60
+_DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Database:
@@ -55,7 +56,7 @@ class Database:
                 connection.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")
                 yield connection
         except sqlite3.DatabaseError as error:
-            if type(error) is sqlite3.DatabaseError:  # its subclasses mean a full disk, or a bug
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
                 raise self.damaged(error) from None
             raise
 

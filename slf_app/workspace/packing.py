@@ -2,13 +2,24 @@
 
 import json
 import zlib
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from slf_app.corpus.documents import Corpus, Document, Sentence, Span
 from slf_app.corpus.formats.reader import collection_paused
 from slf_app.errors import InputError
 
+M = TypeVar("M", bound=BaseModel)
+_DAMAGED = "A record in the workspace is damaged. Restore the workspace from a copy."
 _LARGEST_BYTES = 2_000_000_000
+
+
+def parsed(kind: type[M], text: str) -> M:
+    try:
+        return kind.model_validate_json(text)
+    except ValidationError:
+        raise InputError(_DAMAGED) from None
 
 
 def pack(value: Any) -> bytes:
@@ -19,9 +30,7 @@ def unpack(blob: bytes) -> Any:
     try:
         return json.loads(zlib.decompressobj().decompress(blob, _LARGEST_BYTES))
     except (zlib.error, ValueError, TypeError):
-        raise InputError(
-            "A record in the workspace is damaged. Restore the workspace from a copy."
-        ) from None
+        raise InputError(_DAMAGED) from None
 
 
 def sentence_to_json(sentence: Sentence) -> list[Any]:
@@ -41,9 +50,7 @@ def json_to_sentence(value: list[Any]) -> Sentence:
         and tokens
         and all(len(each) == len(tokens) for each in (starts, *columns.values()))
     ):
-        raise InputError(
-            "A sentence in the workspace is damaged. Restore the workspace from a copy."
-        )
+        raise InputError(_DAMAGED)
     columns = {name: tuple(values) for name, values in columns.items()}
     return Sentence(tuple(tokens), tuple(starts), tuple(Span(*span) for span in spans), columns)
 

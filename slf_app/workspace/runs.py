@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 from collections import defaultdict
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import psutil
@@ -23,11 +23,11 @@ from slf_app.model.model import Model
 from slf_app.options.training import TrainOptions
 from slf_app.workspace.corpora import tidy_name
 from slf_app.workspace.database import Database
-from slf_app.workspace.packing import unpack, unpack_corpus
+from slf_app.workspace.packing import parsed, unpack, unpack_corpus
 from slf_app.workspace.records import Facts, Inputs, RoundRecord, Run
 
-_parse_round = lru_cache(maxsize=20_000)(RoundRecord.model_validate_json)
-_parse_options = lru_cache(maxsize=2_000)(TrainOptions.model_validate_json)
+_parse_round = lru_cache(maxsize=20_000)(partial(parsed, RoundRecord))
+_parse_options = lru_cache(maxsize=2_000)(partial(parsed, TrainOptions))
 _LOG_CHARS = 20_000
 
 
@@ -36,10 +36,7 @@ def _family(rows: list[sqlite3.Row], options: TrainOptions, inputs: Inputs) -> i
     seeds = defaultdict(set)
     for family, their_options, their_inputs in rows:
         theirs = _parse_options(their_options)
-        if (
-            Inputs.model_validate_json(their_inputs) == inputs
-            and theirs.but(seed=options.seed) == options
-        ):
+        if parsed(Inputs, their_inputs) == inputs and theirs.but(seed=options.seed) == options:
             seeds[family].add(theirs.seed)
     new = 1 + max((row[0] for row in rows), default=0)
     return next((family for family, taken in seeds.items() if options.seed not in taken), new)
@@ -115,8 +112,8 @@ class Runs:
                 if row["id"] in dead and row["status"] == "running"
                 else row["status"],
                 options=_parse_options(row["options"]),
-                inputs=Inputs.model_validate_json(row["inputs"]),
-                facts=Facts.model_validate_json(row["facts"]),
+                inputs=parsed(Inputs, row["inputs"]),
+                facts=parsed(Facts, row["facts"]),
                 rounds=tuple(rounds[row["id"]]),
             )
             for row in rows

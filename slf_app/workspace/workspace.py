@@ -14,6 +14,7 @@ from slf_app.workspace import colours
 from slf_app.workspace.annotations import Annotations, Project
 from slf_app.workspace.corpora import Corpora, Summary, Version
 from slf_app.workspace.database import Database
+from slf_app.workspace.packing import parsed
 from slf_app.workspace.records import Inputs
 from slf_app.workspace.runs import Runs
 
@@ -46,11 +47,8 @@ class Workspace:
         summaries = self.database.rows("SELECT summary FROM versions ORDER BY id")
         projects = self.database.rows("SELECT project FROM corpora WHERE project IS NOT NULL")
         label_sets = [
-            *(
-                [label.name for label in Project.model_validate_json(row[0]).labels]
-                for row in projects
-            ),
-            *(list(Summary.model_validate_json(row[0]).labels) for row in summaries),
+            *([label.name for label in parsed(Project, row[0]).labels] for row in projects),
+            *(list(parsed(Summary, row[0]).labels) for row in summaries),
         ]
         if new := colours.assign(label_sets, known):
             with suppress(sqlite3.OperationalError):  # on a full disk, pages must still be drawn

@@ -103,6 +103,9 @@ class Grid:
             column += 1
         if self.width == 2 and self._holds_spans(0) and not self._holds_spans(1):
             return 1
+        if column == self.named(SENTENCE_NAMES) and self._names_sentences(column):
+            message = "no column holds the words. Add one, or name it with --token-column."
+            raise self.reading.source.error(self.rows[0].line, message)
         return column
 
     def _holds_spans(self, column: int) -> bool:

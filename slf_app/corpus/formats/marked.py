@@ -5,6 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
+import regex
+
 from slf_app.corpus.documents import Corpus, Document, Sentence, Span
 from slf_app.corpus.formats.records import Change, Mark, Marked
 from slf_app.corpus.style import lines_end_sentences
@@ -12,6 +14,7 @@ from slf_app.corpus.tokeniser import Tokeniser
 from slf_app.errors import quote
 from slf_app.options.reading import ReadOptions
 
+_SMALL_PAIR = regex.compile(r"[\p{Lu}\p{Ll}]\p{Ll}")
 _INVISIBLE = "\0\u200b\ufeff"
 
 
@@ -99,6 +102,8 @@ def _flat_spans(document: Marked, changes: list[Change]) -> list[Span]:
             continue
         if (start, end) != (mark.start, mark.end):
             note("White space at a span's edge, trimmed", mark, 0)
+        if any(edge and _SMALL_PAIR.match(text, edge - 1) for edge in (start, end)):
+            note("Span's edge inside a word, which was cut there; are the offsets right?", mark, 0)
         trimmed.append(Mark(start, end, " ".join(mark.label.split()), mark.where))
     taken, kept = bytearray(len(text)), set[Span]()
     for mark in sorted(trimmed, key=lambda mark: (mark.start - mark.end, mark.start)):

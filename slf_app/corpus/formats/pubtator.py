@@ -17,6 +17,15 @@ def recognises(source: Source, options: ReadOptions) -> bool:
     return any(_PASSAGE.match(line) and "|t|" in line for line in source.head_lines[:10])
 
 
+def _aligned(document: Marked) -> Marked:
+    """Spaces after the title count in the offsets of some files, and are strays in others."""
+    title, gap, abstract = document.text.partition("\n")
+    trimmed = title.rstrip() + gap + abstract
+    if all(trimmed[each.start : each.end] == each.quoted for each in document.marks or ()):
+        document.text = trimmed
+    return document
+
+
 def read(reading: Reading) -> Iterator[Marked]:
     document = None
     marks: list[Mark] = []
@@ -25,7 +34,7 @@ def read(reading: Reading) -> Iterator[Marked]:
         passage, mention = _PASSAGE.fullmatch(line), _MENTION.fullmatch(line)
         if passage and passage[2] == "t":
             if document:
-                yield document
+                yield _aligned(document)
             marks = []
             document = Marked(reading.source, passage[1], passage[3], marks, number)
         elif passage and document and passage[1] == document.id:
@@ -41,7 +50,7 @@ def read(reading: Reading) -> Iterator[Marked]:
                 "it. A mention has an id, a start, an end, a text and a type, with tabs between.",
             )
     if document:
-        yield document
+        yield _aligned(document)
 
 
 FORMAT = Format("PubTator", recognises, read)

@@ -105,15 +105,15 @@ def read(reading: Reading) -> Iterator[Marked]:
                 f"the record has no text and no tokens (found: {found[:200]}). Name the key of "
                 'the text with --text-column, or export records with "text" and "spans".',
             )
-        spans = _span_list(reading, where, record) if reading.wants_labels else None
+        listed = _span_list(reading, where, record) if reading.wants_labels else None
         if record.get("answer", "accept") != "accept" and reading.wants_labels:
             kind = "Answer that was rejected or ignored, left out"
-            reading.note(kind, where, quote(record[key]), len(spans or []))
+            reading.note(kind, where, quote(record[key]), len(listed or []))
             continue
         if isinstance(record.get("relations"), list) and record["relations"]:
             reading.note("Relations, not read", where, f"{len(record['relations'])}")
-        found_marks = [mark for span in spans or () for mark in read_marks(reading, where, span)]
-        marks = None if spans is None else found_marks
+        found_marks = [mark for span in listed or () for mark in read_marks(reading, where, span)]
+        marks = None if listed is None else found_marks
         name = record.get("id")
         yield Marked(reading.source, None if name is None else str(name), record[key], marks, where)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from slf_app.features import word_lists
+from slf_app.features import rankings
 from slf_app.features.clustering import cluster
 from slf_app.features.slf_table import Kind
 from slf_app.ui import state
@@ -49,10 +49,10 @@ def word_map(run_id: int, number: int, kinds: list[Kind], clusters: int | None) 
     """With no number of clusters, they are those that the run used."""
     table = state.table(run_id, number)
     tally, vocabulary = table.words, table.words.layout.vocabulary
-    rows = word_lists.worth_mapping(tally, _MAPPED_WORDS)
+    rows = rankings.worth_mapping(tally, _MAPPED_WORDS)
     profiles, shares = (
-        word_lists.profiles(tally, kinds, rows),
-        word_lists.shares(tally, "word", rows),
+        rankings.profiles(tally, kinds, rows),
+        rankings.shares(tally, "word", rows),
     )
     groups = (
         table.clusters[rows]

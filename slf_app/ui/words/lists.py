@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.corpus.formats.cells import spreadsheet
-from slf_app.features import word_lists
+from slf_app.features import rankings
 from slf_app.features.slf_table import Kind, Tally
 from slf_app.ui import state, widgets
 from slf_app.ui.words import rounds
@@ -22,7 +22,7 @@ def _words(tally: Tally, rows: np.ndarray) -> pd.DataFrame:
 
 
 def _classes(tally: Tally, rows: np.ndarray) -> list[str]:
-    shares, names = word_lists.shares(tally, "word", rows), [*tally.layout.labels, "outside"]
+    shares, names = rankings.shares(tally, "word", rows), [*tally.layout.labels, "outside"]
     shares = np.column_stack([shares, 1 - shares.sum(axis=1)])
     return [
         ", ".join(
@@ -35,8 +35,8 @@ def _classes(tally: Tally, rows: np.ndarray) -> list[str]:
 def _gazetteer(tally: Tally, known: np.ndarray) -> bytes:
     entries = []
     for number, label in enumerate(tally.layout.labels):
-        rows = word_lists.strongest(tally, "word", number, _IN_A_GAZETTEER, known)
-        sure = rows[word_lists.shares(tally, "word", rows)[:, number] > 0.5]
+        rows = rankings.strongest(tally, "word", number, _IN_A_GAZETTEER, known)
+        sure = rows[rankings.shares(tally, "word", rows)[:, number] > 0.5]
         entries += [[word, label] for word in tally.layout.vocabulary.words.take(sure).strings]
     return spreadsheet(["entry", "label"], entries)
 
@@ -50,11 +50,11 @@ def _by_label(run: Run, tally: Tally, label: int) -> None:
     }
     share = {"Share": st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100)}
     for (kind, title), column in zip(titles.items(), st.columns(3), strict=True):
-        rows = word_lists.strongest(tally, kind, label, _SHOWN, known if kind == "word" else None)
+        rows = rankings.strongest(tally, kind, label, _SHOWN, known if kind == "word" else None)
         with column:
             st.markdown(f"**{title}**")
             frame = _words(tally, rows).assign(
-                Share=100 * word_lists.shares(tally, kind, rows)[:, label]
+                Share=100 * rankings.shares(tally, kind, rows)[:, label]
             )
             widgets.word_table(frame, f"strongest {kind}", run, column_config=share)
     widgets.download(
@@ -82,7 +82,7 @@ def show(run: Run, number: int) -> None:
     if chosen == "label":
         _by_label(run, tally, label)
     elif chosen == "ambiguous":
-        rows = word_lists.most_ambiguous(tally, _SHOWN)
+        rows = rankings.most_ambiguous(tally, _SHOWN)
         widgets.word_table(
             _words(tally, rows).assign(Labelled=_classes(tally, rows)),
             "ambiguous",
@@ -93,7 +93,7 @@ def show(run: Run, number: int) -> None:
     else:
         first, second = numbers[max(numbers.index(number) - 1, 0) :][:2]
         before, after = state.table(run.id, first).words, state.table(run.id, second).words
-        rows = word_lists.moved_most(before, after, _SHOWN)
+        rows = rankings.moved_most(before, after, _SHOWN)
         columns = {
             f"Round {first}": _classes(before, rows),
             f"Round {second}": _classes(after, rows),

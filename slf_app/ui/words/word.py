@@ -10,7 +10,7 @@ import streamlit as st
 from slf_app.corpus import concordance
 from slf_app.corpus.documents import Corpus, Document
 from slf_app.corpus.words import Words
-from slf_app.features import word_lists
+from slf_app.features import rankings
 from slf_app.features.lexicon import COLUMN
 from slf_app.features.slf_table import Kind, Tally
 from slf_app.ui import charts, state, widgets
@@ -71,7 +71,7 @@ def _search(tally: Tally, key: str, run: Run) -> list[int]:
         return rows
     common = np.argsort(-tally.class_counts("word")[0].sum(axis=0))[:2]
     best = (
-        word_lists.strongest(tally, kind, label, 1)
+        rankings.strongest(tally, kind, label, 1)
         for kind in tally.layout.kinds[:3]
         for label in common
     )
@@ -84,7 +84,7 @@ def _distributions(names: Sequence[str], tallies: Sequence[tuple[Tally, int]], k
     layout, colours = tallies[0][0].layout, state.label_colours()
     for kind, column in zip(layout.kinds, st.columns(len(layout.kinds)), strict=True):
         shares = np.concatenate(
-            [word_lists.shares(tally, kind, np.array([row])) for tally, row in tallies]
+            [rankings.shares(tally, kind, np.array([row])) for tally, row in tallies]
         )
         chart = charts.stacked_shares(
             names, dict(zip(layout.labels, shares.T.tolist(), strict=True)), colours
@@ -147,7 +147,7 @@ def _surroundings(run: Run, tally: Tally, row: int) -> None:
         else:
             st.caption("It does not occur in the part of the text that is searched.")
     with right:
-        near = word_lists.nearest(tally, row, 10)
+        near = rankings.nearest(tally, row, 10)
         st.markdown("**Labelled most alike**")
         widgets.word_table(
             pd.DataFrame(
