@@ -35,10 +35,8 @@ def _default(
     common = {"sentences": sentences, "seed": seed}
     training = bench.training(data, **common, **options)
     results = list(training.results())
-    best, baseline = (
-        kept(results),
-        kept(bench.training(data, method="supervised", folds=0, **common).results()),
-    )
+    best = kept(results)
+    baseline = kept(bench.training(data, method="supervised", folds=0, **common).results())
     verdict = paired_bootstrap(
         bench.corpus(name, "test"), best.predictions[TEST], baseline.predictions[TEST]
     )

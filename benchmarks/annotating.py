@@ -44,10 +44,8 @@ def _active_learning(bench: Bench) -> str:
             [np.interp(grid, *np.transpose(each)) for each in found["doubt"]], axis=0
         )
         goals[name] = float(np.mean([each[-1][1] for each in found["random"]]))
-    curves["mean curve"], goals["mean curve"] = (
-        np.mean(list(curves.values()), axis=0),
-        float(np.mean(list(goals.values()))),
-    )
+    curves["mean curve"] = np.mean(list(curves.values()), axis=0)
+    goals["mean curve"] = float(np.mean(list(goals.values())))
     needed = {
         name: int(np.append(grid[curve >= goals[name]], _TOKENS)[0])
         for name, curve in curves.items()
@@ -69,10 +67,8 @@ def _active_learning(bench: Bench) -> str:
 
 
 def _caught(bench: Bench, seed: int, with_raw: bool) -> int:
-    rng, corpus = (
-        np.random.default_rng(seed),
-        budget(bench.corpus("english", "train"), _REVIEWED, seed)[0],
-    )
+    rng = np.random.default_rng(seed)
+    corpus = budget(bench.corpus("english", "train"), _REVIEWED, seed)[0]
     spans = [list(each.spans) for each in corpus.sentences]
     places = [(sentence, span) for sentence, some in enumerate(spans) for span in some]
     spoiled = [

@@ -76,10 +76,8 @@ def _slf_pass(bench: Bench) -> Result:
     job = bench.training(
         replace(bench.data("spanish"), test=None), method="slf", folds=0
     ).setting.job
-    tagger, layouts = (
-        stored.load(Model, bench.work / "plain.slf").tagger,
-        layouts_of(job, job.raw, ()),
-    )
+    tagger = stored.load(Model, bench.work / "plain.slf").tagger
+    layouts = layouts_of(job, job.raw, ())
     text = replace(job.raw, shards=job.raw.shards * 2)
 
     def rate(threads: int) -> float:
@@ -140,10 +138,8 @@ def _peer_file(bench: Bench) -> Result:
 
 def run(bench: Bench) -> Tables:
     bench.work.mkdir(parents=True, exist_ok=True)
-    training, peer_training = (
-        in_a_process(2, _our_training, bench),
-        in_a_process(1, _peer_training, bench),
-    )
+    training = in_a_process(2, _our_training, bench)
+    peer_training = in_a_process(1, _peer_training, bench)
     in_a_process(2, _default_model, bench)
     peer, lean, plain, default = (
         in_a_process(1, _tagging, bench, name)

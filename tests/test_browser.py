@@ -159,10 +159,8 @@ def test_the_annotator_exports_exactly_what_was_entered(user, tmp_path):
 
 
 def test_an_analyst_labels_a_folder_fast_and_tags_it_into_a_spreadsheet(user, workspace, tmp_path):
-    folder, lines = (
-        tmp_path / "texts",
-        gzip.decompress((SAMPLE / "raw.txt.gz").read_bytes()).decode().splitlines(),
-    )
+    folder = tmp_path / "texts"
+    lines = gzip.decompress((SAMPLE / "raw.txt.gz").read_bytes()).decode().splitlines()
     folder.mkdir()
     for number in range(20):
         (folder / f"{number:02}.txt").write_text("\n".join(lines[number * 10 :][:10]))

@@ -27,10 +27,8 @@ class Toy:
 
     def __init__(self, scheme):
         rng, self.scheme = np.random.default_rng(0), scheme
-        self.tag_set, self.labelled = (
-            TagSet(labels=("L", "P"), scheme=scheme),
-            Labelled.of(CORPUS, ("L", "P")),
-        )
+        self.tag_set = TagSet(labels=("L", "P"), scheme=scheme)
+        self.labelled = Labelled.of(CORPUS, ("L", "P"))
         keys = word_keys(self.labelled.batch.words.types)
         features = Features(window=3, shape_pairs=True).plus(
             Lexicon.of("real", keys, rng.normal(size=(len(keys) + 1, 2)))
@@ -107,11 +105,9 @@ def test_likelihood_is_that_of_all_valid_paths(toy):
 
 
 def test_gradient_matches_finite_differences(toy):
-    gradient, scratch, rng = (
-        np.empty_like(toy.vector),
-        np.empty_like(toy.vector),
-        np.random.default_rng(1),
-    )
+    gradient = np.empty_like(toy.vector)
+    scratch = np.empty_like(toy.vector)
+    rng = np.random.default_rng(1)
     toy.likelihood(toy.vector, gradient)
     for block in range(5):
         step = np.zeros_like(toy.vector)
@@ -171,10 +167,8 @@ def test_explanations_cover_every_feature_of_the_default_model(model, example):
 
 @pytest.mark.parametrize("l1", [0, 0.1])
 def test_crfsuites_decoder_and_ours_give_the_same_tags(example, l1):
-    labels, keys = (
-        tuple(example.train.labels),
-        word_keys(Batch.of(example.train.sentences).words.types),
-    )
+    labels = tuple(example.train.labels)
+    keys = word_keys(Batch.of(example.train.sentences).words.types)
     features = Features().plus(
         Lexicon.of("negative", keys, -np.random.default_rng(0).random((len(keys) + 1, 2)))
     )

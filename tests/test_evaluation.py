@@ -37,10 +37,8 @@ def test_scores_agree_with_seqeval(sentences):
 
 
 def test_each_kind_of_error():
-    gold, predicted = (
-        corpus_of("[a X] [b X] [c d X] [e X] f"),
-        corpus_of("[a X] [b Y] [c X] d e [f X]"),
-    )
+    gold = corpus_of("[a X] [b X] [c d X] [e X] f")
+    predicted = corpus_of("[a X] [b Y] [c X] d e [f X]")
     kinds = [each.kind for each in outcomes(mentions_of(gold), mentions_of(predicted))]
     assert kinds == ["Correct", "Wrong type", "Wrong boundary", "Missed", "Spurious"]
 

@@ -121,10 +121,8 @@ def test_swapping_keeps_every_context_and_every_labelled_phrase(example):
         return sentences, names
 
     labelled = Labelled.of(example.train, example.train.labels)
-    (contexts, names), (new_contexts, new_names) = (
-        parts(labelled),
-        parts(with_spans_swapped(labelled, np.random.default_rng(0))),
-    )
+    (contexts, names) = parts(labelled)
+    (new_contexts, new_names) = parts(with_spans_swapped(labelled, np.random.default_rng(0)))
     assert (new_contexts, sorted(new_names)) == (contexts, sorted(names))
     assert new_names != names
 

@@ -19,7 +19,8 @@ from slf_app.methods.setting import Data
 from slf_app.model.model import Model
 from slf_app.options.presets import LADDER, PRESETS
 from slf_app.options.reading import ReadOptions
-from slf_app.options.training import LEARNERS, METHODS, TrainOptions
+from slf_app.options.registry import LEARNERS, METHODS
+from slf_app.options.training import TrainOptions
 
 QUICK = {"rounds": 1, "raw_tokens": 20_000, "steps": 20, "hidden": 16, "epochs": 2}
 

@@ -90,10 +90,8 @@ def words_on(app):
 @pytest.fixture(scope="module", params=["spans", "tokens"])
 def busy(request, tmp_path_factory, example):
     st.cache_resource.clear()
-    workspace, convert = (
-        Workspace(tmp_path_factory.mktemp("busy")),
-        as_token_task if request.param == "tokens" else lambda corpus: corpus,
-    )
+    workspace = Workspace(tmp_path_factory.mktemp("busy"))
+    convert = as_token_task if request.param == "tokens" else lambda corpus: corpus
     train, test = workspace.corpora.add(
         {"train": convert(example.train), "test": convert(example.test)}
     )

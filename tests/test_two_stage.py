@@ -16,10 +16,8 @@ from slf_app.options.presets import PRESETS
 
 
 def repaired(text, tags, common=None):
-    batch, numbers = (
-        Batch.of_tokens([text.split()]),
-        np.array([TAG_NAMES.index(tag) for tag in tags], np.int32),
-    )
+    batch = Batch.of_tokens([text.split()])
+    numbers = np.array([TAG_NAMES.index(tag) for tag in tags], np.int32)
     capitals = starts_with_capital(batch.words.types)[batch.words.ids]
     result = (
         drop_common_words(numbers, batch, capitals, common)

@@ -30,16 +30,14 @@ class _Bars:
             self.close()
             # A log file gets a line now and then, where a terminal gets a moving bar.
             pause = 0.2 if sys.stderr.isatty() else 10
-            self._activity, self._bar = (
-                activity,
-                tqdm(
-                    desc=printable(activity),
-                    total=total,
-                    bar_format=_COUNTED if total else "{desc}",
-                    leave=False,
-                    delay=pause if total or pause > 1 else 0,
-                    mininterval=pause,
-                ),
+            self._activity = activity
+            self._bar = tqdm(
+                desc=printable(activity),
+                total=total,
+                bar_format=_COUNTED if total else "{desc}",
+                leave=False,
+                delay=pause if total or pause > 1 else 0,
+                mininterval=pause,
             )
         self._bar.update(done - self._bar.n)
 

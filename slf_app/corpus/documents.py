@@ -1,7 +1,7 @@
 """A corpus as people see it: documents of sentences, with spans. Spans are half-open."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -123,9 +123,6 @@ class Corpus:
     def has_documents(self) -> bool:
         """Whether its documents group its sentences in some way that is worth keeping."""
         return 1 < len(self.documents) < len(self.sentences)
-
-    def placed_sentences(self) -> Iterator[tuple[Document, Sentence]]:
-        return ((each, sentence) for each in self.documents for sentence in each.sentences)
 
     def select(self, numbers: Iterable[int]) -> "Corpus":
         """The sentences with these numbers, in the corpus's order and in their documents."""

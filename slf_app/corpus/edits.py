@@ -72,10 +72,8 @@ def rewritten(sentence: Sentence, tokens: Sequence[str], spans: Iterable[Span]) 
 
 def occurrences(sentence: Sentence, phrase: str) -> list[tuple[int, int]]:
     """The runs of whole tokens that spell the phrase, whatever its letter case and spacing."""
-    wanted, tokens = (
-        "".join(phrase.casefold().split()),
-        [each.casefold() for each in sentence.tokens],
-    )
+    wanted = "".join(phrase.casefold().split())
+    tokens = [each.casefold() for each in sentence.tokens]
     token_at = {edge: token for token, edge in enumerate(accumulate(map(len, tokens), initial=0))}
     text, found = "".join(tokens), list[tuple[int, int]]()
     for edge, token in token_at.items():

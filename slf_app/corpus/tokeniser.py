@@ -151,11 +151,9 @@ def _expand(
     count = 0
     for chunk in chunk_ids:
         count += first_pieces[chunk + 1] - first_pieces[chunk]
-    ids, starts, ends = (
-        np.empty(count, np.int32),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-    )
+    ids = np.empty(count, np.int32)
+    starts = np.empty(count, np.int64)
+    ends = np.empty(count, np.int64)
     token = 0
     for position, chunk in enumerate(chunk_ids):
         shift = chunk_starts[position] - edges[first_pieces[chunk]]

@@ -43,10 +43,8 @@ def capital_rates(text: RawText, vocabulary: Vocabulary) -> Lexicon:
         capitals, seen = np.sum(
             list(text.map(partial(_capital_counts, vocabulary), "Counting capitals", False)), axis=0
         )
-        rates, frequencies = (
-            (capitals + 0.25) / (seen + 0.5),
-            vocabulary.frequencies(),
-        )
+        rates = (capitals + 0.25) / (seen + 0.5)
+        frequencies = vocabulary.frequencies()
         bands = np.where(seen > 0, np.digitize(rates, _RATE_BANDS), len(_RATE_BANDS) + 1)
         return Lexicon.of(
             "capitals in raw text",

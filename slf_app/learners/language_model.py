@@ -43,10 +43,8 @@ def _pretrain(raw: RawText, windows: float, seed: int) -> LookupTable:
     seeds, steps = torch.Generator().manual_seed(seed), math.ceil(windows / _BATCH)
     table = random_weights(len(vocabulary) + 1, WORD_SIZE, seeds, 0.05)
     context = random_weights((_WINDOW - 1) * WORD_SIZE, _HIDDEN, seeds, 0.1)
-    middle, output = (
-        random_weights(WORD_SIZE, _HIDDEN, seeds, 0.1),
-        random_weights(_HIDDEN, 1, seeds, 0.1),
-    )
+    middle = random_weights(WORD_SIZE, _HIDDEN, seeds, 0.1)
+    output = random_weights(_HIDDEN, 1, seeds, 0.1)
     bias = random_weights(1, _HIDDEN, seeds, 0.5)
     optimiser = Optimiser([table], [context, middle, bias, output], steps)
     order = [*(each for each in range(_WINDOW) if each != _WINDOW // 2), _WINDOW // 2, _WINDOW]

@@ -24,11 +24,9 @@ Objective = Callable[[np.ndarray, np.ndarray], float]
 def dot(left: np.ndarray, right: np.ndarray) -> float:
     result = 0.0
     for first in range(0, len(left), _BLOCK):  # single precision within a block, double across them
-        some, others, part = (
-            left[first : first + _BLOCK],
-            right[first : first + _BLOCK],
-            np.float32(0),
-        )
+        some = left[first : first + _BLOCK]
+        others = right[first : first + _BLOCK]
+        part = np.float32(0)
         for position in range(len(some)):
             part += some[position] * others[position]
         result += float(part)
@@ -80,10 +78,8 @@ def minimise(
         else:
             break  # rounding hides whatever is left to gain
         # The old point and gradient become the newest pair, and the oldest pair the next trial.
-        moved, change = (
-            np.subtract(trial, point, out=point),
-            np.subtract(trial_gradient, gradient, out=gradient),
-        )
+        moved = np.subtract(trial, point, out=point)
+        change = np.subtract(trial_gradient, gradient, out=gradient)
         point, gradient = trial, trial_gradient
         if (product := dot(moved, change)) > 0:
             scale = product / dot(np.multiply(change, inverse, out=direction), change)

@@ -72,10 +72,8 @@ class LinearTagger(SequenceTagger):
     @model_validator(mode="after")
     def _weights_fit_the_features(self) -> Self:
         tags = len(self.tag_set)
-        size, values = (
-            self.features.window * tags,
-            sum(len(each[2]) for each in self.features.sources()),
-        )
+        size = self.features.window * tags
+        values = sum(len(each[2]) for each in self.features.sources())
         wanted = [
             (len(self.wide_keys), size),
             (len(self.centre_keys), tags),

@@ -54,10 +54,8 @@ class WindowNet:
         self, examples: Examples, window: int, options: TrainOptions, pretrained: LookupTable | None
     ) -> None:
         self.examples, self.window, self.device = examples, window, best_device()
-        self.rng, seeds = (
-            np.random.default_rng(options.seed),
-            torch.Generator().manual_seed(options.seed),
-        )
+        self.rng = np.random.default_rng(options.seed)
+        seeds = torch.Generator().manual_seed(options.seed)
         self.lookups: list[list[_Lookup]] = []
         for channel in examples.channels:
             self.lookups.append([])

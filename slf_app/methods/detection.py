@@ -37,10 +37,8 @@ def self_train(job: Job) -> Iterator[Round]:
             f"detection {each}": partial(_tag_scores, detector, each) for each in detector.stages
         }
         yield Round(detector, additions=additions, probes=probes)
-        rows, tags = (
-            token_rows(pool),
-            detector.tags(pool, REPAIRED if options.repair_pool else AS_TAGGED),
-        )
+        rows = token_rows(pool)
+        tags = detector.tags(pool, REPAIRED if options.repair_pool else AS_TAGGED)
         confidences = detector.probabilities(pool).max(axis=1)
         new = unseen(rows, classifier.rows)
         new = (

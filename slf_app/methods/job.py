@@ -20,7 +20,8 @@ from slf_app.learners.tagger import Examples, SequenceTagger, Tagger
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.model.model import AnyTagger
-from slf_app.options.training import LEARNERS, TrainOptions
+from slf_app.options.registry import LEARNERS
+from slf_app.options.training import TrainOptions
 from slf_app.stored import Stored
 
 

@@ -10,10 +10,9 @@ import numpy as np
 
 from slf_app.compute.threads import parallel_map
 from slf_app.corpus.documents import Sentence, Span
-from slf_app.corpus.splits import assign_parts
 from slf_app.methods.job import Job
+from slf_app.methods.setting import fold_numbers
 
-FOLDS = 5
 NO_LABEL = "(none)"
 _LONGEST_PHRASE = 6
 # In log odds. Taggers often misjudge an edge or miss a span, so those disputes prove less.
@@ -50,7 +49,7 @@ def _disputes(gold: list[Span], predicted: list[Span], agreement: np.ndarray) ->
 
 def suspects(job: Job) -> list[Suspect]:
     """The sentences on which cross-validation disagrees with the labels, the most suspect first."""
-    parts, labels = assign_parts(job.units, [1] * FOLDS, job.options.seed), job.tag_set.labels
+    parts, labels = fold_numbers(job.units), job.tag_set.labels
     features = job.features.but(shape_pairs=True)
 
     def judge(part: int) -> Iterator[Suspect]:

@@ -153,11 +153,15 @@ def _fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
     return options.folds or min(FOLDS, -(-_HELD_OUT_TOKENS * FOLDS // train.token_count))
 
 
+def fold_numbers(units: np.ndarray) -> np.ndarray:
+    """Not drawn by the run's seed: runs on one corpus must be scored on the same sentences."""
+    return assign_parts(units, [1] * FOLDS, seed=0)
+
+
 def _folds(
     job: Job, train: Corpus, count: int, examine: Callable[[Corpus], Exam], folder: Path | None
 ) -> list[tuple[Job, Exam]]:
-    # Not drawn by the run's seed: runs on one corpus must be scored on the same sentences.
-    parts, folds = assign_parts(job.units, [1] * FOLDS, seed=0), []
+    parts, folds = fold_numbers(job.units), []
     for part in range(count):
         kept, held = np.flatnonzero(parts != part), np.flatnonzero(parts == part)
         fold = replace(

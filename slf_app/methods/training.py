@@ -23,7 +23,8 @@ from slf_app.methods.job import Round
 from slf_app.methods.setting import Data, Facilities, set_up
 from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
 from slf_app.model.model import Model
-from slf_app.options.training import METHODS, TrainOptions
+from slf_app.options.registry import METHODS
+from slf_app.options.training import TrainOptions
 
 HELD_OUT, TEST = "held-out", "test"
 CAUTIONS = [step / 4 for step in range(-8, 13)]

@@ -1,15 +1,19 @@
 """The workspace, and what is worth keeping in memory between reruns."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import streamlit as st
 
+from slf_app.corpus import concordance
 from slf_app.corpus.batch import Batch
 from slf_app.corpus.documents import Corpus
-from slf_app.corpus.splits import budget
+from slf_app.corpus.splits import budget, sampling_units
 from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
+from slf_app.methods.setting import fold_numbers
 from slf_app.model.model import Model
 from slf_app.workspace.assistant import Assistant
 from slf_app.workspace.records import Run
@@ -68,10 +72,22 @@ def label_colours() -> dict[str, str]:
     return workspace().colours()
 
 
+class TrainingText(NamedTuple):
+    labelled: Batch
+    folds: np.ndarray
+    """For each labelled sentence."""
+    rest: Batch
+    """The sentences of the same corpus that served as raw text."""
+
+
 @st.cache_resource(show_spinner=False, max_entries=4, hash_funcs=BY_KEPT_ROUND)
-def training_text(run: Run) -> tuple[Batch, Batch]:
-    """The sentences whose labels the run saw, and those of the same corpus that it
-    took as raw text."""
+def training_text(run: Run) -> TrainingText:
     whole = corpus(run.inputs.versions["train"])
     labelled, rest = budget(whole, run.options.sentences or len(whole.sentences), run.options.seed)
-    return Batch.of(labelled.sentences), Batch.of(rest.sentences)
+    folds = fold_numbers(sampling_units(labelled))
+    return TrainingText(Batch.of(labelled.sentences), folds, Batch.of(rest.sentences))
+
+
+def raw_batches(run: Run) -> Iterator[Batch]:
+    yield from concordance.batches(workspace().runs.raw_text(run))
+    yield training_text(run).rest

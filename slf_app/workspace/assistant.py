@@ -209,11 +209,9 @@ class Assistant:
         )
         if len(held_out) < _FEWEST_SCORED or not gold or is_fresh:
             return
-        batch, order, points = (
-            Batch.of([item.sentence for item in held_out]),
-            job.rng().permutation(size),
-            [],
-        )
+        batch = Batch.of([item.sentence for item in held_out])
+        order = job.rng().permutation(size)
+        points = []
         for count in sorted(
             {-(-size * step // _CURVE_POINTS) for step in range(1, _CURVE_POINTS + 1)}
         ):

@@ -87,12 +87,7 @@ def start_project(workspace: Workspace, name: str, project: Project) -> int:
         update={"labels": labels, "tokeniser": tokeniser, "tokenised": pool.tokenised}
     )
     with workspace.database.writing() as connection:
-        corpus_id = insert_entry(
-            connection,
-            name,
-            "labelled",
-            About(credit=credit),
-        )
+        corpus_id = insert_entry(connection, name, "labelled", About(credit=credit))
         insert_version(connection, corpus_id, 0, replace(pool, documents=()))
         insert_project(connection, corpus_id, project, pool, "new")
     return corpus_id

@@ -113,10 +113,8 @@ class Recorder:
             "status = 'running'"
         )
         if self._workspace.database.change(statement, facts, self._run_id):
-            folder, kept = (
-                self._workspace.runs.folder(self._run_id),
-                self._workspace.runs.model_path(self._run_id, best.number),
-            )
+            folder = self._workspace.runs.folder(self._run_id)
+            kept = self._workspace.runs.model_path(self._run_id, best.number)
             shutil.rmtree(folder / "checkpoints", ignore_errors=True)
             for path in {*folder.glob("model-*"), *folder.glob(".*.draft")} - {kept}:
                 path.unlink()

@@ -165,10 +165,8 @@ def _document(name: str, sentences: Sequence[tuple[Sentence, str | None]]) -> Do
     for sentence, text in sentences:
         starts = _starts_in(text, sentence.tokens, position) if text else None
         if not text or not starts:
-            text, starts = (
-                " ".join(sentence.tokens),
-                spaced_sentence(sentence.tokens, position).starts,
-            )
+            text = " ".join(sentence.tokens)
+            starts = spaced_sentence(sentence.tokens, position).starts
         texts.append(text)
         placed.append(replace(sentence, starts=starts))
         position += len(text) + 1

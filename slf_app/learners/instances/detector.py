@@ -21,11 +21,9 @@ from slf_app.stored import require
 BIO = TagSet(labels=(UNNAMED,), scheme="iob2")
 TAG_NAMES = ("O", "B", "I")
 OUT, BEGIN, INSIDE = range(3)
-AS_TAGGED, SUBSTITUTED, REPAIRED = (
-    "as tagged",
-    "after BIO substitution",
-    "after the frequency repair",
-)
+AS_TAGGED = "as tagged"
+SUBSTITUTED = "after BIO substitution"
+REPAIRED = "after the frequency repair"
 
 
 @kernel

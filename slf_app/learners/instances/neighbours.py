@@ -43,11 +43,9 @@ def _nearest(
             for example in range(len(distances) if value else 0):
                 distances[example] += weight if values[example] != value else np.uint16(0)
         for label in range(len(bounds) - 1):
-            own, least, count = (
-                distances[bounds[label] : bounds[label + 1]],
-                np.uint16(0xFFFF),
-                np.int32(0),
-            )
+            own = distances[bounds[label] : bounds[label + 1]]
+            least = np.uint16(0xFFFF)
+            count = np.int32(0)
             for example in range(len(own)):
                 least = min(least, own[example])
             for example in range(len(own)):

@@ -21,11 +21,9 @@ _LONGEST_DOCUMENT = 500
 
 
 def _standing(annotations: Annotations) -> str:
-    assistant, counts, curve = (
-        state.assistant(annotations.corpus_id),
-        annotations.counts(),
-        annotations.learning_curve(),
-    )
+    assistant = state.assistant(annotations.corpus_id)
+    counts = annotations.counts()
+    curve = annotations.learning_curve()
     learned = assistant.advice.sentences
     model = (
         f"the model has learned from {counted(learned, 'sentence')}"

@@ -30,10 +30,8 @@ def _groups(words: pd.DataFrame, profiles: np.ndarray, columns: list[str]) -> pd
     rows = []
     for number, members in words.groupby("Cluster"):
         own = profiles[members.index]
-        distances, shares = (
-            np.square(own - own.mean(axis=0)).sum(axis=1),
-            np.square(own).mean(axis=0),
-        )
+        distances = np.square(own - own.mean(axis=0)).sum(axis=1)
+        shares = np.square(own).mean(axis=0)
         typical = members["Word"][distances <= np.median(distances)].head(10)
         profile = ", ".join(
             f"{columns[each]} {shares[each]:.0%}"
@@ -50,10 +48,8 @@ def word_map(run_id: int, number: int, kinds: list[Kind], clusters: int | None) 
     table = state.table(run_id, number)
     tally, vocabulary = table.words, table.words.layout.vocabulary
     rows = rankings.worth_mapping(tally, _MAPPED_WORDS)
-    profiles, shares = (
-        rankings.profiles(tally, kinds, rows),
-        rankings.shares(tally, "word", rows),
-    )
+    profiles = rankings.profiles(tally, kinds, rows)
+    shares = rankings.shares(tally, "word", rows)
     groups = (
         table.clusters[rows]
         if clusters is None and table.clusters is not None

@@ -30,10 +30,8 @@ def _landmarks(places: np.ndarray) -> list[int]:
 
 def _chart(words: pd.DataFrame, places: np.ndarray, by: str, found: pd.DataFrame) -> go.Figure:
     chart, labels = charts.figure(height=440), state.label_colours()
-    sizes, names = (
-        3 + 1.1 * np.log1p(words["Seen"].to_numpy()),
-        np.array([charts.text(each) for each in words["Word"]], object),
-    )
+    sizes = 3 + 1.1 * np.log1p(words["Seen"].to_numpy())
+    names = np.array([charts.text(each) for each in words["Word"]], object)
     traces = [
         go.Scatter(
             x=places[members.index, 0],

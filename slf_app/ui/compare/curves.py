@@ -142,10 +142,8 @@ def _traces(
 
 def chart(runs: Sequence[Run], view: View) -> go.Figure:
     measure = runs[0].measure if view.measure == "f1" else view.measure
-    figure, lines = (
-        charts.figure(_AXES[view.axis], f"{view.split.capitalize()} {measure}", 430),
-        _lines(runs, view),
-    )
+    figure = charts.figure(_AXES[view.axis], f"{view.split.capitalize()} {measure}", 430)
+    lines = _lines(runs, view)
     figure.add_traces([trace for line in lines for trace in _traces(*line, view)])
     baselines = [line for line in lines if line[0][0].options.method == "supervised"]
     baselines = baselines or [

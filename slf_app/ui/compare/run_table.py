@@ -25,10 +25,8 @@ _ROLES = {
 
 
 def _differences(runs: Sequence[Run]) -> pd.DataFrame:
-    specs, names = (
-        TrainOptions.specs(),
-        {each.id: each.name for each in state.workspace().corpora.all()},
-    )
+    specs = TrainOptions.specs()
+    names = {each.id: each.name for each in state.workspace().corpora.all()}
     options = pd.DataFrame(
         [
             {

@@ -16,7 +16,7 @@ from slf_app.workspace.records import Run
 _PAGE = 6
 
 
-def _tokens(sentence: Sentence, mention: Mention) -> tuple[int, int]:
+def token_range(sentence: Sentence, mention: Mention) -> tuple[int, int]:
     return max(bisect_right(sentence.starts, mention.start) - 1, 0), bisect_left(
         sentence.starts, mention.end
     )
@@ -29,7 +29,9 @@ def with_predictions(sentence: Sentence, document: int, predicted: Sequence[Ment
     )
     return replace(
         sentence,
-        spans=tuple(Span(*_tokens(sentence, each), each.label) for each in predicted[first:last]),
+        spans=tuple(
+            Span(*token_range(sentence, each), each.label) for each in predicted[first:last]
+        ),
     )
 
 
@@ -37,7 +39,7 @@ def _lines(
     corpus: Corpus, mention: Mention, number: int, runs: Sequence[Run], split: str
 ) -> Iterator[passages.Line]:
     gold = corpus.sentences[number]
-    focus = _tokens(gold, mention)
+    focus = token_range(gold, mention)
     named = [
         ("Gold", gold),
         *(

@@ -15,11 +15,9 @@ from slf_app.workspace.records import Run
 @st.cache_resource(show_spinner="Resampling", max_entries=16, hash_funcs=state.BY_KEPT_ROUND)
 def _judged(run: Run, other: Run, split: str) -> tuple[Verdict, dict[str, list[Mention]]]:
     corpus = state.exam(run.facts.exams[split])
-    gold, ours, theirs = (
-        set(mentions_of(corpus)),
-        set(state.predictions(run, split)),
-        set(state.predictions(other, split)),
-    )
+    gold = set(mentions_of(corpus))
+    ours = set(state.predictions(run, split))
+    theirs = set(state.predictions(other, split))
     changes = {
         "Fixed: now found": (ours - theirs) & gold,
         "Fixed: no longer claimed": theirs - ours - gold,

@@ -44,10 +44,8 @@ def show(
     edits are stored."""
     key = f"editor {annotations.corpus_id}"
     _store(annotations, st.session_state.get(key, {}).get("parcel"))
-    project, edited = (
-        annotations.project(),
-        annotations.items([st.session_state.get("last edited", 0)]),
-    )
+    project = annotations.project()
+    edited = annotations.items([st.session_state.get("last edited", 0)])
     data = {
         "source": source,
         "layout": layout,

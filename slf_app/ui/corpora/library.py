@@ -115,11 +115,7 @@ def show() -> None:
         _welcome()
         return
     rows = [(each.name, preview.KINDS[each.kind], _size(each)) for each in entries.values()]
-    widgets.table(
-        pd.DataFrame(rows, columns=["Name", "Kind", "Size"]),
-        "library",
-        most_rows=5,
-    )
+    widgets.table(pd.DataFrame(rows, columns=["Name", "Kind", "Size"]), "library", most_rows=5)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         entry = entries[
             widgets.choose("Look at", {each.id: each.name for each in entries.values()}, "corpus")

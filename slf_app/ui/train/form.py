@@ -5,8 +5,12 @@ from typing import Any
 import streamlit as st
 
 from slf_app.errors import InputError
+from slf_app.options.data import DATA
+from slf_app.options.methods import METHOD
 from slf_app.options.presets import PRESETS
-from slf_app.options.training import DATA, METHOD, METHODS, TAGGER, TrainOptions
+from slf_app.options.registry import METHODS
+from slf_app.options.tagger import TAGGER
+from slf_app.options.training import TrainOptions
 from slf_app.ui import forms, state, widgets
 from slf_app.ui.messages import announce, counted, explained
 from slf_app.workspace import experiments

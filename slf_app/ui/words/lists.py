@@ -42,7 +42,7 @@ def _gazetteer(tally: Tally, known: np.ndarray) -> bytes:
 
 
 def _by_label(run: Run, tally: Tally, label: int) -> None:
-    known = tally.layout.vocabulary.rows_of(state.training_text(run)[0].words.types)
+    known = tally.layout.vocabulary.rows_of(state.training_text(run).labelled.words.types)
     titles: dict[Kind, str] = {
         "word": "Never shown by the labelled data",
         "before": "Cues before it",
@@ -84,9 +84,7 @@ def show(run: Run, number: int) -> None:
     elif chosen == "ambiguous":
         rows = rankings.most_ambiguous(tally, _SHOWN)
         widgets.word_table(
-            _words(tally, rows).assign(Labelled=_classes(tally, rows)),
-            "ambiguous",
-            run,
+            _words(tally, rows).assign(Labelled=_classes(tally, rows)), "ambiguous", run
         )
     elif len(numbers := rounds.with_tables(run)) < 2:
         st.info("This run has only one SLF table. Train with more rounds to see words move.")

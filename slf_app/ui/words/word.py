@@ -114,10 +114,7 @@ def _counts(tally: Tally, rows: list[int]) -> None:
 
 @st.cache_resource(show_spinner=False, max_entries=32, hash_funcs=state.BY_KEPT_ROUND)
 def _contexts(run: Run, word: str) -> list[passages.Line]:
-    batches = chain(
-        concordance.batches(state.workspace().runs.raw_text(run)),
-        reversed(state.training_text(run)),
-    )
+    batches = chain(state.raw_batches(run), [state.training_text(run).labelled])
     found = list(
         islice(
             (each for batch in batches for each in concordance.in_context(batch, word, _CONTEXTS)),

@@ -1,0 +1,61 @@
+"""Options on which data a run uses, and how it is cut."""
+
+from slf_app.options.base import OptionSet, option
+
+DATA = "Data"
+
+
+class DataOptions(OptionSet):
+    seed: int = option(
+        0,
+        "Seed",
+        "The same data, options and seed give the same model.",
+        group=DATA,
+        ge=0,
+        le=2**31 - 1,
+    )
+
+    sentences: int | None = option(
+        None,
+        "Labelled sentences",
+        "Keep the labels of only so many random sentences; the others join the raw text.",
+        unset="All",
+        group=DATA,
+        ge=1,
+    )
+    raw_tokens: int | None = option(
+        None,
+        "Raw tokens",
+        "Use only the first so many tokens of the raw text.",
+        unset="All",
+        group=DATA,
+        ge=1,
+    )
+    folds: int | None = option(
+        None,
+        "Held-out folds",
+        "Without a dev set, how many fifths of the labelled data are held out in turn for scoring. "
+        "By default, enough for 10,000 tokens. "
+        "With 0 nothing is scored, and the last round is kept.",
+        group=DATA,
+        ge=0,
+        le=5,
+    )
+    tokens: str | None = option(
+        None,
+        "Token style",
+        "Where raw text is cut. By default, as in the labelled corpus.",
+        choices={
+            "words": "Keep words and numbers whole",
+            "hyphens": "Also cut at hyphens",
+            "punctuation": "Cut at every punctuation mark",
+        },
+        group=DATA,
+    )
+    line_breaks: str | None = option(
+        None,
+        "Line breaks",
+        "Whether a line break in raw text ends a sentence. By default this is read off the text.",
+        choices={"end": "End a sentence", "wrap": "Only wrap the text"},
+        group=DATA,
+    )
