@@ -95,9 +95,8 @@ def _page_times(user: User) -> list[list[object]]:
         )
 
     user.visit("Compare")
-    user.page.get_by_test_id("stMultiSelect").get_by_label(
-        "Clear all"
-    ).click()  # which shows all runs
+    # With no run chosen, all are shown.
+    user.page.get_by_test_id("stMultiSelect").get_by_label("Clear all").click()
     user.visit("Clusters")
     user.page.get_by_text("This is a first sketch").wait_for(state="hidden")
     return [

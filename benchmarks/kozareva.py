@@ -5,13 +5,14 @@ from functools import partial
 from statistics import mean
 from typing import Any
 
-from benchmarks.bench import SEEDS, Bench, Tables, table
+from benchmarks.bench import Bench, Tables, table
 from slf_app.evaluation.scores import f1_of
 from slf_app.learners.instances.detector import AS_TAGGED, REPAIRED, SUBSTITUTED
 from slf_app.methods.training import MAIN, TEST
 from slf_app.options.presets import PRESETS
 
 _PAPER, _FEW = PRESETS["kozareva"].options, {"seed_tokens": 20, "seed_spans": 10}
+_SEEDS = 5
 _SERIES = {
     "B and I, as tagged": f"detection {AS_TAGGED}",
     "+ BIO substitution": f"detection {SUBSTITUTED}",
@@ -50,7 +51,7 @@ def run(bench: Bench) -> Tables:
     for title, name, options in _SETTINGS:
         runs = [
             bench.once(["kozareva", title, seed], partial(_measure, bench, name, options, seed))
-            for seed in SEEDS
+            for seed in range(_SEEDS)
         ]
         cells = (
             " → ".join(f"{mean(each[series][end] for each in runs):.1f}" for end in (0, 1))

@@ -1,8 +1,10 @@
 """Co-training to classify spans (Kozareva et al. 2005, figure 2 and section 5)."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,24 @@ from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
 
+_NO_LABEL = -1
+
+
+class _Lesson(NamedTuple):
+    """Labels for a pool's spans, the voters who give them, and those who learn them."""
+
+    labels: np.ndarray
+    teachers: list[int]
+    pupils: list[int]
+
+    def confidences(self, beliefs: np.ndarray) -> np.ndarray:
+        spans = np.arange(len(self.labels))
+        return beliefs[self.teachers][:, spans, self.labels].mean(axis=0)
+
+    def backers(self, span: int, beliefs: np.ndarray, kinds: Sequence[Kind]) -> str:
+        votes = beliefs[:, span].argmax(axis=1)
+        return ", ".join(kinds[each] for each in self.teachers if votes[each] == self.labels[span])
+
 
 def co_train(
     job: Job, detections: Iterator[Round | None], kinds: Sequence[Kind], voting: str
@@ -22,76 +42,68 @@ def co_train(
     """The first two kinds are the pair, and a third is the outside voter. Each round goes with the
     next round of detection."""
     rng, options = job.rng(), job.options
-    voters, additions = _seeded(job, kinds, rng), list[Addition]()
+    voters = _seeded(job, kinds, rng)
     shares = np.bincount(voters[0].labels, minlength=voters[0].classes)
-    tokens = options.span_pool * job.labelled.batch.token_count // len(job.labelled.spans)
-    for number, (detection, pool) in enumerate(
-        zip(detections, pools(job.raw, tokens, rng), strict=False)
-    ):
-        current = _round(job, detection, voters, additions)
-        yield current
+    pool_tokens = options.span_pool * job.labelled.batch.token_count // len(job.labelled.spans)
+    steps = zip(detections, pools(job.raw, pool_tokens, rng), strict=False)
+    additions: list[Addition] = []
+    for number, (detection, pool) in enumerate(steps):
+        yield _round(job, detection, voters, additions)
         spans = candidates(detection.tagger if detection else None, pool)
         rows = span_rows(pool, spans, job.triggers, job.features.gazetteers)
         beliefs = np.stack([each.probabilities(rows) for each in voters])
-        # Over the rounds, not in each, so that a class too rare for one place still gets its turn.
-        wanted = (
-            quotas(shares, options.span_growth * (number + 1))
-            - quotas(shares, options.span_growth * number)
-        ).clip(0)
-        new, additions = unseen(rows, voters[0].rows), []
-        for labels, teachers, pupils in _lessons(beliefs.argmax(axis=2), voting):
-            backing = np.take_along_axis(beliefs, labels[None, :, None].clip(0), axis=2)[..., 0]
-            confidences = backing[teachers].mean(axis=0)
-            order = new[np.argsort(-confidences[new], kind="stable")]
-            chosen = first_of_each(
-                rng.permutation(new) if options.selection == "random" else order, labels, wanted
-            )
-            for pupil in pupils:
-                voters[pupil] = voters[pupil].plus(rows[chosen], labels[chosen])
-            backers = [
-                ", ".join(
-                    kinds[each] for each in teachers if beliefs[each, span].argmax() == labels[span]
-                )
-                for span in chosen
-            ]
-            additions += job.additions(
-                "classification",
-                pool,
-                replace(spans, labels=labels, confidences=confidences).take(chosen),
-                backers,
-            )
+        new = unseen(rows, voters[0].rows)
+        places = _places(shares, options.span_growth, number)
+        additions = []
+        for lesson in _lessons(beliefs.argmax(axis=2), voting):
+            taught = replace(spans, labels=lesson.labels, confidences=lesson.confidences(beliefs))
+            chosen = first_of_each(_ranked(job, taught, new, rng), lesson.labels, places)
+            for pupil in lesson.pupils:
+                voters[pupil] = voters[pupil].plus(rows[chosen], lesson.labels[chosen])
+            backers = [lesson.backers(span, beliefs, kinds) for span in chosen]
+            additions += job.additions("classification", pool, taught.take(chosen), backers)
 
 
-def _lessons(votes: np.ndarray, voting: str) -> list[tuple[np.ndarray, list[int], list[int]]]:
-    """Labels for the pool (-1 where the rule gives none), who gives them, and who learns them."""
+def _places(shares: np.ndarray, growth: int, number: int) -> np.ndarray:
+    """Shared out over all rounds, so that a class too rare for one place still gets its turn."""
+    return (quotas(shares, growth * (number + 1)) - quotas(shares, growth * number)).clip(0)
+
+
+def _ranked(job: Job, spans: Spans, among: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if job.options.selection == "random":
+        return rng.permutation(among)
+    assert spans.confidences is not None
+    return among[np.argsort(-spans.confidences[among], kind="stable")]
+
+
+def _lessons(votes: np.ndarray, voting: str) -> list[_Lesson]:
     if voting == "crossed":
-        return [(votes[0], [0], [1]), (votes[1], [1], [0])]
-    labels, everyone = np.where(votes[0] == votes[1], votes[0], -1), list(range(len(votes)))
+        return [_Lesson(votes[0], [0], [1]), _Lesson(votes[1], [1], [0])]
+    labels = np.where(votes[0] == votes[1], votes[0], _NO_LABEL)
     if voting == "voted":
-        labels = np.where((labels < 0) & (votes[:2] == votes[2]).any(axis=0), votes[2], labels)
-    return [(labels, everyone, everyone)]
+        settled = (labels == _NO_LABEL) & (votes[:2] == votes[2]).any(axis=0)
+        labels = np.where(settled, votes[2], labels)
+    everyone = list(range(len(votes)))
+    return [_Lesson(labels, everyone, everyone)]
+
+
+def _seed_spans(job: Job, count: int, rng: np.random.Generator) -> Spans:
+    """Equal shares, with the rarest classes making way: the paper's 3:3:3:1 for ten seeds."""
+    spans, classes = job.labelled.spans, len(job.tag_set.labels)
+    ranks = np.argsort(np.argsort(-np.bincount(spans.labels, minlength=classes), kind="stable"))
+    share = math.ceil(count / classes)
+    wanted = (count - share * ranks).clip(1, share)
+    at_random = job.options.seed_choice == "random"
+    order = rng.permutation(len(spans)) if at_random else np.arange(len(spans))
+    return spans.take(np.sort(first_of_each(order, spans.labels, wanted)))
 
 
 def _seeded(job: Job, kinds: Sequence[Kind], rng: np.random.Generator) -> list[Classifier]:
-    spans, options, classes = job.labelled.spans, job.options, len(job.tag_set.labels)
+    spans, classes = job.labelled.spans, len(job.tag_set.labels)
     if not len(spans):
         raise InputError("There are too few labelled spans to start co-training from. Label more.")
-    if options.seed_spans:
-        # Equal shares, with the rarest classes making way: the paper's 3:3:3:1 for ten seeds.
-        ranks = np.argsort(np.argsort(-np.bincount(spans.labels, minlength=classes), kind="stable"))
-        share = -(-options.seed_spans // classes)
-        order = (
-            rng.permutation(len(spans))
-            if options.seed_choice == "random"
-            else np.arange(len(spans))
-        )
-        spans = spans.take(
-            np.sort(
-                first_of_each(
-                    order, spans.labels, (options.seed_spans - share * ranks).clip(1, share)
-                )
-            )
-        )
+    if job.options.seed_spans:
+        spans = _seed_spans(job, job.options.seed_spans, rng)
     rows = span_rows(job.labelled.batch, spans, job.triggers, job.features.gazetteers)
     return [
         Classifier(kind=kind, rows=rows, labels=spans.labels.astype(np.int32), classes=classes)

@@ -1,10 +1,11 @@
 """The model that learns while someone labels. It works in a thread, and nobody waits for it."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -66,6 +67,18 @@ class Advice:
 
 def _as_corpus(items: Sequence[Item], project: Project) -> Corpus:
     return Corpus(tuple(Document("", "", (item.sentence,)) for item in items), project.task)
+
+
+def _usual_labels(items: Sequence[Item]) -> dict[str, str]:
+    """For each phrase marked so far, the label that it got most often."""
+    marked = Counter(
+        (item.sentence.phrase(span), span.label) for item in items for span in item.sentence.spans
+    )
+    return dict(pair for pair, _ in reversed(marked.most_common()))
+
+
+def _mentions(spans_by_sentence: Iterable[Sequence[Span]]) -> list[Mention]:
+    return [Mention(at, *span[:3]) for at, spans in enumerate(spans_by_sentence) for span in spans]
 
 
 class Assistant:
@@ -152,15 +165,9 @@ class Assistant:
         entries: WordLists = defaultdict(list)
         for name, words in lists.items():
             entries[names.get(name.casefold(), project.labels[0].name)] += words
-        marked = Counter(
-            (item.sentence.phrase(span), span.label)
-            for item in accepted
-            for span in item.sentence.spans
-        )
-        for phrase, label in (
-            {} if has_model else dict(pair for pair, _ in reversed(marked.most_common())).items()
-        ):
-            entries[label].append(phrase)
+        if not has_model:
+            for phrase, label in _usual_labels(accepted).items():
+                entries[label].append(phrase)
         return {
             label: Gazetteer.of(label, words, project.tokeniser) for label, words in entries.items()
         }
@@ -197,11 +204,7 @@ class Assistant:
     def _score(self, job: Job, tagger: SequenceTagger, held_out: Sequence[Item]) -> None:
         """Every point is scored again on today's held-out sentences, so that the points compare."""
         size, curve = len(job.labelled.batch), self._annotations.learning_curve()
-        gold = [
-            Mention(at, *span[:3])
-            for at, item in enumerate(held_out)
-            for span in item.sentence.spans
-        ]
+        gold = _mentions(item.sentence.spans for item in held_out)
         is_fresh = (
             curve
             and curve[-1][0] <= size < _CURVE_GROWTH * curve[-1][0]
@@ -211,16 +214,13 @@ class Assistant:
             return
         batch = Batch.of([item.sentence for item in held_out])
         order = job.rng().permutation(size)
+        smaller = {math.ceil(size * step / _CURVE_POINTS) for step in range(1, _CURVE_POINTS)}
+        taggers = {
+            count: replace(job, labelled=job.labelled.select(np.sort(order[:count]))).fit()
+            for count in sorted(smaller - {size})
+        }
         points = []
-        for count in sorted(
-            {-(-size * step // _CURVE_POINTS) for step in range(1, _CURVE_POINTS + 1)}
-        ):
-            model = (
-                tagger
-                if count == size
-                else replace(job, labelled=job.labelled.select(np.sort(order[:count]))).fit()
-            )
-            found = model.find(batch).by_sentence(batch, job.tag_set.labels)
-            predicted = [Mention(at, *span[:3]) for at, spans in enumerate(found) for span in spans]
+        for count, each in (taggers | {size: tagger}).items():
+            predicted = _mentions(each.find(batch).by_sentence(batch, job.tag_set.labels))
             points.append((count, len(held_out), f1_of(score(gold, predicted))))
         self._annotations.set_learning_curve(points)

@@ -73,9 +73,8 @@ class Runs:
         try:
             with self.life_lock(run_id).acquire(blocking=False):
                 # While the lock is held here, no new worker can take the run up.
-                with suppress(
-                    sqlite3.OperationalError
-                ):  # on a full disk it shows as interrupted all the same
+                # On a full disk it shows as interrupted all the same.
+                with suppress(sqlite3.OperationalError):
                     self.move(run_id, "running", "interrupted")
                 return False
         except Timeout:

@@ -51,9 +51,8 @@ def _lines(
         ),
     ]
     for place, (caption, sentence) in enumerate(named):
-        if (
-            corpus.task == "tokens"
-        ):  # the tags of the whole sentence would hide the one that matters
+        if corpus.task == "tokens":
+            # The tags of the whole sentence would hide the one that matters.
             sentence = replace(
                 sentence,
                 spans=tuple(each for each in sentence.spans if abs(each.start - focus[0]) < 2),

@@ -5,7 +5,7 @@ import streamlit as st
 from slf_app.methods import recommended
 from slf_app.methods.training import HELD_OUT
 from slf_app.ui import charts, state, widgets
-from slf_app.ui.compare import curves
+from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
 from slf_app.workspace.records import Run
 
@@ -86,7 +86,7 @@ def _card(run: Run, with_curve: bool) -> None:
         trouble(run)
     if with_curve:
         if run.rounds and HELD_OUT in run.facts.exams:
-            chart = curves.chart([run], curves.View(HELD_OUT)).update_layout(
+            chart = curve_chart.chart([run], curve_chart.View(HELD_OUT)).update_layout(
                 height=190, showlegend=False, margin_t=10
             )
             charts.show(chart, f"run {run.id}")

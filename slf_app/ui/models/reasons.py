@@ -1,0 +1,102 @@
+"""Why a span got its label."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from slf_app.corpus.batch import Batch
+from slf_app.corpus.documents import Sentence, Span
+from slf_app.learners.explanation import Part, explain
+from slf_app.learners.linear import LinearTagger
+from slf_app.model.model import Model
+from slf_app.ui import charts, widgets
+from slf_app.ui.messages import plain
+from slf_app.workspace.records import Run
+
+_NO_SPAN = -1
+_AGAINST_TO_FOR = [
+    (0, "rgba(230,159,0,0.9)"),
+    (0.5, "rgba(150,150,150,0.08)"),
+    (1, "rgba(86,180,233,0.9)"),
+]
+
+
+def _source_title(source: str) -> str:
+    if source.startswith(("prefix", "suffix", "shape", "caps")):
+        return "spelling"
+    if source in ("word", "cased"):
+        return "the word itself"
+    return "SLF of spelling" if source.startswith("SLF of") else source
+
+
+def _rival(model: Model, tagger: LinearTagger, batch: Batch, span: Span) -> int | None:
+    likely = tagger.tag_set.label_numbers[np.argsort(-tagger.marginals(batch)[span.start])].tolist()
+    names = {
+        each: "no span" if each == _NO_SPAN else model.labels[each]
+        for each in dict.fromkeys([_NO_SPAN] * (model.task == "spans") + likely)
+    }
+    others = {each: name for each, name in names.items() if each == _NO_SPAN or name != span.label}
+    rival = widgets.choose("Rather than", others, f"rival {span}", width=200)
+    return None if rival == _NO_SPAN else rival
+
+
+def _grid(parts: Sequence[Part], length: int) -> pd.DataFrame:
+    """Scores by source and token. What belongs to no token stands after the last."""
+    rows = [
+        (length if each.token is None else each.token, _source_title(each.source), each.score)
+        for each in parts
+    ]
+    frame = pd.DataFrame(rows, columns=["token", "source", "score"])
+    return frame.pivot_table("score", "source", "token", "sum")
+
+
+def _chart(grid: pd.DataFrame, sentence: Sentence, span: Span) -> go.Figure:
+    reach = float(np.nanmax(np.abs(grid.to_numpy()))) or 1.0
+    chart = charts.figure(height=70 + 30 * len(grid))
+    chart.add_heatmap(
+        z=grid.to_numpy(),
+        y=list(map(charts.text, grid.index)),
+        text=grid.map(lambda each: "" if pd.isna(each) else f"{each:+.1f}").to_numpy(),
+        texttemplate="%{text}",
+        textfont_color="white" if st.context.theme.type == "dark" else "#222",
+        colorscale=_AGAINST_TO_FOR,
+        zmin=-reach,
+        zmax=reach,
+        showscale=False,
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+    )
+    words = [charts.text(each) for each in (*sentence.tokens, "(sentence)")]
+    names = [
+        f"<b>{words[each]}</b>" if span.start <= each < span.end else words[each]
+        for each in grid.columns
+    ]
+    chart.update_xaxes(tickvals=list(range(len(names))), ticktext=names, side="top")
+    return chart.update_yaxes(showgrid=False)
+
+
+def show(run: Run, model: Model, sentence: Sentence, span: Span) -> None:
+    tagger, batch = model.tagger, model.prepare(Batch.of([sentence]))
+    if not isinstance(tagger, LinearTagger) or len(tagger.tag_set) < 2:
+        st.info(
+            "Only the score of a CRF, with several tags to choose from, falls into exact parts."
+        )
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.markdown(
+            f"#### Why is “{plain(sentence.phrase(span))}” {plain(span.label)}?", width="stretch"
+        )
+        parts = explain(
+            tagger, batch, sentence.spans.index(span), _rival(model, tagger, batch, span)
+        )
+        if st.button("Open the word"):
+            widgets.open_word(" ".join(sentence.tokens[span.start : span.end]), run)
+    charts.show(_chart(_grid(parts, len(sentence.tokens)), sentence, span), "reasons")
+    st.caption(
+        "Blue speaks for the label and orange against. "
+        f"The parts add up to its lead of {sum(each.score for each in parts):+.2f}."
+    )
