@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel
+from slf_app.compute.lanes import LOOKAHEAD, prefetch
 
 _PRIME = np.uint64(0x100000001B3)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -58,12 +59,16 @@ def _empty_slots(count: int) -> np.ndarray:
 
 
 @inlined
+def _first_slot(slots: Any, key: Any, spread: Any) -> Any:
+    return np.int64((key * spread) >> _HALF) & (len(slots) - 1)
+
+
+@inlined
 def _probe(slots: Any, keys: Any, key: Any, spread: Any) -> Any:
     """The slot that holds `key`, or the empty one where it belongs."""
-    mask = len(slots) - 1
-    slot = np.int64((key * spread) >> _HALF) & mask
+    slot = _first_slot(slots, key, spread)
     while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & (len(slots) - 1)
     return slot
 
 
@@ -87,8 +92,12 @@ def position_of(index: Any, key: Any) -> Any:
 @kernel
 def _find(index: Any, wanted: np.ndarray) -> np.ndarray:
     found = np.empty(len(wanted), np.int32)
+    slots, keys, spread = index
     for position in range(len(wanted)):
-        found[position] = position_of(index, wanted[position])
+        if position + 2 * LOOKAHEAD < len(wanted):
+            prefetch(slots, _first_slot(slots, wanted[position + 2 * LOOKAHEAD], spread))
+            prefetch(keys, slots[_first_slot(slots, wanted[position + LOOKAHEAD], spread)])
+        found[position] = slots[_probe(slots, keys, wanted[position], spread)]
     return found
 
 

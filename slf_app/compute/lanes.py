@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+CACHE_LINE = 16  # floats
+LOOKAHEAD = 16  # how many steps early a loop asks for what it will read
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -68,6 +70,20 @@ def _store(_: Any, array: Any, position: Any, value: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return (types.void(array, types.intp, _lanes), emit) if _is_flat_float32(array) else None
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, position: Any) -> Any:
+    """Start loading a cache line that is wanted soon. Any position is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        address = builder.bitcast(address, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+
+    return types.void(array, types.intp), emit
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
@@ -129,6 +145,7 @@ for _symbol, _combine in ((operator.add, _add), (operator.iadd, _add), (operator
 
 load: Any = _load
 store: Any = _store
+prefetch: Any = _prefetch
 splat: Any = _splat
 maximum: Any = _pairwise(_larger)
 total: Any = _across(_add)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slf_app.compute.kernel import kernel
-from slf_app.compute.lanes import LANES, load, store
+from slf_app.compute.lanes import CACHE_LINE, LANES, LOOKAHEAD, load, prefetch, store
 from slf_app.compute.ragged import lengths_to_bounds, pieces
 
 
@@ -65,6 +65,9 @@ def _add(
     for row in range(first, last):
         into = row * target.shape[1] + target_at
         for position in range(bounds[row], bounds[row + 1]):
+            ahead = members[np.uintp(min(position + LOOKAHEAD, len(members) - 1))]
+            for line in range(0, length, CACHE_LINE):
+                prefetch(source, ahead * source.shape[1] + source_at + line)
             member = members[np.uintp(position)]
             if member < 0:
                 continue

@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from slf_app.compute.kernel import inlined, kernel, reordering_kernel
 from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
+from slf_app.compute.lanes import CACHE_LINE, LOOKAHEAD, prefetch
 from slf_app.corpus.words import Words
 from slf_app.features.spelling import word_keys
 from slf_app.stored import ByteMatrix, Keys, Stored, require
@@ -70,9 +71,12 @@ def _directions(
     total = np.empty(vectors.shape[1], np.float32)
     for word in range(len(places)):
         total[:] = 0
-        for row in rows[bounds[word] : bounds[word + 1]]:
-            if row >= 0:
-                vector = vectors[row]
+        for position in range(bounds[word], bounds[word + 1]):
+            ahead = rows[min(position + LOOKAHEAD, len(rows) - 1)] * len(total)
+            for line in range(0, len(total), 4 * CACHE_LINE):
+                prefetch(vectors, ahead + line)
+            if rows[position] >= 0:
+                vector = vectors[rows[position]]
                 for column in range(len(total)):
                     total[column] += np.float32(vector[column])
         squares = np.float32(1e-9)

@@ -7,7 +7,18 @@ from typing import Any
 import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel
-from slf_app.compute.lanes import LANES, largest, load, maximum, pad, padded_width, splat, store
+from slf_app.compute.lanes import (
+    CACHE_LINE,
+    LANES,
+    largest,
+    load,
+    maximum,
+    pad,
+    padded_width,
+    prefetch,
+    splat,
+    store,
+)
 from slf_app.compute.ragged import pieces
 
 IMPOSSIBLE = np.float32(-1e30)
@@ -38,6 +49,12 @@ class Lattice:
         table[: len(scores)] = scores
         return cls(table, np.arange(len(scores), dtype=np.int32)[None], bounds, scores.shape[1])
 
+    @property
+    def _steps(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """Where each offset starts in a row, and each run of lanes in an offset. A tuple's length
+        is part of its type, so kernels are compiled for it, with their inner loops unrolled."""
+        return tuple(range(0, self.table.shape[1], self.width)), tuple(range(0, self.width, LANES))
+
     def pieces(self) -> Iterator[np.ndarray]:
         """The bounds of runs of sentences."""
         return (
@@ -47,7 +64,7 @@ class Lattice:
     def scores(self, bounds: np.ndarray) -> np.ndarray:
         """The scores of a run of sentences. Columns past `width` are filler."""
         scores = np.empty((bounds[-1] - bounds[0], padded_width(self.width)), np.float32)
-        _scores(self.table, edge_row(self.table), self.rows, bounds, self.width, scores)
+        _scores(self.table, edge_row(self.table), self.rows, bounds, *self._steps, scores)
         return scores
 
     def best_tags(self, transitions: np.ndarray) -> np.ndarray:
@@ -56,7 +73,7 @@ class Lattice:
         onward = pad(transitions[:, :-1], IMPOSSIBLE)
         backward = pad(transitions[:-1].T, IMPOSSIBLE)
         edge = edge_row(self.table)
-        _viterbi(self.table, edge, self.rows, self.bounds, self.width, onward, backward, tags)
+        _viterbi(self.table, edge, self.rows, self.bounds, *self._steps, onward, backward, tags)
         return tags
 
 
@@ -67,15 +84,14 @@ def _sum_window(
     rows: Any,
     first: Any,
     length: Any,
-    width: Any,
+    offsets: Any,
+    lanes: Any,
     starts: Any,
     out: Any,
     at: Any,
 ) -> None:
     """Write the scores of one sentence to `out`, from its row `at`."""
-    size, padded = table.shape[1], out.shape[1]
-    window = size // width
-    reach = window // 2
+    size, padded, reach = table.shape[1], len(lanes) * LANES, len(offsets) // 2
     for channel in range(len(rows)):
         beyond = (edge + (channel > 0)) * size
         for offset in range(reach):
@@ -83,11 +99,12 @@ def _sum_window(
         for token in range(length):
             starts[reach + token] = rows[channel, np.uintp(first + token)] * size
         for token in range(length):
-            for lane in range(0, padded, LANES):
-                position = (at + token) * padded + lane
+            for part in range(len(lanes)):
+                position = (at + token) * padded + part * LANES
                 score = load(out, position) if channel else splat(0)
-                for offset in range(window):
-                    score += load(table, starts[np.uintp(token + offset)] + offset * width + lane)
+                for offset in range(len(offsets)):
+                    row = starts[np.uintp(token + offset)]
+                    score += load(table, row + offsets[offset] + part * LANES)
                 store(out, position, score)
 
 
@@ -98,12 +115,20 @@ def _longest(bounds: Any) -> Any:
 
 @kernel
 def _scores(
-    table: np.ndarray, edge: int, rows: np.ndarray, bounds: np.ndarray, width: int, out: np.ndarray
+    table: np.ndarray,
+    edge: int,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    offsets: Any,
+    lanes: Any,
+    out: np.ndarray,
 ) -> None:
-    starts = np.empty(_longest(bounds) + table.shape[1] // width, np.int64)
+    starts = np.empty(_longest(bounds) + len(offsets), np.int64)
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
-        _sum_window(table, edge, rows, first, length, width, starts, out, first - bounds[0])
+        _sum_window(
+            table, edge, rows, first, length, offsets, lanes, starts, out, first - bounds[0]
+        )
 
 
 @kernel
@@ -112,21 +137,26 @@ def _viterbi(
     edge: int,
     rows: np.ndarray,
     bounds: np.ndarray,
-    width: int,
+    offsets: Any,
+    lanes: Any,
     onward: np.ndarray,
     backward: np.ndarray,
     tags: np.ndarray,
 ) -> None:
-    padded = onward.shape[1]
-    starts = np.empty(_longest(bounds) + table.shape[1] // width, np.int64)
+    width, padded = len(onward) - 1, len(lanes) * LANES
+    starts = np.empty(_longest(bounds) + len(offsets), np.int64)
     best = np.empty((len(starts), padded), np.float32)
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
-        _sum_window(table, edge, rows, first, length, width, starts, best, 0)
+        _sum_window(table, edge, rows, first, length, offsets, lanes, starts, best, 0)
         for lane in range(0, padded, LANES):
             store(best, lane, load(best, lane) + load(onward, width * padded + lane))
         for token in range(1, length):
             before = np.uintp(token - 1)
+            # The next sentence's rows arrive from memory while this one's paths are worked out.
+            ahead = rows[0, np.uintp(min(first + length + token, len(tags) - 1))] * table.shape[1]
+            for line in range(0, len(offsets) * padded, CACHE_LINE):
+                prefetch(table, ahead + line)
             for lane in range(0, padded, LANES):
                 arriving = splat(IMPOSSIBLE)
                 for tag in range(width):
