@@ -15,12 +15,12 @@ from slf_app.methods.bootstrapping import quotas
 from slf_app.options.presets import PRESETS
 
 
-def repaired(text, tags, common=None):
+def repaired(text, tags, common=None, anywhere=True):
     batch = Batch.of_tokens([text.split()])
     numbers = np.array([TAG_NAMES.index(tag) for tag in tags], np.int32)
     capitals = starts_with_capital(batch.words.types)[batch.words.ids]
     result = (
-        drop_common_words(numbers, batch, capitals, common)
+        drop_common_words(numbers, batch, capitals, common, anywhere)
         if common
         else substitute(numbers, batch.bounds, capitals)
     )
@@ -32,35 +32,20 @@ def test_bio_substitution():
 
 
 @pytest.mark.parametrize(
-    ("text", "tags", "expected"),
+    ("text", "tags", "anywhere", "expected"),
     [
-        ("También Vega", "BB", "OB"),
-        ("La Mancha", "BI", "BI"),
-        ("La Vega", "BI", "OB"),
-        ("La de Vega", "BII", "OOB"),
+        ("También Vega", "BB", True, "OB"),
+        ("La Mancha", "BI", True, "BI"),
+        ("La Vega", "BI", True, "OB"),
+        ("La de Vega", "BII", True, "OOB"),
+        ("Casa , Casa « Casa de Casa", "BOBOBOB", True, "OOOOOOO"),
+        ("Casa , Casa « Casa de Casa", "BOBOBOB", False, "OOBOOOB"),
     ],
 )
-def test_frequency_repair_with_its_bigram_guard(text, tags, expected):
-    raw = Batch.of_tokens(
-        [
-            [
-                "también",
-                "la",
-                "Vega",
-                "también",
-                "la",
-                "casa",
-                "la",
-                "una",
-                "La",
-                "Mancha",
-                "También",
-                "de",
-                "Vega",
-            ]
-        ]
-    )
-    assert repaired(text, tags, CommonWords.of(RawText().only(raw))) == expected
+def test_frequency_repair_with_its_bigram_guard(text, tags, anywhere, expected):
+    raw = "también la Vega también la casa la una La Mancha También de Vega"
+    common = CommonWords.of(RawText().only(Batch.of_tokens([raw.split()])))
+    assert repaired(text, tags, common, anywhere) == expected
 
 
 def test_gain_ratio():

@@ -32,7 +32,12 @@ def self_train(job: Job) -> Iterator[Round]:
     capitalised = classifier.labels[classifier.rows[:, OWN_CAPITAL] == 1]
     names_have_capitals = 2 * np.count_nonzero(capitalised) > len(capitalised)
     for pool in pools(job.raw, options.pool, rng):
-        detector = Detector(classifier=classifier, substitutes=options.bio_repair, common=common)
+        detector = Detector(
+            classifier=classifier,
+            substitutes=options.bio_repair,
+            common=common,
+            repairs_anywhere=options.frequency_reach == "anywhere",
+        )
         probes = {
             f"detection {each}": partial(_tag_scores, detector, each) for each in detector.stages
         }

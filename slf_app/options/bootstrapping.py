@@ -62,7 +62,7 @@ class BootstrappingOptions(OptionSet):
         le=100_000,
     )
     growth: int = option(
-        200,
+        50,
         "Tokens added a round",
         "G: how many of the pool join the examples.",
         when=_TWO_STAGE,
@@ -97,6 +97,14 @@ class BootstrappingOptions(OptionSet):
         "Text for the frequencies",
         "The paper counts the test text, which is transductive.",
         choices={"raw": "Raw text", "test": "Test text (transductive)"},
+        when=_TWO_STAGE,
+        group=METHOD,
+    )
+    frequency_reach: str = option(
+        "openings",
+        "Where the frequency repair acts",
+        "The paper repairs anywhere, which also drops names such as the Government.",
+        choices={"openings": "Where a sentence or quote opens", "anywhere": "Anywhere"},
         when=_TWO_STAGE,
         group=METHOD,
     )

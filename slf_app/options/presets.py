@@ -45,6 +45,7 @@ PRESETS = {
             "class_ratio": (5, 3, 2),
             "repair_pool": False,
             "frequency_source": "test",
+            "frequency_reach": "anywhere",
             "voting": "voted",
             "span_growth": 10,
             "selection": "random",

@@ -12,6 +12,7 @@ from slf_app.compute.kernel import kernel
 from slf_app.corpus.batch import Batch, Spans
 from slf_app.corpus.schemes import UNNAMED
 from slf_app.corpus.tag_set import TagSet
+from slf_app.corpus.words import OTHER, classes_of
 from slf_app.features.capitals import CommonWords
 from slf_app.features.instances import TOKEN_COLUMNS, starts_with_capital, token_rows
 from slf_app.learners.instances.classifier import Classifier
@@ -37,11 +38,22 @@ def substitute(tags: np.ndarray, bounds: np.ndarray, capitals: np.ndarray) -> np
     return tags
 
 
+def openings(batch: Batch) -> np.ndarray:
+    """Where any word may have a capital: first in the sentence, or after a mark but the comma."""
+    types = batch.words.types
+    initials = types.chars.take(types.bounds[:-1], mode="clip")
+    is_mark = (classes_of(initials) == OTHER) & (initials != ord(","))
+    opens = np.roll(is_mark.take(batch.words.ids), 1)
+    opens[batch.bounds[:-1]] = True
+    return opens
+
+
 def drop_common_words(
-    tags: np.ndarray, batch: Batch, capitals: np.ndarray, common: CommonWords
+    tags: np.ndarray, batch: Batch, capitals: np.ndarray, common: CommonWords, anywhere: bool
 ) -> np.ndarray:
     """A capitalised B that is usually written small becomes O, unless its bigram guards it."""
     is_common, is_guarded = common.look_up(batch)
+    is_common &= anywhere or openings(batch)
     goes_on = np.roll(tags, -1) == INSIDE
     goes_on[batch.bounds[1:] - 1] = False
     dropped = (tags == BEGIN) & capitals & is_common & ~(goes_on & is_guarded)
@@ -58,6 +70,7 @@ class Detector(Tagger):
     classifier: Classifier
     substitutes: bool
     common: CommonWords | None
+    repairs_anywhere: bool = True
 
     @model_validator(mode="after")
     def _classifies_tokens(self) -> Self:
@@ -92,7 +105,7 @@ class Detector(Tagger):
         if self.substitutes and until != AS_TAGGED:
             tags = substitute(tags, batch.bounds, capitals)
         if self.common and until == REPAIRED:
-            tags = drop_common_words(tags, batch, capitals, self.common)
+            tags = drop_common_words(tags, batch, capitals, self.common, self.repairs_anywhere)
         return tags
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
