@@ -40,9 +40,10 @@ def _train(workspace: Workspace, run_id: int) -> None:
     progress.report("Reading the data")
     training = Training(_data(workspace, run.inputs), run.options, facilities)
     recorder = Recorder(workspace, run_id, training)
+    measure = workspace.runs.get(run_id).measure  # known only now that the data is read
     for result in training.results():
         recorder.add(result)
-        print(result.in_words(run.measure), flush=True)
+        print(result.in_words(measure), flush=True)
         if result.is_best:
             best = result
     recorder.finish(best)

@@ -33,7 +33,11 @@ def _scores(found: pd.DataFrame, grouping: str) -> pd.DataFrame:
         "Precision": right / predicted,
         "Recall": right / gold,
     }
-    return pd.concat([pd.DataFrame(rates), kinds], axis=1).rename_axis(grouping).reset_index()
+    table = pd.concat([pd.DataFrame(rates), kinds], axis=1)
+    if grouping == "Label":
+        most_errors_first = (-kinds[list(ERROR_KINDS)].sum(axis=1)).sort_values(kind="stable")
+        table = table.loc[most_errors_first.index]
+    return table.rename_axis(grouping).reset_index()
 
 
 def _groups(found: pd.DataFrame, grouping: str) -> pd.Series:

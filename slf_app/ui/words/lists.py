@@ -41,6 +41,12 @@ def _gazetteer(tally: Tally, known: np.ndarray) -> bytes:
     return spreadsheet(["entry", "label"], entries)
 
 
+def _choose_label(tally: Tally) -> int:
+    commonest_first = np.argsort(-tally.class_counts("word")[0].sum(axis=0)).tolist()
+    names = {number: tally.layout.labels[number] for number in commonest_first}
+    return widgets.choose("Label", names, "list label")
+
+
 def _by_label(run: Run, tally: Tally, label: int) -> None:
     known = tally.layout.vocabulary.rows_of(state.training_text(run).labelled.words.types)
     titles: dict[Kind, str] = {
@@ -74,11 +80,7 @@ def show(run: Run, number: int) -> None:
     }
     with st.container(horizontal=True):
         chosen = widgets.choose("List", lists, "list")
-        label = (
-            widgets.choose("Label", dict(enumerate(tally.layout.labels)), "list label")
-            if chosen == "label"
-            else 0
-        )
+        label = _choose_label(tally) if chosen == "label" else 0
     if chosen == "label":
         _by_label(run, tally, label)
     elif chosen == "ambiguous":
