@@ -1,0 +1,70 @@
+"""The manual's examples run as they are printed, and its links lead somewhere."""
+
+import csv
+import json
+import re
+import shlex
+import shutil
+import string
+from pathlib import Path
+
+import numpy as np
+import pytest
+from making import ROOT, SAMPLE, slf
+from safetensors.numpy import save_file
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"(?s)```{language}\n(.*?)```")
+    return [block for page in PAGES for block in pattern.findall(page.read_text("utf-8"))]
+
+
+def save_letter_pieces(folder):
+    """Stands in for a model on the hub: a folder of its name is read first."""
+    pieces = [prefix + letter for prefix in ("", "##") for letter in string.ascii_letters]
+    model = {"vocab": {each: row for row, each in enumerate(pieces)}}
+    folder.mkdir(parents=True)
+    (folder / "tokenizer.json").write_text(
+        json.dumps({"model": model | {"continuing_subword_prefix": "##"}})
+    )
+    table = np.random.default_rng(0).normal(size=(len(pieces), 8)).astype(np.float32)
+    save_file({"word_embeddings.weight": table}, folder / "model.safetensors")
+
+
+@pytest.fixture
+def readers_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(SAMPLE, "sample_data")
+    for name in ("train.conll", "test.conll", "raw.txt.gz"):
+        shutil.copy(SAMPLE / name, name)
+    slf("convert", "train.conll", "export.jsonl", "--to", "doccano")
+    Path("texts").mkdir()
+    Path("texts/news.txt").write_text("Trains to Port Zorvale were delayed.\n")
+    save_letter_pieces(Path("google-bert/bert-base-cased"))
+
+
+def test_the_commands_and_the_python_examples_run(readers_folder, capsys):
+    commands = [line for block in blocks("sh") for line in re.findall(r"(?m)^slf (.+)", block)]
+    for command in commands:
+        slf(*shlex.split(command, comments=True))
+    with Path("found.csv").open(encoding="utf-8-sig") as stream:
+        assert [row["span"] for row in csv.DictReader(stream)] == ["Port Zorvale"]
+    assert Path("cheap.slf").is_file()
+
+    for block in blocks("python"):
+        exec(block, {})
+    printed = capsys.readouterr().out
+    assert "10 22 LOC Port Zorvale" in printed
+    assert "(Port Zorvale,)" in printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.is_file()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.+)", path.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
