@@ -1,13 +1,16 @@
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import additions, curves, errors, run_table, verdict
 
+AT_A_GLANCE = 12
+
 widgets.heading("Compare", "Is it better, why, and what should be fixed?")
 runs = {run.id: run for run in state.workspace().runs.all()}
 if not runs:
     widgets.dead_end("There are no runs to compare yet.", "train", "Train a tagger")
 names = {run.id: run.title for run in runs.values()}
+latest = list(runs)[-AT_A_GLANCE:] if len(runs) > AT_A_GLANCE else []
 chosen = widgets.choose_many(
-    "Runs", names, "compared", list(runs)[-6:], placeholder="All runs", label_visibility="collapsed"
+    "Runs", names, "compared", latest, placeholder="All runs", label_visibility="collapsed"
 )
 compared = [runs[each] for each in chosen or runs]
 sections = {

@@ -128,6 +128,19 @@ def test_a_view_is_drawn(busy, monkeypatch, page, state, expected):
     assert re.search(expected, words_on(app))
 
 
+def test_the_verdict_starts_with_a_run_that_was_scored_on_the_same_sentences(
+    workspace, example, monkeypatch
+):
+    st.cache_resource.clear()
+    (train,) = workspace.corpora.add({"train": example.train})
+    for name, seed in (("other sample", 0), ("same sample", 1), ("latest", 1)):
+        options = TrainOptions(method="supervised", sentences=40, seed=seed, folds=2)
+        work(workspace, workspace.launch(name, options, Inputs(train=train)))
+    app = opened(workspace.folder, monkeypatch, "compare", {"compare_section": "Verdict"})
+    assert not app.warning
+    assert re.search("same sample.*95% interval|95% interval.*same sample", words_on(app))
+
+
 @pytest.fixture
 def empty(workspace):
     st.cache_resource.clear()

@@ -48,14 +48,16 @@ def show(compared: Sequence[Run]) -> None:
                 "challenger",
             )
         ]
+        exam = run.facts.exams[split]
+        fair_first = sorted(by_id.values(), key=lambda each: each.facts.exams[split] != exam)
         other = by_id[
             widgets.choose(
                 "than this one?",
-                {each.id: each.title for each in by_id.values() if each is not run},
-                "champion",
+                {each.id: each.title for each in fair_first if each is not run},
+                f"champion {exam}",
             )
         ]
-    if run.facts.exams[split] != other.facts.exams[split]:
+    if other.facts.exams[split] != exam:
         st.warning(
             "These two were scored on different sentences, so there is no fair verdict. "
             "Give both the same dev or test set."
