@@ -220,6 +220,14 @@ def test_the_most_instructive_sentences_are_doubtful_and_differ(train):
     assert {pool[first], pool[second]} == {pool[0], pool[3]}
 
 
+def test_a_word_that_is_often_in_doubt_comes_before_one_seen_once(train):
+    tagger = train(method="supervised")[1][0].round.tagger
+    for once, often in (("Quux", "Qaax"), ("Qaax", "Quux")):
+        pool = [["the", "debate", "turned", "to", name] for name in (once, *[often] * 20)]
+        order = list(most_instructive(tagger, Batch.of_tokens(pool), np.random.default_rng(0)))
+        assert order.index(0) == 1
+
+
 def test_review_puts_spoiled_sentences_first(train, example):
     spoiled = [at for at, each in enumerate(example.test.sentences) if each.spans][::30]
     corpus = example.test.with_spans(

@@ -10,7 +10,8 @@ from slf_app.features.spelling import word_keys
 from slf_app.learners.tagger import SequenceTagger
 
 _READING_COST = 3  # in tokens, for each sentence; without it one-word lines would always win
-_SPREAD = 0.2
+_SPREAD = 0.1
+_MOST_REPEATS, _REPEAT_POWER = 20, 0.25
 
 
 def most_instructive(
@@ -21,6 +22,9 @@ def most_instructive(
     near-duplicates."""
     doubts = 1 - tagger.marginals(pool).max(axis=1)
     words = np.unique(word_keys(pool.words.types), return_inverse=True)[1].take(pool.words.ids)
+    # Settling a word also settles its other doubtful mentions, in part.
+    repeats = np.bincount(words, doubts)[words] / (doubts + 1e-9)
+    doubts = doubts * repeats.clip(1, _MOST_REPEATS) ** _REPEAT_POWER
     costs = (pool.lengths + _READING_COST) * rng.lognormal(0, _SPREAD, len(pool))
     is_open = np.ones(len(pool.words.types))
     gains = np.add.reduceat(doubts, pool.bounds[:-1]) / costs

@@ -100,7 +100,8 @@ def _check(data: Data, options: TrainOptions) -> None:
 def _scheme(train: Corpus, options: TrainOptions) -> str:
     if train.task == "tokens":
         return "tokens"
-    marks_ends = options.method == "recommended" and len(train.labels) <= _MOST_LABELS_FOR_IOBES
+    is_ours = options.method in ("recommended", "active-learning")
+    marks_ends = is_ours and len(train.labels) <= _MOST_LABELS_FOR_IOBES
     return options.scheme or ("iobes" if marks_ends else "iob2")
 
 

@@ -32,7 +32,7 @@ class TaggerOptions(OptionSet):
         None,
         "Tag scheme",
         "How spans are turned into tags inside the tagger. IOBES also marks where they end. "
-        "By default, IOBES for the recommended method and else IOB2.",
+        "By default, IOBES for the recommended method and active learning, and else IOB2.",
         choices={"iob2": "IOB2", "iobes": "IOBES"},
         when=FITTED,
         group=TAGGER,

@@ -179,7 +179,7 @@ class Assistant:
             self.advice = Advice(revision, phrases=self._phrases(project, accepted, False))
         if len(taught) < _FEWEST_SENTENCES or not any(item.sentence.spans for item in taught):
             return
-        job = self.job(taught, project)
+        job = replace(self.job(taught, project), options=TrainOptions(method="active-learning"))
         tagger = job.fit()
         ranking = self._rank(tagger, [item.id for item in accepted], revision)
         self.advice = Advice(
