@@ -142,14 +142,14 @@ class Assistant:
             )
         return self._raw[1]
 
-    def job(self, items: Sequence[Item], project: Project) -> Job:
+    def job(self, items: Sequence[Item], project: Project, options: TrainOptions) -> Job:
         corpus, raw = _as_corpus(items, project), self.raw_text(project)
         tag_set = TagSet(
             labels=tuple(corpus.labels), scheme="tokens" if project.task == "tokens" else "iobes"
         )
         labelled = Labelled.of(corpus, tag_set.labels)
         return with_word_vectors(
-            Job(labelled, np.arange(len(items)), tag_set, Features(), raw, TrainOptions(), raw)
+            Job(labelled, np.arange(len(items)), tag_set, Features(), raw, options, raw)
         )
 
     def _phrases(
@@ -179,7 +179,8 @@ class Assistant:
             self.advice = Advice(revision, phrases=self._phrases(project, accepted, False))
         if len(taught) < _FEWEST_SENTENCES or not any(item.sentence.spans for item in taught):
             return
-        job = replace(self.job(taught, project), options=TrainOptions(method="active-learning"))
+        # The simulation's penalty, so that what it measures holds for this model.
+        job = self.job(taught, project, TrainOptions(method="active-learning"))
         tagger = job.fit()
         ranking = self._rank(tagger, [item.id for item in accepted], revision)
         self.advice = Advice(

@@ -8,6 +8,7 @@ import streamlit as st
 from slf_app.corpus.edits import occurrences
 from slf_app.errors import InputError
 from slf_app.methods import review
+from slf_app.options.training import TrainOptions
 from slf_app.ui import state, widgets
 from slf_app.ui.components import editor
 from slf_app.ui.messages import explained
@@ -46,9 +47,9 @@ def _suspects(annotations: Annotations) -> Listing | None:
                 f"Accept at least {_FEWEST_SENTENCES} sentences first, some of them with spans."
             )
         with st.spinner("Cross-validating", show_time=True):
-            found = review.suspects(
-                state.assistant(annotations.corpus_id).job(items, annotations.project())
-            )[:_LISTED]
+            assistant = state.assistant(annotations.corpus_id)
+            job = assistant.job(items, annotations.project(), TrainOptions())
+            found = review.suspects(job)[:_LISTED]
         st.session_state[key] = {
             items[each.sentence].id: _disagreement(items[each.sentence], each) for each in found
         }
