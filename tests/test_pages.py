@@ -13,6 +13,7 @@ from slf_app.corpus.shards import RawFile
 from slf_app.options.training import TrainOptions
 from slf_app.ui.messages import plain, without_flags
 from slf_app.workspace import projects
+from slf_app.workspace.assistant import Advice, Assistant
 from slf_app.workspace.projections import projection
 from slf_app.workspace.records import Inputs
 from slf_app.workspace.worker import work
@@ -126,6 +127,19 @@ def test_a_view_is_drawn(busy, monkeypatch, page, state, expected):
     app = opened(busy.folder, monkeypatch, page, state)
     assert not app.exception and not [each.value for each in app.error]
     assert re.search(expected, words_on(app))
+
+
+def test_a_model_is_not_announced_before_the_editor_has_its_suggestions(
+    workspace, example, monkeypatch
+):
+    st.cache_resource.clear()
+    projects.open_for_editing(workspace, *workspace.corpora.add({"train": example.train}))
+    monkeypatch.setattr(
+        Assistant, "keep_up", lambda self: setattr(self, "advice", Advice(sentences=12))
+    )
+    app = opened(workspace.folder, monkeypatch, "annotate")
+    assert "the model starts after" in words_on(app)
+    assert "the model has learned from 12 sentences" in words_on(app.run())
 
 
 def test_the_verdict_starts_with_a_run_that_was_scored_on_the_same_sentences(

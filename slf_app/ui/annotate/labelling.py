@@ -20,11 +20,10 @@ _ORDERS = {
 _LONGEST_DOCUMENT = 500
 
 
-def _standing(annotations: Annotations) -> str:
+def _standing(annotations: Annotations, learned: int) -> str:
     assistant = state.assistant(annotations.corpus_id)
     counts = annotations.counts()
     curve = annotations.learning_curve()
-    learned = assistant.advice.sentences
     model = (
         f"the model has learned from {counted(learned, 'sentence')}"
         if learned
@@ -46,12 +45,13 @@ def _desk(
     queue: Callable[[], Sequence[Item]],
 ) -> None:
     assistant = state.assistant(annotations.corpus_id)
+    advice = assistant.advice  # read once: the caption must speak of the editor's own model
     place, trouble = st.container(), st.container()
     with trouble, explained():
         with place:
-            editor.show(annotations, source, layout, queue, assistant.advice)
+            editor.show(annotations, source, layout, queue, advice)
         assistant.keep_up()
-        st.caption(_standing(annotations))
+        st.caption(_standing(annotations, advice.sentences))
 
 
 def show(annotations: Annotations) -> None:
