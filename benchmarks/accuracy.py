@@ -64,9 +64,7 @@ def _peers(bench: Bench, name: str) -> dict[str, Any]:
     spacy_seconds, crf = time.process_time() - started, peers.train_crfsuite(train)
     with tempfile.TemporaryDirectory() as folder:
         started = time.process_time()
-        training = replace(bench, work=Path(folder)).training(
-            replace(bench.data(name), test=None), sentences=500
-        )
+        training = replace(bench, work=Path(folder)).training(bench.data(name), sentences=500)
         stored.save(model := training.model(kept(training.results())), Path(folder) / "model")
         seconds = time.process_time() - started
     return {
