@@ -29,8 +29,8 @@ class SlfTagger:
         self._path = path
         self._model = stored.load(Model, Path(path)) if path and Path(path).exists() else None
 
-    @property
-    def model(self) -> Model:
+    # Not a property: spaCy probes a component's attributes before `from_disk` has loaded it.
+    def _loaded(self) -> Model:
         if self._model is None:
             raise InputError(
                 f"slf_tagger has no model at {self._path}. Give one: "
@@ -43,7 +43,7 @@ class SlfTagger:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            tagged = self.model.tag_texts([""] * len(batch), [doc.text for doc in batch])
+            tagged = self._loaded().tag_texts([""] * len(batch), [doc.text for doc in batch])
             for doc, document in zip(batch, tagged, strict=True):
                 self._annotate(doc, document.character_spans())
                 yield doc
@@ -53,7 +53,7 @@ class SlfTagger:
         for start, end, label, confidence in found:
             if span := doc.char_span(start, end, label, alignment_mode="expand"):
                 scores.setdefault(span, confidence)
-        if self.model.task == "tokens":
+        if self._loaded().task == "tokens":
             for span in reversed(scores):
                 for token in span:
                     token.tag_ = span.label_
@@ -68,7 +68,7 @@ class SlfTagger:
 
     def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(exist_ok=True)
-        stored.save(self.model, Path(path) / _FILE)
+        stored.save(self._loaded(), Path(path) / _FILE)
 
     def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> Self:
         self._model = stored.load(Model, Path(path) / _FILE)

@@ -1,5 +1,6 @@
 """The command line and the library, as an engineer uses them."""
 
+import inspect
 import json
 import subprocess
 import sys
@@ -83,6 +84,15 @@ def test_a_spacy_pipeline_that_is_saved_holds_the_model(model_path, tmp_path):
     document = spacy.load(tmp_path / "pipeline")(TEXT)
     assert [(each.text, each.label_) for each in document.ents] == NAMES
     assert len(document.spans["slf"].attrs["scores"]) == 2
+
+
+def test_a_spacy_component_without_its_model_complains_only_when_used(tmp_path):
+    pipeline = spacy.blank("en")
+    component = pipeline.add_pipe("slf_tagger", config={"path": str(tmp_path / "gone.slf")})
+    # spaCy probes attributes in an order that varies by process, so every one must be safe to read.
+    assert "model" not in dict(inspect.getmembers(component))
+    with pytest.raises(slf_app.InputError, match=r"no model at .*gone\.slf"):
+        pipeline(TEXT)
 
 
 def test_tokenised_input_keeps_its_tokens_and_is_scored(model_path, tmp_path):
