@@ -32,8 +32,9 @@ def tokens_of(corpus):
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_and_learner_makes_a_model_that_loads(
-    train, example, tmp_path, method, learner
+    train, example, tmp_path, monkeypatch, method, learner
 ):
+    monkeypatch.setattr("slf_app.learners.window_net._LEAST_UPDATES", 300)
     training, results = train(method=method, learner=learner, **QUICK)
     stored.save(model := training.model(results[-1]), tmp_path / "model")
     assert results[-1].f1("test") > 0.4

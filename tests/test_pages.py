@@ -200,7 +200,9 @@ def test_the_balance_is_saved_in_the_model(busy, monkeypatch):
     assert busy.runs.model(run).tagger.caution == (1.5 if run.facts.task == "spans" else 0)
 
 
-def test_umap_keeps_groups_apart(tmp_path):
+def test_umap_keeps_groups_apart(tmp_path, monkeypatch):
+    # For so few points, UMAP's process is done sooner in plain Python than it could compile.
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     vectors = (
         np.random.default_rng(0)
         .normal(np.repeat([0, 20], 40)[:, None], 1, (80, 4))
