@@ -8,7 +8,7 @@ run: $(READY)
 	$(BIN)/slf $(ARGS)
 
 test: $(READY) browser
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
