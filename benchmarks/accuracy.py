@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks import peers
 from benchmarks.bench import FIVE, RAW_TEXTS, SEEDS, Bench, Tables, kept, table
 from slf_app import stored
-from slf_app.corpus.splits import budget
+from slf_app.documents.splits import budget
 from slf_app.evaluation.significance import paired_bootstrap
 from slf_app.methods import recommended
 from slf_app.methods.training import TEST

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.bench import SEEDS, Bench, Tables, table
-from slf_app.corpus.splits import budget
+from slf_app.documents.splits import budget
 from slf_app.methods import review
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.methods.setting import Data

@@ -9,14 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.formats.reader import read_corpus
-from slf_app.corpus.shards import RawFile, digest
+from slf_app.documents.corpus import Corpus
 from slf_app.files import write_whole
+from slf_app.formats.reader import read_corpus
 from slf_app.methods.setting import Data, Facilities
 from slf_app.methods.training import Result, Training
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile, digest
 
 RAW_TEXTS = {
     "english": "english",

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from slf_app.corpus.documents import Corpus
+from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.scores import Counts, Mention, sentence_numbers
 
 Places = dict[str, set[tuple[int, int]]]

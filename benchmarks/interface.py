@@ -6,9 +6,9 @@ from statistics import median
 
 from benchmarks.bench import Bench, Tables, table
 from benchmarks.scale import large_text
-from slf_app.corpus.shards import RawFile
-from slf_app.corpus.splits import budget
+from slf_app.documents.splits import budget
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile
 from slf_app.workspace import projects
 from slf_app.workspace.annotations import Label, Project
 from slf_app.workspace.records import Inputs

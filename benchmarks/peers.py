@@ -8,8 +8,8 @@ from typing import Any
 import sklearn_crfsuite
 from seqeval.metrics import f1_score
 
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.schemes import spans_to_tags
+from slf_app.documents.corpus import Corpus
+from slf_app.tokens.schemes import spans_to_tags
 
 SPACY_EPOCHS = 25
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from slf_app.cli import main
-from slf_app.corpus.documents import Corpus, Document, Sentence, Span, spaced_sentence
+from slf_app.documents.corpus import Corpus, Document, Sentence, Span, spaced_sentence
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sample_data"

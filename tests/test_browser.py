@@ -9,7 +9,7 @@ from making import SAMPLE, phrases, slf
 from playwright.sync_api import expect
 from serving import User, browser_page, served, wait_for
 
-from slf_app.corpus.formats.reader import read_corpus
+from slf_app.formats.reader import read_corpus
 from slf_app.workspace.workspace import Workspace
 
 

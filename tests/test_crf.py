@@ -7,9 +7,6 @@ import pytest
 from making import corpus_of
 from scipy.special import logsumexp
 
-from slf_app.corpus.batch import Batch, Labelled
-from slf_app.corpus.schemes import parse_tag, spans_to_tags, tags_to_spans
-from slf_app.corpus.tag_set import TagSet
 from slf_app.features.features import Features
 from slf_app.features.lexicon import Lexicon
 from slf_app.features.spelling import word_keys
@@ -18,6 +15,9 @@ from slf_app.learners.explanation import explain
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.tagger import Examples
 from slf_app.options.training import TrainOptions
+from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.schemes import parse_tag, spans_to_tags, tags_to_spans
+from slf_app.tokens.tag_set import TagSet
 
 CORPUS = corpus_of("[Ada Quill P] saw [Rom L]", "[Rom L]", "no [Ada P] here")
 

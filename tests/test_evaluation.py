@@ -4,13 +4,13 @@ from hypothesis import strategies as st
 from making import corpus_of
 from seqeval.metrics import f1_score, precision_score, recall_score
 
-from slf_app.corpus.documents import Corpus, Document, Sentence, Span
-from slf_app.corpus.schemes import parse_tag, tags_to_spans
-from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.documents.corpus import Corpus, Document, Sentence, Span
 from slf_app.evaluation.exam import Exam
 from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import mentions_of, score, total
 from slf_app.evaluation.significance import paired_bootstrap
+from slf_app.tokens.schemes import parse_tag, tags_to_spans
+from slf_app.tokens.tokeniser import Tokeniser
 
 TAGS = st.sampled_from(["O", "B-X", "I-X", "B-Y", "I-Y"])
 

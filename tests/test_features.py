@@ -5,12 +5,6 @@ import pytest
 from making import corpus_of
 from safetensors.numpy import save_file
 
-from slf_app.corpus.batch import Batch, Labelled
-from slf_app.corpus.formats.word_lists import read_word_lists
-from slf_app.corpus.raw import RawText
-from slf_app.corpus.recombining import with_spans_swapped
-from slf_app.corpus.tokeniser import Tokeniser
-from slf_app.corpus.words import Words
 from slf_app.errors import InputError
 from slf_app.features import rankings
 from slf_app.features.gazetteer import Gazetteer
@@ -18,6 +12,12 @@ from slf_app.features.pretrained import pretrained_pieces
 from slf_app.features.slf_table import KINDS, Layout, add_up
 from slf_app.features.table_files import read_table, table_to_csv
 from slf_app.features.vocabulary import vocabulary_of
+from slf_app.formats.word_lists import read_word_lists
+from slf_app.raw.text import RawText
+from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.recombining import with_spans_swapped
+from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.tokens.words import Words
 
 WORKED = Labelled.of(
     corpus_of("in [Oslo LOC] today", "[Oslo Bank ORG] rose in [oslo LOC]", "in time"),

@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from making import corpus_of, phrases
 
-from slf_app.corpus import limits
-from slf_app.corpus.documents import Corpus, Document, Sentence, Span, spaced_sentence
-from slf_app.corpus.formats.reader import read_blocks, read_corpus
-from slf_app.corpus.formats.writer import WRITERS, Output, corpus_to_bytes
+from slf_app.documents import limits
+from slf_app.documents.corpus import Corpus, Document, Sentence, Span, spaced_sentence
 from slf_app.errors import InputError
+from slf_app.formats.reader import read_blocks, read_corpus
+from slf_app.formats.writer import WRITERS, Output, corpus_to_bytes
 from slf_app.options.reading import ReadOptions
 
 CASES = [

@@ -6,13 +6,10 @@ from making import SAMPLE, as_token_task, corpus_of
 
 from slf_app import stored
 from slf_app.compute.threads import using_threads
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.formats.reader import read_corpus
-from slf_app.corpus.shards import RawFile
-from slf_app.corpus.words import Words
+from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
+from slf_app.formats.reader import read_corpus
 from slf_app.methods import review
 from slf_app.methods.selection import most_instructive
 from slf_app.methods.setting import Data
@@ -21,6 +18,9 @@ from slf_app.options.presets import LADDER, PRESETS
 from slf_app.options.reading import ReadOptions
 from slf_app.options.registry import LEARNERS, METHODS
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile
+from slf_app.tokens.batch import Batch
+from slf_app.tokens.words import Words
 
 QUICK = {"rounds": 1, "raw_tokens": 20_000, "steps": 20, "hidden": 16, "epochs": 2}
 

@@ -9,8 +9,8 @@ from making import ROOT, SAMPLE, as_token_task, corpus_of
 from serving import wait_for
 from streamlit.testing.v1 import AppTest
 
-from slf_app.corpus.shards import RawFile
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile
 from slf_app.ui.messages import plain, without_flags
 from slf_app.workspace import projects
 from slf_app.workspace.assistant import Advice, Assistant

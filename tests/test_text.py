@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import corpus_of, sentence_of
 
-from slf_app.corpus import edits
-from slf_app.corpus.documents import Span
-from slf_app.corpus.schemes import SCHEMES, parse_tag, spans_to_tags, tags_to_spans
-from slf_app.corpus.style import infer_tokeniser, lines_end_sentences
-from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.documents import edits
+from slf_app.documents.corpus import Span
 from slf_app.errors import InputError
+from slf_app.tokens.schemes import SCHEMES, parse_tag, spans_to_tags, tags_to_spans
+from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
+from slf_app.tokens.tokeniser import Tokeniser
 
 
 def cut(text, **style):

@@ -11,9 +11,9 @@ import pytest
 from making import SAMPLE, corpus_of, phrases
 from serving import free_port
 
-from slf_app.corpus.shards import RawFile
 from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile
 from slf_app.workspace import catalogue, editing, projects
 from slf_app.workspace.annotations import Label, Project
 from slf_app.workspace.records import Inputs

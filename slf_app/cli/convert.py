@@ -11,14 +11,14 @@ from slf_app.cli import flags
 from slf_app.cli.terminal import say
 
 if TYPE_CHECKING:
-    from slf_app.corpus.documents import Document
+    from slf_app.documents.corpus import Document
     from slf_app.options.reading import ReadOptions
 
 
 def _unlabelled(source: Path, options: "ReadOptions") -> Iterator["Document"]:
-    from slf_app.corpus.formats.reader import read_blocks
-    from slf_app.corpus.style import lines_end_sentences
-    from slf_app.corpus.tokeniser import Tokeniser
+    from slf_app.formats.reader import read_blocks
+    from slf_app.tokens.style import lines_end_sentences
+    from slf_app.tokens.tokeniser import Tokeniser
 
     for block in read_blocks(source, options):
         if block.tokenised:
@@ -36,7 +36,7 @@ def _unlabelled(source: Path, options: "ReadOptions") -> Iterator["Document"]:
 @flags.reading_flags
 def convert(source: Path, target: Path, raw: bool, **values: Any) -> None:
     """Write a corpus in another format. Whatever had to change is listed."""
-    from slf_app.corpus.formats.reader import NoLabelsError
+    from slf_app.formats.reader import NoLabelsError
 
     flags.check_target(target, source)
     output = flags.output_of(target, values, tokenised=False)

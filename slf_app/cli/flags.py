@@ -13,8 +13,8 @@ from slf_app.options.base import OptionSet, Spec
 from slf_app.options.reading import ReadOptions
 
 if TYPE_CHECKING:
-    from slf_app.corpus.documents import Corpus, Document, Task
-    from slf_app.corpus.formats.writer import Output
+    from slf_app.documents.corpus import Corpus, Document, Task
+    from slf_app.formats.writer import Output
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
@@ -69,7 +69,7 @@ def read_options(values: dict[str, Any]) -> ReadOptions:
 
 
 def read_labelled(path: Path, values: dict[str, Any]) -> "Corpus":
-    from slf_app.corpus.formats.reader import read_corpus
+    from slf_app.formats.reader import read_corpus
 
     found = read_corpus(path, read_options(values))
     for line in found.warnings(None if values.get("all_changes") else 5):
@@ -98,7 +98,7 @@ def writing_flags(command: F) -> F:
 
 
 def output_of(path: Path | None, values: dict[str, Any], tokenised: bool) -> "Output":
-    from slf_app.corpus.formats.writer import Output, writer_name
+    from slf_app.formats.writer import Output, writer_name
 
     name = writer_name(path, values["to"], tokenised)
     return Output(name, values["scheme"], values["mark_documents"])
@@ -115,7 +115,7 @@ def check_target(target: Path | None, *inputs: Path | None) -> None:
 
 
 def write(path: Path | None, documents: Iterable["Document"], task: "Task", to: "Output") -> None:
-    from slf_app.corpus.formats.writer import write_file, write_stream
+    from slf_app.formats.writer import write_file, write_stream
 
     if path:
         write_file(path, documents, task, to)

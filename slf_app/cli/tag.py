@@ -29,8 +29,8 @@ def tag(
 ) -> None:
     """Tag a file, folder or zip of any size. Tokenised input keeps its tokens and sentences."""
     from slf_app import stored
-    from slf_app.corpus.formats.reader import read_blocks
-    from slf_app.corpus.formats.writer import Output
+    from slf_app.formats.reader import read_blocks
+    from slf_app.formats.writer import Output
     from slf_app.model.model import Model
     from slf_app.model.tag_files import conll_bytes, tagged_documents
 

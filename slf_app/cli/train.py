@@ -28,10 +28,10 @@ def _options(preset: str | None, values: dict[str, Any]) -> TrainOptions:
 
 
 def _data(values: dict[str, Any]) -> "Data":
-    from slf_app.corpus.formats.word_lists import read_word_lists
-    from slf_app.corpus.shards import RawFile
     from slf_app.features.table_files import read_table
+    from slf_app.formats.word_lists import read_word_lists
     from slf_app.methods.setting import Data
+    from slf_app.raw.shards import RawFile
 
     paths = {name: values[name] for name in ("train", "dev", "test") if values[name]}
     corpora = {name: flags.read_labelled(path, values) for name, path in paths.items()}
@@ -95,10 +95,10 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
             raise InputError(f"{path}: this is a folder. Give the name of a file in it.")
 
     from slf_app import stored
-    from slf_app.corpus.cluster import mapper_for
     from slf_app.features.table_files import table_to_csv
     from slf_app.methods.setting import Facilities
     from slf_app.methods.training import Training
+    from slf_app.raw.cluster import mapper_for
 
     with mapper_for(values["scheduler"]) as mapper:
         facilities = Facilities(user_cache(), values["checkpoints"], mapper)

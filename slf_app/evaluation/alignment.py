@@ -4,7 +4,7 @@ from bisect import bisect_right
 from itertools import accumulate
 from os.path import commonprefix
 
-from slf_app.corpus.documents import Corpus
+from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
 from slf_app.evaluation.scores import Mention
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from slf_app.compute.ragged import row_numbers
-from slf_app.corpus.batch import Batch, Labelled, Spans
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.scores import Mention, mentions_of
+from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.tokeniser import Tokeniser
 
 
 class Exam:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.corpus.documents import Corpus
+from slf_app.documents.corpus import Corpus
 
 
 class Mention(NamedTuple):

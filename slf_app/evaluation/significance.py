@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.splits import sampling_units
+from slf_app.documents.corpus import Corpus
+from slf_app.documents.splits import sampling_units
 from slf_app.evaluation.scores import Mention, mentions_of, sentence_numbers
 
 RESAMPLES = 1000

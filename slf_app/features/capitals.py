@@ -5,14 +5,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from slf_app.compute.keys import KeyIndex, pair_keys
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.raw import RawText
-from slf_app.corpus.words import LOWER, classes_of
 from slf_app.features.instances import starts_with_capital
 from slf_app.features.lexicon import Lexicon
 from slf_app.features.spelling import CASED, WORD, spelling_keys
 from slf_app.features.vocabulary import Vocabulary
+from slf_app.raw.text import RawText
 from slf_app.stored import Keys, Stored
+from slf_app.tokens.batch import Batch
+from slf_app.tokens.words import LOWER, classes_of
 
 _ENOUGH_TOKENS = 10_000_000
 _LEAST_SMALL_SHARE = 0.3

@@ -9,9 +9,9 @@ from pydantic import model_validator
 from slf_app.compute.kernel import inlined, kernel, reordering_kernel
 from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
 from slf_app.compute.lanes import CACHE_LINE, LOOKAHEAD, prefetch
-from slf_app.corpus.words import Words
 from slf_app.features.spelling import word_keys
 from slf_app.stored import ByteMatrix, Keys, Stored, require
+from slf_app.tokens.words import Words
 
 WORD_START, INSIDE_WORD = 100, 101
 """The salts of pieces' keys."""

@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from slf_app.compute.keys import distinct, pair_keys
-from slf_app.corpus.batch import Batch, Column
 from slf_app.features.channels import Channel
 from slf_app.features.embedding import Embedding
 from slf_app.features.gazetteer import Gazetteer
@@ -14,6 +13,7 @@ from slf_app.features.lexicon import COLUMN, Lexicon, attribute_keys
 from slf_app.features.spelling import ATTRIBUTES, SHAPE, spelling_keys
 from slf_app.features.topic import TOPIC, topic_channel
 from slf_app.stored import Stored, require
+from slf_app.tokens.batch import Batch, Column
 
 # For each set, the attributes read across the window and those read at its centre alone.
 SPELLING_SETS = {

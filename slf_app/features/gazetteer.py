@@ -8,12 +8,12 @@ import numpy as np
 
 from slf_app.compute.keys import KeyIndex, pair_keys
 from slf_app.compute.ragged import positions_of
-from slf_app.corpus.batch import Batch, Spans
-from slf_app.corpus.tokeniser import Tokeniser
 from slf_app.features.channels import Channel
 from slf_app.features.lexicon import name_key
 from slf_app.features.spelling import word_keys
 from slf_app.stored import Keys, Stored
+from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.tokeniser import Tokeniser
 
 LONGEST_ENTRY = 20
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from slf_app.compute.keys import pair_keys
-from slf_app.corpus.batch import Batch, Spans
-from slf_app.corpus.words import CAPITAL, LOWER, Words, classes_of
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.spelling import CASED, spelling_keys
+from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.words import CAPITAL, LOWER, Words, classes_of
 
 ABSENT = np.uint64(2)
 """The value of a word past the sentence's edge, or of the second word of a one-word span."""

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.compute.keys import KeyIndex, pair_keys
-from slf_app.corpus.batch import Batch, Column
-from slf_app.corpus.words import Words
 from slf_app.features.spelling import ATTRIBUTES, spelling_keys
 from slf_app.stored import HalfMatrix, IdMatrix, Keys, Stored, require
+from slf_app.tokens.batch import Batch, Column
+from slf_app.tokens.words import Words
 
 COLUMN = "column:"
 """An attribute is one of the spelling's, or this and the name of a column."""

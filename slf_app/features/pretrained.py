@@ -10,9 +10,9 @@ import safetensors
 
 from slf_app import progress
 from slf_app.compute.keys import KeyIndex
-from slf_app.corpus.words import Words
 from slf_app.errors import InputError, quote
 from slf_app.features.embedding import INSIDE_WORD, WORD_START, Embedding, piece_rows, to_bytes
+from slf_app.tokens.words import Words
 
 DIMENSIONS = 192
 _MOST_PIECES = 50_000

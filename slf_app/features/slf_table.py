@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.compute.kernel import kernel
-from slf_app.corpus.batch import Batch, Spans
 from slf_app.features.lexicon import Lexicon, attribute_column
 from slf_app.features.vocabulary import Vocabulary
 from slf_app.stored import IdMatrix, Ids, Stored, require
+from slf_app.tokens.batch import Batch, Spans
 
 Kind = Literal["word", "before", "after", "window"]
 """word: the token is of the class (eq. 4). before: it stands just before a span of the class.

@@ -8,7 +8,7 @@ import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel
 from slf_app.compute.keys import absorb, seed_of
-from slf_app.corpus.words import (
+from slf_app.tokens.words import (
     CAPITAL,
     DIGIT,
     LOWER,

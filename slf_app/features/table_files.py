@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from slf_app.corpus.formats.cells import read_cells, restore, spreadsheet
-from slf_app.corpus.formats.records import Reading
-from slf_app.corpus.formats.refusals import refuse_foreign
-from slf_app.corpus.formats.source import sources_of
-from slf_app.corpus.words import Words
 from slf_app.errors import InputError, quote
 from slf_app.features.lexicon import Lexicon
 from slf_app.features.slf_table import Tally
 from slf_app.features.spelling import word_keys
+from slf_app.formats.cells import read_cells, restore, spreadsheet
+from slf_app.formats.records import Reading
+from slf_app.formats.refusals import refuse_foreign
+from slf_app.formats.source import sources_of
 from slf_app.options.reading import ReadOptions
+from slf_app.tokens.words import Words
 
 UNKNOWN_WORD = "(any other word)"
 _HEADINGS = {"word": "is", "before": "before", "after": "after", "window": "near"}

@@ -5,9 +5,9 @@ import numpy as np
 
 from slf_app.compute.kernel import reordering_kernel
 from slf_app.compute.ragged import row_numbers
-from slf_app.corpus.batch import Batch
 from slf_app.features.channels import Channel
 from slf_app.features.embedding import Embedding
+from slf_app.tokens.batch import Batch
 
 TOPIC = "topic of the sentence"
 _RANK_OF_UNKNOWN = 500_000

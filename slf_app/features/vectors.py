@@ -10,11 +10,11 @@ from scipy import sparse
 from slf_app import progress
 from slf_app.compute.keys import KeyIndex, distinct
 from slf_app.compute.ragged import row_numbers
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.raw import RawText
 from slf_app.features.embedding import Embedding, gram_keys, to_bytes
 from slf_app.features.instances import starts_with_capital
 from slf_app.features.vocabulary import Vocabulary
+from slf_app.raw.text import RawText
+from slf_app.tokens.batch import Batch
 
 DIMENSIONS = 128
 _OFFSETS = (-2, -1, 1, 2)

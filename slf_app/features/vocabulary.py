@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.compute.keys import KeyIndex, distinct
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.raw import RawText
-from slf_app.corpus.words import Words
 from slf_app.features.lexicon import attribute_column, attribute_keys
 from slf_app.features.spelling import ATTRIBUTES, attribute_values
+from slf_app.raw.text import RawText
 from slf_app.stored import Characters, Counts, Keys, Stored, require
+from slf_app.tokens.batch import Batch
+from slf_app.tokens.words import Words
 
 _CANDIDATES_PER_PLACE = 5  # while counting, keep this many times the words that will remain
 

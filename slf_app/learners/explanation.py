@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.corpus.batch import Batch, Spans
 from slf_app.features.topic import TOPIC
 from slf_app.learners.linear import LinearTagger
+from slf_app.tokens.batch import Batch, Spans
 
 SENTENCE_EDGE, TAG_ORDER = "sentence edge", "order of tags"
 

@@ -10,10 +10,10 @@ import torch
 from torch.nn import functional
 
 from slf_app import progress
-from slf_app.corpus.raw import RawText
 from slf_app.features.vocabulary import Vocabulary, vocabulary_of
 from slf_app.learners.network import LookupTable
 from slf_app.learners.torch_parts import WORD_SIZE, Optimiser, best_device, random_weights
+from slf_app.raw.text import RawText
 
 _WINDOW, _HIDDEN, _BATCH = 5, 64, 1024
 _LEAST_COUNT, _MOST_WORDS = 3, 100_000

@@ -8,11 +8,11 @@ from pydantic import model_validator
 
 from slf_app.compute.keys import KeyIndex
 from slf_app.compute.sums import Groups
-from slf_app.corpus.batch import Batch
 from slf_app.features.channels import Channel, stacked_rows
 from slf_app.learners.lattice import Lattice, edge_row, empty_table
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.stored import Keys, Matrix, Vector, require
+from slf_app.tokens.batch import Batch
 
 
 class Weights(NamedTuple):

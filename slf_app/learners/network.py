@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.compute.keys import KeyIndex
-from slf_app.corpus.batch import Batch
 from slf_app.features.channels import stacked_rows
 from slf_app.learners.lattice import Lattice, edge_row, empty_table
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.stored import Keys, Matrix, Stored, Vector, require
+from slf_app.tokens.batch import Batch
 
 
 class LookupTable(Stored):

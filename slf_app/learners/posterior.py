@@ -6,8 +6,8 @@ import numpy as np
 
 from slf_app.compute.kernel import kernel
 from slf_app.compute.lanes import LANES, largest, load, maximum, pad, splat, store, total
-from slf_app.corpus.batch import Spans
 from slf_app.learners.lattice import IMPOSSIBLE
+from slf_app.tokens.batch import Spans
 
 _FLOOR = np.float32(-35)  # a tag this far behind the best is as good as impossible, but not zero
 

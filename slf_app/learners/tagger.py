@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.corpus.batch import Batch, Labelled, Spans
-from slf_app.corpus.tag_set import TagSet
 from slf_app.features.channels import Channel
 from slf_app.features.features import Features
 from slf_app.learners.lattice import IMPOSSIBLE, Lattice
 from slf_app.learners.posterior import Chain, Posterior
 from slf_app.stored import Matrix, Stored, require
+from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.tag_set import TagSet
 
 
 class Tagger(Stored):

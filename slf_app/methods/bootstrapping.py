@@ -6,9 +6,9 @@ import numpy as np
 
 from slf_app.compute.keys import KeyIndex, distinct, pair_keys
 from slf_app.compute.ragged import lengths_to_bounds, pieces
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.raw import RawText
 from slf_app.evaluation.scores import Counts, Scores
+from slf_app.raw.text import RawText
+from slf_app.tokens.batch import Batch
 
 _POOLS_AT_ONCE = 20
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.corpus.batch import Batch, Spans
 from slf_app.errors import InputError
 from slf_app.evaluation.scores import Scores
 from slf_app.features.instances import span_rows
@@ -16,6 +15,7 @@ from slf_app.learners.instances.classifier import Classifier, Kind
 from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
+from slf_app.tokens.batch import Batch, Spans
 
 _NO_LABEL = -1
 

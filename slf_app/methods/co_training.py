@@ -7,10 +7,10 @@ from itertools import islice, repeat
 
 import numpy as np
 
-from slf_app.corpus.batch import Labelled
 from slf_app.learners.instances.detector import BIO
 from slf_app.methods.classification import co_train
 from slf_app.methods.job import Job, Round
+from slf_app.tokens.batch import Labelled
 
 ITERATIONS = 40
 

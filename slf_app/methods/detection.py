@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from slf_app.corpus.batch import Batch, Spans
 from slf_app.evaluation.scores import Scores
 from slf_app.features.capitals import CommonWords
 from slf_app.features.instances import OWN_CAPITAL, starts_with_capital, token_rows
@@ -23,6 +22,7 @@ from slf_app.learners.instances.detector import (
 )
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
+from slf_app.tokens.batch import Batch, Spans
 
 
 def self_train(job: Job) -> Iterator[Round]:

@@ -8,9 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.corpus.batch import Batch, Labelled, Spans
-from slf_app.corpus.raw import RawText
-from slf_app.corpus.tag_set import TagSet
 from slf_app.errors import InputError
 from slf_app.evaluation.scores import Scores
 from slf_app.features.features import Features
@@ -22,7 +19,10 @@ from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.model.model import AnyTagger
 from slf_app.options.registry import LEARNERS
 from slf_app.options.training import TrainOptions
+from slf_app.raw.text import RawText
 from slf_app.stored import Stored
+from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.tag_set import TagSet
 
 
 class _Fitted(Stored):

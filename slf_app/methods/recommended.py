@@ -4,9 +4,6 @@ text that does not help does no harm. docs/benchmarks.md shows what each ingredi
 from collections.abc import Iterator
 from dataclasses import replace
 
-from slf_app.corpus.batch import Labelled
-from slf_app.corpus.recombining import with_spans_swapped
-from slf_app.corpus.words import Words
 from slf_app.features.capitals import capital_rates
 from slf_app.features.embedding import Embedding
 from slf_app.features.lexicon import Lexicon
@@ -17,6 +14,9 @@ from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.slf import count_predictions, layouts_of
+from slf_app.tokens.batch import Labelled
+from slf_app.tokens.recombining import with_spans_swapped
+from slf_app.tokens.words import Words
 
 LABELS_ONLY, PRETRAINED, VECTORS, SLF = "labels only", "pretrained pieces", "word vectors", "SLF"
 _VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that bounds the memory

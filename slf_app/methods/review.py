@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.compute.threads import parallel_map
-from slf_app.corpus.documents import Sentence, Span
+from slf_app.documents.corpus import Sentence, Span
 from slf_app.methods.job import Job
 from slf_app.methods.setting import fold_numbers
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from slf_app.corpus.batch import Batch
 from slf_app.features.spelling import word_keys
 from slf_app.learners.tagger import SequenceTagger
+from slf_app.tokens.batch import Batch
 
 _READING_COST = 3  # in tokens, for each sentence; without it one-word lines would always win
 _SPREAD = 0.1

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from slf_app.corpus.batch import Labelled
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
+from slf_app.tokens.batch import Labelled
 
 _POOL_PER_ADDITION = 5
 

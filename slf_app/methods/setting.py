@@ -9,21 +9,15 @@ import numpy as np
 
 from slf_app import __version__, progress, stored
 from slf_app.compute.threads import parallel_stream
-from slf_app.corpus import limits
-from slf_app.corpus.batch import Batch, Labelled, Spans
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.formats.word_lists import WordLists
-from slf_app.corpus.raw import Mapper, RawText
-from slf_app.corpus.shards import RawFile, StoredText, digest, store
-from slf_app.corpus.splits import assign_parts, budget, sampling_units
-from slf_app.corpus.style import infer_tokeniser, lines_end_sentences
-from slf_app.corpus.tag_set import TagSet
-from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.documents import limits
+from slf_app.documents.corpus import Corpus
+from slf_app.documents.splits import assign_parts, budget, sampling_units
 from slf_app.errors import InputError, quote
 from slf_app.evaluation.exam import Exam
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import Lexicon
+from slf_app.formats.word_lists import WordLists
 from slf_app.learners import crf
 from slf_app.learners.tagger import Examples
 from slf_app.methods.checkpoints import Checkpoints
@@ -31,6 +25,12 @@ from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.methods.job import Job
 from slf_app.model.model import Filler, fill_columns
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile, StoredText, digest, store
+from slf_app.raw.text import Mapper, RawText
+from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
+from slf_app.tokens.tag_set import TagSet
+from slf_app.tokens.tokeniser import Tokeniser
 
 FOLDS = 5
 _HELD_OUT_TOKENS = 10_000

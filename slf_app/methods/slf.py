@@ -6,8 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.raw import RawText
 from slf_app.errors import InputError, quote
 from slf_app.features.clustering import cluster
 from slf_app.features.lexicon import COLUMN, Lexicon
@@ -17,6 +15,8 @@ from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Job, Round
 from slf_app.options.training import TrainOptions
+from slf_app.raw.text import RawText
+from slf_app.tokens.batch import Batch
 
 
 def run(job: Job) -> Iterator[Round]:

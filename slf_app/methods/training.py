@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from slf_app import __version__
 from slf_app.compute.threads import parallel_map
-from slf_app.corpus.documents import Corpus
+from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.exam import Exam
 from slf_app.evaluation.scores import Counts, Mention, Scores, added, f1_of, score, total
 from slf_app.learners.tagger import SequenceTagger

@@ -9,16 +9,16 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.corpus.batch import Batch, Column
-from slf_app.corpus.documents import Corpus, Document, Task
-from slf_app.corpus.tag_set import TagSet
-from slf_app.corpus.tokeniser import Tokeniser
-from slf_app.corpus.words import Words
+from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.learners.instances.two_stage import TwoStageTagger
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.network import NetworkTagger
 from slf_app.model.card import Card
 from slf_app.stored import Stored, require
+from slf_app.tokens.batch import Batch, Column
+from slf_app.tokens.tag_set import TagSet
+from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.tokens.words import Words
 
 AnyTagger = Annotated[LinearTagger | NetworkTagger | TwoStageTagger, Field(discriminator="kind")]
 

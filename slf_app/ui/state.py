@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import streamlit as st
 
-from slf_app.corpus import concordance
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.splits import budget, sampling_units
+from slf_app.documents.corpus import Corpus
+from slf_app.documents.splits import budget, sampling_units
 from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
 from slf_app.methods.setting import fold_numbers
 from slf_app.model.model import Model
+from slf_app.raw import concordance
+from slf_app.tokens.batch import Batch
 from slf_app.workspace.assistant import Assistant
 from slf_app.workspace.records import Run
 from slf_app.workspace.supervisor import Supervisor

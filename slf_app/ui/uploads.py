@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from slf_app.corpus.shards import digest
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
+from slf_app.raw.shards import digest
 from slf_app.ui import state
 from slf_app.ui.widgets import KEPT
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeVar
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus.formats.cells import spreadsheet
+from slf_app.formats.cells import spreadsheet
 from slf_app.ui import state
 from slf_app.ui.messages import announce, explained
 from slf_app.workspace import experiments

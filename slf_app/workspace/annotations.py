@@ -14,10 +14,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from slf_app.corpus.documents import Corpus, Document, Sentence, Task
-from slf_app.corpus.edits import joined, split_at
-from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.documents.corpus import Corpus, Document, Sentence, Task
+from slf_app.documents.edits import joined, split_at
 from slf_app.errors import InputError
+from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.workspace.corpora import insert_version
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import json_to_sentence, parsed, sentence_to_json

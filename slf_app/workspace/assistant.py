@@ -13,22 +13,22 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from slf_app.compute.threads import using_threads
-from slf_app.corpus.batch import Batch, Labelled
-from slf_app.corpus.documents import Corpus, Document, Sentence, Span
-from slf_app.corpus.edits import overlaid
-from slf_app.corpus.formats.word_lists import WordLists, read_word_lists
-from slf_app.corpus.raw import RawText
-from slf_app.corpus.shards import store
-from slf_app.corpus.tag_set import TagSet
+from slf_app.documents.corpus import Corpus, Document, Sentence, Span
+from slf_app.documents.edits import overlaid
 from slf_app.errors import in_words
 from slf_app.evaluation.scores import Mention, f1_of, score
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
+from slf_app.formats.word_lists import WordLists, read_word_lists
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.methods.selection import most_instructive
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import store
+from slf_app.raw.text import RawText
+from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.tag_set import TagSet
 from slf_app.workspace.annotations import Item, Project
 from slf_app.workspace.workspace import Workspace
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pooch
 
-from slf_app.corpus.formats.reader import read_corpus
 from slf_app.errors import InputError
 from slf_app.files import user_cache
+from slf_app.formats.reader import read_corpus
 from slf_app.workspace.workspace import Workspace
 
 _TIMEOUT_SECONDS = 20

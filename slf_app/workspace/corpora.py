@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel
 
-from slf_app.corpus.documents import Corpus, Task
-from slf_app.corpus.shards import RawFile
+from slf_app.documents.corpus import Corpus, Task
 from slf_app.errors import InputError, quote
 from slf_app.options.reading import ReadOptions
+from slf_app.raw.shards import RawFile
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import pack_corpus, parsed, unpack_corpus
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from slf_app.corpus.documents import Span
-from slf_app.corpus.edits import overlaid, rewritten
+from slf_app.documents.corpus import Span
+from slf_app.documents.edits import overlaid, rewritten
 from slf_app.errors import InputError, quote
 from slf_app.workspace.annotations import HELD_OUT_SHARE, Annotations, Item, Status
 from slf_app.workspace.assistant import Advice

@@ -1,10 +1,10 @@
 """Sets of runs that one click starts."""
 
-from slf_app.corpus.formats.reader import read_corpus
-from slf_app.corpus.shards import RawFile
 from slf_app.files import app_folder
+from slf_app.formats.reader import read_corpus
 from slf_app.options.presets import LADDER
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile
 from slf_app.workspace.records import Inputs
 from slf_app.workspace.workspace import Workspace
 

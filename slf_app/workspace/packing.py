@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from slf_app.corpus.documents import Corpus, Document, Sentence, Span
-from slf_app.corpus.formats.reader import collection_paused
+from slf_app.documents.corpus import Corpus, Document, Sentence, Span
 from slf_app.errors import InputError
+from slf_app.formats.reader import collection_paused
 
 M = TypeVar("M", bound=BaseModel)
 _DAMAGED = "A record in the workspace is damaged. Restore the workspace from a copy."

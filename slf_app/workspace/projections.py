@@ -13,9 +13,9 @@ import numpy as np
 import psutil
 from filelock import FileLock, Timeout
 
-from slf_app.corpus.shards import digest
 from slf_app.errors import InputError
 from slf_app.files import write_whole
+from slf_app.raw.shards import digest
 from slf_app.workspace.supervisor import start_module
 
 _IDLE_SECONDS = 300  # a warm process answers far sooner than a new one

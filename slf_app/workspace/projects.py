@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from slf_app.corpus import limits
-from slf_app.corpus.documents import Corpus, Document, Span, Task
-from slf_app.corpus.edits import occurrences, overlaid
-from slf_app.corpus.formats.reader import read_blocks
-from slf_app.corpus.shards import RawFile
-from slf_app.corpus.style import infer_tokeniser, lines_end_sentences
-from slf_app.corpus.tokeniser import Tokeniser
+from slf_app.documents import limits
+from slf_app.documents.corpus import Corpus, Document, Span, Task
+from slf_app.documents.edits import occurrences, overlaid
 from slf_app.errors import InputError, quote
+from slf_app.formats.reader import read_blocks
+from slf_app.raw.shards import RawFile
+from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
+from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.workspace.annotations import Annotations, Item, Label, Project, insert_project
 from slf_app.workspace.corpora import About, insert_entry, insert_version
 from slf_app.workspace.workspace import Workspace

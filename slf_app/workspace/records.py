@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from slf_app.corpus.documents import Task
+from slf_app.documents.corpus import Task
 from slf_app.evaluation.scores import Scores, f1_of
 from slf_app.methods.training import MAIN
 from slf_app.options.training import TrainOptions

@@ -11,9 +11,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from slf_app import stored
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.raw import RawText
-from slf_app.corpus.shards import Shard
+from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError
 from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
@@ -21,6 +19,8 @@ from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Addition
 from slf_app.model.model import Model
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import Shard
+from slf_app.raw.text import RawText
 from slf_app.workspace.corpora import tidy_name
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed, unpack, unpack_corpus

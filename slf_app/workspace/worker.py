@@ -6,9 +6,9 @@ import traceback
 from pathlib import Path
 
 from slf_app import progress
-from slf_app.corpus.formats.word_lists import read_word_lists
 from slf_app.errors import in_words
 from slf_app.features.table_files import read_table
+from slf_app.formats.word_lists import read_word_lists
 from slf_app.methods.setting import Data, Facilities
 from slf_app.methods.training import Training
 from slf_app.workspace.recorder import Recorder, Reporter

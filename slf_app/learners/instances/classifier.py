@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.corpus import limits
+from slf_app.documents import limits
 from slf_app.learners.instances import bayes, markov, neighbours, tree
 from slf_app.stored import Ids, KeyMatrix, Stored, require, require_indices
 

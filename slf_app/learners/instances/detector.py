@@ -9,15 +9,15 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.compute.kernel import kernel
-from slf_app.corpus.batch import Batch, Spans
-from slf_app.corpus.schemes import UNNAMED
-from slf_app.corpus.tag_set import TagSet
-from slf_app.corpus.words import OTHER, classes_of
 from slf_app.features.capitals import CommonWords
 from slf_app.features.instances import TOKEN_COLUMNS, starts_with_capital, token_rows
 from slf_app.learners.instances.classifier import Classifier
 from slf_app.learners.tagger import Tagger
 from slf_app.stored import require
+from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.schemes import UNNAMED
+from slf_app.tokens.tag_set import TagSet
+from slf_app.tokens.words import OTHER, classes_of
 
 BIO = TagSet(labels=(UNNAMED,), scheme="iob2")
 TAG_NAMES = ("O", "B", "I")

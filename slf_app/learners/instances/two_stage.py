@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.corpus.batch import Batch, Spans
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.instances import SPAN_COLUMNS, span_rows
 from slf_app.learners.instances.classifier import Classifier
@@ -14,6 +13,7 @@ from slf_app.learners.linear import LinearTagger
 from slf_app.learners.network import NetworkTagger
 from slf_app.learners.tagger import Tagger
 from slf_app.stored import require
+from slf_app.tokens.batch import Batch, Spans
 
 AnyDetector = Annotated[Detector | LinearTagger | NetworkTagger, Field(discriminator="kind")]
 

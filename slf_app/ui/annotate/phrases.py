@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus.documents import Sentence, Span
+from slf_app.documents.corpus import Sentence, Span
 from slf_app.ui import widgets
 from slf_app.ui.messages import announce, counted
 from slf_app.workspace import projects

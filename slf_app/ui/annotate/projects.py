@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from slf_app.corpus.tokeniser import Tokeniser
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
+from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.ui import state, widgets
 from slf_app.ui.messages import explained
 from slf_app.workspace import projects

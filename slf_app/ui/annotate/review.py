@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from slf_app.corpus.edits import occurrences
+from slf_app.documents.edits import occurrences
 from slf_app.errors import InputError
 from slf_app.methods import review
 from slf_app.options.training import TrainOptions

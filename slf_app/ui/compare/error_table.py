@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus.batch import Batch
 from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import mentions_of, sentence_numbers
 from slf_app.features.spelling import word_keys
 from slf_app.methods.setting import FOLDS
 from slf_app.methods.training import HELD_OUT
+from slf_app.tokens.batch import Batch
 from slf_app.ui import state
 from slf_app.ui.compare.sentences import token_range
 from slf_app.workspace.records import Run

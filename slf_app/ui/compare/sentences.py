@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from slf_app.corpus.documents import Corpus, Sentence, Span
+from slf_app.documents.corpus import Corpus, Sentence, Span
 from slf_app.evaluation.scores import Mention, sentence_numbers
 from slf_app.ui import state
 from slf_app.ui.components import passages

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from slf_app.corpus.documents import Sentence, Span
+from slf_app.documents.corpus import Sentence, Span
 from slf_app.ui import state
 from slf_app.ui.widgets import open_word
 from slf_app.workspace.records import Run

@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.formats.labels import near_twins, relabel
-from slf_app.corpus.formats.reader import FORMATS, Import, check_labels, read_corpus
-from slf_app.corpus.formats.records import count_changes
-from slf_app.corpus.shards import RawFile
+from slf_app.documents.corpus import Corpus
 from slf_app.errors import quote
+from slf_app.formats.labels import near_twins, relabel
+from slf_app.formats.reader import FORMATS, Import, check_labels, read_corpus
+from slf_app.formats.records import count_changes
 from slf_app.options.reading import ReadOptions
+from slf_app.raw.shards import RawFile
 from slf_app.ui import forms, state, uploads, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, counted, explained, plain

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.formats.writer import WRITERS, Output, corpus_to_bytes
-from slf_app.corpus.schemes import SCHEMES
-from slf_app.corpus.splits import split
+from slf_app.documents.corpus import Corpus
+from slf_app.documents.splits import split
 from slf_app.errors import InputError
+from slf_app.formats.writer import WRITERS, Output, corpus_to_bytes
+from slf_app.tokens.schemes import SCHEMES
 from slf_app.ui import state, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, explained, plain

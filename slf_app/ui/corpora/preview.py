@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus.documents import Corpus
-from slf_app.corpus.formats.reader import read_blocks
-from slf_app.corpus.formats.word_lists import read_word_lists
-from slf_app.corpus.shards import RawFile
+from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import read_table
+from slf_app.formats.reader import read_blocks
+from slf_app.formats.word_lists import read_word_lists
+from slf_app.raw.shards import RawFile
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import counted

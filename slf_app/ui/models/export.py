@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app import stored
-from slf_app.corpus.documents import Corpus
+from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import table_to_csv
 from slf_app.model.card import Card
 from slf_app.options.training import TrainOptions

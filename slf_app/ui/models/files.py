@@ -5,10 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 from slf_app import progress
-from slf_app.corpus.formats.reader import read_blocks
-from slf_app.corpus.formats.writer import WRITERS, Output, write_file
-from slf_app.corpus.shards import RawFile, digest
+from slf_app.formats.reader import read_blocks
+from slf_app.formats.writer import WRITERS, Output, write_file
 from slf_app.model.tag_files import tagged_documents
+from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import state, uploads, widgets
 from slf_app.ui.messages import explained, plain
 from slf_app.workspace.records import Run

@@ -7,11 +7,11 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from slf_app.corpus.batch import Batch
-from slf_app.corpus.documents import Sentence, Span
+from slf_app.documents.corpus import Sentence, Span
 from slf_app.learners.explanation import Part, explain
 from slf_app.learners.linear import LinearTagger
 from slf_app.model.model import Model
+from slf_app.tokens.batch import Batch
 from slf_app.ui import charts, widgets
 from slf_app.ui.messages import plain
 from slf_app.workspace.records import Run

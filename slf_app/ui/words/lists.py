@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus.formats.cells import spreadsheet
 from slf_app.features import rankings
 from slf_app.features.slf_table import Kind, Tally
+from slf_app.formats.cells import spreadsheet
 from slf_app.ui import state, widgets
 from slf_app.ui.words import rounds
 from slf_app.workspace.records import Run

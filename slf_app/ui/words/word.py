@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from slf_app.corpus import concordance
-from slf_app.corpus.documents import Corpus, Document
-from slf_app.corpus.words import Words
+from slf_app.documents.corpus import Corpus, Document
 from slf_app.features import rankings
 from slf_app.features.lexicon import COLUMN
 from slf_app.features.slf_table import Kind, Tally
+from slf_app.raw import concordance
+from slf_app.tokens.words import Words
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import plain

@@ -1,0 +1,1 @@
+"""Documents, spans and corpora, as people see them."""

@@ -1,0 +1,203 @@
+"""From text with character spans to documents: every span's edge becomes a token's edge, and no
+sentence ends inside a span."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+import regex
+
+from slf_app.documents.corpus import Corpus, Document, Sentence, Span
+from slf_app.errors import quote
+from slf_app.formats.records import Change, Mark, Marked
+from slf_app.options.reading import ReadOptions
+from slf_app.tokens.style import lines_end_sentences
+from slf_app.tokens.tokeniser import Tokeniser
+
+_SMALL_PAIR = regex.compile(r"[\p{Lu}\p{Ll}]\p{Ll}")
+_INVISIBLE = "\0\u200b\ufeff"
+
+
+def _matches(text: str, mark: Mark) -> bool:
+    found = text[mark.start : mark.end] if mark.end <= len(text) else None
+    if mark.quoted is None or found is None:
+        return found is not None
+    return found.split() == mark.quoted.split() or found == mark.quoted.replace("\\n", "\n")
+
+
+def _recounted(text: str, marks: list[Mark]) -> Iterator[tuple[str, list[Mark]]]:
+    """The marks as they would be if their tool had counted characters in another way."""
+    ways = {
+        "Offsets counted an emoji as two characters; corrected": (
+            1 + (char > "\uffff") for char in text
+        ),
+        "Offsets counted a Windows line end as one character; corrected": (
+            int(text[position : position + 2] != "\r\n") for position in range(len(text))
+        ),
+    }
+    for way, widths in ways.items():
+        counted = list(accumulate(widths, initial=0))
+        if all(mark.end <= counted[-1] for mark in marks):
+            yield (
+                way,
+                [
+                    mark._replace(
+                        start=bisect_right(counted, mark.start) - 1,
+                        end=bisect_left(counted, mark.end),
+                    )
+                    for mark in marks
+                ],
+            )
+
+
+def _verified(document: Marked, changes: list[Change]) -> list[Mark]:
+    """Check the offsets against the text, and against the words that the file quotes."""
+    text, marks, source = document.text, document.marks or [], document.source
+    for mark in marks:
+        if not 0 <= mark.start <= mark.end:
+            message = f"a span runs from {mark.start} to {mark.end}. Correct its offsets."
+            raise source.error(mark.where, message)
+    wrong = [mark for mark in marks if not _matches(text, mark)]
+    for way, recounted in _recounted(text, marks) if wrong else ():
+        if all(_matches(text, mark) for mark in recounted):
+            changes.append(Change(way, source.place(document.where), "", 0))
+            return recounted
+    for mark in wrong:
+        if mark.end > len(text):
+            raise source.error(
+                mark.where,
+                f"a span ends at {mark.end}, past the end of its text ({len(text)} characters). "
+                "Export the text and its spans again, without editing the text.",
+            )
+        found = text[mark.start : mark.end]
+        detail = f"{quote(mark.quoted)} is quoted, but the offsets point at {quote(found)}"
+        if list(filter(str.isalnum, found)) != list(filter(str.isalnum, mark.quoted or "")):
+            advice = "The text was changed after it was annotated: use the original."
+            raise source.error(mark.where, f"{detail}. {advice}")
+        changes.append(
+            Change("Quoted text differs in punctuation", source.place(mark.where), detail, 0)
+        )
+    return marks
+
+
+def _flat_spans(document: Marked, changes: list[Change]) -> list[Span]:
+    """Trim white space from the edges. Of spans that overlap, the longest stays."""
+    text, trimmed = document.text, []
+
+    def note(kind: str, mark: Mark, lost: int) -> None:
+        detail = f"{quote(text[mark.start : mark.end])} {mark.label}"
+        changes.append(Change(kind, document.source.place(mark.where), detail, lost))
+
+    def is_blank(position: int) -> bool:
+        return text[position].isspace() or text[position] in _INVISIBLE
+
+    for mark in _verified(document, changes):
+        start, end = mark.start, mark.end
+        while start < end and is_blank(start):
+            start += 1
+        while start < end and is_blank(end - 1):
+            end -= 1
+        if start == end or not mark.label.strip():
+            note("Span with no text or no label, dropped", mark, 1)
+            continue
+        if (start, end) != (mark.start, mark.end):
+            note("White space at a span's edge, trimmed", mark, 0)
+        if any(edge and _SMALL_PAIR.match(text, edge - 1) for edge in (start, end)):
+            note("Span's edge inside a word, which was cut there; are the offsets right?", mark, 0)
+        trimmed.append(Mark(start, end, " ".join(mark.label.split()), mark.where))
+    taken, kept = bytearray(len(text)), set[Span]()
+    for mark in sorted(trimmed, key=lambda mark: (mark.start - mark.end, mark.start)):
+        span = Span(mark.start, mark.end, mark.label)
+        if span in kept:
+            note("Repeated span, dropped", mark, 1)
+        elif taken[mark.start] or taken[mark.end - 1]:  # longer spans came first
+            note("Nested or overlapping span, dropped in favour of the longer", mark, 1)
+        else:
+            taken[mark.start : mark.end] = b"\1" * (mark.end - mark.start)
+            kept.add(span)
+    return sorted(kept)
+
+
+def _token_ranges(document: Document) -> list[tuple[int, int]]:
+    return [
+        (start, start + len(token))
+        for sentence in document.sentences
+        for start, token in zip(sentence.starts, sentence.tokens, strict=True)
+    ]
+
+
+def fit_to_spans(document: Document, spans: Sequence[Span], whole: bool = False) -> Document:
+    """Cut tokens and join sentences so that they fit character spans that do not overlap.
+
+    With `whole`, each span is one token.
+    """
+    edges = sorted({edge for span in spans for edge in span[:2]})
+    ranges = [
+        piece
+        for start, end in _token_ranges(document)
+        for piece in pairwise(
+            [start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end]
+        )
+    ]
+    if whole:
+        ranges = [(span.start, span.end) for span in spans]
+    starts = [start for start, _ in ranges]
+    placed = [
+        Span(bisect_left(starts, span.start), bisect_left(starts, span.end), *span[2:])
+        for span in spans
+    ]
+    inside = {position for span in placed for position in range(span.start + 1, span.end)}
+    cuts = {bisect_left(starts, sentence.start) for sentence in document.sentences} - inside
+    span_starts = [span.start for span in placed]
+    sentences = [
+        Sentence(
+            tuple(document.text[start:end] for start, end in ranges[first:last]),
+            tuple(starts[first:last]),
+            tuple(
+                Span(span.start - first, span.end - first, *span[2:])
+                for span in placed[bisect_left(span_starts, first) : bisect_left(span_starts, last)]
+            ),
+        )
+        for first, last in pairwise(sorted({0, *cuts, len(ranges)}))
+    ]
+    return Document(document.id, document.text, tuple(sentences))
+
+
+def _best_cut(ids: list[str], texts: list[str], spans: list[list[Span]]) -> list[Document]:
+    """Cut as coarsely as lets nearly all spans be found again in text without labels."""
+    tokeniser = Tokeniser(lines_end_sentences=lines_end_sentences(texts[:200]))
+    tolerated = max(5, 0.03 * sum(map(len, spans)))
+    best, fewest = list[Document](), float("inf")
+    for splits in ("words", "hyphens", "punctuation"):
+        documents = tokeniser.but(splits=splits).cut(texts).documents(ids, texts)
+        missed = 0
+        for document, found in zip(documents, spans, strict=True):
+            edges = {edge for pair in _token_ranges(document) for edge in pair}
+            missed += sum(span.start not in edges or span.end not in edges for span in found)
+        if missed < fewest - tolerated:
+            best, fewest = documents, missed
+        if fewest <= tolerated:
+            break
+    return best
+
+
+def _tags_every_word(texts: list[str], spans: list[list[Span]]) -> bool:
+    return sum(map(len, spans)) >= 20 and all(
+        "".join(text.split()) == "".join(text[span.start : span.end] for span in found)
+        for text, found in zip(texts, spans, strict=True)
+    )
+
+
+def marked_to_corpus(
+    documents: Sequence[Marked], options: ReadOptions, changes: list[Change]
+) -> Corpus:
+    ids = [each.id or str(number) for number, each in enumerate(documents, 1)]
+    texts = [each.text for each in documents]
+    spans = [_flat_spans(each, changes) for each in documents]
+    whole = options.task == "tokens" or (not options.task and _tags_every_word(texts, spans))
+    fitted = [
+        fit_to_spans(document, found, whole)
+        for document, found in zip(_best_cut(ids, texts, spans), spans, strict=True)
+    ]
+    kept = tuple(document for document in fitted if document.sentences)
+    return Corpus(kept, "tokens" if whole else "spans", tokenised=whole)

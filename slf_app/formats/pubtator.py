@@ -1,0 +1,56 @@
+"""PubTator: a title line, an abstract line, and a line for each mention."""
+
+import re
+from collections.abc import Iterator
+
+from slf_app.errors import quote
+from slf_app.formats.records import Format, Mark, Marked, Reading
+from slf_app.formats.source import Source
+from slf_app.options.reading import ReadOptions
+
+_PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
+_MENTION = re.compile(r"([^\t]+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]+)(?:\t.*)?")
+_RELATION = re.compile(r"[^\t]+\t[A-Za-z][^\t]*\t[^\t]+\t.+")
+
+
+def recognises(source: Source, options: ReadOptions) -> bool:
+    return any(_PASSAGE.match(line) and "|t|" in line for line in source.head_lines[:10])
+
+
+def _aligned(document: Marked) -> Marked:
+    """Spaces after the title count in the offsets of some files, and are strays in others."""
+    title, gap, abstract = document.text.partition("\n")
+    trimmed = title.rstrip() + gap + abstract
+    if all(trimmed[each.start : each.end] == each.quoted for each in document.marks or ()):
+        document.text = trimmed
+    return document
+
+
+def read(reading: Reading) -> Iterator[Marked]:
+    document = None
+    marks: list[Mark] = []
+    for number, whole in reading.source.lines():
+        line = whole.rstrip("\r\n")
+        passage, mention = _PASSAGE.fullmatch(line), _MENTION.fullmatch(line)
+        if passage and passage[2] == "t":
+            if document:
+                yield _aligned(document)
+            marks = []
+            document = Marked(reading.source, passage[1], passage[3], marks, number)
+        elif passage and document and passage[1] == document.id:
+            document.text += "\n" + passage[3]
+        elif mention and document and mention[1] == document.id:
+            marks.append(Mark(int(mention[2]), int(mention[3]), mention[5], number, mention[4]))
+        elif _RELATION.fullmatch(line):
+            reading.note("Relations, not read", number, quote(line))
+        elif line.strip():
+            raise reading.source.error(
+                number,
+                f"{quote(line)} is not a title, an abstract, or a mention of the document above "
+                "it. A mention has an id, a start, an end, a text and a type, with tabs between.",
+            )
+    if document:
+        yield _aligned(document)
+
+
+FORMAT = Format("PubTator", recognises, read)

@@ -1,0 +1,60 @@
+"""Formats that are recognised only to say what to export instead."""
+
+import re
+
+from slf_app.formats.source import Source
+
+_EXPORT = "Export CoNLL columns, or JSON Lines with text and spans."
+_BY_FIRST_BYTES = {
+    b"%PDF": "a PDF. Save its text as .txt.",
+    b"PAR1": "a Parquet file. Export JSON Lines, as with dataset.to_json().",
+    b"ARROW1": "an Arrow file. Export JSON Lines, as with dataset.to_json().",
+    b"\xd0\xcf\x11\xe0": "an old Office file. Save it as xlsx, CSV or plain text.",
+    b"SQLite format": f"a database. {_EXPORT}",
+    b"{\\rtf": "a rich-text file. Save it as plain text.",
+    b"\x89PNG": "an image. Give text.",
+    b"\xff\xd8\xff": "an image. Give text.",
+    b"\x1f\x8b": "gzip-compressed. End its name in .gz.",
+    b"\x80\x04": f"a pickle, which is not safe to open. {_EXPORT}",
+    b"\x80\x05": f"a pickle, which is not safe to open. {_EXPORT}",
+    b"7z\xbc\xaf": "a 7z archive. Pack it as a zip.",
+    b"Rar!": "a RAR archive. Pack it as a zip.",
+}
+_BY_SUFFIX = {
+    ".docx": "a Word file. Save it as plain text.",
+    ".odt": "an OpenDocument text. Save it as plain text.",
+    ".ods": "an OpenDocument sheet. Save it as xlsx or CSV.",
+    ".spacy": "a spaCy DocBin. Export JSON Lines, with doc.to_json() on each line.",
+    ".tar": "a tar archive. Unpack it and give the folder, or pack it as a zip.",
+    ".tgz": "a tar archive. Unpack it and give the folder, or pack it as a zip.",
+    ".zip": "an archive inside a folder or another archive. Unpack it.",
+    ".slf": "a model, not a corpus. Check the order of the arguments.",
+}
+_BY_FIRST_TEXT = {
+    r"#FORMAT=WebAnno|# ?webanno\.": "WebAnno TSV. In WebAnno or INCEpTION, export CoNLL 2002.",
+    r"<\?xml|<xmi:|<collection": f"XML (such as UIMA XMI, BioC or TEI). {_EXPORT}",
+    r"(?i)<!doctype html|<html": "a web page. Save its text as .txt.",
+}
+
+
+def is_workbook(source: Source) -> bool:
+    return source.suffix in (".xlsx", ".xlsm")
+
+
+def refuse_foreign(source: Source) -> None:
+    if is_workbook(source):
+        return
+    first = source.read_bytes(16)
+    what = _BY_SUFFIX.get(source.suffix) or next(
+        (what for start, what in _BY_FIRST_BYTES.items() if first.startswith(start)), None
+    )
+    if not what and first.startswith(b"PK\3\4"):
+        what = "a zip. End its name in .zip, or in .xlsx if it is a workbook."
+    if not what and source.head.count("\0") > len(source.head) / 500:
+        what = "not text in a known encoding. Save it as UTF-8, or name it with --encoding."
+    what = what or next(
+        (what for start, what in _BY_FIRST_TEXT.items() if re.match(start, source.head.lstrip())),
+        None,
+    )
+    if what:
+        raise source.error(1, f"this is {what}")

@@ -1,0 +1,208 @@
+"""Files as streams of text, wherever they lie: alone, compressed, in a folder or in a zip."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import charset_normalizer
+
+from slf_app.documents import limits
+from slf_app.errors import InputError, quote
+
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
+_HEAD_BYTES = 1 << 20
+_PIECE_CHARS = 1 << 18
+
+
+@dataclass(eq=False)
+class Source:
+    name: str
+    size: int
+    open_packed: Callable[[], IO[bytes]]
+    named_encoding: str | None = None
+    limit: int = limits.ARCHIVE_BYTES
+    siblings: dict[str, "Source"] = field(default_factory=dict, repr=False)
+    """The files that came with this one, by name."""
+    share_read: float = 0.0
+
+    @cached_property
+    def path(self) -> PurePosixPath:
+        """The name, less the ending of a compressor."""
+        path = PurePosixPath(self.name)
+        return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def error(self, where: int | str | None, message: str) -> InputError:
+        return InputError(f"{self.place(where)}: {message}")
+
+    def place(self, where: int | str | None) -> str:
+        """`where` is a line number, or a phrase such as "record 3"."""
+        if where is None:
+            return self.name
+        return f"{self.name}, line {where}" if isinstance(where, int) else f"{self.name}, {where}"
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        unpack = _UNPACKERS.get(PurePosixPath(self.name).suffix.lower(), lambda packed: packed)
+        try:
+            with self.open_packed() as packed, unpack(packed) as unpacked:
+                yield packed, unpacked
+        except _DAMAGE as error:
+            cause = getattr(error, "strerror", None) or error
+            advice = "Check that it is whole, readable and not locked with a password."
+            raise self.error(None, f"the file cannot be read ({cause}). {advice}") from None
+
+    def read_bytes(self, count: int) -> bytes:
+        with self._open() as (_, stream):
+            return stream.read(count)
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.named_encoding:
+            try:
+                "".encode(self.named_encoding)
+                name = codecs.lookup(self.named_encoding).name
+            except LookupError:
+                raise InputError(
+                    f"{quote(self.named_encoding)} is not an encoding. Try utf-8, cp1252 or cp1251."
+                ) from None
+        else:
+            head = self.read_bytes(_HEAD_BYTES)
+            if len(head) == _HEAD_BYTES:  # end on a whole character, and on a pair of bytes
+                head = head[: max(head.rfind(b" "), head.rfind(b"\n"), 0)] or head[:-4]
+                head += b" " * (len(head) % 2) if b"\0" not in head else b"\0" * (len(head) % 2)
+            match = charset_normalizer.from_bytes(
+                head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
+            ).best()
+            if match is None:
+                raise self._undecodable(None, "UTF-8, UTF-16 or Windows-1252")
+            name = codecs.lookup(match.encoding).name
+        return "utf-8-sig" if name in ("utf-8", "ascii") else name
+
+    def _undecodable(self, where: int | None, expected: str) -> InputError:
+        advice = "Save it as UTF-8 text, or name its encoding with --encoding."
+        return self.error(where, f"this is not text in {expected}. {advice}")
+
+    def pieces(self) -> Iterator[str]:
+        """The text, untouched, a piece at a time."""
+        decoder, lines, read = codecs.getincrementaldecoder(self.encoding)(), 1, 0
+        with self._open() as (packed, stream):
+            while True:
+                data = stream.read(_PIECE_CHARS)
+                read += len(data)
+                self.share_read = packed.tell() / max(self.size, 1)
+                if read > self.limit:
+                    raise self.too_large()
+                try:
+                    yield decoder.decode(data, final=not data)
+                except UnicodeError as error:
+                    line = lines + data.count(b"\n", 0, getattr(error, "start", 0))
+                    raise self._undecodable(line, self.encoding.removesuffix("-sig")) from None
+                if not data:
+                    return
+                lines += data.count(b"\n")
+
+    def too_large(self) -> InputError:
+        limit = f"{self.limit // limits.MB:,} MB"
+        return self.error(None, f"it unpacks to more than the limit of {limit}. Split it up.")
+
+    def text(self) -> str:
+        if self.size > limits.LABELLED_BYTES:
+            self.limit = limits.LABELLED_BYTES
+            raise self.too_large()
+        self.limit = min(self.limit, limits.LABELLED_BYTES)
+        return "".join(self.pieces())
+
+    @cached_property
+    def head(self) -> str:
+        return next(self.pieces())
+
+    @cached_property
+    def head_lines(self) -> list[str]:
+        """The first whole lines, to recognise a format by."""
+        lines = [line.rstrip("\r\n") for line in io.StringIO(self.head, newline="")]
+        return (lines[:-1] if len(lines) > 1 and self.size > _PIECE_CHARS else lines)[:400]
+
+    def lines(self, longest: int = limits.RECORD_CHARS) -> Iterator[tuple[int, str]]:
+        """Numbered lines, with their line ends."""
+        number, unfinished, length = 0, [], 0
+        for piece in self.pieces():
+            unfinished.append(piece)
+            length += len(piece)
+            if "\n" in piece or "\r" in piece or not piece or length > longest:
+                lines = io.StringIO("".join(unfinished), newline="").readlines()
+                unfinished = [lines.pop()] if piece and lines else []
+                for offset, line in enumerate([*lines, *unfinished], 1):
+                    if len(line) > longest:
+                        message = f"the line is longer than the limit of {longest:,} characters."
+                        raise self.error(number + offset, f"{message} Check the file's format.")
+                yield from enumerate(lines, number + 1)
+                number, length = number + len(lines), sum(map(len, unfinished))
+
+
+def _is_clutter(name: str) -> bool:
+    parts = PurePosixPath(name).parts
+    hidden = any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in parts)
+    return hidden or name.lower().endswith((".conf", ".stats_cache", "thumbs.db", "desktop.ini"))
+
+
+def _zip_members(path: Path) -> list[Source]:
+    """Members are read where they lie: nothing is ever unpacked to disk."""
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise InputError(f"{path.name}: this zip is damaged. Pack or download it again.") from None
+    members = [member for member in archive.infolist() if not member.filename.endswith("/")]
+    if sum(member.file_size for member in members) > limits.ARCHIVE_BYTES:
+        raise InputError(
+            f"{path.name}: it unpacks to more than the limit of "
+            f"{limits.ARCHIVE_BYTES // limits.MB:,} MB. Unpack it, and give the folder."
+        )
+    return [
+        Source(member.filename, member.file_size, partial(archive.open, member))
+        for member in members
+        if not _is_clutter(member.filename)
+    ]
+
+
+def _file(path: Path, name: str) -> Source:
+    return Source(name, path.stat().st_size, lambda: path.open("rb"))
+
+
+def sources_of(path: Path, encoding: str | None = None) -> list[Source]:
+    """The file at `path`, or the files in it, in order of name."""
+    if path.is_dir():
+        names = ((each, each.relative_to(path).as_posix()) for each in path.rglob("*"))
+        sources = [_file(each, name) for each, name in names if each.is_file()]
+        sources = [source for source in sources if not _is_clutter(source.name)]
+    elif not path.is_file():
+        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    elif path.suffix.lower() == ".zip":
+        sources = _zip_members(path)
+    elif path.suffix.lower() == ".ann" and path.with_suffix(".txt").is_file():
+        sources = [_file(each, each.name) for each in (path, path.with_suffix(".txt"))]
+    else:
+        sources = [_file(path, path.name)]
+    if len(sources) > limits.ARCHIVE_FILES:
+        raise InputError(
+            f"{path.name}: it holds more than the limit of {limits.ARCHIVE_FILES:,} files. "
+            "Join them into fewer."
+        )
+    by_name = {source.name: source for source in sources}
+    for source in sources:
+        source.named_encoding, source.siblings = encoding, by_name
+    return sorted(sources, key=lambda source: source.name)

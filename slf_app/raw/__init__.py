@@ -1,0 +1,1 @@
+"""Raw text, tokenised once into shards, and passes over it."""

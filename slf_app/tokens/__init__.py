@@ -1,0 +1,1 @@
+"""Text as the engine sees it: tokens, sentence ends, batches and tag schemes."""

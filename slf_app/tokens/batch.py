@@ -1,0 +1,191 @@
+"""A corpus as the engine sees it: word types, one id a token, and sentence bounds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from slf_app.compute.keys import distinct, string_keys
+from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
+from slf_app.documents.corpus import Corpus, Sentence, Span
+from slf_app.tokens.words import Words, text_to_chars
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One string a token, each distinct string kept once."""
+
+    types: Words
+    ids: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[str]], length: int) -> "Column":
+        """Joined and cut again, since that is far quicker than any Python step for each string."""
+        chars = text_to_chars("\0".join([*map("\0".join, rows), ""]))
+        ends = np.flatnonzero(chars == 0)
+        if len(ends) != length:  # some string holds the separator
+            ends = np.cumsum([len(each) + 1 for row in rows for each in row]) - 1
+        return cls.cut_from(chars, np.append(0, ends + 1)[:-1], ends)
+
+    @classmethod
+    def cut_from(cls, chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Column":
+        firsts, ids = distinct(string_keys(chars, starts, ends, 0))
+        return cls(Words.cut_from(chars, starts[firsts], ends[firsts]), ids)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Column"]) -> "Column":
+        types = Words.joined([part.types for part in parts])
+        firsts, numbers = distinct(types.keys())
+        shifts = lengths_to_bounds(np.array([len(part.types) for part in parts]))
+        ids = [numbers[shift + part.ids] for shift, part in zip(shifts, parts, strict=False)]
+        return cls(types.take(firsts), np.concatenate(ids))
+
+    def excerpt(self, starts: np.ndarray, ends: np.ndarray) -> "Column":
+        ids = gather(self.ids, starts, ends)
+        used = np.zeros(len(self.types), bool)
+        used[ids] = True
+        renumbered = np.cumsum(used, dtype=np.int32) - 1
+        return Column(self.types.take(np.flatnonzero(used)), renumbered.take(ids))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    words: Column
+    bounds: np.ndarray
+    """Where each sentence starts, and last the number of tokens. No sentence is empty."""
+    columns: Mapping[str, Column] = field(default_factory=dict)
+
+    @classmethod
+    def of_tokens(cls, sentences: Sequence[Sequence[str]]) -> "Batch":
+        bounds = lengths_to_bounds(np.fromiter(map(len, sentences), np.int64, len(sentences)))
+        return cls(Column.of(sentences, bounds[-1]), bounds)
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence], columns: Iterable[str] = ()) -> "Batch":
+        """Of `columns`, those are taken that every sentence has."""
+        batch = cls.of_tokens([sentence.tokens for sentence in sentences])
+        present = {
+            name: Column.of([sentence.columns[name] for sentence in sentences], batch.token_count)
+            for name in columns
+            if all(name in sentence.columns for sentence in sentences)
+        }
+        return replace(batch, columns=present)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Batch"]) -> "Batch":
+        shared = [name for name in parts[0].columns if all(name in p.columns for p in parts)]
+        return cls(
+            Column.joined([part.words for part in parts]),
+            lengths_to_bounds(np.concatenate([part.lengths for part in parts])),
+            {name: Column.joined([part.columns[name] for part in parts]) for name in shared},
+        )
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def token_count(self) -> int:
+        return int(self.bounds[-1])
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.bounds)
+
+    def sentence_of(self, tokens: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.bounds, tokens, "right") - 1
+
+    def tokens(self, start: int, end: int) -> list[str]:
+        return self.words.types.take(self.words.ids[start:end]).strings
+
+    def sentence_tokens(self, sentence: int) -> list[str]:
+        return self.tokens(self.bounds[sentence], self.bounds[sentence + 1])
+
+    def in_context(self, start: int, end: int, reach: int = 5) -> str:
+        """Some tokens in brackets, with their neighbours in the sentence."""
+        sentence = np.searchsorted(self.bounds, start, "right") - 1
+        first = max(start - reach, self.bounds[sentence])
+        tokens = self.tokens(first, min(end + reach, self.bounds[sentence + 1]))
+        tokens[start - first : end - first] = [f"[{' '.join(tokens[start - first : end - first])}]"]
+        return " ".join(tokens)
+
+    def select(self, sentences: np.ndarray) -> "Batch":
+        starts, ends = self.bounds[sentences], self.bounds[sentences + 1]
+        return Batch(
+            self.words.excerpt(starts, ends),
+            lengths_to_bounds(ends - starts),
+            {name: column.excerpt(starts, ends) for name, column in self.columns.items()},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """The spans of a batch, in order, by token position in the batch and by label number."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    labels: np.ndarray
+    confidences: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, chosen: np.ndarray) -> "Spans":
+        confidences = None if self.confidences is None else self.confidences[chosen]
+        return Spans(self.starts[chosen], self.ends[chosen], self.labels[chosen], confidences)
+
+    def token_labels(self, token_count: int, outside: int) -> np.ndarray:
+        labels = np.full(token_count, outside, np.int32)
+        labels[positions_of(self.starts, self.ends)] = self.labels.repeat(self.ends - self.starts)
+        return labels
+
+    def by_sentence(self, batch: Batch, labels: Sequence[str]) -> list[list[Span]]:
+        sentences = batch.sentence_of(self.starts)
+        firsts = batch.bounds[sentences]
+        confidences = [None] * len(self) if self.confidences is None else self.confidences.tolist()
+        grouped: list[list[Span]] = [[] for _ in range(len(batch))]
+        for sentence, start, end, label, confidence in zip(
+            sentences.tolist(),
+            (self.starts - firsts).tolist(),
+            (self.ends - firsts).tolist(),
+            self.labels.tolist(),
+            confidences,
+            strict=True,
+        ):
+            grouped[sentence].append(Span(start, end, labels[label], confidence))
+        return grouped
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    batch: Batch
+    spans: Spans
+
+    @classmethod
+    def of(cls, corpus: Corpus, labels: Sequence[str], columns: Iterable[str] = ()) -> "Labelled":
+        batch = Batch.of(corpus.sentences, columns)
+        numbers = {label: number for number, label in enumerate(labels)}
+        rows = [
+            (first + span.start, first + span.end, numbers[span.label])
+            for first, sentence in zip(batch.bounds.tolist(), corpus.sentences, strict=False)
+            for span in sentence.spans
+        ]
+        return cls(batch, Spans(*np.array(rows, np.int64).reshape(-1, 3).T.copy()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Labelled"]) -> "Labelled":
+        sizes = np.array([part.batch.token_count for part in parts])
+        shifts = lengths_to_bounds(sizes)[:-1].repeat([len(part.spans) for part in parts])
+        spans = Spans(
+            np.concatenate([part.spans.starts for part in parts]) + shifts,
+            np.concatenate([part.spans.ends for part in parts]) + shifts,
+            np.concatenate([part.spans.labels for part in parts]),
+        )
+        return cls(Batch.joined([part.batch for part in parts]), spans)
+
+    def select(self, sentences: np.ndarray) -> "Labelled":
+        batch, edges = self.batch.select(sentences), self.batch.bounds
+        firsts = np.searchsorted(self.spans.starts, edges[sentences])
+        lasts = np.searchsorted(self.spans.starts, edges[sentences + 1])
+        kept = self.spans.take(positions_of(firsts, lasts))
+        shifts = (batch.bounds[:-1] - edges[sentences]).repeat(lasts - firsts)
+        return Labelled(batch, replace(kept, starts=kept.starts + shifts, ends=kept.ends + shifts))

@@ -1,0 +1,88 @@
+"""Where sentences end. The rule works on tokens, so it needs no language and always agrees with
+the tokeniser."""
+
+from functools import cache
+
+import numpy as np
+
+from slf_app.compute.kernel import kernel
+from slf_app.compute.keys import KeyIndex
+from slf_app.tokens.batch import Column
+from slf_app.tokens.words import CAPITAL, LOWER, Words, classes_of
+
+ABBREVIATIONS = frozenset(
+    """Mr Mrs Ms Dr Prof St Jr Sr Gen Gov Sen Rep Rev Lt Col Sgt Capt Mt Inc Corp Co Ltd Bros vs
+    Jan Feb Aug Sept Oct Nov Dec Fig Figs fig Eq al approx cf Sra Srta Dra Lic Ing Ud Uds EE UU
+    Mme Mlle bzw ca Nr Str vgl ggf Tel Mio Mrd Dhr Mevr""".split()  # noqa: SIM905
+)
+LONGEST_SENTENCE = 400
+_LONG_SENTENCE = 80  # past this, a full stop ends a sentence even before a small letter
+_STOP, _WIDE_STOP, _CLOSER, _CARRIES_ON, _SHORTENED = (1 << bit for bit in range(5))
+
+
+@cache
+def abbreviations() -> KeyIndex:
+    return KeyIndex(Words.of(sorted(ABBREVIATIONS)).keys())
+
+
+def _roles(types: Words) -> np.ndarray:
+    first, lengths = types.chars[types.bounds[:-1]], np.diff(types.bounds)
+
+    def starts_with(chars: str) -> np.ndarray:
+        return np.isin(first, [ord(char) for char in chars])
+
+    small = (classes_of(first) == LOWER) & (first < 0x590)  # later scripts have no capitals
+    initial = (classes_of(first) == CAPITAL) & (lengths == 1)
+    return (
+        _STOP * starts_with(".!?…؟।")
+        + _WIDE_STOP * starts_with("。！？")
+        + _CLOSER * (starts_with("\"'”’“»«)]」』") & (lengths <= 2))
+        + _CARRIES_ON * (small | starts_with(",;:)].!?"))
+        + _SHORTENED * (initial | (abbreviations().find(types.keys()) >= 0))
+    ).astype(np.uint8)
+
+
+@kernel
+def line_breaks_before(chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For each token 0, 1, or 2 where a blank line stands between it and the token before."""
+    breaks = np.zeros(len(starts), np.uint8)
+    for token in range(1, len(starts)):
+        count = 0
+        for position in range(ends[token - 1], starts[token]):
+            char = chars[position]
+            if char in (10, 0x85, 0x2028) or (char == 13 and chars[position + 1] != 10):
+                count += 1
+            elif char in (12, 0x2029):
+                count += 2
+        breaks[token] = min(count, 2)
+    return breaks
+
+
+@kernel
+def _sentence_starts(
+    roles: np.ndarray, starts: np.ndarray, ends: np.ndarray, forced: np.ndarray
+) -> np.ndarray:
+    opens = np.zeros(len(roles) + 1, np.bool_)
+    opens[0] = opens[-1] = True
+    first, stop = 0, 0
+    for token in range(1, len(roles)):
+        before, role, length = roles[token - 1], roles[token], token - first
+        if not before & _CLOSER:
+            shortened = length > 1 and roles[token - 2] & _SHORTENED
+            stop = before & (_WIDE_STOP if shortened else _STOP | _WIDE_STOP)
+        if stop & _WIDE_STOP:
+            ends_here = not role & (_CLOSER | _WIDE_STOP)
+        else:
+            spaced = starts[token] > ends[token - 1]
+            ends_here = stop != 0 and spaced and (not role & _CARRIES_ON or length > _LONG_SENTENCE)
+        if ends_here or forced[token] or length >= LONGEST_SENTENCE:
+            opens[token], first, stop = True, token, 0
+    return opens
+
+
+def sentence_bounds(
+    words: Column, starts: np.ndarray, ends: np.ndarray, forced: np.ndarray
+) -> np.ndarray:
+    """`forced` marks the tokens that open a sentence whatever stands before them."""
+    roles = _roles(words.types).take(words.ids)
+    return np.flatnonzero(_sentence_starts(roles, starts, ends, forced))

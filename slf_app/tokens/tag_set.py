@@ -1,0 +1,107 @@
+"""Spans as one tag number a token, which is how learners see them."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from slf_app.compute.kernel import kernel
+from slf_app.compute.ragged import positions_of
+from slf_app.documents import limits
+from slf_app.documents.corpus import Task
+from slf_app.stored import Stored, require
+from slf_app.tokens.batch import Spans
+from slf_app.tokens.schemes import OUTSIDE, SCHEMES, Tag, continues
+
+
+class TagSet(Stored):
+    labels: tuple[str, ...] = Field(min_length=1, max_length=limits.LABELS)
+    scheme: Literal["iob2", "iobes", "tokens"]
+
+    @model_validator(mode="after")
+    def _labels_differ(self) -> Self:
+        require(len(set(self.labels)) == len(self.labels), "a label is listed twice")
+        return self
+
+    @property
+    def task(self) -> Task:
+        return "tokens" if self.scheme == "tokens" else "spans"
+
+    @cached_property
+    def tags(self) -> list[Tag]:
+        if self.scheme == "tokens":
+            return [Tag("S", label) for label in self.labels]
+        roles = dict.fromkeys(SCHEMES[self.scheme])
+        return [Tag(OUTSIDE, ""), *(Tag(role, label) for label in self.labels for role in roles)]
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    @cached_property
+    def names(self) -> list[str]:
+        if self.scheme == "tokens":
+            return list(self.labels)
+        return [f"{role}-{label}" if label else role for role, label in self.tags]
+
+    @cached_property
+    def label_numbers(self) -> np.ndarray:
+        """Each tag's label, and -1 for outside."""
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        return np.array([numbers.get(tag.label, -1) for tag in self.tags], np.int64)
+
+    @cached_property
+    def continuing(self) -> np.ndarray:
+        return np.array([tag.role in "IE" for tag in self.tags])
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        """Which tag (column) may follow which (row). The last of each is the sentence's edge."""
+        tags = [*self.tags, Tag(OUTSIDE, "")]
+        unfinished = "BI" if self.scheme == "iobes" else ""
+
+        def may_follow(before: Tag, tag: Tag) -> bool:
+            return continues(before, tag) if tag.role in "IE" else before.role not in unfinished
+
+        return np.array([[may_follow(before, tag) for tag in tags] for before in tags])
+
+    def encode(self, spans: Spans, token_count: int) -> np.ndarray:
+        tags = np.zeros(token_count, np.int32)
+        if self.scheme == "tokens":
+            tags[spans.starts] = spans.labels
+            return tags
+        letters = SCHEMES[self.scheme]
+        roles = list(dict.fromkeys(letters))
+        first, inner, last, only = (roles.index(letter) for letter in letters)
+        base, lengths = 1 + spans.labels * len(roles), spans.ends - spans.starts
+        tags[positions_of(spans.starts, spans.ends)] = (base + inner).repeat(lengths)
+        tags[spans.ends - 1] = base + last
+        tags[spans.starts] = base + np.where(lengths == 1, only, first)
+        return tags
+
+    def decode(self, tags: np.ndarray, bounds: np.ndarray) -> Spans:
+        """A tag that cannot continue the span before it starts a new one."""
+        return Spans(*_decode(tags, bounds, self.label_numbers, self.continuing, self.allowed))
+
+
+@kernel
+def _decode(
+    tags: np.ndarray,
+    bounds: np.ndarray,
+    labels: np.ndarray,
+    continuing: np.ndarray,
+    allowed: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    spans = np.empty((len(tags), 3), np.int64)
+    found = 0
+    for sentence in range(len(bounds) - 1):
+        first = bounds[sentence]
+        for token in range(first, bounds[sentence + 1]):
+            tag = tags[token]
+            if labels[tag] < 0:
+                continue
+            if not (token > first and continuing[tag] and allowed[tags[token - 1], tag]):
+                spans[found, 0], spans[found, 2] = token, labels[tag]
+                found += 1
+            spans[found - 1, 1] = token + 1
+    return spans[:found, 0].copy(), spans[:found, 1].copy(), spans[:found, 2].copy()
