@@ -24,9 +24,9 @@ from slf_app.raw.cluster import mapper_for
 from slf_app.raw.shards import RawFile
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
-from slf_app.workspace.records import Inputs
-from slf_app.workspace.supervisor import Supervisor
-from slf_app.workspace.worker import work
+from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.runs.supervisor import Supervisor
+from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace
 
 

@@ -12,11 +12,11 @@ from streamlit.testing.v1 import AppTest
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.ui.messages import plain, without_flags
-from slf_app.workspace import projects
-from slf_app.workspace.assistant import Advice, Assistant
+from slf_app.workspace.annotating import projects
+from slf_app.workspace.annotating.assistant import Advice, Assistant
 from slf_app.workspace.projections import projection
-from slf_app.workspace.records import Inputs
-from slf_app.workspace.worker import work
+from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace
 
 PAGES = ["corpora", "annotate", "train", "compare", "words", "clusters", "models"]

@@ -14,9 +14,10 @@ from serving import free_port
 from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
-from slf_app.workspace import catalogue, editing, projects
-from slf_app.workspace.annotations import Label, Project
-from slf_app.workspace.records import Inputs
+from slf_app.workspace import catalogue
+from slf_app.workspace.annotating import editing, projects
+from slf_app.workspace.annotating.annotations import Label, Project
+from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
 
 CORPUS = corpus_of("[Ada P] ran", "to [Rom L]")

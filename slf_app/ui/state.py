@@ -15,9 +15,9 @@ from slf_app.methods.setting import fold_numbers
 from slf_app.model.model import Model
 from slf_app.raw import concordance
 from slf_app.tokens.batch import Batch
-from slf_app.workspace.assistant import Assistant
-from slf_app.workspace.records import Run
-from slf_app.workspace.supervisor import Supervisor
+from slf_app.workspace.annotating.assistant import Assistant
+from slf_app.workspace.runs.records import Run
+from slf_app.workspace.runs.supervisor import Supervisor
 from slf_app.workspace.workspace import Workspace, default_folder
 
 

@@ -10,8 +10,8 @@ import streamlit as st
 from slf_app.formats.cells import spreadsheet
 from slf_app.ui import state
 from slf_app.ui.messages import announce, explained
-from slf_app.workspace import experiments
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs import experiments
+from slf_app.workspace.runs.records import Run
 
 T = TypeVar("T")
 _ROW_HEIGHT = 30

@@ -1,1 +1,1 @@
-"""What the app keeps: corpora, annotations and runs, in SQLite and in files beside it."""
+"""What the app keeps, in SQLite and in files beside it."""

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from slf_app.errors import InputError
 from slf_app.files import write_whole
 from slf_app.raw.shards import digest
-from slf_app.workspace.supervisor import start_module
+from slf_app.workspace.runs.supervisor import start_module
 
 _IDLE_SECONDS = 300  # a warm process answers far sooner than a new one
 _waiters: dict[Path, threading.Thread] = {}

@@ -11,12 +11,12 @@ import platformdirs
 from slf_app.errors import InputError, quote
 from slf_app.options.training import TrainOptions
 from slf_app.workspace import colours
-from slf_app.workspace.annotations import Annotations, Project
+from slf_app.workspace.annotating.annotations import Annotations, Project
 from slf_app.workspace.corpora import Corpora, Summary, Version
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed
-from slf_app.workspace.records import Inputs
-from slf_app.workspace.runs import Runs
+from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.runs.store import Runs
 
 
 def default_folder() -> Path:

@@ -7,8 +7,8 @@ import streamlit as st
 from slf_app.ui import state, widgets
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained, plain
-from slf_app.workspace import editing
-from slf_app.workspace.annotations import Annotations, Item
+from slf_app.workspace.annotating import editing
+from slf_app.workspace.annotating.annotations import Annotations, Item
 
 _ORDERS = {
     "instructive": "Sentences that teach most",

@@ -6,8 +6,8 @@ import streamlit as st
 
 from slf_app.ui import state
 from slf_app.ui.messages import announce, explained
-from slf_app.workspace import projects
-from slf_app.workspace.annotations import Annotations, Label
+from slf_app.workspace.annotating import projects
+from slf_app.workspace.annotating.annotations import Annotations, Label
 from slf_app.workspace.colours import GREY
 
 

@@ -6,8 +6,8 @@ import streamlit as st
 from slf_app.documents.corpus import Sentence, Span
 from slf_app.ui import widgets
 from slf_app.ui.messages import announce, counted
-from slf_app.workspace import projects
-from slf_app.workspace.annotations import Annotations
+from slf_app.workspace.annotating import projects
+from slf_app.workspace.annotating.annotations import Annotations
 
 _REACH = 8
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.corpora.library import export
-from slf_app.workspace.annotations import Annotations
+from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.colours import nth_colour
 
 _WORTHWHILE_POINTS = 1.5

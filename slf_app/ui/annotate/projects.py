@@ -7,8 +7,8 @@ from slf_app.options.training import TrainOptions
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.ui import state, widgets
 from slf_app.ui.messages import explained
-from slf_app.workspace import projects
-from slf_app.workspace.annotations import Annotations, Label, Project
+from slf_app.workspace.annotating import projects
+from slf_app.workspace.annotating.annotations import Annotations, Label, Project
 
 _NEW = 0
 

@@ -12,8 +12,8 @@ from slf_app.options.training import TrainOptions
 from slf_app.ui import state, widgets
 from slf_app.ui.components import editor
 from slf_app.ui.messages import explained
-from slf_app.workspace.annotations import Annotations, Item
-from slf_app.workspace.assistant import Advice
+from slf_app.workspace.annotating.annotations import Annotations, Item
+from slf_app.workspace.annotating.assistant import Advice
 
 _LISTED = 200
 _FEWEST_SENTENCES = 20

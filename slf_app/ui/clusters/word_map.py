@@ -11,7 +11,7 @@ from slf_app.ui.clusters import layout
 from slf_app.ui.messages import counted, explained
 from slf_app.workspace.colours import GREY, nth_colour
 from slf_app.workspace.projections import projection
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _FEWEST_FOR_UMAP = 30
 _NAMED_POINTS = 40

@@ -7,7 +7,7 @@ import streamlit as st
 
 from slf_app.ui import charts, state, widgets
 from slf_app.workspace.colours import nth_colour
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 
 def _drift(run: Run) -> None:

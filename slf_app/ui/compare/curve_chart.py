@@ -12,7 +12,7 @@ from slf_app.evaluation.scores import Counts, total
 from slf_app.methods.training import MAIN
 from slf_app.ui import charts
 from slf_app.workspace.colours import GREY, PALETTE, nth_colour
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 AXES = {"number": "Round", "seconds": "Seconds", "labelled_tokens": "Labelled tokens"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")

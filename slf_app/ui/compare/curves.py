@@ -8,7 +8,7 @@ import streamlit as st
 from slf_app.methods.training import HELD_OUT, MAIN, TEST
 from slf_app.ui import charts, widgets
 from slf_app.ui.compare.curve_chart import ALL_LABELS, AXES, View, chart, lines_of, repeats
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _SPLITS = {HELD_OUT: "Held-out data", TEST: "Test set"}
 _PARTS = {

@@ -12,7 +12,7 @@ from slf_app.methods.training import HELD_OUT
 from slf_app.tokens.batch import Batch
 from slf_app.ui import state
 from slf_app.ui.compare.sentences import token_range
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 NOTHING = "(nothing)"
 _FAMILIARITY = ("Never seen", "Seen only in raw text", "Seen in training")

@@ -9,7 +9,7 @@ from slf_app.evaluation.outcomes import CORRECT, ERROR_KINDS
 from slf_app.ui import widgets
 from slf_app.ui.compare import curves, sentences
 from slf_app.ui.compare.error_table import NOTHING, error_table
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _GROUPINGS = {
     "Label": "By label",

@@ -11,7 +11,7 @@ from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves
 from slf_app.ui.messages import explained, plain
 from slf_app.ui.train import form, queue
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _ROLES = {
     "train": "Labelled data",

@@ -11,7 +11,7 @@ from slf_app.evaluation.scores import Mention, sentence_numbers
 from slf_app.ui import state
 from slf_app.ui.components import passages
 from slf_app.ui.messages import counted
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _PAGE = 6
 

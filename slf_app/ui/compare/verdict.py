@@ -9,7 +9,7 @@ from slf_app.evaluation.significance import Verdict, paired_bootstrap
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves, sentences
 from slf_app.ui.messages import plain
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 
 @st.cache_resource(show_spinner="Resampling", max_entries=16, hash_funcs=state.BY_KEPT_ROUND)

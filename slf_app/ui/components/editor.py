@@ -9,9 +9,9 @@ from slf_app.errors import InputError
 from slf_app.ui import state
 from slf_app.ui.components.passages import component
 from slf_app.ui.messages import plain
-from slf_app.workspace import editing
-from slf_app.workspace.annotations import Annotations, Item
-from slf_app.workspace.assistant import Advice
+from slf_app.workspace.annotating import editing
+from slf_app.workspace.annotating.annotations import Annotations, Item
+from slf_app.workspace.annotating.assistant import Advice
 
 Layout = Literal["stream", "list", "document"]
 """A stream's order may change ahead of the user. A list and a document stay as they are."""

@@ -9,7 +9,7 @@ import streamlit as st
 from slf_app.documents.corpus import Sentence, Span
 from slf_app.ui import state
 from slf_app.ui.widgets import open_word
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _HERE = Path(__file__).parent
 

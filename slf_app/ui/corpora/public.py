@@ -5,8 +5,9 @@ import streamlit as st
 from slf_app.options.training import TrainOptions
 from slf_app.ui import state, widgets
 from slf_app.ui.messages import announce, explained, plain
-from slf_app.workspace import catalogue, experiments
-from slf_app.workspace.records import Inputs
+from slf_app.workspace import catalogue
+from slf_app.workspace.runs import experiments
+from slf_app.workspace.runs.records import Inputs
 
 
 def _offer(entry: catalogue.PublicCorpus, sentences: int) -> None:

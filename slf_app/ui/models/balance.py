@@ -4,7 +4,7 @@ import streamlit as st
 
 from slf_app.ui import charts, state
 from slf_app.workspace.colours import nth_colour
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 
 def show(run: Run) -> None:

@@ -13,7 +13,7 @@ from slf_app.ui.compare.sentences import with_predictions
 from slf_app.ui.corpora.library import export
 from slf_app.ui.messages import plain
 from slf_app.ui.words.rounds import with_tables
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _USE = """import slf_app
 

@@ -11,7 +11,7 @@ from slf_app.model.tag_files import tagged_documents
 from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import state, uploads, widgets
 from slf_app.ui.messages import explained, plain
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _ANOTHER = 0
 _LARGEST_DOWNLOAD = 500_000_000

@@ -14,7 +14,7 @@ from slf_app.model.model import Model
 from slf_app.tokens.batch import Batch
 from slf_app.ui import charts, widgets
 from slf_app.ui.messages import plain
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _NO_SPAN = -1
 _AGAINST_TO_FOR = [

@@ -5,7 +5,7 @@ import streamlit as st
 from slf_app.ui import state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.models import reasons
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _MOST_SENTENCES = 60
 

@@ -13,9 +13,9 @@ from slf_app.options.tagger import TAGGER
 from slf_app.options.training import TrainOptions
 from slf_app.ui import forms, state, widgets
 from slf_app.ui.messages import announce, counted, explained
-from slf_app.workspace import experiments
 from slf_app.workspace.corpora import Kind
-from slf_app.workspace.records import Inputs, Run
+from slf_app.workspace.runs import experiments
+from slf_app.workspace.runs.records import Inputs, Run
 
 _SPECS = TrainOptions.specs()
 _UP_FRONT = ("method", "learner", "sentences", "raw_tokens")

@@ -7,7 +7,7 @@ from slf_app.methods.training import HELD_OUT
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _SHOWN = 6
 _BADGES = {

@@ -9,7 +9,7 @@ from slf_app.features.slf_table import Kind, Tally
 from slf_app.formats.cells import spreadsheet
 from slf_app.ui import state, widgets
 from slf_app.ui.words import rounds
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 _SHOWN, _IN_A_GAZETTEER = 100, 5000
 

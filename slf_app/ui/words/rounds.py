@@ -3,7 +3,7 @@
 import streamlit as st
 
 from slf_app.ui import state, widgets
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 
 def with_tables(run: Run) -> list[int]:

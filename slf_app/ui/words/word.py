@@ -17,7 +17,7 @@ from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import plain
 from slf_app.ui.words import rounds
-from slf_app.workspace.records import Run
+from slf_app.workspace.runs.records import Run
 
 KIND_TITLES: dict[Kind, str] = {
     "word": "Is part of",

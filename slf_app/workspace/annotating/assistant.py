@@ -29,7 +29,7 @@ from slf_app.raw.shards import store
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.tag_set import TagSet
-from slf_app.workspace.annotations import Item, Project
+from slf_app.workspace.annotating.annotations import Item, Project
 from slf_app.workspace.workspace import Workspace
 
 _FEWEST_SENTENCES, _FEWEST_SCORED = 8, 5

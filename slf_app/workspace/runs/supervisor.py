@@ -18,7 +18,7 @@ _PAUSE_SECONDS = 0.3
 
 def start_module(name: str, log: Path, *arguments: object) -> subprocess.Popen[bytes]:
     """Run one of this package's modules, from the very copy of the package that is running now."""
-    paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    paths = [str(Path(__file__).parents[3]), *filter(None, [os.environ.get("PYTHONPATH")])]
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("ab") as stream:
         return subprocess.Popen(
@@ -49,7 +49,7 @@ class Supervisor(threading.Thread):
     def _see_through(self, run_id: int) -> None:
         runs = self._workspace.runs
         worker = start_module(
-            "slf_app.workspace.worker", runs.log_path(run_id), self._workspace.folder, run_id
+            "slf_app.workspace.runs.worker", runs.log_path(run_id), self._workspace.folder, run_id
         )
         if worker.wait() > 0:
             runs.move(run_id, "queued", "failed", "The worker could not start. The log says why.")

@@ -12,7 +12,13 @@ from slf_app.formats.reader import read_blocks
 from slf_app.raw.shards import RawFile
 from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
-from slf_app.workspace.annotations import Annotations, Item, Label, Project, insert_project
+from slf_app.workspace.annotating.annotations import (
+    Annotations,
+    Item,
+    Label,
+    Project,
+    insert_project,
+)
 from slf_app.workspace.corpora import About, insert_entry, insert_version
 from slf_app.workspace.workspace import Workspace
 

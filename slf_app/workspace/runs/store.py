@@ -24,7 +24,7 @@ from slf_app.raw.text import RawText
 from slf_app.workspace.corpora import tidy_name
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed, unpack, unpack_corpus
-from slf_app.workspace.records import Facts, Inputs, RoundRecord, Run
+from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run
 
 _parse_round = lru_cache(maxsize=20_000)(partial(parsed, RoundRecord))
 _parse_options = lru_cache(maxsize=2_000)(partial(parsed, TrainOptions))

@@ -1,4 +1,4 @@
-"""The process that carries out one run: `python -m slf_app.workspace.worker FOLDER RUN`."""
+"""The process that carries out one run: `python -m slf_app.workspace.runs.worker FOLDER RUN`."""
 
 import os
 import sys
@@ -11,8 +11,8 @@ from slf_app.features.table_files import read_table
 from slf_app.formats.word_lists import read_word_lists
 from slf_app.methods.setting import Data, Facilities
 from slf_app.methods.training import Training
-from slf_app.workspace.recorder import Recorder, Reporter
-from slf_app.workspace.records import Inputs
+from slf_app.workspace.runs.recorder import Recorder, Reporter
+from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
 
 

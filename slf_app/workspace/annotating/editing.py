@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from slf_app.documents.corpus import Span
 from slf_app.documents.edits import overlaid, rewritten
 from slf_app.errors import InputError, quote
-from slf_app.workspace.annotations import HELD_OUT_SHARE, Annotations, Item, Status
-from slf_app.workspace.assistant import Advice
+from slf_app.workspace.annotating.annotations import HELD_OUT_SHARE, Annotations, Item, Status
+from slf_app.workspace.annotating.assistant import Advice
 
 AHEAD = 120
 """The sentences that the editor holds, so that it never waits for the next."""

@@ -5,7 +5,7 @@ from slf_app.formats.reader import read_corpus
 from slf_app.options.presets import LADDER
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
-from slf_app.workspace.records import Inputs
+from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
 
 _EXAMPLE_CREDIT = "Model-written and model-labelled. Its people and organisations are invented."

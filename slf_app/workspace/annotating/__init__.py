@@ -1,0 +1,1 @@
+"""Labelling: projects, what annotators said, and the model that helps them."""

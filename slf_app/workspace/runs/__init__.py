@@ -1,0 +1,1 @@
+"""Training in the background: the queue, its workers, and what they record."""
