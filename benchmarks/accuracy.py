@@ -14,7 +14,7 @@ from slf_app import stored
 from slf_app.documents.splits import budget
 from slf_app.evaluation.significance import paired_bootstrap
 from slf_app.methods import recommended
-from slf_app.methods.training import TEST
+from slf_app.training.loop import TEST
 
 _PRETRAINED = {"english": "google-bert/bert-base-cased"}
 _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"

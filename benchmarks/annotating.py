@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.bench import SEEDS, Bench, Tables, table
 from slf_app.documents.splits import budget
-from slf_app.methods import review
 from slf_app.methods.recommended import with_word_vectors
-from slf_app.methods.setting import Data
-from slf_app.methods.training import TEST
+from slf_app.training import review
+from slf_app.training.loop import TEST
+from slf_app.training.preparation import Data
 
 _TOKENS, _CORPORA = 16_000, ("english", "spanish", "diseases")
 _REVIEWED, _SPOILED_SHARE, _LISTED = 2000, 0.05, 100

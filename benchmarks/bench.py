@@ -12,11 +12,11 @@ from typing import Any
 from slf_app.documents.corpus import Corpus
 from slf_app.files import write_whole
 from slf_app.formats.reader import read_corpus
-from slf_app.methods.setting import Data, Facilities
-from slf_app.methods.training import Result, Training
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
+from slf_app.training.loop import Result, Training
+from slf_app.training.preparation import Data, Facilities
 
 RAW_TEXTS = {
     "english": "english",

@@ -10,8 +10,8 @@ from benchmarks.bench import Bench, Tables, table
 from slf_app.evaluation.outcomes import CORRECT, WRONG_TYPE, outcomes
 from slf_app.evaluation.scores import Mention, f1_of, mentions_of
 from slf_app.learners.instances.detector import AS_TAGGED, REPAIRED, SUBSTITUTED
-from slf_app.methods.training import MAIN, TEST, Result
 from slf_app.options.presets import PRESETS
+from slf_app.training.loop import MAIN, TEST, Result
 
 _PAPER = PRESETS["kozareva"].options
 _FEW = {"seed_tokens": 20, "seed_spans": 10, "growth": 200}

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from benchmarks.bench import Bench, Tables, table
 from benchmarks.biocreative import official_f1
 from slf_app.documents.splits import split
-from slf_app.methods.setting import Data
-from slf_app.methods.training import HELD_OUT, TEST, Result
 from slf_app.options.presets import QI
+from slf_app.training.loop import HELD_OUT, TEST, Result
+from slf_app.training.preparation import Data
 
 
 class Row(NamedTuple):

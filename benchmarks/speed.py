@@ -17,9 +17,9 @@ from benchmarks.bench import Bench, Tables, kept, table
 from benchmarks.processes import best_time, in_a_process
 from slf_app import load, stored
 from slf_app.compute.threads import using_threads
-from slf_app.methods.setting import Data
 from slf_app.methods.slf import count_predictions, layouts_of
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
+from slf_app.training.preparation import Data
 
 _LARGE_COPIES = 5  # of the raw text: about 30M tokens
 _PEER_LINES = 3000

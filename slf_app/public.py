@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from slf_app.model.model import Model as Stages
+    from slf_app.model.pipeline import Model as Stages
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +70,6 @@ def _strings(texts: Iterable[str], rule: str) -> list[str]:
 def load(path: str | PathLike[str]) -> Model:
     """Open a model file. Raises `InputError` if it is missing, damaged or from a later version."""
     from slf_app import stored  # the engine loads here, so that importing the package is instant
-    from slf_app.model.model import Model as Stages
+    from slf_app.model.pipeline import Model as Stages
 
     return Model(stored.load(Stages, Path(path)))

@@ -10,7 +10,7 @@ from spacy.util import filter_spans, minibatch
 
 from slf_app import stored
 from slf_app.errors import InputError
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
 
 _FILE = "model.slf"
 SPANS_KEY = "slf"

@@ -5,7 +5,7 @@ from making import corpus_of
 from seqeval.metrics import f1_score, precision_score, recall_score
 
 from slf_app.documents.corpus import Corpus, Document, Sentence, Span
-from slf_app.evaluation.exam import Exam
+from slf_app.evaluation.gold_set import Exam
 from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import mentions_of, score, total
 from slf_app.evaluation.significance import paired_bootstrap

@@ -16,14 +16,14 @@ from serving import served, wait_for
 from slf_app import stored
 from slf_app.features.slf_table import add_up
 from slf_app.methods import checkpoints
-from slf_app.methods.setting import Facilities
 from slf_app.methods.slf import count_predictions, layouts_of, predicted_cells
-from slf_app.methods.training import Training
 from slf_app.options.training import TrainOptions
 from slf_app.raw.cluster import mapper_for
 from slf_app.raw.shards import RawFile
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
+from slf_app.training.loop import Training
+from slf_app.training.preparation import Facilities
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.supervisor import Supervisor
 from slf_app.workspace.runs.worker import work

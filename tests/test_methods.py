@@ -10,10 +10,8 @@ from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.formats.reader import read_corpus
-from slf_app.methods import review
 from slf_app.methods.selection import most_instructive
-from slf_app.methods.setting import Data
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
 from slf_app.options.presets import LADDER, PRESETS
 from slf_app.options.reading import ReadOptions
 from slf_app.options.registry import LEARNERS, METHODS
@@ -21,6 +19,8 @@ from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.words import Words
+from slf_app.training import review
+from slf_app.training.preparation import Data
 
 QUICK = {"rounds": 1, "raw_tokens": 20_000, "steps": 20, "hidden": 16, "epochs": 2}
 

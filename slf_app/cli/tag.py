@@ -31,7 +31,7 @@ def tag(
     from slf_app import stored
     from slf_app.formats.reader import read_blocks
     from slf_app.formats.writer import Output
-    from slf_app.model.model import Model
+    from slf_app.model.pipeline import Model
     from slf_app.model.tag_files import conll_bytes, tagged_documents
 
     flags.check_target(target, source, model_path)
@@ -56,6 +56,6 @@ def tag(
 def card(model_path: Path) -> None:
     """Print a model's card as JSON: its data, options, scores and warnings."""
     from slf_app import stored
-    from slf_app.model.model import Model
+    from slf_app.model.pipeline import Model
 
     click.echo(stored.load(Model, model_path).card.model_dump_json(indent=2))

@@ -14,8 +14,8 @@ from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 
 if TYPE_CHECKING:
-    from slf_app.methods.setting import Data
-    from slf_app.methods.training import Result, Training
+    from slf_app.training.loop import Result, Training
+    from slf_app.training.preparation import Data
 
 
 def _options(preset: str | None, values: dict[str, Any]) -> TrainOptions:
@@ -30,8 +30,8 @@ def _options(preset: str | None, values: dict[str, Any]) -> TrainOptions:
 def _data(values: dict[str, Any]) -> "Data":
     from slf_app.features.table_files import read_table
     from slf_app.formats.word_lists import read_word_lists
-    from slf_app.methods.setting import Data
     from slf_app.raw.shards import RawFile
+    from slf_app.training.preparation import Data
 
     paths = {name: values[name] for name in ("train", "dev", "test") if values[name]}
     corpora = {name: flags.read_labelled(path, values) for name, path in paths.items()}
@@ -96,9 +96,9 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
 
     from slf_app import stored
     from slf_app.features.table_files import table_to_csv
-    from slf_app.methods.setting import Facilities
-    from slf_app.methods.training import Training
     from slf_app.raw.cluster import mapper_for
+    from slf_app.training.loop import Training
+    from slf_app.training.preparation import Facilities
 
     with mapper_for(values["scheduler"]) as mapper:
         facilities = Facilities(user_cache(), values["checkpoints"], mapper)

@@ -16,7 +16,7 @@ from slf_app.features.slf_table import Table
 from slf_app.learners.tagger import Examples, SequenceTagger, Tagger
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
-from slf_app.model.model import AnyTagger
+from slf_app.model.pipeline import AnyTagger
 from slf_app.options.registry import LEARNERS
 from slf_app.options.training import TrainOptions
 from slf_app.raw.text import RawText

@@ -13,7 +13,7 @@ from slf_app.compute.ragged import lengths_to_bounds
 from slf_app.compute.threads import parallel_stream
 from slf_app.documents.corpus import Document
 from slf_app.formats.reader import Block
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
 from slf_app.tokens.batch import Batch
 
 R = TypeVar("R")

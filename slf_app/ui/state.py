@@ -11,10 +11,10 @@ from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget, sampling_units
 from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
-from slf_app.methods.setting import fold_numbers
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
 from slf_app.raw import concordance
 from slf_app.tokens.batch import Batch
+from slf_app.training.preparation import fold_numbers
 from slf_app.workspace.annotating.assistant import Assistant
 from slf_app.workspace.runs.records import Run
 from slf_app.workspace.runs.supervisor import Supervisor

@@ -7,8 +7,8 @@ import streamlit as st
 
 from slf_app.documents.edits import occurrences
 from slf_app.errors import InputError
-from slf_app.methods import review
 from slf_app.options.training import TrainOptions
+from slf_app.training import review
 from slf_app.ui import state, widgets
 from slf_app.ui.components import editor
 from slf_app.ui.messages import explained

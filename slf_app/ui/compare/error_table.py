@@ -7,9 +7,9 @@ import streamlit as st
 from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import mentions_of, sentence_numbers
 from slf_app.features.spelling import word_keys
-from slf_app.methods.setting import FOLDS
-from slf_app.methods.training import HELD_OUT
 from slf_app.tokens.batch import Batch
+from slf_app.training.loop import HELD_OUT
+from slf_app.training.preparation import FOLDS
 from slf_app.ui import state
 from slf_app.ui.compare.sentences import token_range
 from slf_app.workspace.runs.records import Run

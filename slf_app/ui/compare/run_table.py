@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from slf_app.methods.training import HELD_OUT, TEST
 from slf_app.options.training import TrainOptions
+from slf_app.training.loop import HELD_OUT, TEST
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves
 from slf_app.ui.messages import explained, plain

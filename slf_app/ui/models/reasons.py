@@ -10,7 +10,7 @@ import streamlit as st
 from slf_app.documents.corpus import Sentence, Span
 from slf_app.learners.explanation import Part, explain
 from slf_app.learners.linear import LinearTagger
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
 from slf_app.tokens.batch import Batch
 from slf_app.ui import charts, widgets
 from slf_app.ui.messages import plain

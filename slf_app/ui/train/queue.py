@@ -3,7 +3,7 @@
 import streamlit as st
 
 from slf_app.methods import recommended
-from slf_app.methods.training import HELD_OUT
+from slf_app.training.loop import HELD_OUT
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags

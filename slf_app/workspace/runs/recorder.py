@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from slf_app import stored
-from slf_app.methods.training import Result, Training
 from slf_app.raw.shards import digest
+from slf_app.training.loop import Result, Training
 from slf_app.workspace.packing import pack, pack_corpus
 from slf_app.workspace.runs.records import Facts, RoundRecord, TradeOff
 from slf_app.workspace.workspace import Workspace

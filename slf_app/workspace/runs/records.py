@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from slf_app.documents.corpus import Task
 from slf_app.evaluation.scores import Scores, f1_of
-from slf_app.methods.training import MAIN
 from slf_app.options.training import TrainOptions
+from slf_app.training.loop import MAIN
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
 

@@ -17,7 +17,7 @@ from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Addition
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import Shard
 from slf_app.raw.text import RawText

@@ -9,8 +9,8 @@ from slf_app import progress
 from slf_app.errors import in_words
 from slf_app.features.table_files import read_table
 from slf_app.formats.word_lists import read_word_lists
-from slf_app.methods.setting import Data, Facilities
-from slf_app.methods.training import Training
+from slf_app.training.loop import Training
+from slf_app.training.preparation import Data, Facilities
 from slf_app.workspace.runs.recorder import Recorder, Reporter
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace

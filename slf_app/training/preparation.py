@@ -13,7 +13,7 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import assign_parts, budget, sampling_units
 from slf_app.errors import InputError, quote
-from slf_app.evaluation.exam import Exam
+from slf_app.evaluation.gold_set import Exam
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import Lexicon
@@ -23,7 +23,7 @@ from slf_app.learners.tagger import Examples
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.methods.job import Job
-from slf_app.model.model import Filler, fill_columns
+from slf_app.model.pipeline import Filler, fill_columns
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, StoredText, digest, store
 from slf_app.raw.text import Mapper, RawText

@@ -16,15 +16,15 @@ from threadpoolctl import threadpool_limits
 from slf_app import __version__
 from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Corpus
-from slf_app.evaluation.exam import Exam
+from slf_app.evaluation.gold_set import Exam
 from slf_app.evaluation.scores import Counts, Mention, Scores, added, f1_of, score, total
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Round
-from slf_app.methods.setting import Data, Facilities, set_up
 from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
-from slf_app.model.model import Model
+from slf_app.model.pipeline import Model
 from slf_app.options.registry import METHODS
 from slf_app.options.training import TrainOptions
+from slf_app.training.preparation import Data, Facilities, set_up
 
 HELD_OUT, TEST = "held-out", "test"
 CAUTIONS = [step / 4 for step in range(-8, 13)]

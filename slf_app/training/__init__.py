@@ -1,0 +1,1 @@
+"""The one way to train: prepare the data, run a method's rounds, score them, write the card."""
