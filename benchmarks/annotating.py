@@ -81,7 +81,7 @@ def _caught(bench: Bench, seed: int, with_raw: bool) -> int:
             label = str(rng.choice([each for each in corpus.labels if each != span.label]))
             spans[sentence] = sorted([*spans[sentence], span._replace(label=label)])
     data = Data(corpus.with_spans(spans), raw=[bench.raw("english")] * with_raw)
-    job = with_word_vectors(bench.training(data, folds=0).setting.job)
+    job = with_word_vectors(bench.training(data, folds=0).preparation.job)
     suspects = review.suspects(replace(job, units=np.arange(_REVIEWED)))[:_LISTED]
     return len({each.sentence for each in suspects} & {sentence for sentence, _ in spoiled})
 

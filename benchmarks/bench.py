@@ -16,7 +16,7 @@ from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
 from slf_app.training.loop import Result, Training
-from slf_app.training.preparation import Data, Facilities
+from slf_app.training.preparation import Data, Resources
 
 RAW_TEXTS = {
     "english": "english",
@@ -55,7 +55,7 @@ class Bench:
         return Data(self.corpus(name, "train"), None, self.corpus(name, "test"), [self.raw(name)])
 
     def training(self, data: Data, **options: Any) -> Training:
-        return Training(data, TrainOptions(**options), Facilities(self.work / "cache"))
+        return Training(data, TrainOptions(**options), Resources(self.work / "cache"))
 
     def once(self, key: object, measure: Callable[[], Any]) -> Any:
         """A measurement that is already in the work folder is not made again."""

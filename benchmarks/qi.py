@@ -8,7 +8,7 @@ from benchmarks.bench import Bench, Tables, table
 from benchmarks.biocreative import official_f1
 from slf_app.documents.splits import split
 from slf_app.options.presets import QI
-from slf_app.training.loop import HELD_OUT, TEST, Result
+from slf_app.training.loop import TEST, VALIDATION, Result
 from slf_app.training.preparation import Data
 
 
@@ -97,7 +97,7 @@ def _measure(bench: Bench, name: str, row: Row) -> list[float | None]:
     results = list(bench.training(data, rounds=2, stop_early=False, **row.options).results())
     if transfers:
         return [None, 100 * results[0].f1(TEST)]
-    pair: list[Result] = [results[0], max(results[1:], key=lambda each: each.f1(HELD_OUT))]
+    pair: list[Result] = [results[0], max(results[1:], key=lambda each: each.f1(VALIDATION))]
     scores: list[float | None] = [
         100 * (1 - each.f1(TEST) if name == "pos" else each.f1(TEST)) for each in pair
     ]

@@ -54,7 +54,7 @@ def _train(bench: Bench, path: Path, options: dict[str, Any]) -> dict[str, Any]:
         "tokenising": tokenised,
         "seconds": time.monotonic() - started,
         "f1": f1,
-        "tokens": training.setting.job.raw.token_count,
+        "tokens": training.preparation.job.raw.token_count,
     }
 
 

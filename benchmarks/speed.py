@@ -18,7 +18,7 @@ from benchmarks.processes import best_time, in_a_process
 from slf_app import load, stored
 from slf_app.compute.threads import using_threads
 from slf_app.methods.slf import count_predictions, layouts_of
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 from slf_app.training.preparation import Data
 
 _LARGE_COPIES = 5  # of the raw text: about 30M tokens
@@ -75,8 +75,8 @@ def _default_model(bench: Bench) -> Result:
 def _slf_pass(bench: Bench) -> Result:
     job = bench.training(
         replace(bench.data("spanish"), test=None), method="slf", folds=0
-    ).setting.job
-    tagger = stored.load(Model, bench.work / "plain.slf").tagger
+    ).preparation.job
+    tagger = stored.load(Pipeline, bench.work / "plain.slf").tagger
     layouts = layouts_of(job, job.raw, ())
     text = replace(job.raw, shards=job.raw.shards * 2)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from slf_app.model.pipeline import Model as Stages
+    from slf_app.model.pipeline import Pipeline
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,17 +25,17 @@ class Span:
 class Model:
     """A trained tagger. Get one from `load`; it may be shared between threads."""
 
-    def __init__(self, stages: "Stages") -> None:
-        self._stages = stages
+    def __init__(self, pipeline: "Pipeline") -> None:
+        self._pipeline = pipeline
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self._stages.labels
+        return self._pipeline.labels
 
     @property
     def card(self) -> dict[str, Any]:
         """The data, options, scores and version that the model was made with."""
-        return self._stages.card.model_dump(mode="json")
+        return self._pipeline.card.model_dump(mode="json")
 
     def tag(self, text: str) -> list[Span]:
         """The spans of a text, with offsets in characters."""
@@ -49,7 +49,7 @@ class Model:
                 Span(start, end, label, document.text[start:end], confidence or 0.0)
                 for start, end, label, confidence in document.character_spans()
             ]
-            for document in self._stages.tag_texts([""] * len(listed), listed)
+            for document in self._pipeline.tag_texts([""] * len(listed), listed)
         ]
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
@@ -57,7 +57,7 @@ class Model:
         listed = list(sentences)
         if str in set(map(type, listed)):
             raise TypeError("tag_tokens takes a list of sentences, each a list of tokens")
-        return self._stages.tag_tokens(listed)
+        return self._pipeline.tag_tokens(listed)
 
 
 def _strings(texts: Iterable[str], rule: str) -> list[str]:
@@ -70,6 +70,6 @@ def _strings(texts: Iterable[str], rule: str) -> list[str]:
 def load(path: str | PathLike[str]) -> Model:
     """Open a model file. Raises `InputError` if it is missing, damaged or from a later version."""
     from slf_app import stored  # the engine loads here, so that importing the package is instant
-    from slf_app.model.pipeline import Model as Stages
+    from slf_app.model.pipeline import Pipeline
 
-    return Model(stored.load(Stages, Path(path)))
+    return Model(stored.load(Pipeline, Path(path)))

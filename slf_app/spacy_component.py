@@ -10,7 +10,7 @@ from spacy.util import filter_spans, minibatch
 
 from slf_app import stored
 from slf_app.errors import InputError
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 
 _FILE = "model.slf"
 SPANS_KEY = "slf"
@@ -27,10 +27,10 @@ class SlfTagger:
     def __init__(self, nlp: Language, name: str, path: str | None) -> None:
         # A saved pipeline holds the model itself, and must load where the path means nothing.
         self._path = path
-        self._model = stored.load(Model, Path(path)) if path and Path(path).exists() else None
+        self._model = stored.load(Pipeline, Path(path)) if path and Path(path).exists() else None
 
     # Not a property: spaCy probes a component's attributes before `from_disk` has loaded it.
-    def _loaded(self) -> Model:
+    def _loaded(self) -> Pipeline:
         if self._model is None:
             raise InputError(
                 f"slf_tagger has no model at {self._path}. Give one: "
@@ -71,5 +71,5 @@ class SlfTagger:
         stored.save(self._loaded(), Path(path) / _FILE)
 
     def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> Self:
-        self._model = stored.load(Model, Path(path) / _FILE)
+        self._model = stored.load(Pipeline, Path(path) / _FILE)
         return self

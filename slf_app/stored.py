@@ -29,6 +29,11 @@ class Stored(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    @classmethod
+    def stored_name(cls) -> str:
+        """Part of the format: a class that is renamed must keep answering with its first name."""
+        return cls.__name__
+
     def but(self, **changes: Any) -> Self:
         return type(self)(
             **{name: getattr(self, name) for name in type(self).model_fields} | changes
@@ -91,7 +96,7 @@ def to_bytes(value: Stored) -> bytes:
     arrays: dict[str, np.ndarray] = {}
     content = value.model_dump_json(context=arrays)
     header = {
-        "holds": type(value).__name__,
+        "holds": value.stored_name(),
         "version": FORMAT_VERSION,
         "checksum": _checksum(content, arrays),
         "content": content,
@@ -104,7 +109,7 @@ def save(value: Stored, path: Path) -> None:
 
 
 def load(kind: type[S], path: Path) -> S:
-    what = kind.__name__.lower()
+    what = kind.stored_name().lower()
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path of the {what}.")
     try:
@@ -115,7 +120,7 @@ def load(kind: type[S], path: Path) -> S:
                     f"{path.name}: this {what} has format version {quote(header['version'])}, "
                     f"and this SLF Workbench reads up to {FORMAT_VERSION}. Upgrade to open it."
                 )
-            require(header["holds"] == kind.__name__, "it holds something else")
+            require(header["holds"] == kind.stored_name(), "it holds something else")
             arrays = {name: file.get_tensor(name) for name in list(file.keys())}
         require(header["checksum"] == _checksum(header["content"], arrays), "its checksum is wrong")
         return kind.model_validate_json(header["content"], context=arrays)

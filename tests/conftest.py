@@ -9,7 +9,7 @@ from slf_app.formats.reader import read_corpus
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.training.loop import Training
-from slf_app.training.preparation import Data, Facilities
+from slf_app.training.preparation import Data, Resources
 from slf_app.workspace.workspace import Workspace
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -34,7 +34,7 @@ def train(example, cache):
     """Runs to the end, by default on the example and with no folds."""
 
     def run(data=example, **options):
-        training = Training(data, TrainOptions(**{"folds": 0} | options), Facilities(cache))
+        training = Training(data, TrainOptions(**{"folds": 0} | options), Resources(cache))
         return training, list(training.results())
 
     return run

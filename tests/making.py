@@ -6,7 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from slf_app.cli import main
-from slf_app.documents.corpus import Corpus, Document, Sentence, Span, spaced_sentence
+from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan, spaced_sentence
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sample_data"
@@ -17,7 +17,7 @@ def sentence_of(text):
     tokens, spans = [], []
     for inside, label, word in re.findall(r"\[([^\]]+) (\S+?)\]|(\S+)", text):
         if label:
-            spans.append(Span(len(tokens), len(tokens) + len(inside.split()), label))
+            spans.append(TokenSpan(len(tokens), len(tokens) + len(inside.split()), label))
         tokens += inside.split() or [word]
     return Sentence(tuple(tokens), spaced_sentence(tokens).starts, tuple(spans))
 
@@ -38,7 +38,7 @@ def as_token_task(corpus):
     def tags(sentence):
         labels = {at: span.label for span in sentence.spans for at in range(span.start, span.end)}
         return [
-            Span(at, at + 1, labels.get(at, ["EVEN", "ODD"][len(token) % 2]))
+            TokenSpan(at, at + 1, labels.get(at, ["EVEN", "ODD"][len(token) % 2]))
             for at, token in enumerate(sentence.tokens)
         ]
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from making import corpus_of
 from seqeval.metrics import f1_score, precision_score, recall_score
 
-from slf_app.documents.corpus import Corpus, Document, Sentence, Span
-from slf_app.evaluation.gold_set import Exam
+from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
+from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import mentions_of, score, total
 from slf_app.evaluation.significance import paired_bootstrap
@@ -53,6 +53,6 @@ def test_the_bootstrap_tells_a_real_lead_from_chance():
 
 
 def test_gold_edges_give_no_hint_in_text_with_character_spans():
-    sentence = Sentence(("EUR", "USD", "rose"), (0, 3, 7), (Span(0, 1, "X"),))
+    sentence = Sentence(("EUR", "USD", "rose"), (0, 3, 7), (TokenSpan(0, 1, "X"),))
     corpus = Corpus((Document("1", "EURUSD rose", (sentence,)),), tokenised=False)
-    assert Exam(corpus, Tokeniser()).batch.sentence_tokens(0) == ["EURUSD", "rose"]
+    assert GoldSet(corpus, Tokeniser()).batch.sentence_tokens(0) == ["EURUSD", "rose"]

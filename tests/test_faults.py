@@ -23,7 +23,7 @@ from slf_app.raw.shards import RawFile
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
 from slf_app.training.loop import Training
-from slf_app.training.preparation import Facilities
+from slf_app.training.preparation import Resources
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.supervisor import Supervisor
 from slf_app.workspace.runs.worker import work
@@ -129,7 +129,7 @@ def test_a_full_disk_interrupts_a_run_and_spoils_nothing(workspace, launch, monk
 def test_checkpoints_spare_the_fits_of_the_same_run_only(example, cache, tmp_path, monkeypatch):
     def scores(data):
         training = Training(
-            data, TrainOptions(method="slf", rounds=1, folds=0), Facilities(cache, tmp_path)
+            data, TrainOptions(method="slf", rounds=1, folds=0), Resources(cache, tmp_path)
         )
         return [each.f1("test") for each in training.results()]
 
@@ -150,7 +150,7 @@ def _dying_once(marker, task, batch):
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_counts(train, example, tmp_path):
     training, results = train(method="slf", learner="window-net", rounds=0, epochs=1, hidden=8)
-    job, tagger = training.setting.job, results[0].round.tagger
+    job, tagger = training.preparation.job, results[0].round.tagger
     text: RawText = job.raw
     for size in range(50, 58):
         text = text.plus(Batch.of(example.test.sentences[:size]))

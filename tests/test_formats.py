@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from making import corpus_of, phrases
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Corpus, Document, Sentence, Span, spaced_sentence
+from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan, spaced_sentence
 from slf_app.errors import InputError
 from slf_app.formats.reader import read_blocks, read_corpus
 from slf_app.formats.writer import WRITERS, Output, corpus_to_bytes
@@ -212,7 +212,7 @@ def corpora(draw):
     )
     documents = []
     for number in range(draw(st.integers(1, 3))):
-        tokens, spans = ["Start"], [Span(0, 1, "PER")]
+        tokens, spans = ["Start"], [TokenSpan(0, 1, "PER")]
         for run, label in draw(
             st.lists(
                 st.tuples(
@@ -222,7 +222,7 @@ def corpora(draw):
                 max_size=5,
             )
         ):
-            spans += [Span(len(tokens), len(tokens) + len(run), label)] if label else []
+            spans += [TokenSpan(len(tokens), len(tokens) + len(run), label)] if label else []
             tokens += run
         documents.append(
             Document(

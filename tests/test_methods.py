@@ -11,7 +11,7 @@ from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.formats.reader import read_corpus
 from slf_app.methods.selection import most_instructive
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 from slf_app.options.presets import LADDER, PRESETS
 from slf_app.options.reading import ReadOptions
 from slf_app.options.registry import LEARNERS, METHODS
@@ -38,7 +38,7 @@ def test_every_method_and_learner_makes_a_model_that_loads(
     training, results = train(method=method, learner=learner, **QUICK)
     stored.save(model := training.model(results[-1]), tmp_path / "model")
     assert results[-1].f1("test") > 0.4
-    assert stored.load(Model, tmp_path / "model").tag_tokens(
+    assert stored.load(Pipeline, tmp_path / "model").tag_tokens(
         tokens_of(example.test)
     ) == model.tag_tokens(tokens_of(example.test))
 
@@ -235,7 +235,7 @@ def test_review_puts_spoiled_sentences_first(train, example):
         each.spans[1:] if at in spoiled else each.spans
         for at, each in enumerate(example.test.sentences)
     )
-    found = review.suspects(train(Data(corpus), method="supervised")[0].setting.job)
+    found = review.suspects(train(Data(corpus), method="supervised")[0].preparation.job)
     assert (
         len({each.sentence for each in found[: 2 * len(spoiled)]} & set(spoiled))
         > len(spoiled) * 0.6

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from making import corpus_of, sentence_of
 
 from slf_app.documents import edits
-from slf_app.documents.corpus import Span
+from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import InputError
 from slf_app.tokens.schemes import SCHEMES, parse_tag, spans_to_tags, tags_to_spans
 from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
@@ -84,7 +84,7 @@ def test_every_scheme_reads_back(scheme, text):
 def test_splitting_and_joining_undo_each_other():
     sentence = sentence_of("[a b X] c [d Y]")
     first, second = edits.split_at(sentence, 2)
-    assert second.character_spans() == [Span(6, 7, "Y")]
+    assert second.character_spans() == [TokenSpan(6, 7, "Y")]
     assert edits.joined(first, second) == sentence
     with pytest.raises(InputError, match="outside any span"):
         edits.split_at(sentence, 1)
@@ -92,9 +92,9 @@ def test_splitting_and_joining_undo_each_other():
 
 def test_cutting_a_token_keeps_its_offsets():
     sentence = edits.rewritten(
-        sentence_of("😀 anti-Bob"), ["😀", "anti-", "Bob"], [Span(2, 3, "P")]
+        sentence_of("😀 anti-Bob"), ["😀", "anti-", "Bob"], [TokenSpan(2, 3, "P")]
     )
-    assert sentence.character_spans() == [Span(7, 10, "P")]
+    assert sentence.character_spans() == [TokenSpan(7, 10, "P")]
 
 
 def test_a_phrase_occurs_only_as_whole_tokens():

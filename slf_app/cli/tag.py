@@ -31,11 +31,11 @@ def tag(
     from slf_app import stored
     from slf_app.formats.reader import read_blocks
     from slf_app.formats.writer import Output
-    from slf_app.model.pipeline import Model
+    from slf_app.model.pipeline import Pipeline
     from slf_app.model.tag_files import conll_bytes, tagged_documents
 
     flags.check_target(target, source, model_path)
-    model = stored.load(Model, model_path)
+    model = stored.load(Pipeline, model_path)
     if line_breaks:
         tokeniser = model.tokeniser.but(lines_end_sentences=line_breaks == "end")
         model = model.but(tokeniser=tokeniser)
@@ -56,6 +56,6 @@ def tag(
 def card(model_path: Path) -> None:
     """Print a model's card as JSON: its data, options, scores and warnings."""
     from slf_app import stored
-    from slf_app.model.pipeline import Model
+    from slf_app.model.pipeline import Pipeline
 
-    click.echo(stored.load(Model, model_path).card.model_dump_json(indent=2))
+    click.echo(stored.load(Pipeline, model_path).card.model_dump_json(indent=2))

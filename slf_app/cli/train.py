@@ -98,11 +98,11 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
     from slf_app.features.table_files import table_to_csv
     from slf_app.raw.cluster import mapper_for
     from slf_app.training.loop import Training
-    from slf_app.training.preparation import Facilities
+    from slf_app.training.preparation import Resources
 
     with mapper_for(values["scheduler"]) as mapper:
-        facilities = Facilities(user_cache(), values["checkpoints"], mapper)
-        training = Training(_data(values), options, facilities)
+        resources = Resources(user_cache(), values["checkpoints"], mapper)
+        training = Training(_data(values), options, resources)
         for note in training.notes():
             say(note)
         best = _best_round(training)

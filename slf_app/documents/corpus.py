@@ -10,8 +10,17 @@ Task = Literal["spans", "tokens"]
 """Span tagging, or one tag a token. In the second every token is a span of its own."""
 
 
-class Span(NamedTuple):
-    """A labelled stretch: of tokens in a sentence, or of characters in a document."""
+class TokenSpan(NamedTuple):
+    """Labelled tokens of a sentence."""
+
+    start: int
+    end: int
+    label: str
+    confidence: float | None = None
+
+
+class CharacterSpan(NamedTuple):
+    """Labelled characters of a document."""
 
     start: int
     end: int
@@ -24,7 +33,7 @@ class Sentence:
     tokens: tuple[str, ...]
     starts: tuple[int, ...]
     """Where each token starts in the document's text."""
-    spans: tuple[Span, ...] = ()
+    spans: tuple[TokenSpan, ...] = ()
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
@@ -38,9 +47,11 @@ class Sentence:
     def end_of(self, token: int) -> int:
         return self.starts[token] + len(self.tokens[token])
 
-    def character_spans(self) -> list[Span]:
+    def character_spans(self) -> list[CharacterSpan]:
         return [
-            Span(self.starts[span.start], self.end_of(span.end - 1), span.label, span.confidence)
+            CharacterSpan(
+                self.starts[span.start], self.end_of(span.end - 1), span.label, span.confidence
+            )
             for span in self.spans
         ]
 
@@ -53,7 +64,7 @@ class Sentence:
             token + " " * gap for token, gap in zip(self.tokens, self.gaps(), strict=True)
         )
 
-    def phrase(self, span: Span) -> str:
+    def phrase(self, span: TokenSpan) -> str:
         return " ".join(self.tokens[span.start : span.end])
 
 
@@ -63,7 +74,7 @@ class Document:
     text: str
     sentences: tuple[Sentence, ...]
 
-    def character_spans(self) -> list[Span]:
+    def character_spans(self) -> list[CharacterSpan]:
         return [span for sentence in self.sentences for span in sentence.character_spans()]
 
     def excerpt(self, sentences: Sequence[Sentence]) -> "Document":
@@ -134,7 +145,7 @@ class Corpus:
                 documents.append(document.excerpt(kept))
         return replace(self, documents=tuple(documents))
 
-    def with_spans(self, spans: Iterable[Iterable[Span]]) -> "Corpus":
+    def with_spans(self, spans: Iterable[Iterable[TokenSpan]]) -> "Corpus":
         """The same text with other spans, given sentence by sentence."""
         remaining = iter(spans)
         documents = [

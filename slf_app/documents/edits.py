@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
-from slf_app.documents.corpus import Sentence, Span
+from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.errors import InputError
 
 
@@ -43,7 +43,7 @@ def joined(first: Sentence, second: Sentence) -> Sentence:
     )
 
 
-def rewritten(sentence: Sentence, tokens: Sequence[str], spans: Iterable[Span]) -> Sentence:
+def rewritten(sentence: Sentence, tokens: Sequence[str], spans: Iterable[TokenSpan]) -> Sentence:
     """The same characters, cut into these tokens and with these spans."""
     if "".join(tokens) != "".join(sentence.tokens) or not all(tokens):
         raise InputError("This sentence was split or joined in another tab. Look at it again.")
@@ -83,7 +83,7 @@ def occurrences(sentence: Sentence, phrase: str) -> list[tuple[int, int]]:
     return found
 
 
-def overlaid(below: Iterable[Span], above: Sequence[Span]) -> tuple[Span, ...]:
+def overlaid(below: Iterable[TokenSpan], above: Sequence[TokenSpan]) -> tuple[TokenSpan, ...]:
     """All of `above`, and those of `below` that they do not touch."""
     clear = (
         each

@@ -11,7 +11,7 @@ from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.tokeniser import Tokeniser
 
 
-class Exam:
+class GoldSet:
     """Given tokens are kept. Text with character spans is cut afresh, so that the edges of the
     gold spans give no hint."""
 

@@ -3,7 +3,7 @@ vocabulary, best first."""
 
 import numpy as np
 
-from slf_app.features.slf_table import Kind, Tally
+from slf_app.features.slf_table import SlfKind, Tally
 
 _CAUTION = 5  # occurrences added to every word's, so that one lucky sighting tops no list
 _CUE_RARITY = 30  # even a good cue seldom has a span beside it, so it needs more sightings
@@ -18,14 +18,14 @@ def _top(scores: np.ndarray, count: int) -> np.ndarray:
     return rows[np.lexsort((rows, -scores[rows]))]
 
 
-def shares(tally: Tally, kind: Kind, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+def shares(tally: Tally, kind: SlfKind, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     """Unsmoothed, as people would count."""
     counts, chances = tally.class_counts(kind, rows)
     return counts / chances.clip(1).astype(np.float32)[:, None]
 
 
 def strongest(
-    tally: Tally, kind: Kind, label: int, count: int, without: np.ndarray | None = None
+    tally: Tally, kind: SlfKind, label: int, count: int, without: np.ndarray | None = None
 ) -> np.ndarray:
     counts, chances = tally.class_counts(kind)
     scores = counts[:, label] / (chances + _CAUTION * (1 if kind == "word" else _CUE_RARITY))
@@ -50,7 +50,7 @@ def moved_most(before: Tally, after: Tally, count: int) -> np.ndarray:
     )
 
 
-def profiles(tally: Tally, kinds: list[Kind], rows: np.ndarray | slice) -> np.ndarray:
+def profiles(tally: Tally, kinds: list[SlfKind], rows: np.ndarray | slice) -> np.ndarray:
     """Square roots of shares, so that plain distances are Hellinger's."""
     return np.sqrt(
         np.concatenate([shares(tally, kind, rows) for kind in kinds], axis=1), dtype=np.float32

@@ -15,14 +15,14 @@ from slf_app.features.vocabulary import Vocabulary
 from slf_app.stored import IdMatrix, Ids, Stored, require
 from slf_app.tokens.batch import Batch, Spans
 
-Kind = Literal["word", "before", "after", "window"]
+SlfKind = Literal["word", "before", "after", "window"]
 """word: the token is of the class (eq. 4). before: it stands just before a span of the class.
 after: just after one. window: it is in the window of a token of the class (eq. 2)."""
-KINDS: tuple[Kind, ...] = ("word", "before", "after", "window")
+KINDS: tuple[SlfKind, ...] = ("word", "before", "after", "window")
 _ROOT_WEIGHT = 1.5
 
 
-def expand_kinds(names: Iterable[str]) -> list[Kind]:
+def expand_kinds(names: Iterable[str]) -> list[SlfKind]:
     """Boundary SLF is two distributions."""
     wanted = {*names, *(("before", "after") if "boundary" in names else ())}
     return [kind for kind in KINDS if kind in wanted]
@@ -32,7 +32,7 @@ class Layout(Stored):
     """What is counted for one attribute: for each kind, a column for each label and for outside."""
 
     vocabulary: Vocabulary
-    kinds: tuple[Kind, ...]
+    kinds: tuple[SlfKind, ...]
     labels: tuple[str, ...]
     reach: int = 1
     window: int = 5
@@ -119,7 +119,7 @@ class Tally(Stored):
         return self
 
     def class_counts(
-        self, kind: Kind, rows: np.ndarray | slice = slice(None)
+        self, kind: SlfKind, rows: np.ndarray | slice = slice(None)
     ) -> tuple[np.ndarray, np.ndarray]:
         """The counts of each label, and the number of chances that there were."""
         layout, classes = self.layout, len(self.layout.labels) + 1
@@ -130,7 +130,7 @@ class Tally(Stored):
             1 if kind == "word" else layout.reach
         )
 
-    def distribution(self, kind: Kind, smoothing: float) -> np.ndarray:
+    def distribution(self, kind: SlfKind, smoothing: float) -> np.ndarray:
         """Each word's share of each label, under a Beta prior whose mean is the label's share of
         the whole text. The last row, for unknown words, is that mean."""
         counts, chances = self.class_counts(kind)
@@ -141,13 +141,13 @@ class Tally(Stored):
         shares[-1] = prior
         return shares
 
-    def vectors(self, kinds: Sequence[Kind], smoothing: float) -> np.ndarray:
+    def vectors(self, kinds: Sequence[SlfKind], smoothing: float) -> np.ndarray:
         return np.concatenate([self.distribution(kind, smoothing) for kind in kinds], axis=1)
 
-    def lexicon(self, kinds: Sequence[Kind], smoothing: float) -> Lexicon:
+    def lexicon(self, kinds: Sequence[SlfKind], smoothing: float) -> Lexicon:
         return self._lexicon(self.vectors(kinds, smoothing))
 
-    def rooted_lexicon(self, kinds: Sequence[Kind], smoothing: float) -> Lexicon:
+    def rooted_lexicon(self, kinds: Sequence[SlfKind], smoothing: float) -> Lexicon:
         """Most shares are tiny, and their square roots tell them apart. The count says how far
         to trust them."""
         values = _ROOT_WEIGHT * np.sqrt(self.vectors(kinds, smoothing))

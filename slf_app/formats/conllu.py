@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Span
+from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import quote
 from slf_app.formats.conll import METADATA
 from slf_app.formats.grid import Grid, Row
@@ -67,10 +67,10 @@ def _mention_tags(reading: Reading, rows: list[Row], layout: list[str]) -> list[
             match = next((each for each in reversed(opened) if each[0] in wanted), None)
             if match and (closed or closing):
                 opened.remove(match)
-                mentions.append(Span(match[1], position + 1, match[2]))
+                mentions.append(TokenSpan(match[1], position + 1, match[2]))
     for _, position, label in opened:
         reading.note("Mention not closed in its sentence, dropped", rows[position].line, label, 1)
-    kept: list[Span] = []
+    kept: list[TokenSpan] = []
     for span in sorted(mentions, key=lambda span: (span.start - span.end, span.start)):
         if any(span.start < other.end and other.start < span.end for other in kept):
             words = " ".join(row.cells[1] for row in rows[span.start : span.end])

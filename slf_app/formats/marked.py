@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 import regex
 
-from slf_app.documents.corpus import Corpus, Document, Sentence, Span
+from slf_app.documents.corpus import CharacterSpan, Corpus, Document, Sentence, TokenSpan
 from slf_app.errors import quote
 from slf_app.formats.records import Change, Mark, Marked
 from slf_app.options.reading import ReadOptions
@@ -80,7 +80,7 @@ def _verified(document: Marked, changes: list[Change]) -> list[Mark]:
     return marks
 
 
-def _flat_spans(document: Marked, changes: list[Change]) -> list[Span]:
+def _flat_spans(document: Marked, changes: list[Change]) -> list[CharacterSpan]:
     """Trim white space from the edges. Of spans that overlap, the longest stays."""
     text, trimmed = document.text, []
 
@@ -105,9 +105,9 @@ def _flat_spans(document: Marked, changes: list[Change]) -> list[Span]:
         if any(edge and _SMALL_PAIR.match(text, edge - 1) for edge in (start, end)):
             note("Span's edge inside a word, which was cut there; are the offsets right?", mark, 0)
         trimmed.append(Mark(start, end, " ".join(mark.label.split()), mark.where))
-    taken, kept = bytearray(len(text)), set[Span]()
+    taken, kept = bytearray(len(text)), set[CharacterSpan]()
     for mark in sorted(trimmed, key=lambda mark: (mark.start - mark.end, mark.start)):
-        span = Span(mark.start, mark.end, mark.label)
+        span = CharacterSpan(mark.start, mark.end, mark.label)
         if span in kept:
             note("Repeated span, dropped", mark, 1)
         elif taken[mark.start] or taken[mark.end - 1]:  # longer spans came first
@@ -126,7 +126,9 @@ def _token_ranges(document: Document) -> list[tuple[int, int]]:
     ]
 
 
-def fit_to_spans(document: Document, spans: Sequence[Span], whole: bool = False) -> Document:
+def fit_to_spans(
+    document: Document, spans: Sequence[CharacterSpan], whole: bool = False
+) -> Document:
     """Cut tokens and join sentences so that they fit character spans that do not overlap.
 
     With `whole`, each span is one token.
@@ -143,7 +145,7 @@ def fit_to_spans(document: Document, spans: Sequence[Span], whole: bool = False)
         ranges = [(span.start, span.end) for span in spans]
     starts = [start for start, _ in ranges]
     placed = [
-        Span(bisect_left(starts, span.start), bisect_left(starts, span.end), *span[2:])
+        TokenSpan(bisect_left(starts, span.start), bisect_left(starts, span.end), *span[2:])
         for span in spans
     ]
     inside = {position for span in placed for position in range(span.start + 1, span.end)}
@@ -154,7 +156,7 @@ def fit_to_spans(document: Document, spans: Sequence[Span], whole: bool = False)
             tuple(document.text[start:end] for start, end in ranges[first:last]),
             tuple(starts[first:last]),
             tuple(
-                Span(span.start - first, span.end - first, *span[2:])
+                TokenSpan(span.start - first, span.end - first, *span[2:])
                 for span in placed[bisect_left(span_starts, first) : bisect_left(span_starts, last)]
             ),
         )
@@ -163,7 +165,7 @@ def fit_to_spans(document: Document, spans: Sequence[Span], whole: bool = False)
     return Document(document.id, document.text, tuple(sentences))
 
 
-def _best_cut(ids: list[str], texts: list[str], spans: list[list[Span]]) -> list[Document]:
+def _best_cut(ids: list[str], texts: list[str], spans: list[list[CharacterSpan]]) -> list[Document]:
     """Cut as coarsely as lets nearly all spans be found again in text without labels."""
     tokeniser = Tokeniser(lines_end_sentences=lines_end_sentences(texts[:200]))
     tolerated = max(5, 0.03 * sum(map(len, spans)))
@@ -181,7 +183,7 @@ def _best_cut(ids: list[str], texts: list[str], spans: list[list[Span]]) -> list
     return best
 
 
-def _tags_every_word(texts: list[str], spans: list[list[Span]]) -> bool:
+def _tags_every_word(texts: list[str], spans: list[list[CharacterSpan]]) -> bool:
     return sum(map(len, spans)) >= 20 and all(
         "".join(text.split()) == "".join(text[span.start : span.end] for span in found)
         for text, found in zip(texts, spans, strict=True)

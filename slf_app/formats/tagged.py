@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Corpus, Document, Sentence, Span, Task, spaced_sentence
+from slf_app.documents.corpus import Corpus, Document, Sentence, Task, TokenSpan, spaced_sentence
 from slf_app.errors import quote
 from slf_app.formats.records import Change, Tagged, TaggedSentence
 from slf_app.formats.source import Source
@@ -78,7 +78,7 @@ class _Decoder:
             )
             self.scheme = "iob1" if openers["I"] >= openers["B"] else "iob2"
 
-    def spans(self, source: Source, sentence: TaggedSentence) -> list[Span]:
+    def spans(self, source: Source, sentence: TaggedSentence) -> list[TokenSpan]:
         written = sentence.tags or []
 
         def note(kind: str, position: int, lost: int = 0) -> None:
@@ -90,7 +90,7 @@ class _Decoder:
                 position = written.index("")
                 message = f"{quote(sentence.tokens[position])} has no tag. Give every token one."
                 raise source.error(sentence.places[position], message)
-            return [Span(position, position + 1, tag) for position, tag in enumerate(written)]
+            return [TokenSpan(position, position + 1, tag) for position, tag in enumerate(written)]
         tags = [self.parsed[tag] for tag in written]
         for position, tag in enumerate(tags):
             if written[position] in BLANK_TAGS:
@@ -105,7 +105,9 @@ class _Decoder:
         return spans
 
 
-def _sentence(source: Source, row: TaggedSentence, spans: list[Span], note: Callable) -> Sentence:
+def _sentence(
+    source: Source, row: TaggedSentence, spans: list[TokenSpan], note: Callable
+) -> Sentence:
     """White space in a token becomes one space, and a token of nothing else is dropped."""
     tokens = [token if token.isalnum() else " ".join(token.split()) for token in row.tokens]
     for position, token in enumerate(tokens):
@@ -121,7 +123,9 @@ def _sentence(source: Source, row: TaggedSentence, spans: list[Span], note: Call
             place = source.place(row.places[position])
             note(Change("Empty token, dropped", place, "", int(position in emptied)))
         spans = [
-            Span(moved[s.start], moved[s.end], s.label) for s in spans if s.start not in emptied
+            TokenSpan(moved[s.start], moved[s.end], s.label)
+            for s in spans
+            if s.start not in emptied
         ]
         columns = {
             name: tuple(value for value, token in zip(values, tokens, strict=True) if token)
@@ -143,7 +147,7 @@ def _split_at_stops(whole: Sentence) -> Iterator[Sentence]:
         spans = []
         while remaining and remaining[-1].start < last:
             span = remaining.pop()
-            spans.append(Span(span.start - first, span.end - first, span.label))
+            spans.append(TokenSpan(span.start - first, span.end - first, span.label))
         columns = {name: values[first:last] for name, values in whole.columns.items()}
         yield Sentence(whole.tokens[first:last], (), tuple(spans), columns)
 

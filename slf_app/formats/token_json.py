@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from slf_app.documents.corpus import Document, Span, Task
+from slf_app.documents.corpus import Document, Task, TokenSpan
 from slf_app.errors import quote
 from slf_app.formats.conll import written_tags
 from slf_app.formats.json_records import first_objects, json_line, key_among, records
@@ -84,7 +84,7 @@ def read(reading: Reading) -> Iterator[Tagged]:
     yield document
 
 
-def _span_record(span: Span) -> dict[str, object]:
+def _span_record(span: TokenSpan) -> dict[str, object]:
     return {**span._asdict(), "confidence": round(span.confidence or 0, 4)}
 
 

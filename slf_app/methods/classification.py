@@ -11,7 +11,7 @@ import numpy as np
 from slf_app.errors import InputError
 from slf_app.evaluation.scores import Scores
 from slf_app.features.instances import span_rows
-from slf_app.learners.instances.classifier import Classifier, Kind
+from slf_app.learners.instances.classifier import Classifier, ClassifierKind
 from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
@@ -20,24 +20,24 @@ from slf_app.tokens.batch import Batch, Spans
 _NO_LABEL = -1
 
 
-class _Lesson(NamedTuple):
+class _PseudoLabels(NamedTuple):
     """Labels for a pool's spans, the voters who give them, and those who learn them."""
 
     labels: np.ndarray
-    teachers: list[int]
-    pupils: list[int]
+    sources: list[int]
+    recipients: list[int]
 
     def confidences(self, beliefs: np.ndarray) -> np.ndarray:
         spans = np.arange(len(self.labels))
-        return beliefs[self.teachers][:, spans, self.labels].mean(axis=0)
+        return beliefs[self.sources][:, spans, self.labels].mean(axis=0)
 
-    def backers(self, span: int, beliefs: np.ndarray, kinds: Sequence[Kind]) -> str:
+    def backers(self, span: int, beliefs: np.ndarray, kinds: Sequence[ClassifierKind]) -> str:
         votes = beliefs[:, span].argmax(axis=1)
-        return ", ".join(kinds[each] for each in self.teachers if votes[each] == self.labels[span])
+        return ", ".join(kinds[each] for each in self.sources if votes[each] == self.labels[span])
 
 
 def co_train(
-    job: Job, detections: Iterator[Round | None], kinds: Sequence[Kind], voting: str
+    job: Job, detections: Iterator[Round | None], kinds: Sequence[ClassifierKind], voting: str
 ) -> Iterator[Round]:
     """The first two kinds are the pair, and a third is the outside voter. Each round goes with the
     next round of detection."""
@@ -55,12 +55,12 @@ def co_train(
         new = unseen(rows, voters[0].rows)
         places = _places(shares, options.span_growth, number)
         additions = []
-        for lesson in _lessons(beliefs.argmax(axis=2), voting):
-            taught = replace(spans, labels=lesson.labels, confidences=lesson.confidences(beliefs))
-            chosen = first_of_each(_ranked(job, taught, new, rng), lesson.labels, places)
-            for pupil in lesson.pupils:
-                voters[pupil] = voters[pupil].plus(rows[chosen], lesson.labels[chosen])
-            backers = [lesson.backers(span, beliefs, kinds) for span in chosen]
+        for guessed in _pseudo_labels(beliefs.argmax(axis=2), voting):
+            taught = replace(spans, labels=guessed.labels, confidences=guessed.confidences(beliefs))
+            chosen = first_of_each(_ranked(job, taught, new, rng), guessed.labels, places)
+            for recipient in guessed.recipients:
+                voters[recipient] = voters[recipient].plus(rows[chosen], guessed.labels[chosen])
+            backers = [guessed.backers(span, beliefs, kinds) for span in chosen]
             additions += job.additions("classification", pool, taught.take(chosen), backers)
 
 
@@ -76,15 +76,15 @@ def _ranked(job: Job, spans: Spans, among: np.ndarray, rng: np.random.Generator)
     return among[np.argsort(-spans.confidences[among], kind="stable")]
 
 
-def _lessons(votes: np.ndarray, voting: str) -> list[_Lesson]:
+def _pseudo_labels(votes: np.ndarray, voting: str) -> list[_PseudoLabels]:
     if voting == "crossed":
-        return [_Lesson(votes[0], [0], [1]), _Lesson(votes[1], [1], [0])]
+        return [_PseudoLabels(votes[0], [0], [1]), _PseudoLabels(votes[1], [1], [0])]
     labels = np.where(votes[0] == votes[1], votes[0], _NO_LABEL)
     if voting == "voted":
         settled = (labels == _NO_LABEL) & (votes[:2] == votes[2]).any(axis=0)
         labels = np.where(settled, votes[2], labels)
     everyone = list(range(len(votes)))
-    return [_Lesson(labels, everyone, everyone)]
+    return [_PseudoLabels(labels, everyone, everyone)]
 
 
 def _seed_spans(job: Job, count: int, rng: np.random.Generator) -> Spans:
@@ -98,7 +98,9 @@ def _seed_spans(job: Job, count: int, rng: np.random.Generator) -> Spans:
     return spans.take(np.sort(first_of_each(order, spans.labels, wanted)))
 
 
-def _seeded(job: Job, kinds: Sequence[Kind], rng: np.random.Generator) -> list[Classifier]:
+def _seeded(
+    job: Job, kinds: Sequence[ClassifierKind], rng: np.random.Generator
+) -> list[Classifier]:
     spans, classes = job.labelled.spans, len(job.tag_set.labels)
     if not len(spans):
         raise InputError("There are too few labelled spans to start co-training from. Label more.")

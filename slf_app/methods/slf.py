@@ -9,7 +9,7 @@ import numpy as np
 from slf_app.errors import InputError, quote
 from slf_app.features.clustering import cluster
 from slf_app.features.lexicon import COLUMN, Lexicon
-from slf_app.features.slf_table import KINDS, Kind, Layout, Table, Tally, add_up, expand_kinds
+from slf_app.features.slf_table import KINDS, Layout, SlfKind, Table, Tally, add_up, expand_kinds
 from slf_app.features.spelling import ATTRIBUTES
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import Tagger
@@ -87,7 +87,7 @@ def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexico
     """The lexicons that the tagger is to read, and the table with any clusters noted in it."""
     kinds, smoothing = expand_kinds(options.slf_kinds), options.smoothing
 
-    def lexicon(tally: Tally, wanted: Sequence[Kind]) -> Lexicon:
+    def lexicon(tally: Tally, wanted: Sequence[SlfKind]) -> Lexicon:
         if options.slf_values == "shares":
             return tally.lexicon(wanted, smoothing)
         return tally.rooted_lexicon(wanted, smoothing)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice, repeat
 
-from slf_app.learners.instances.classifier import Kind
+from slf_app.learners.instances.classifier import ClassifierKind
 from slf_app.methods.classification import co_train
 from slf_app.methods.detection import self_train
 from slf_app.methods.job import Job, Round
@@ -13,7 +13,7 @@ ITERATIONS = 40
 
 def run(job: Job) -> Iterator[Round]:
     job.require_raw("The two-stage method")
-    kinds: list[Kind] = ["nearest neighbour", "decision tree", "HMM"]
+    kinds: list[ClassifierKind] = ["nearest neighbour", "decision tree", "HMM"]
     detections = repeat(None) if job.tag_set.task == "tokens" else self_train(job)
     rounds = co_train(
         job, detections, kinds if job.options.voting == "voted" else kinds[:2], job.options.voting

@@ -45,11 +45,15 @@ def fill_columns(fillers: Sequence[Filler], batch: Batch) -> Batch:
     return replace(batch, columns={**batch.columns, **filled}) if filled else batch
 
 
-class Model(Stored):
+class Pipeline(Stored):
     tokeniser: Tokeniser
     fillers: tuple[Filler, ...] = ()
     tagger: AnyTagger
     card: Card = Card()
+
+    @classmethod
+    def stored_name(cls) -> str:
+        return "Model"
 
     @model_validator(mode="after")
     def _can_fill_its_columns(self) -> Self:

@@ -13,7 +13,7 @@ from slf_app.compute.ragged import lengths_to_bounds
 from slf_app.compute.threads import parallel_stream
 from slf_app.documents.corpus import Document
 from slf_app.formats.reader import Block
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch
 
 R = TypeVar("R")
@@ -25,14 +25,14 @@ def _stream(function: Callable[[Block], R], blocks: Iterator[Block]) -> Iterator
         progress.report("Tagging", share, 1)
 
 
-def _tag_block(model: Model, confidence: bool, block: Block) -> list[Document]:
+def _tag_block(model: Pipeline, confidence: bool, block: Block) -> list[Document]:
     if block.tokenised:
         return list(model.tag_corpus(block.tokenised, confidence).documents)
     return model.tag_texts(block.ids, block.texts, confidence)
 
 
 def tagged_documents(
-    model: Model, blocks: Iterator[Block], confidence: bool = True
+    model: Pipeline, blocks: Iterator[Block], confidence: bool = True
 ) -> Iterator[Document]:
     return chain.from_iterable(_stream(partial(_tag_block, model, confidence), blocks))
 
@@ -54,7 +54,7 @@ def _join_rows(
     return joined
 
 
-def _conll_block(model: Model, block: Block) -> np.ndarray:
+def _conll_block(model: Pipeline, block: Block) -> np.ndarray:
     if block.tokenised:
         batch = Batch.of(block.tokenised.sentences, model.tagger.columns)
     else:
@@ -73,6 +73,6 @@ def _conll_block(model: Model, block: Block) -> np.ndarray:
     )
 
 
-def conll_bytes(model: Model, blocks: Iterator[Block]) -> Iterator[np.ndarray]:
+def conll_bytes(model: Pipeline, blocks: Iterator[Block]) -> Iterator[np.ndarray]:
     """What the CoNLL writer gives with IOB2, without making an object for each token."""
     return _stream(partial(_conll_block, model), blocks)

@@ -7,7 +7,7 @@ import numpy as np
 
 from slf_app.compute.keys import distinct, string_keys
 from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
-from slf_app.documents.corpus import Corpus, Sentence, Span
+from slf_app.documents.corpus import Corpus, Sentence, TokenSpan
 from slf_app.tokens.words import Words, text_to_chars
 
 
@@ -138,11 +138,11 @@ class Spans:
         labels[positions_of(self.starts, self.ends)] = self.labels.repeat(self.ends - self.starts)
         return labels
 
-    def by_sentence(self, batch: Batch, labels: Sequence[str]) -> list[list[Span]]:
+    def by_sentence(self, batch: Batch, labels: Sequence[str]) -> list[list[TokenSpan]]:
         sentences = batch.sentence_of(self.starts)
         firsts = batch.bounds[sentences]
         confidences = [None] * len(self) if self.confidences is None else self.confidences.tolist()
-        grouped: list[list[Span]] = [[] for _ in range(len(batch))]
+        grouped: list[list[TokenSpan]] = [[] for _ in range(len(batch))]
         for sentence, start, end, label, confidence in zip(
             sentences.tolist(),
             (self.starts - firsts).tolist(),
@@ -151,7 +151,7 @@ class Spans:
             confidences,
             strict=True,
         ):
-            grouped[sentence].append(Span(start, end, labels[label], confidence))
+            grouped[sentence].append(TokenSpan(start, end, labels[label], confidence))
         return grouped
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from slf_app.documents.corpus import Span
+from slf_app.documents.corpus import TokenSpan
 
 OUTSIDE = "O"
 UNNAMED = "ENTITY"
@@ -43,20 +43,20 @@ def continues(before: Tag, tag: Tag) -> bool:
     )
 
 
-def tags_to_spans(tags: Sequence[Tag]) -> list[Span]:
+def tags_to_spans(tags: Sequence[Tag]) -> list[TokenSpan]:
     """Decode any scheme. A tag that cannot continue the span before it starts a new one."""
-    spans: list[Span] = []
+    spans: list[TokenSpan] = []
     for position, tag in enumerate(tags):
         if tag.role == OUTSIDE:
             continue
         if position and continues(tags[position - 1], tag):
-            spans[-1] = Span(spans[-1].start, position + 1, tag.label)
+            spans[-1] = TokenSpan(spans[-1].start, position + 1, tag.label)
         else:
-            spans.append(Span(position, position + 1, tag.label))
+            spans.append(TokenSpan(position, position + 1, tag.label))
     return spans
 
 
-def ill_formed_edges(tags: Sequence[Tag], spans: Iterable[Span], scheme: str) -> Iterator[int]:
+def ill_formed_edges(tags: Sequence[Tag], spans: Iterable[TokenSpan], scheme: str) -> Iterator[int]:
     """The positions where a decoded span is not opened or closed as `scheme` demands."""
     openers, closers = {"iob1": ("BI", "BI"), "ioe": ("IE", "IE"), "iob2": ("B", "BI")}.get(
         scheme, ("BS", "ES")
@@ -68,7 +68,7 @@ def ill_formed_edges(tags: Sequence[Tag], spans: Iterable[Span], scheme: str) ->
             yield span.end - 1
 
 
-def spans_to_tags(spans: Iterable[Span], length: int, scheme: str = "iob2") -> list[str]:
+def spans_to_tags(spans: Iterable[TokenSpan], length: int, scheme: str = "iob2") -> list[str]:
     first, inner, last, only = tuple(SCHEMES[scheme])
     tags = [OUTSIDE] * length
     for start, end, label, _ in spans:

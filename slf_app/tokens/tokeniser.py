@@ -15,7 +15,7 @@ import regex
 from slf_app.compute.kernel import kernel
 from slf_app.compute.keys import absorb, position_of, seed_of
 from slf_app.compute.ragged import lengths_to_bounds
-from slf_app.documents.corpus import Document, Sentence, Span
+from slf_app.documents.corpus import Document, Sentence, TokenSpan
 from slf_app.stored import Stored
 from slf_app.tokens.batch import Batch, Column
 from slf_app.tokens.sentence_ends import (
@@ -173,7 +173,7 @@ class Tokenised:
     """The first sentence of each text, and last the number of sentences."""
 
     def documents(
-        self, ids: Sequence[str], texts: Sequence[str], spans: Sequence[Sequence[Span]] = ()
+        self, ids: Sequence[str], texts: Sequence[str], spans: Sequence[Sequence[TokenSpan]] = ()
     ) -> list[Document]:
         words = self.batch.words
         tokens = tuple(map(words.types.strings.__getitem__, words.ids.tolist()))

@@ -16,17 +16,18 @@ from threadpoolctl import threadpool_limits
 from slf_app import __version__
 from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Corpus
-from slf_app.evaluation.gold_set import Exam
+from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import Counts, Mention, Scores, added, f1_of, score, total
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Round
 from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 from slf_app.options.registry import METHODS
 from slf_app.options.training import TrainOptions
-from slf_app.training.preparation import Data, Facilities, set_up
+from slf_app.training.preparation import Data, Resources, prepare_run
 
-HELD_OUT, TEST = "held-out", "test"
+VALIDATION, TEST = "held-out", "test"
+"""As cards and workspaces store them. Validation is on the dev set, or else on folds."""
 CAUTIONS = [step / 4 for step in range(-8, 13)]
 MAIN = "model"
 """The series of the whole model. Methods may add series for their parts."""
@@ -59,34 +60,40 @@ class Result:
 
 
 class Training:
-    def __init__(self, data: Data, options: TrainOptions, facilities: Facilities) -> None:
+    def __init__(self, data: Data, options: TrainOptions, resources: Resources) -> None:
         self._started, self.data, self.options = time.monotonic(), data, options
         with threadpool_limits(1):
-            self.setting = set_up(data, options, facilities)
-        # Each split's exams, with the number of the chain of rounds that sits each.
-        self._exams = {split: [(0, exam)] for split, exam in self.setting.exams.items()}
-        if self.setting.folds:
-            self._exams[HELD_OUT] = list(enumerate((exam for _, exam in self.setting.folds), 1))
+            self.preparation = prepare_run(data, options, resources)
+        # Each split's gold_sets, with the number of the chain of rounds that is scored on each.
+        self._gold_sets = {
+            split: [(0, gold_set)] for split, gold_set in self.preparation.gold_sets.items()
+        }
+        if self.preparation.folds:
+            self._gold_sets[VALIDATION] = list(
+                enumerate((gold_set for _, gold_set in self.preparation.folds), 1)
+            )
 
     @cached_property
     def scored_corpora(self) -> dict[str, Corpus]:
         """The sentences that each split's predictions are for."""
         return {
             split: Corpus(
-                tuple(document for _, exam in exams for document in exam.corpus.documents),
+                tuple(
+                    document for _, gold_set in gold_sets for document in gold_set.corpus.documents
+                ),
                 self.data.train.task,
-                exams[0][1].corpus.tokenised,
+                gold_sets[0][1].corpus.tokenised,
             )
-            for split, exams in self._exams.items()
+            for split, gold_sets in self._gold_sets.items()
         }
 
     def notes(self) -> Iterator[str]:
         """What the user should know about how the data was used."""
-        job = self.setting.job
-        if self.setting.left_out:
+        job = self.preparation.job
+        if self.preparation.left_out:
             yield (
                 "Raw sentences left out, since they are dev or test sentences: "
-                f"{self.setting.left_out:,}."
+                f"{self.preparation.left_out:,}."
             )
         if self.options.transductive:
             yield TRANSDUCTIVE_WARNING
@@ -94,33 +101,37 @@ class Training:
             yield "The supervised method does not read the raw text."
         if self.options.method == "recommended" and not job.raw.shards:
             yield "There is no raw text, so only the labels are learned from. Raw text helps a lot."
-        if HELD_OUT not in self._exams:
+        if VALIDATION not in self._gold_sets:
             yield "Nothing is held out for scoring, so the last round is kept."
 
-    def _sit(self, exam: Exam, current: Round) -> tuple[list[Mention], dict[str, Scores]]:
-        labels = self.setting.job.tag_set.labels
-        found = exam.mentions(current.tagger.find(exam.batch), labels)
-        series = {MAIN: score(exam.gold, found)}
+    def _score_on(
+        self, gold_set: GoldSet, current: Round
+    ) -> tuple[list[Mention], dict[str, Scores]]:
+        labels = self.preparation.job.tag_set.labels
+        found = gold_set.mentions(current.tagger.find(gold_set.batch), labels)
+        series = {MAIN: score(gold_set.gold, found)}
         for name, probe in current.probes.items():
-            gold = exam.gold_tokens(labels)
+            gold = gold_set.gold_tokens(labels)
             series[name] = probe(gold.batch, gold.spans)
         return found, series
 
     def _score(
         self, rounds: list[Round]
     ) -> tuple[dict[str, dict[str, Scores]], dict[str, list[Mention]]]:
-        sittings = [
-            (exam, rounds[chain]) for exams in self._exams.values() for chain, exam in exams
+        pairs = [
+            (gold_set, rounds[chain])
+            for gold_sets in self._gold_sets.values()
+            for chain, gold_set in gold_sets
         ]
-        outcomes = iter(parallel_map(lambda sitting: self._sit(*sitting), sittings))
+        outcomes = iter(parallel_map(lambda pair: self._score_on(*pair), pairs))
         series, predictions = {}, {}
-        for split, exams in self._exams.items():
+        for split, gold_sets in self._gold_sets.items():
             parts, mentions, first = [], list[Mention](), 0
-            for (_, exam), (found, scores) in zip(exams, outcomes, strict=False):
+            for (_, gold_set), (found, scores) in zip(gold_sets, outcomes, strict=False):
                 mentions += (
                     [Mention(first + each[0], *each[1:]) for each in found] if first else found
                 )
-                first += len(exam.corpus.documents)
+                first += len(gold_set.corpus.documents)
                 parts.append(scores)
             series[split] = {name: added(part[name] for part in parts) for name in parts[0]}
             predictions[split] = mentions
@@ -128,7 +139,7 @@ class Training:
 
     def results(self) -> Iterator[Result]:
         method = pkgutil.resolve_name(METHODS[self.options.method].target)
-        jobs = [self.setting.job, *(job for job, _ in self.setting.folds)]
+        jobs = [self.preparation.job, *(job for job, _ in self.preparation.folds)]
         chains: list[Iterator[Round]] = [method(job) for job in jobs]
         stops_early = self.options.relevant().get("stop_early", False)
         best, number, rounds = -1.0, 0, list[Round]()
@@ -140,9 +151,9 @@ class Training:
                 # A fold may run out of data a round early, and then stands still.
                 rounds = [new or rounds[chain] for chain, new in enumerate(latest)]
                 series, predictions = self._score(rounds)
-            held_out = f1_of(series[HELD_OUT][MAIN]) if HELD_OUT in series else float(number)
+            held_out = f1_of(series[VALIDATION][MAIN]) if VALIDATION in series else float(number)
             is_best, best = held_out > best, max(best, held_out)
-            tokens = rounds[0].labelled_tokens or self.setting.job.labelled.batch.token_count
+            tokens = rounds[0].labelled_tokens or self.preparation.job.labelled.batch.token_count
             seconds = time.monotonic() - self._started
             yield Result(number, rounds, series, predictions, tokens, seconds, is_best)
             if stops_early and not is_best and not rounds[0].preparatory:
@@ -152,22 +163,24 @@ class Training:
     def trade_off(self, result: Result) -> dict[float, Counts]:
         """Held-out counts at each step from more recall to more precision, where
         there is a choice."""
-        tag_set = self.setting.job.tag_set
+        tag_set = self.preparation.job.tag_set
         curve: dict[float, list[Counts]] = {}
-        for chain, exam in self._exams.get(HELD_OUT, ()) if tag_set.task == "spans" else ():
+        for chain, gold_set in (
+            self._gold_sets.get(VALIDATION, ()) if tag_set.task == "spans" else ()
+        ):
             tagger = result.rounds[chain].tagger
             if isinstance(tagger, SequenceTagger):
-                lattice = tagger.lattice(exam.batch)
+                lattice = tagger.lattice(gold_set.batch)
                 for caution in CAUTIONS:
                     tags = lattice.best_tags(tagger.but(caution=caution).path_scores)
-                    found = exam.mentions(
-                        tagger.tag_set.decode(tags, exam.batch.bounds), tag_set.labels
+                    found = gold_set.mentions(
+                        tagger.tag_set.decode(tags, gold_set.batch.bounds), tag_set.labels
                     )
-                    curve.setdefault(caution, []).extend(score(exam.gold, found).values())
+                    curve.setdefault(caution, []).extend(score(gold_set.gold, found).values())
         return {caution: total(counts) for caution, counts in curve.items()}
 
-    def model(self, result: Result) -> Model:
-        setting, job = self.setting, self.setting.job
+    def model(self, result: Result) -> Pipeline:
+        preparation, job = self.preparation, self.preparation.job
         totals = {split: total(series[MAIN].values()) for split, series in result.series.items()}
         card = {
             "workbench_version": __version__,
@@ -177,7 +190,7 @@ class Training:
                 "labelled sentences": len(job.labelled.batch),
                 "labelled tokens": result.labelled_tokens,
                 "raw tokens": job.raw.token_count,
-                "raw sentences left out": setting.left_out,
+                "raw sentences left out": preparation.left_out,
             },
             "options": {
                 name: list(each) if isinstance(each, tuple) else each
@@ -190,10 +203,10 @@ class Training:
             },
             "warnings": (RAW_WORDS_WARNING, *[TRANSDUCTIVE_WARNING] * self.options.transductive),
         }
-        return Model.model_validate(
+        return Pipeline.model_validate(
             {
-                "tokeniser": setting.tokeniser,
-                "fillers": setting.fillers,
+                "tokeniser": preparation.tokeniser,
+                "fillers": preparation.fillers,
                 "tagger": result.round.tagger,
                 "card": Card.model_validate(card),
             }

@@ -13,7 +13,7 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import assign_parts, budget, sampling_units
 from slf_app.errors import InputError, quote
-from slf_app.evaluation.gold_set import Exam
+from slf_app.evaluation.gold_set import GoldSet
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import Lexicon
@@ -58,7 +58,7 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Facilities:
+class Resources:
     """Where a run keeps and computes things. None of it changes a result."""
 
     cache: Path
@@ -67,10 +67,10 @@ class Facilities:
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Preparation:
     job: Job
-    folds: list[tuple[Job, Exam]]
-    exams: dict[str, Exam]
+    folds: list[tuple[Job, GoldSet]]
+    gold_sets: dict[str, GoldSet]
     """The dev and test sets, where there are any."""
     tokeniser: Tokeniser
     fillers: tuple[Filler, ...]
@@ -160,8 +160,12 @@ def fold_numbers(units: np.ndarray) -> np.ndarray:
 
 
 def _folds(
-    job: Job, train: Corpus, count: int, examine: Callable[[Corpus], Exam], folder: Path | None
-) -> list[tuple[Job, Exam]]:
+    job: Job,
+    train: Corpus,
+    count: int,
+    as_gold_set: Callable[[Corpus], GoldSet],
+    folder: Path | None,
+) -> list[tuple[Job, GoldSet]]:
     parts, folds = fold_numbers(job.units), []
     for part in range(count):
         kept, held = np.flatnonzero(parts != part), np.flatnonzero(parts == part)
@@ -173,7 +177,7 @@ def _folds(
             checkpoints=Checkpoints(folder, part + 1),
         )
         if len(held):
-            folds.append((fold, examine(train.select(held.tolist()))))
+            folds.append((fold, as_gold_set(train.select(held.tolist()))))
     return folds
 
 
@@ -183,20 +187,20 @@ def _identity(data: Data, features: Features, raw: RawText, options: TrainOption
     return digest(__version__, corpora, data.triggers, stored.to_bytes(features), raw.key, options)
 
 
-def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting:
+def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Preparation:
     _check(data, options)
     train, rest = budget(data.train, options.sentences or len(data.train.sentences), options.seed)
     labels = tuple(data.train.labels)
     tag_set = TagSet.model_validate({"labels": labels, "scheme": _scheme(data.train, options)})
     tokeniser = infer_tokeniser(data.train.sentences)
     tokeniser = tokeniser.but(splits=options.tokens or tokeniser.splits)
-    texts = _stored_texts(data, options, tokeniser, facilities.cache)
+    texts = _stored_texts(data, options, tokeniser, resources.cache)
     tokeniser = tokeniser.but(lines_end_sentences=_line_ends(train, texts, options))
 
     columns = tuple(train.column_names) if options.features == "all" else ()
     fillers = _fillers(train, columns)
     prepare = partial(fill_columns, fillers)
-    raw = replace(RawText.of(texts, facilities.cache), prepare=prepare, mapper=facilities.mapper)
+    raw = replace(RawText.of(texts, resources.cache), prepare=prepare, mapper=resources.mapper)
     hidden = Labelled.of(rest, labels) if rest.sentences and options.reads_raw_text else None
     raw = raw.plus(hidden.batch) if hidden else raw
     raw = raw.first(options.raw_tokens or raw.token_count)
@@ -204,8 +208,8 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
     clean = raw.without(
         [each for corpus in scored.values() for each in corpus.sentences], tokeniser
     )
-    examine = partial(Exam, tokeniser=tokeniser, prepare=prepare)
-    exams = {name: examine(corpus) for name, corpus in scored.items()}
+    as_gold_set = partial(GoldSet, tokeniser=tokeniser, prepare=prepare)
+    gold_sets = {name: as_gold_set(corpus) for name, corpus in scored.items()}
 
     def word_lists(lists: WordLists) -> tuple[Gazetteer, ...]:
         return tuple(Gazetteer.of(name, entries, tokeniser) for name, entries in lists.items())
@@ -219,7 +223,7 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
             "lexicons": (data.table,) if data.table else (),
         }
     )
-    checkpoints = facilities.checkpoints and facilities.checkpoints / _identity(
+    checkpoints = resources.checkpoints and resources.checkpoints / _identity(
         data, features, clean, options
     )
     job = Job(
@@ -229,10 +233,12 @@ def set_up(data: Data, options: TrainOptions, facilities: Facilities) -> Setting
         features=features,
         raw=clean,
         options=options,
-        counted_text=clean.only(exams["test"].batch) if options.transductive else clean,
+        counted_text=clean.only(gold_sets["test"].batch) if options.transductive else clean,
         hidden=HiddenLabels(hidden),
         triggers=word_lists(data.triggers),
         checkpoints=Checkpoints(checkpoints),
     )
-    folds = _folds(job, train, _fold_count(train, data, options), examine, checkpoints)
-    return Setting(job, folds, exams, tokeniser, fillers, raw.sentence_count - clean.sentence_count)
+    folds = _folds(job, train, _fold_count(train, data, options), as_gold_set, checkpoints)
+    return Preparation(
+        job, folds, gold_sets, tokeniser, fillers, raw.sentence_count - clean.sentence_count
+    )

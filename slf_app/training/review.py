@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.compute.threads import parallel_map
-from slf_app.documents.corpus import Sentence, Span
+from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.methods.job import Job
 from slf_app.training.preparation import fold_numbers
 
@@ -22,18 +22,20 @@ _EDGE_DISCOUNT, _MISS_DISCOUNT = 2, 3
 class Suspect(NamedTuple):
     sentence: int
     suspicion: float
-    predicted: list[Span]
+    predicted: list[TokenSpan]
 
 
-def _disputes(gold: list[Span], predicted: list[Span], agreement: np.ndarray) -> Iterator[float]:
+def _disputes(
+    gold: list[TokenSpan], predicted: list[TokenSpan], agreement: np.ndarray
+) -> Iterator[float]:
     """For each, the log odds of the model's reading against the labels', weighted by how sure the
     model is. `agreement` is the probability that it gives each token's label."""
     marked = {span[:2]: span.label for span in gold}
 
-    def touches(span: Span, others: list[Span]) -> bool:
+    def touches(span: TokenSpan, others: list[TokenSpan]) -> bool:
         return any(each.start < span.end and span.start < each.end for each in others)
 
-    def odds(span: Span, sureness: float) -> float:
+    def odds(span: TokenSpan, sureness: float) -> float:
         return float(
             np.log((sureness + 1e-4) ** 3 / (agreement[span.start : span.end].mean() + 1e-4))
         )

@@ -12,13 +12,17 @@ from slf_app.options.training import TrainOptions
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji codes and arrows even in escaped text. A word joiner hides them.
-_LURES = re.compile(r"(?<=www)(?=\.)|(?<=:)(?=[\w/+-])|(?=@)|(?<=[<>~-])(?=[->=])", re.IGNORECASE)
+_AUTOMATIC_MARKUP = re.compile(
+    r"(?<=www)(?=\.)|(?<=:)(?=[\w/+-])|(?=@)|(?<=[<>~-])(?=[->=])", re.IGNORECASE
+)
 _FLAG = re.compile(r" \(--[\w-]+ [A-Z]+\)|--([\w-]+)( OLD=NEW)?")
 
 
 def plain(text: object) -> str:
     """Markdown that shows as exactly this text."""
-    return _PUNCTUATION.sub(r"\\\g<0>", _LURES.sub("\u2060", " ".join(str(text).split())))
+    return _PUNCTUATION.sub(
+        r"\\\g<0>", _AUTOMATIC_MARKUP.sub("\u2060", " ".join(str(text).split()))
+    )
 
 
 def without_flags(message: str) -> str:

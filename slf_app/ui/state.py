@@ -11,7 +11,7 @@ from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget, sampling_units
 from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 from slf_app.raw import concordance
 from slf_app.tokens.batch import Batch
 from slf_app.training.preparation import fold_numbers
@@ -58,7 +58,7 @@ BY_KEPT_ROUND: Any = {Run: lambda run: (run.id, run.kept, run.caution)}
 
 
 @st.cache_resource(show_spinner=False, max_entries=3, hash_funcs=BY_KEPT_ROUND)
-def model(run: Run) -> Model:
+def model(run: Run) -> Pipeline:
     return workspace().runs.model(run)
 
 

@@ -18,7 +18,7 @@ from slf_app.raw.shards import RawFile
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import pack_corpus, parsed, unpack_corpus
 
-Kind = Literal["labelled", "raw", "lists", "table"]
+EntryKind = Literal["labelled", "raw", "lists", "table"]
 _LONGEST_NAME = 120
 
 
@@ -33,7 +33,7 @@ class About(BaseModel):
 class Entry(NamedTuple):
     id: int
     name: str
-    kind: Kind
+    kind: EntryKind
     about: About
     revision: int
     is_project: bool
@@ -71,7 +71,7 @@ def tidy_name(name: str) -> str:
     return tidy[:_LONGEST_NAME]
 
 
-def insert_entry(connection: sqlite3.Connection, name: str, kind: Kind, about: About) -> int:
+def insert_entry(connection: sqlite3.Connection, name: str, kind: EntryKind, about: About) -> int:
     """A name that is taken gets a number."""
     name, taken = (
         tidy_name(name),
@@ -104,7 +104,7 @@ class Corpora:
     def __init__(self, database: Database, folder: Path) -> None:
         self._database, self._folder = database, folder
 
-    def all(self, kind: Kind | None = None) -> list[Entry]:
+    def all(self, kind: EntryKind | None = None) -> list[Entry]:
         entries = map(_entry, self._database.rows("SELECT * FROM corpora ORDER BY id"))
         return [each for each in entries if kind in (None, each.kind)]
 
@@ -121,7 +121,9 @@ class Corpora:
                 insert_version(connection, corpus_id, 0, corpus)
         return ids
 
-    def add_file(self, name: str, kind: Kind, file: RawFile, copy: bool, credit: str = "") -> int:
+    def add_file(
+        self, name: str, kind: EntryKind, file: RawFile, copy: bool, credit: str = ""
+    ) -> int:
         path, home = file.path.resolve(), self._folder / "files" / uuid.uuid4().hex
         size = sum(each.stat().st_size for each in [path, *path.rglob("*")] if each.is_file())
         try:

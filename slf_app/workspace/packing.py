@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from slf_app.documents.corpus import Corpus, Document, Sentence, Span
+from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
 from slf_app.errors import InputError
 from slf_app.formats.reader import collection_paused
 
@@ -52,7 +52,9 @@ def json_to_sentence(value: list[Any]) -> Sentence:
     ):
         raise InputError(_DAMAGED)
     columns = {name: tuple(values) for name, values in columns.items()}
-    return Sentence(tuple(tokens), tuple(starts), tuple(Span(*span) for span in spans), columns)
+    return Sentence(
+        tuple(tokens), tuple(starts), tuple(TokenSpan(*span) for span in spans), columns
+    )
 
 
 @collection_paused()

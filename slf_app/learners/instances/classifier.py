@@ -11,10 +11,10 @@ from slf_app.documents import limits
 from slf_app.learners.instances import bayes, markov, neighbours, tree
 from slf_app.stored import Ids, KeyMatrix, Stored, require, require_indices
 
-Kind = Literal["nearest neighbour", "decision tree", "HMM", "spelling", "context"]
+ClassifierKind = Literal["nearest neighbour", "decision tree", "HMM", "spelling", "context"]
 Predictor = Callable[[np.ndarray], np.ndarray]
 """From rows of features to each row's probability of each class."""
-_LEARNERS: dict[Kind, Callable[[np.ndarray, np.ndarray, int], Predictor]] = {
+_LEARNERS: dict[ClassifierKind, Callable[[np.ndarray, np.ndarray, int], Predictor]] = {
     "nearest neighbour": neighbours.fit,
     "decision tree": tree.fit,
     "HMM": markov.fit,
@@ -24,7 +24,7 @@ _LEARNERS: dict[Kind, Callable[[np.ndarray, np.ndarray, int], Predictor]] = {
 
 
 class Classifier(Stored):
-    kind: Kind
+    kind: ClassifierKind
     rows: KeyMatrix
     labels: Ids
     classes: int = Field(ge=1, le=limits.LABELS)

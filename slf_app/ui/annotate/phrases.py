@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from slf_app.documents.corpus import Sentence, Span
+from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.ui import widgets
 from slf_app.ui.messages import announce, counted
 from slf_app.workspace.annotating import projects
@@ -12,7 +12,7 @@ from slf_app.workspace.annotating.annotations import Annotations
 _REACH = 8
 
 
-def _in_context(sentence: Sentence, span: Span) -> tuple[str, str, str]:
+def _in_context(sentence: Sentence, span: TokenSpan) -> tuple[str, str, str]:
     tokens = sentence.tokens
     return (
         " ".join(tokens[: span.start][-_REACH:]),

@@ -8,7 +8,7 @@ import streamlit as st
 
 from slf_app.features import rankings
 from slf_app.features.clustering import cluster
-from slf_app.features.slf_table import Kind
+from slf_app.features.slf_table import SlfKind
 from slf_app.ui import state
 from slf_app.ui.words.word import KIND_TITLES
 
@@ -43,7 +43,7 @@ def _groups(words: pd.DataFrame, profiles: np.ndarray, columns: list[str]) -> pd
 
 
 @st.cache_resource(show_spinner=False, max_entries=12)
-def word_map(run_id: int, number: int, kinds: list[Kind], clusters: int | None) -> WordMap:
+def word_map(run_id: int, number: int, kinds: list[SlfKind], clusters: int | None) -> WordMap:
     """With no number of clusters, they are those that the run used."""
     table = state.table(run_id, number)
     tally, vocabulary = table.words, table.words.layout.vocabulary

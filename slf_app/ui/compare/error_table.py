@@ -8,7 +8,7 @@ from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import mentions_of, sentence_numbers
 from slf_app.features.spelling import word_keys
 from slf_app.tokens.batch import Batch
-from slf_app.training.loop import HELD_OUT
+from slf_app.training.loop import VALIDATION
 from slf_app.training.preparation import FOLDS
 from slf_app.ui import state
 from slf_app.ui.compare.sentences import token_range
@@ -28,7 +28,7 @@ def _familiarity(run: Run, split: str, scored: Batch) -> list[int]:
     """For each token, its place in _FAMILIARITY."""
     text, keys = state.training_text(run), _token_keys(scored)
     labelled = _token_keys(text.labelled)
-    if split == HELD_OUT and run.inputs.dev is None:
+    if split == VALIDATION and run.inputs.dev is None:
         # The scored sentences are the first folds, each tagged by a model of the other folds.
         folds = text.folds.repeat(text.labelled.lengths)
         by_fold = [np.isin(labelled[folds == n], labelled[folds != n]) for n in range(FOLDS)]

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.options.training import TrainOptions
-from slf_app.training.loop import HELD_OUT, TEST
+from slf_app.training.loop import TEST, VALIDATION
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves
 from slf_app.ui.messages import explained, plain
@@ -61,7 +61,7 @@ def frame(runs: Sequence[Run]) -> pd.DataFrame:
             **{
                 f"{split.capitalize()} {runs[0].measure}": 100
                 * pd.Series([run.f1(split) for run in runs], dtype=float)
-                for split in (HELD_OUT, TEST)
+                for split in (VALIDATION, TEST)
             },
             "Kept round": pd.Series([run.kept for run in runs], dtype="Int64"),
             "Seconds": pd.Series(
@@ -93,7 +93,7 @@ def _manage(run: Run) -> None:
 
 
 def show(runs: Sequence[Run]) -> None:
-    for split in (HELD_OUT, TEST):
+    for split in (VALIDATION, TEST):
         if curves.warn_if_unlike(runs, split):
             break
     widgets.table(table := frame(runs), "runs")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from slf_app.documents.corpus import Corpus, Sentence, Span
+from slf_app.documents.corpus import Corpus, Sentence, TokenSpan
 from slf_app.evaluation.scores import Mention, sentence_numbers
 from slf_app.ui import state
 from slf_app.ui.components import passages
@@ -30,7 +30,7 @@ def with_predictions(sentence: Sentence, document: int, predicted: Sequence[Ment
     return replace(
         sentence,
         spans=tuple(
-            Span(*token_range(sentence, each), each.label) for each in predicted[first:last]
+            TokenSpan(*token_range(sentence, each), each.label) for each in predicted[first:last]
         ),
     )
 

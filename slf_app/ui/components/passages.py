@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from slf_app.documents.corpus import Sentence, Span
+from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.ui import state
 from slf_app.ui.widgets import open_word
 from slf_app.workspace.runs.records import Run
@@ -37,7 +37,7 @@ class Line(NamedTuple):
 class Click(NamedTuple):
     line: int
     token: int
-    span: Span | None
+    span: TokenSpan | None
 
 
 def _drawn(line: Line) -> dict[str, Any]:

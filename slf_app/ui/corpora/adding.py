@@ -15,9 +15,9 @@ from slf_app.raw.shards import RawFile
 from slf_app.ui import forms, state, uploads, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, counted, explained, plain
-from slf_app.workspace.corpora import Kind, Summary
+from slf_app.workspace.corpora import EntryKind, Summary
 
-_FIELDS: dict[Kind, list[str]] = {
+_FIELDS: dict[EntryKind, list[str]] = {
     "labelled": [
         "encoding",
         "task",
@@ -31,7 +31,7 @@ _FIELDS: dict[Kind, list[str]] = {
 }
 
 
-def _reading(kind: Kind) -> ReadOptions:
+def _reading(kind: EntryKind) -> ReadOptions:
     if kind not in _FIELDS:
         return ReadOptions()
     specs = {name: ReadOptions.specs()[name] for name in _FIELDS[kind]}

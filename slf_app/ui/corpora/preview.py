@@ -14,9 +14,9 @@ from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import counted
 from slf_app.workspace import colours
-from slf_app.workspace.corpora import Kind, Summary
+from slf_app.workspace.corpora import EntryKind, Summary
 
-KINDS: dict[Kind, str] = {
+KINDS: dict[EntryKind, str] = {
     "labelled": "Labelled data",
     "raw": "Raw text",
     "lists": "Word lists",
@@ -77,7 +77,7 @@ def _word_lists(path: Path) -> None:
     widgets.table(pd.DataFrame(rows, columns=["List", "Entries", "The first ones"]), "word lists")
 
 
-def other(kind: Kind, file: RawFile) -> None:
+def other(kind: EntryKind, file: RawFile) -> None:
     """Raises if the file is not what it should be."""
     if kind == "raw":
         st.code(_opening(file, file.identity()), language=None, wrap_lines=True, height=220)

@@ -7,10 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from slf_app.documents.corpus import Sentence, Span
+from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.learners.explanation import Part, explain
 from slf_app.learners.linear import LinearTagger
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch
 from slf_app.ui import charts, widgets
 from slf_app.ui.messages import plain
@@ -32,7 +32,7 @@ def _source_title(source: str) -> str:
     return "SLF of spelling" if source.startswith("SLF of") else source
 
 
-def _rival(model: Model, tagger: LinearTagger, batch: Batch, span: Span) -> int | None:
+def _rival(model: Pipeline, tagger: LinearTagger, batch: Batch, span: TokenSpan) -> int | None:
     likely = tagger.tag_set.label_numbers[np.argsort(-tagger.marginals(batch)[span.start])].tolist()
     names = {
         each: "no span" if each == _NO_SPAN else model.labels[each]
@@ -53,7 +53,7 @@ def _grid(parts: Sequence[Part], length: int) -> pd.DataFrame:
     return frame.pivot_table("score", "source", "token", "sum")
 
 
-def _chart(grid: pd.DataFrame, sentence: Sentence, span: Span) -> go.Figure:
+def _chart(grid: pd.DataFrame, sentence: Sentence, span: TokenSpan) -> go.Figure:
     reach = float(np.nanmax(np.abs(grid.to_numpy()))) or 1.0
     chart = charts.figure(height=70 + 30 * len(grid))
     chart.add_heatmap(
@@ -79,7 +79,7 @@ def _chart(grid: pd.DataFrame, sentence: Sentence, span: Span) -> go.Figure:
     return chart.update_yaxes(showgrid=False)
 
 
-def show(run: Run, model: Model, sentence: Sentence, span: Span) -> None:
+def show(run: Run, model: Pipeline, sentence: Sentence, span: TokenSpan) -> None:
     tagger, batch = model.tagger, model.prepare(Batch.of([sentence]))
     if not isinstance(tagger, LinearTagger) or len(tagger.tag_set) < 2:
         st.info(

@@ -13,7 +13,7 @@ from slf_app.options.tagger import TAGGER
 from slf_app.options.training import TrainOptions
 from slf_app.ui import forms, state, widgets
 from slf_app.ui.messages import announce, counted, explained
-from slf_app.workspace.corpora import Kind
+from slf_app.workspace.corpora import EntryKind
 from slf_app.workspace.runs import experiments
 from slf_app.workspace.runs.records import Inputs, Run
 
@@ -32,7 +32,7 @@ def filled_with(run: Run) -> dict[str, Any]:
     return data | forms.widget_values("option", _SPECS, run.options.model_dump())
 
 
-def _names(kind: Kind) -> dict[int, str]:
+def _names(kind: EntryKind) -> dict[int, str]:
     return {entry.id: entry.name for entry in state.workspace().corpora.all(kind)}
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from slf_app.methods import recommended
-from slf_app.training.loop import HELD_OUT
+from slf_app.training.loop import VALIDATION
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
@@ -21,7 +21,7 @@ _BADGES = {
 
 
 def gain_in_words(run: Run) -> str:
-    kept = run.f1(HELD_OUT)
+    kept = run.f1(VALIDATION)
     if kept is None:
         return "There was too little labelled data to hold some out, so the run has no score."
     result = f"Held-out {run.measure} is **{100 * kept:.1f}**."
@@ -30,7 +30,7 @@ def gain_in_words(run: Run) -> str:
     before = [
         each for each in run.rounds if not each.number or each.title == recommended.PRETRAINED
     ]
-    start = max(each.f1(HELD_OUT) or 0 for each in before)
+    start = max(each.f1(VALIDATION) or 0 for each in before)
     if kept - start < 0.0005:
         return f"{result} The raw text gained nothing here, so the model does without it."
     return (
@@ -85,8 +85,8 @@ def _card(run: Run, with_curve: bool) -> None:
     elif not run.is_active:
         trouble(run)
     if with_curve:
-        if run.rounds and HELD_OUT in run.facts.exams:
-            chart = curve_chart.chart([run], curve_chart.View(HELD_OUT)).update_layout(
+        if run.rounds and VALIDATION in run.facts.exams:
+            chart = curve_chart.chart([run], curve_chart.View(VALIDATION)).update_layout(
                 height=190, showlegend=False, margin_t=10
             )
             charts.show(chart, f"run {run.id}")

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.features import rankings
-from slf_app.features.slf_table import Kind, Tally
+from slf_app.features.slf_table import SlfKind, Tally
 from slf_app.formats.cells import spreadsheet
 from slf_app.ui import state, widgets
 from slf_app.ui.words import rounds
@@ -49,7 +49,7 @@ def _choose_label(tally: Tally) -> int:
 
 def _by_label(run: Run, tally: Tally, label: int) -> None:
     known = tally.layout.vocabulary.rows_of(state.training_text(run).labelled.words.types)
-    titles: dict[Kind, str] = {
+    titles: dict[SlfKind, str] = {
         "word": "Never shown by the labelled data",
         "before": "Cues before it",
         "after": "Cues after it",

@@ -10,7 +10,7 @@ import streamlit as st
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.features import rankings
 from slf_app.features.lexicon import COLUMN
-from slf_app.features.slf_table import Kind, Tally
+from slf_app.features.slf_table import SlfKind, Tally
 from slf_app.raw import concordance
 from slf_app.tokens.words import Words
 from slf_app.ui import charts, state, widgets
@@ -19,7 +19,7 @@ from slf_app.ui.messages import plain
 from slf_app.ui.words import rounds
 from slf_app.workspace.runs.records import Run
 
-KIND_TITLES: dict[Kind, str] = {
+KIND_TITLES: dict[SlfKind, str] = {
     "word": "Is part of",
     "before": "Stands before",
     "after": "Stands after",

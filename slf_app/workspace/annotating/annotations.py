@@ -23,7 +23,7 @@ from slf_app.workspace.database import Database
 from slf_app.workspace.packing import json_to_sentence, parsed, sentence_to_json
 
 Status = Literal["new", "accepted", "skipped", "flagged"]
-HELD_OUT_SHARE = 0.2
+SCORING_SHARE = 0.2
 
 
 class Label(BaseModel):
@@ -89,7 +89,7 @@ def insert_project(
                 number,
                 each.start,
                 status,
-                (draw + 1) % round(1 / HELD_OUT_SHARE) == 0,
+                (draw + 1) % round(1 / SCORING_SHARE) == 0,
                 draw,
                 *_columns(each),
             )

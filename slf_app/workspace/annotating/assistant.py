@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from slf_app.compute.threads import using_threads
-from slf_app.documents.corpus import Corpus, Document, Sentence, Span
+from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
 from slf_app.documents.edits import overlaid
 from slf_app.errors import in_words
 from slf_app.evaluation.scores import Mention, f1_of, score
@@ -49,9 +49,9 @@ class Advice:
     phrases: dict[str, Gazetteer] = field(default_factory=dict)
     """For each label, its word list and the spans marked so far."""
 
-    def suggest(self, sentences: Sequence[Sentence]) -> list[tuple[Span, ...]]:
+    def suggest(self, sentences: Sequence[Sentence]) -> list[tuple[TokenSpan, ...]]:
         """A suggestion from a list has no confidence. The model's own come first."""
-        found: list[tuple[Span, ...]] = [()] * len(sentences)
+        found: list[tuple[TokenSpan, ...]] = [()] * len(sentences)
         if not sentences:
             return found
         batch = Batch.of(sentences)
@@ -77,7 +77,7 @@ def _usual_labels(items: Sequence[Item]) -> dict[str, str]:
     return dict(pair for pair, _ in reversed(marked.most_common()))
 
 
-def _mentions(spans_by_sentence: Iterable[Sequence[Span]]) -> list[Mention]:
+def _mentions(spans_by_sentence: Iterable[Sequence[TokenSpan]]) -> list[Mention]:
     return [Mention(at, *span[:3]) for at, spans in enumerate(spans_by_sentence) for span in spans]
 
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from slf_app.documents.corpus import Span
+from slf_app.documents.corpus import TokenSpan
 from slf_app.documents.edits import overlaid, rewritten
 from slf_app.errors import InputError, quote
-from slf_app.workspace.annotating.annotations import HELD_OUT_SHARE, Annotations, Item, Status
+from slf_app.workspace.annotating.annotations import SCORING_SHARE, Annotations, Item, Status
 from slf_app.workspace.annotating.assistant import Advice
 
 AHEAD = 120
@@ -24,7 +24,7 @@ def next_items(annotations: Annotations, advice: Advice | None) -> list[Item]:
     taught = list(
         {item.id: item for item in [*ranked, *annotations.at_random(False, AHEAD)]}.values()
     )[:AHEAD]
-    period, done = round(1 / HELD_OUT_SHARE), annotations.counts()
+    period, done = round(1 / SCORING_SHARE), annotations.counts()
     # The queue is drawn anew after each sentence, so the rhythm must follow the count
     # of those done.
     first = -(done.total() - done["new"] + 1) % period
@@ -87,7 +87,9 @@ def apply(annotations: Annotations, event: Event) -> None:
         raise InputError(
             f"The label {quote(unknown)} no longer exists, so the sentence was not stored."
         )
-    sentence = rewritten(found[0].sentence, event.tokens, [Span(*each) for each in event.spans])
+    sentence = rewritten(
+        found[0].sentence, event.tokens, [TokenSpan(*each) for each in event.spans]
+    )
     if (
         project.task == "tokens"
         and event.status == "accepted"

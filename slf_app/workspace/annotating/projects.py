@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Corpus, Document, Span, Task
+from slf_app.documents.corpus import Corpus, Document, Task, TokenSpan
 from slf_app.documents.edits import occurrences, overlaid
 from slf_app.errors import InputError, quote
 from slf_app.formats.reader import read_blocks
@@ -132,10 +132,10 @@ def set_labels(annotations: Annotations, labels: Sequence[Label], renames: dict[
     annotations.set_project(annotations.project().model_copy(update={"labels": checked}))
 
 
-def unmarked(annotations: Annotations, phrase: str, label: str) -> list[tuple[Item, Span]]:
+def unmarked(annotations: Annotations, phrase: str, label: str) -> list[tuple[Item, TokenSpan]]:
     """The phrase's occurrences that lack the label, less those that are part of another span."""
     return [
-        (item, Span(start, end, label))
+        (item, TokenSpan(start, end, label))
         for item in annotations.containing(phrase)
         for start, end in occurrences(item.sentence, phrase)
         if all(
@@ -147,7 +147,7 @@ def unmarked(annotations: Annotations, phrase: str, label: str) -> list[tuple[It
     ]
 
 
-def mark(annotations: Annotations, places: Sequence[tuple[Item, Span]]) -> None:
+def mark(annotations: Annotations, places: Sequence[tuple[Item, TokenSpan]]) -> None:
     """No sentence becomes accepted by this: the rest of it has not been looked at."""
     items = {item.id: item for item, _ in places}
     for item, span in places:

@@ -59,7 +59,7 @@ class Recorder:
         self._workspace, self._run_id, self._training = workspace, run_id, training
         self._stored, self._earlier_seconds = workspace.runs.get(run_id).rounds, 0.0
         self._exams = {split: pack_corpus(each) for split, each in training.scored_corpora.items()}
-        job = training.setting.job
+        job = training.preparation.job
         self._facts = Facts(
             task=job.tag_set.task,
             labels=job.tag_set.labels,

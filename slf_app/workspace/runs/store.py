@@ -17,7 +17,7 @@ from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Addition
-from slf_app.model.pipeline import Model
+from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import Shard
 from slf_app.raw.text import RawText
@@ -186,9 +186,9 @@ class Runs:
     def table_path(self, run_id: int, number: int) -> Path:
         return self.folder(run_id) / f"table-{number}"
 
-    def model(self, run: Run) -> Model:
+    def model(self, run: Run) -> Pipeline:
         """With the balance of precision and recall that the user has set."""
-        model = stored.load(Model, self.model_path(run.id, run.kept))
+        model = stored.load(Pipeline, self.model_path(run.id, run.kept))
         if run.caution is None or not isinstance(model.tagger, SequenceTagger):
             return model
         return model.but(

@@ -10,7 +10,7 @@ from slf_app.errors import in_words
 from slf_app.features.table_files import read_table
 from slf_app.formats.word_lists import read_word_lists
 from slf_app.training.loop import Training
-from slf_app.training.preparation import Data, Facilities
+from slf_app.training.preparation import Data, Resources
 from slf_app.workspace.runs.recorder import Recorder, Reporter
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
@@ -36,9 +36,9 @@ def _data(workspace: Workspace, inputs: Inputs) -> Data:
 
 def _train(workspace: Workspace, run_id: int) -> None:
     run = workspace.runs.get(run_id)
-    facilities = Facilities(workspace.cache, workspace.runs.folder(run_id) / "checkpoints")
+    resources = Resources(workspace.cache, workspace.runs.folder(run_id) / "checkpoints")
     progress.report("Reading the data")
-    training = Training(_data(workspace, run.inputs), run.options, facilities)
+    training = Training(_data(workspace, run.inputs), run.options, resources)
     recorder = Recorder(workspace, run_id, training)
     measure = workspace.runs.get(run_id).measure  # known only now that the data is read
     for result in training.results():
