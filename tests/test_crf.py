@@ -10,10 +10,11 @@ from scipy.special import logsumexp
 from slf_app.features.features import Features
 from slf_app.features.lexicon import Lexicon
 from slf_app.features.spelling import word_keys
-from slf_app.learners import crf, crfsuite
+from slf_app.learners import crfsuite
+from slf_app.learners.examples import Examples
 from slf_app.learners.explanation import explain
+from slf_app.learners.likelihood import Likelihood
 from slf_app.learners.linear import LinearTagger
-from slf_app.learners.tagger import Examples
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.schemes import parse_tag, spans_to_tags, tags_to_spans
@@ -34,7 +35,7 @@ class Toy:
             Lexicon.of("real", keys, rng.normal(size=(len(keys) + 1, 2)))
         )
         self.examples = Examples.of(self.labelled, features, self.tag_set)
-        self.likelihood = crf.Likelihood(self.examples, 3, 0.1)
+        self.likelihood = Likelihood(self.examples, 3, 0.1)
         self.vector = rng.normal(0, 0.3, self.likelihood.size).astype(np.float32)
         weights, transitions = self.likelihood.unpack(self.vector)
         keys = {"wide_keys": self.likelihood.wide_keys, "centre_keys": self.likelihood.centre_keys}

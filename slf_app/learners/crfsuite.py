@@ -10,8 +10,8 @@ from slf_app import progress
 from slf_app.compute.keys import KeyIndex
 from slf_app.features.channels import Channel, distinct_keys
 from slf_app.features.features import Features
+from slf_app.learners.examples import Examples
 from slf_app.learners.linear import LinearTagger
-from slf_app.learners.tagger import Examples
 from slf_app.options.training import TrainOptions
 
 _UNSEEN_TAG = -50.0  # CRFsuite never predicts a tag that it did not see

@@ -2,19 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.features.channels import Channel
 from slf_app.features.features import Features
 from slf_app.learners.lattice import IMPOSSIBLE, Lattice
 from slf_app.learners.posterior import Chain, Posterior
 from slf_app.stored import Matrix, Stored, require
-from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
 
 
@@ -85,25 +84,3 @@ class SequenceTagger(Tagger):
         """The probability of each tag at each token."""
         parts = [posterior.marginals() for _, posterior in self._posteriors(self.lattice(batch))]
         return np.concatenate(parts)
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Labelled sentences with their features, ready for a learner."""
-
-    channels: list[Channel]
-    bounds: np.ndarray
-    tags: np.ndarray
-    tag_set: TagSet
-
-    @classmethod
-    def of(cls, labelled: Labelled, features: Features, tag_set: TagSet) -> "Examples":
-        batch = labelled.batch
-        tags = tag_set.encode(labelled.spans, batch.token_count)
-        return cls(features.channels(batch), batch.bounds, tags, tag_set)
-
-
-def count_transitions(tags: np.ndarray, bounds: np.ndarray, width: int) -> np.ndarray:
-    stream = np.insert(tags, bounds, width)
-    pairs = stream[:-1] * (width + 1) + stream[1:]
-    return np.bincount(pairs, minlength=(width + 1) ** 2).reshape(width + 1, -1).astype(np.float32)

@@ -13,7 +13,8 @@ from slf_app.evaluation.scores import Scores
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.slf_table import Table
-from slf_app.learners.tagger import Examples, SequenceTagger, Tagger
+from slf_app.learners.examples import Examples
+from slf_app.learners.tagger import SequenceTagger, Tagger
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.model.pipeline import AnyTagger

@@ -19,7 +19,7 @@ from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import Lexicon
 from slf_app.formats.word_lists import WordLists
 from slf_app.learners import crf
-from slf_app.learners.tagger import Examples
+from slf_app.learners.examples import Examples
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.methods.job import Job
