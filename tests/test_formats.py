@@ -2,7 +2,6 @@ import csv
 import gzip
 import json
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 import openpyxl
@@ -94,6 +93,13 @@ def test_hard_cases(tmp_path, case):
 @pytest.mark.parametrize("name", EXPORTS)
 def test_each_tools_export_gives_the_same_spans(tmp_path, name, encoding):
     assert phrases(read(tmp_path, name, EXPORTS[name].encode(encoding)).corpus) == SPANS
+
+
+def test_a_document_keeps_its_id_and_its_other_fields(tmp_path):
+    record = {"ward": {"floor": 2}, "text": TEXT, "id": 7, "seen": None, "label": MARKS}
+    corpus = read(tmp_path, "a.jsonl", json.dumps(record)).corpus.select([0])
+    written = json.loads(corpus_to_bytes(corpus, Output("spans")))
+    assert list(written.items())[:4] == list(record.items())[:4]
 
 
 def test_a_workbook(tmp_path):
@@ -265,11 +271,23 @@ def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, name, chang
     content = bytearray(EXPORTS[name].encode())
     for at, length, new in changes:
         content[at % len(content) : at % len(content) + length] = new
-    with suppress(InputError):
-        for document in read(tmp_path_factory.getbasetemp(), name, bytes(content)).corpus.documents:
-            for each in document.sentences:
-                assert all(map(document.text.startswith, each.tokens, each.starts))
-                assert all(0 <= span.start < span.end <= len(each.tokens) for span in each.spans)
+    try:
+        corpus = read(tmp_path_factory.getbasetemp(), name, bytes(content)).corpus
+    except InputError as error:
+        assert str(error).startswith(name)
+        return
+    assert corpus.sentences
+    for document in corpus.documents:
+        for each in document.sentences:
+            assert all(map(document.text.startswith, each.tokens, each.starts))
+            assert all(0 <= span.start < span.end <= len(each.tokens) for span in each.spans)
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_damage_to_a_word_outside_the_spans_is_no_reason_to_refuse(tmp_path, name):
+    corpus = read(tmp_path, name, EXPORTS[name].replace("left", "l\x7f\ufffdt")).corpus
+    assert phrases(corpus) == SPANS
+    assert "l\x7f\ufffdt" in corpus.documents[0].text
 
 
 def test_stray_spaces_in_pubtator(tmp_path):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Task = Literal["spans", "tokens"]
 """Span tagging, or one tag a token. In the second every token is a span of its own."""
@@ -73,6 +73,14 @@ class Document:
     id: str
     text: str
     sentences: tuple[Sentence, ...]
+    fields: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    """The record or row that it came in, in order and less its spans, to be written back."""
+    text_field: str = field(default="text", kw_only=True)
+    """The field that held the text. In `fields` it is None, and only keeps its place."""
+
+    def record(self) -> dict[str, Any]:
+        """The fields with the text in its place, or an id and the text if there are none."""
+        return {**(self.fields or {"id": self.id}), self.text_field: self.text}
 
     def character_spans(self) -> list[CharacterSpan]:
         return [span for sentence in self.sentences for span in sentence.character_spans()]
@@ -87,7 +95,7 @@ class Document:
             shift = position - sentence.start
             moved.append(replace(sentence, starts=tuple(at + shift for at in sentence.starts)))
             position += len(texts[-1]) + 1
-        return Document(self.id, "\n".join(texts), tuple(moved))
+        return replace(self, text="\n".join(texts), sentences=tuple(moved))
 
 
 def spaced_sentence(tokens: Sequence[str], start: int = 0) -> Sentence:

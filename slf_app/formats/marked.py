@@ -3,6 +3,7 @@ sentence ends inside a span."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import regex
@@ -162,7 +163,7 @@ def fit_to_spans(
         )
         for first, last in pairwise(sorted({0, *cuts, len(ranges)}))
     ]
-    return Document(document.id, document.text, tuple(sentences))
+    return replace(document, sentences=tuple(sentences))
 
 
 def _best_cut(ids: list[str], texts: list[str], spans: list[list[CharacterSpan]]) -> list[Document]:
@@ -198,8 +199,8 @@ def marked_to_corpus(
     spans = [_flat_spans(each, changes) for each in documents]
     whole = options.task == "tokens" or (not options.task and _tags_every_word(texts, spans))
     fitted = [
-        fit_to_spans(document, found, whole)
-        for document, found in zip(_best_cut(ids, texts, spans), spans, strict=True)
+        replace(fit_to_spans(cut, found, whole), fields=each.fields, text_field=each.text_field)
+        for each, cut, found in zip(documents, _best_cut(ids, texts, spans), spans, strict=True)
     ]
     kept = tuple(document for document in fitted if document.sentences)
     return Corpus(kept, "tokens" if whole else "spans", tokenised=whole)

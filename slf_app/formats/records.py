@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
@@ -52,6 +52,8 @@ class Marked:
     marks: list[Mark] | None
     """None if nobody has annotated the text, which is not the same as having no spans."""
     where: Where = None
+    fields: dict[str, Any] = field(default_factory=dict)
+    text_field: str = "text"
 
 
 class Change(NamedTuple):

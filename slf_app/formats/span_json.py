@@ -115,7 +115,11 @@ def read(reading: Reading) -> Iterator[Marked]:
         found_marks = [mark for span in listed or () for mark in read_marks(reading, where, span)]
         marks = None if listed is None else found_marks
         name = record.get("id")
-        yield Marked(reading.source, None if name is None else str(name), record[key], marks, where)
+        name = None if name is None else str(name)
+        fields = {
+            each: value for each, value in record.items() if not listed or value is not listed
+        }
+        yield Marked(reading.source, name, record[key], marks, where, fields | {key: None}, key)
 
 
 def write(documents: Iterable[Document], *_: object) -> Iterator[str]:
@@ -128,9 +132,7 @@ def write(documents: Iterable[Document], *_: object) -> Iterator[str]:
             for start, end, label, confidence in spans
         ]
         label = [span[:3] for span in spans]
-        yield json_line(
-            {"id": document.id, "text": document.text, "label": label, "spans": objects}
-        )
+        yield json_line(document.record() | {"label": label, "spans": objects})
 
 
 FORMAT = Format("JSON with text and spans (doccano, Prodigy, spaCy)", recognises, read)
