@@ -51,11 +51,14 @@ def test_the_library_tags_text_with_character_offsets(model_path):
     assert all(0.3 < each.confidence <= 1 for each in spans)
 
 
-@pytest.mark.parametrize("text", ["", " \n", "\ud800", "x" * 100_000], ids=range(4))
-def test_odd_text_is_tagged_too(model_path, text):
-    assert all(
-        text[each.start : each.end] == each.text for each in slf_app.load(model_path).tag(text)
-    )
+@pytest.mark.parametrize("odd", ["", " \n", "\ud800", "\0", "x" * 100_000], ids=range(5))
+def test_odd_text_hides_no_name_and_moves_none(model_path, odd):
+    model, text = slf_app.load(model_path), f"{odd}\n\n{TEXT}"
+    found = [(each.start, each.end, each.label) for each in model.tag(text)]
+    assert [each for each in found if each[0] > len(odd)] == [
+        (text.index(name), text.index(name) + len(name), label) for name, label in NAMES
+    ]
+    assert odd.strip() or model.tag(odd) == []
 
 
 def test_the_card(model_path):
