@@ -1,5 +1,6 @@
 """The CRF against brute force, and against CRFsuite."""
 
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -105,19 +106,70 @@ def test_likelihood_is_that_of_all_valid_paths(toy):
     )
 
 
-def test_gradient_matches_finite_differences(toy):
+WEIGHTS = np.array([0.25, 2.0, 1.0])
+KNOWN = np.array([1, 0, 0, 1, 1, 0, 1, 1], bool)
+
+
+def loss_and_gradient(toy, examples, l2=0.0):
     gradient = np.empty_like(toy.vector)
-    scratch = np.empty_like(toy.vector)
+    return Likelihood(examples, 3, l2)(toy.vector, gradient), gradient
+
+
+def test_a_weight_counts_as_so_many_copies(toy):
+    batch, tags = toy.labelled.batch, toy.examples.tags
+    tokens = np.array([0, 1, 2, 3, 5, 6, 7, 5, 6, 7])
+    channels = [replace(each, rows=each.rows[tokens]) for each in toy.examples.channels]
+    copies = Examples(channels, np.array([0, 4, 7, 10]), tags[tokens], toy.tag_set)
+    assert batch.bounds.tolist() == [0, 4, 5, 8]
+    loss, gradient = loss_and_gradient(toy, replace(toy.examples, weights=np.array([1, 0, 2])))
+    expected_loss, expected_gradient = loss_and_gradient(toy, copies)
+    assert loss == pytest.approx(expected_loss, rel=1e-4)
+    assert gradient == pytest.approx(expected_gradient, abs=1e-4)
+
+
+def test_partial_labels_accept_every_path_with_the_known_tags(toy):
+    expected = 0
+    for weight, (first, last, scores) in zip(WEIGHTS, toy.paths(), strict=True):
+        tags, known = toy.examples.tags[first:last], KNOWN[first:last]
+        right = [score for path, score in scores.items() if (path == tags)[known].all()]
+        expected += weight * (logsumexp(list(scores.values())) - logsumexp(right))
+    loss, _ = loss_and_gradient(toy, replace(toy.examples, weights=WEIGHTS, known=KNOWN))
+    assert loss == pytest.approx(expected, rel=1e-4)
+
+
+def test_soft_labels_count_as_the_paths_that_they_mix(toy):
+    """The two labellings differ in whether one span is there, and in another's label."""
+    other = Labelled.of(
+        corpus_of("Ada Quill saw [Rom L]", "[Rom P]", "no [Ada P] here"), ("L", "P")
+    )
+    first = replace(toy.examples, weights=WEIGHTS)
+    second = replace(first, tags=toy.tag_set.encode(other.spans, len(first.tags)))
+    one_hot = np.eye(len(toy.tag_set))
+    soft = replace(first, soft=0.7 * one_hot[first.tags] + 0.3 * one_hot[second.tags])
+    results = (loss_and_gradient(toy, each) for each in (soft, first, second))
+    for mixed, one, another in zip(*results, strict=True):
+        assert mixed == pytest.approx(0.7 * one + 0.3 * another, rel=1e-4, abs=1e-4)
+
+
+@pytest.mark.parametrize("labels", ["hard", "soft", "partial"])
+def test_gradient_matches_finite_differences(toy, labels):
+    given = {
+        "hard": {},
+        "soft": {"soft": toy.tagger.marginals(toy.labelled.batch)},
+        "partial": {"known": KNOWN},
+    }
+    likelihood = Likelihood(replace(toy.examples, weights=WEIGHTS, **given[labels]), 3, 0.1)
+    gradient = np.empty_like(toy.vector)
+    vector = toy.vector / 2
+    scratch = np.empty_like(vector)
     rng = np.random.default_rng(1)
-    toy.likelihood(toy.vector, gradient)
+    likelihood(vector, gradient)
     for block in range(5):
-        step = np.zeros_like(toy.vector)
-        weights, transitions = toy.likelihood.unpack(step)
+        step = np.zeros_like(vector)
+        weights, transitions = likelihood.unpack(step)
         part = [*weights, transitions][block]
         part[:] = rng.normal(0, 0.01, part.shape)
-        slope = (
-            toy.likelihood(toy.vector + step, scratch) - toy.likelihood(toy.vector - step, scratch)
-        ) / 2
+        slope = (likelihood(vector + step, scratch) - likelihood(vector - step, scratch)) / 2
         assert gradient @ step == pytest.approx(slope, rel=0.02, abs=2e-4)
 
 

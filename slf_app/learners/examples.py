@@ -12,12 +12,31 @@ from slf_app.tokens.tag_set import TagSet
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Labelled sentences with their features, ready for a learner."""
+    """Labelled sentences with their features, ready for a learner. Only the `crf` learner reads
+    `weights`, `soft` and `known`."""
 
     channels: list[Channel]
     bounds: np.ndarray
     tags: np.ndarray
     tag_set: TagSet
+    weights: np.ndarray | None = None
+    """How much each sentence counts. None is 1 for all."""
+    soft: np.ndarray | None = None
+    """In place of `tags`: each tag's probability at each token, over valid tag sequences."""
+    known: np.ndarray | None = None
+    """Whether each token's tag is known. Any tag is right at the others."""
+
+    def __post_init__(self) -> None:
+        tokens = len(self.tags)
+        for name, given, shape in (
+            ("weights", self.weights, (len(self.bounds) - 1,)),
+            ("soft", self.soft, (tokens, len(self.tag_set))),
+            ("known", self.known, (tokens,)),
+        ):
+            if given is not None and given.shape != shape:
+                raise ValueError(f"{name} has the shape {given.shape}, not {shape}")
+        if self.soft is not None and self.known is not None:
+            raise ValueError("labels are either soft or partly known, not both")
 
     @classmethod
     def of(cls, labelled: Labelled, features: Features, tag_set: TagSet) -> "Examples":
@@ -25,8 +44,18 @@ class Examples:
         tags = tag_set.encode(labelled.spans, batch.token_count)
         return cls(features.channels(batch), batch.bounds, tags, tag_set)
 
+    def token_weights(self) -> np.ndarray:
+        if self.weights is None:
+            return np.ones(len(self.tags), np.float32)
+        return self.weights.astype(np.float32).repeat(np.diff(self.bounds))
 
-def count_transitions(tags: np.ndarray, bounds: np.ndarray, width: int) -> np.ndarray:
+
+def count_transitions(
+    tags: np.ndarray, bounds: np.ndarray, width: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """[from, to], with the edge last. `weights` has one for each sentence."""
     stream = np.insert(tags, bounds, width)
     pairs = stream[:-1] * (width + 1) + stream[1:]
-    return np.bincount(pairs, minlength=(width + 1) ** 2).reshape(width + 1, -1).astype(np.float32)
+    pair_weights = None if weights is None else weights.repeat(np.diff(bounds) + 1)
+    counts = np.bincount(pairs, pair_weights, minlength=(width + 1) ** 2)
+    return counts.reshape(width + 1, -1).astype(np.float32)

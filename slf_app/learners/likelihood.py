@@ -9,17 +9,17 @@ from functools import partial
 
 import numpy as np
 
-from slf_app.compute.kernel import kernel
 from slf_app.compute.keys import KeyIndex
 from slf_app.compute.ragged import row_numbers
 from slf_app.compute.sums import Groups
 from slf_app.compute.threads import parallel_map
 from slf_app.features.channels import distinct_keys, stacked_rows
 from slf_app.learners import lbfgs
-from slf_app.learners.examples import Examples, count_transitions
+from slf_app.learners.examples import Examples
 from slf_app.learners.lattice import IMPOSSIBLE, Lattice, edge_row, empty_table
 from slf_app.learners.linear import FeatureRows, Weights, feature_rows
-from slf_app.learners.posterior import Chain, Posterior
+from slf_app.learners.posterior import Chain
+from slf_app.learners.targets import Misfit, targets_of
 
 _PIECE_ROWS = 4096
 _PIECE_MEMBERS = 60_000
@@ -35,17 +35,6 @@ def _transposed(parts: list[tuple[Groups, slice]], size: int) -> Groups:
 
 def _run_all(tasks: list[Callable[[], object]]) -> list:
     return parallel_map(lambda task: task(), tasks)
-
-
-@kernel
-def _write_residuals(
-    forward: np.ndarray, backward: np.ndarray, tags: np.ndarray, places: np.ndarray, out: np.ndarray
-) -> None:
-    for token in range(len(tags)):
-        place = np.uintp(places[token])
-        for tag in range(out.shape[1]):
-            out[place, tag] = forward[token, tag] * backward[token, tag]
-        out[place, tags[token]] -= 1
 
 
 class Likelihood:
@@ -68,17 +57,17 @@ class Likelihood:
         table = empty_table(sum(map(len, channels)), window, width)
         self.lattice = Lattice(table, stacked_rows(channels), bounds, width)
         self.table_gradient = np.zeros_like(table)
-        self.gold_transitions = count_transitions(examples.tags, bounds, width)
 
         # Residuals lie back to front, with gaps of zeros between sentences. Then the run around a
         # token's place is the gradient of its row, offset by offset; around a gap, of the edge.
         reach, count = self.reach, len(examples.tags)
         length = count + reach * (len(bounds) + 2)
-        self.places = length - 1 - (np.arange(count) + reach * (row_numbers(bounds) + 2))
+        places = length - 1 - (np.arange(count) + reach * (row_numbers(bounds) + 2))
         self.residuals = np.zeros((length, width), np.float32)
-        gaps = np.setdiff1d(np.arange(reach, length - reach), self.places, assume_unique=True)
+        self.targets = targets_of(examples, places, self.residuals)
+        gaps = np.setdiff1d(np.arange(reach, length - reach), places, assume_unique=True)
         rows = np.concatenate([self.lattice.rows.ravel(), np.full(len(gaps), edge_row(table))])
-        starts = np.concatenate([*[self.places] * len(channels), gaps]) - reach
+        starts = np.concatenate([*[places] * len(channels), gaps]) - reach
         self.occurrences = Groups.of_pairs(rows, starts, edge_row(table) + 1)
         self.wide_rows = _transposed(
             [(p.wide, p.table_rows) for p in self.parts], len(self.wide_keys)
@@ -102,14 +91,8 @@ class Likelihood:
         *weights, transitions = map(np.reshape, np.split(vector, cuts), self.shapes)
         return Weights(*weights), transitions
 
-    def _sentences(self, chain: Chain, bounds: np.ndarray) -> tuple[float, np.ndarray]:
-        tokens = slice(bounds[0], bounds[-1])
-        tags = self.examples.tags[tokens]
-        posterior = Posterior.of(self.lattice.scores(bounds), bounds, chain)
-        _write_residuals(
-            posterior.forward, posterior.backward, tags, self.places[tokens], self.residuals
-        )
-        return -posterior.log_potentials(tags).sum(dtype=float), posterior.expected_transitions()
+    def _sentences(self, chain: Chain, bounds: np.ndarray) -> Misfit:
+        return self.targets.misfit(self.lattice.scores(bounds), bounds, chain)
 
     def _gather(self, rows: slice) -> None:
         self.table_gradient[rows] = 0
@@ -149,8 +132,8 @@ class Likelihood:
         np.multiply(vector, np.float32(2 * self.l2), out=gradient)
         weight_gradient, transition_gradient = self.unpack(gradient)
         self._add_feature_gradients(weight_gradient)
-        transition_gradient += sum(expected for _, expected in results) - self.gold_transitions
-        loss = sum(loss for loss, _ in results) - (self.gold_transitions * transitions).sum(
+        transition_gradient += sum(expected for _, expected in results) - self.targets.transitions
+        loss = sum(loss for loss, _ in results) - (self.targets.transitions * transitions).sum(
             dtype=float
         )
         return loss + self.l2 * lbfgs.dot(vector, vector)
@@ -159,13 +142,15 @@ class Likelihood:
         """A guess at the Hessian's diagonal, from how often each feature occurs."""
         vector = np.zeros(self.size, np.float32)
         weights, transitions = self.unpack(vector)
-        counts = np.diff(self.occurrences.bounds).astype(np.float32)
+        token_weights, rows = self.targets.weights, self.lattice.rows
+        counts = np.bincount(rows.ravel(), np.tile(token_weights, len(rows)), len(self.occurrences))
+        counts = counts.astype(np.float32)
         for groups, target in ((self.wide_rows, weights.wide), (self.centre_rows, weights.centre)):
             target[:] = np.bincount(
                 row_numbers(groups.bounds), counts[groups.members], len(groups)
             )[:, None]
         for part in self.parts:
             weights.dense[part.dense_rows] = (counts[part.table_rows] @ part.dense**2)[:, None]
-        weights.edge[:] = counts[-1]
-        transitions[:] = len(self.examples.tags)
+        weights.edge[:] = np.diff(self.occurrences.bounds)[-1] * token_weights.mean()
+        transitions[:] = token_weights.sum()
         return np.float32(TYPICAL_VARIANCE) * vector + np.float32(2 * self.l2)

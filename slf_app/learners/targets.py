@@ -1,0 +1,143 @@
+"""What the CRF is fitted to: one tag sequence, a distribution over them, or any of several."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slf_app.compute.kernel import kernel
+from slf_app.learners.examples import Examples, count_transitions
+from slf_app.learners.lattice import IMPOSSIBLE
+from slf_app.learners.posterior import Chain, Posterior
+from slf_app.tokens.tag_set import TagSet
+
+_TINY = np.float32(1e-12)
+
+
+class Misfit(NamedTuple):
+    """The loss of some sentences and its gradient by the transitions, both without the part that
+    is linear in `Targets.transitions`."""
+
+    loss: float
+    transitions: np.ndarray
+
+
+class Targets:
+    """Each sentence has one right tag sequence."""
+
+    def __init__(self, examples: Examples, places: np.ndarray, residuals: np.ndarray) -> None:
+        """A token's gradient by its scores is written to the row of `residuals` at its place."""
+        self.examples, self.places, self.residuals = examples, places, residuals
+        self.weights = examples.token_weights()
+        self.transitions = self._count_transitions()
+
+    def _count_transitions(self) -> np.ndarray:
+        given = self.examples
+        return count_transitions(given.tags, given.bounds, len(given.tag_set), given.weights)
+
+    def misfit(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
+        tokens = slice(bounds[0], bounds[-1])
+        tags, weights = self.examples.tags[tokens], self.weights[tokens]
+        posterior = self._weighted(scores, bounds, chain)
+        _write_residuals(
+            posterior.forward,
+            posterior.backward,
+            tags,
+            weights,
+            self.places[tokens],
+            self.residuals,
+        )
+        loss = -(weights * posterior.log_potentials(tags)).sum(dtype=float)
+        return Misfit(loss, posterior.expected_transitions())
+
+    def _weighted(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Posterior:
+        """A posterior whose marginals and transitions count as much as their sentences."""
+        posterior = Posterior.of(scores, bounds, chain)
+        if self.examples.weights is not None:
+            posterior.forward[:] *= self.weights[bounds[0] : bounds[-1], None]
+        return posterior
+
+
+class SoftTargets(Targets):
+    """The loss is the cross-entropy from the simplest distribution over valid tag sequences that
+    has the given marginals."""
+
+    def __init__(self, examples: Examples, places: np.ndarray, residuals: np.ndarray) -> None:
+        assert examples.soft is not None
+        self.soft = examples.soft.astype(np.float32, copy=False)
+        super().__init__(examples, places, residuals)
+
+    def _count_transitions(self) -> np.ndarray:
+        return _soft_transitions(
+            self.soft, self.examples.bounds, self.weights, self.examples.tag_set
+        )
+
+    def misfit(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
+        tokens = slice(bounds[0], bounds[-1])
+        wanted = self.soft[tokens] * self.weights[tokens, None]
+        posterior = self._weighted(scores, bounds, chain)
+        self.residuals[self.places[tokens]] = posterior.marginals() - wanted
+        loss = -(wanted * np.log(posterior.potentials[:, : chain.width])).sum(dtype=float)
+        return Misfit(loss, posterior.expected_transitions())
+
+
+class PartialTargets(Targets):
+    """Every tag sequence that has the known tags is right, and their probabilities add up."""
+
+    def _count_transitions(self) -> np.ndarray:
+        return np.zeros(self.examples.tag_set.allowed.shape, np.float32)
+
+    def misfit(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
+        assert self.examples.known is not None
+        tokens = slice(bounds[0], bounds[-1])
+        tags, known = self.examples.tags[tokens], self.examples.known[tokens]
+        ruled_out = known.astype(bool)[:, None] & (np.arange(scores.shape[1]) != tags[:, None])
+        right = self._weighted(np.where(ruled_out, IMPOSSIBLE, scores), bounds, chain)
+        free = self._weighted(scores, bounds, chain)
+        self.residuals[self.places[tokens]] = free.marginals() - right.marginals()
+        # Any right path's two probabilities are in the ratio of the two sums over paths.
+        ratios = right.log_potentials(tags) - free.log_potentials(tags)
+        loss = (self.weights[tokens] * ratios).sum(dtype=float)
+        return Misfit(loss, free.expected_transitions() - right.expected_transitions())
+
+
+def targets_of(examples: Examples, places: np.ndarray, residuals: np.ndarray) -> Targets:
+    if examples.soft is not None:
+        return SoftTargets(examples, places, residuals)
+    if examples.known is not None and not examples.known.all():
+        return PartialTargets(examples, places, residuals)
+    return Targets(examples, places, residuals)
+
+
+def _soft_transitions(
+    soft: np.ndarray, bounds: np.ndarray, weights: np.ndarray, tag_set: TagSet
+) -> np.ndarray:
+    """A continuing tag draws its share from the tags that it may follow. What is left of each tag
+    goes on to the other tags, in their proportions."""
+    counts = np.zeros(tag_set.allowed.shape, np.float32)
+    firsts, lasts = bounds[:-1], bounds[1:] - 1
+    counts[-1, :-1], counts[:-1, -1] = weights[firsts] @ soft[firsts], weights[lasts] @ soft[lasts]
+    before, after = soft[:-1] * weights[:-1, None], soft[1:]
+    before[lasts[:-1]] = 0
+    continues = (tag_set.allowed[:-1, :-1] & tag_set.continuing).astype(np.float32)
+    shares = np.minimum(after / (soft[:-1] @ continues + _TINY), 1) * tag_set.continuing
+    left = before * np.maximum(1 - shares @ continues.T, 0)
+    opening = after * ~tag_set.continuing
+    opening /= opening.sum(axis=1, keepdims=True) + _TINY
+    counts[:-1, :-1] = continues * (before.T @ shares) + left.T @ opening
+    return counts * tag_set.allowed
+
+
+@kernel
+def _write_residuals(
+    forward: np.ndarray,
+    backward: np.ndarray,
+    tags: np.ndarray,
+    weights: np.ndarray,
+    places: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for token in range(len(tags)):
+        place = np.uintp(places[token])
+        for tag in range(out.shape[1]):
+            out[place, tag] = forward[token, tag] * backward[token, tag]
+        out[place, tags[token]] -= weights[token]
