@@ -66,6 +66,7 @@ _BY_NAME = PlainSerializer(_set_aside)
 Keys = Annotated[np.ndarray, _array_of(np.uint64, 1), _BY_NAME]
 KeyMatrix = Annotated[np.ndarray, _array_of(np.uint64, 2), _BY_NAME]
 Characters = Annotated[np.ndarray, _array_of(np.uint32, 1), _BY_NAME]
+Bytes = Annotated[np.ndarray, _array_of(np.uint8, 1), _BY_NAME]
 Ids = Annotated[np.ndarray, _array_of(np.int32, 1), _BY_NAME]
 IdMatrix = Annotated[np.ndarray, _array_of(np.int32, 2), _BY_NAME]
 Counts = Annotated[np.ndarray, _array_of(np.int64, 1), _BY_NAME]
