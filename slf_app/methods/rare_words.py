@@ -1,0 +1,39 @@
+"""Keeping the rare words of raw text out of a model that is fitted to raw sentences."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from slf_app.compute.keys import KeyIndex, distinct
+from slf_app.features.spelling import word_keys
+from slf_app.features.vocabulary import vocabulary_of
+from slf_app.learners.examples import Examples
+from slf_app.methods.job import Job
+from slf_app.tokens.batch import Batch
+
+
+def without_rare_words(job: Job, examples: Examples, batch: Batch) -> Examples:
+    """`examples` are those of `batch`, which joins the job's labelled sentences and others. A
+    spelling that only rare words have loses its hash, so no guess can be tested against it."""
+    words, *others = examples.channels
+    is_rare = _rare_types(job, batch)
+    wide, centre = (_renumbered(keys, is_rare) for keys in (words.wide, words.centre))
+    return replace(examples, channels=[replace(words, wide=wide, centre=centre), *others])
+
+
+def _rare_types(job: Job, batch: Batch) -> np.ndarray:
+    options, keys = job.options, word_keys(batch.words.types)
+    folded = distinct(keys)[1]
+    is_rare = np.bincount(folded[batch.words.ids])[folded] < options.min_count
+    is_rare &= KeyIndex(word_keys(job.labelled.batch.words.types)).find(keys) < 0
+    if job.raw.shards:
+        common = vocabulary_of(job.raw, "word", options.min_count, options.max_words)
+        is_rare &= common.index.find(keys) < 0
+    return is_rare
+
+
+def _renumbered(keys: np.ndarray, is_rare: np.ndarray) -> np.ndarray:
+    is_secret = KeyIndex(keys[~is_rare].ravel()).find(keys) < 0
+    renumbered = keys.copy()
+    renumbered[is_secret] = distinct(keys[is_secret])[1]
+    return renumbered

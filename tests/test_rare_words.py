@@ -1,0 +1,38 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from making import corpus_of
+
+from slf_app.features.spelling import ATTRIBUTES, spelling_keys
+from slf_app.methods.rare_words import without_rare_words
+from slf_app.tokens.batch import Labelled
+from slf_app.tokens.words import Words
+
+
+@pytest.fixture(scope="module")
+def job(train):
+    return train(method="self-training", rounds=0, sentences=20)[0].preparation.job
+
+
+def spellings_held(job, min_count, word):
+    job = replace(job, options=job.options.but(min_count=min_count))
+    added = corpus_of("Zyxq met Qwopple .", "qwopple left .")
+    labelled = Labelled.joined([job.labelled, Labelled.of(added, job.tag_set.labels)])
+    examples = without_rare_words(job, job.examples(job.features, labelled), labelled.batch)
+    words = examples.channels[0]
+    is_held = np.isin(spelling_keys(Words.of([word]))[0], np.append(words.wide, words.centre))
+    return {name for name, held in zip(ATTRIBUTES, is_held, strict=True) if held}
+
+
+def test_a_rare_word_leaves_no_spelling_that_gives_it_away(job):
+    telling = {"word", "cased", "prefix4", "suffix4", "suffix3"}
+    assert telling <= spellings_held(job, 1, "Zyxq")
+    assert not telling & spellings_held(job, 2, "Zyxq")
+    assert "shape" in spellings_held(job, 2, "Zyxq")
+    assert telling <= spellings_held(job, 2, "Qwopple")
+    assert not telling & spellings_held(job, 3, "Qwopple")
+
+
+def test_a_labelled_word_stays_however_rare(job):
+    assert "word" in spellings_held(job, 10**6, job.labelled.batch.tokens(0, 1)[0])
