@@ -9,23 +9,16 @@ from pathlib import Path
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
-from slf_app.formats import (
-    brat,
-    conll,
-    conllu,
-    label_studio,
-    pubtator,
-    span_json,
-    table,
-    text,
-    token_json,
-)
+from slf_app.formats import text
+from slf_app.formats.building.marked import marked_to_corpus
+from slf_app.formats.building.tagged import tagged_to_corpus
+from slf_app.formats.columns import conll, conllu, table
 from slf_app.formats.labels import near_twins, parse_renames, relabel
-from slf_app.formats.marked import marked_to_corpus
+from slf_app.formats.objects import label_studio, span_json, token_json
 from slf_app.formats.records import Change, Format, Marked, Reading, Tagged, count_changes
 from slf_app.formats.refusals import is_workbook, refuse_foreign
 from slf_app.formats.source import Source, sources_of
-from slf_app.formats.tagged import tagged_to_corpus
+from slf_app.formats.standoff import brat, pubtator
 from slf_app.options.reading import ReadOptions
 
 # The first that recognises a file reads it.

@@ -10,7 +10,9 @@ from typing import IO
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.errors import InputError, quote
 from slf_app.files import replacing, write_whole
-from slf_app.formats import brat, conll, label_studio, span_json, table, token_json
+from slf_app.formats.columns import conll, table
+from slf_app.formats.objects import label_studio, span_json, token_json
+from slf_app.formats.standoff import brat
 
 
 @dataclass(frozen=True)

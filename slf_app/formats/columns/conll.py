@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document, Task
 from slf_app.errors import quote
-from slf_app.formats.grid import DOCUMENT_MARK, Grid, Row
+from slf_app.formats.building.tagged import looks_like_spans
+from slf_app.formats.columns.grid import DOCUMENT_MARK, Grid, Row
 from slf_app.formats.records import Format, Reading, Tagged
 from slf_app.formats.source import Source
-from slf_app.formats.tagged import looks_like_spans
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.schemes import parse_tag, spans_to_tags
 

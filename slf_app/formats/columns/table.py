@@ -6,13 +6,13 @@ from itertools import chain, islice
 
 from slf_app.documents.corpus import Document, Task
 from slf_app.errors import quote
-from slf_app.formats import grid
+from slf_app.formats.building.tagged import looks_like_spans
 from slf_app.formats.cells import Line, read_cells, restore, separator_of, spreadsheet_lines
-from slf_app.formats.conll import written_tags
-from slf_app.formats.grid import DOCUMENT_MARK, Grid, Row, plain
+from slf_app.formats.columns import grid
+from slf_app.formats.columns.conll import written_tags
+from slf_app.formats.columns.grid import DOCUMENT_MARK, Grid, Row, plain
 from slf_app.formats.records import Format, Marked, Reading, Tagged
 from slf_app.formats.source import Source
-from slf_app.formats.tagged import looks_like_spans
 from slf_app.options.reading import ReadOptions
 
 TEXT_NAMES = ("text", "content", "body", "abstract", "article", "sentence", "message", "review")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from slf_app.errors import quote
+from slf_app.formats.building.tagged import BLANK_TAGS, looks_like_spans
 from slf_app.formats.records import Reading, Tagged, TaggedSentence
-from slf_app.formats.tagged import BLANK_TAGS, looks_like_spans
 from slf_app.tokens.schemes import parse_tag, tags_to_spans
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from slf_app.documents.corpus import Document, Task, TokenSpan
 from slf_app.errors import quote
-from slf_app.formats.conll import written_tags
-from slf_app.formats.json_records import first_objects, json_line, key_among, records
+from slf_app.formats.columns.conll import written_tags
+from slf_app.formats.objects.json_records import first_objects, json_line, key_among, records
 from slf_app.formats.records import Format, Reading, Tagged, TaggedSentence, Where
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions

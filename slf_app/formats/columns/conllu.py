@@ -7,8 +7,8 @@ from itertools import groupby
 from slf_app.documents import limits
 from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import quote
-from slf_app.formats.conll import METADATA
-from slf_app.formats.grid import Grid, Row
+from slf_app.formats.columns.conll import METADATA
+from slf_app.formats.columns.grid import Grid, Row
 from slf_app.formats.records import Format, Reading, Tagged
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions

@@ -5,10 +5,10 @@ from typing import Any
 
 from slf_app.documents.corpus import Document
 from slf_app.errors import quote
-from slf_app.formats.json_records import is_json, json_line, key_among, records
+from slf_app.formats.columns.table import TEXT_NAMES
+from slf_app.formats.objects.json_records import is_json, json_line, key_among, records
 from slf_app.formats.records import Format, Mark, Marked, Reading, Where
 from slf_app.formats.source import Source
-from slf_app.formats.table import TEXT_NAMES
 from slf_app.options.reading import ReadOptions
 
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "ner")

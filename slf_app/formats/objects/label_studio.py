@@ -6,11 +6,11 @@ from typing import Any
 
 from slf_app.documents.corpus import Document
 from slf_app.errors import quote
-from slf_app.formats.json_records import first_objects, key_among, records
+from slf_app.formats.columns.table import TEXT_NAMES
+from slf_app.formats.objects.json_records import first_objects, key_among, records
+from slf_app.formats.objects.span_json import read_marks
 from slf_app.formats.records import Format, Mark, Marked, Reading, Where
 from slf_app.formats.source import Source
-from slf_app.formats.span_json import read_marks
-from slf_app.formats.table import TEXT_NAMES
 from slf_app.options.reading import ReadOptions
 
 

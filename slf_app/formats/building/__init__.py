@@ -1,0 +1,1 @@
+"""From what the readers yield to a corpus, whatever the format was."""

@@ -1,0 +1,1 @@
+"""Annotation tools' own files, which keep a text apart from its spans."""
