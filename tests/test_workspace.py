@@ -1,11 +1,9 @@
 import hashlib
-import shutil
 import sqlite3
 import threading
 from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 from making import SAMPLE, corpus_of, phrases
@@ -98,29 +96,6 @@ def test_a_newer_or_damaged_workspace_is_refused_untouched(workspace):
     with pytest.raises(InputError, match="damaged"):
         Workspace(workspace.folder)
     assert path.read_bytes() == b"not a database" * 100
-
-
-@pytest.mark.parametrize(
-    "archive",
-    sorted(Path(__file__).parent.glob("data/version-*/workspace.zip")),
-    ids=lambda path: path.parent.name,
-)
-def test_workspaces_of_every_format_version_open_whole(tmp_path, archive):
-    shutil.unpack_archive(archive, tmp_path)
-    workspace = Workspace(tmp_path)
-    names = {each.name: each.id for each in workspace.corpora.all()}
-    (run,) = workspace.runs.all()
-    assert workspace.version(names["train"]).summary.sentences == 40
-    assert workspace.corpora.file(names["raw"]).path.read_text().startswith("During")
-    assert phrases(current(workspace, workspace.annotations(names["notes"]))) == [
-        ("Aledar Regatta", "EVENT")
-    ]
-    assert (run.status, len(run.rounds)) == ("finished", 2)
-    assert workspace.runs.model(run).labels == workspace.runs.table(run.id, 1).words.layout.labels
-    assert (
-        workspace.runs.predictions(run.id, "held-out")
-        and workspace.runs.exam(run.facts.exams["held-out"]).sentences
-    )
 
 
 def test_only_accepted_sentences_are_in_the_corpus(workspace, annotations):

@@ -9,8 +9,8 @@ from typing import Any
 from filelock import FileLock
 
 from slf_app.errors import InputError
+from slf_app.workspace.migrations import FORMAT_VERSION, migrate
 
-FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"SLFW")
 _WAIT_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -21,24 +21,32 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with FileLock(path.with_suffix(".lock")), self._connected() as connection:
-            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                schema = Path(__file__).with_name("schema.sql").read_text()
-                connection.executescript(
-                    "PRAGMA journal_mode = WAL; BEGIN; "
-                    f"{schema} PRAGMA user_version = {FORMAT_VERSION};"
-                    f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
-                )
-            ((owner, version),) = connection.execute(
-                "SELECT * FROM pragma_application_id, pragma_user_version"
+        with FileLock(path.with_suffix(".lock")):
+            if not self.rows("SELECT 1 FROM sqlite_master"):
+                self._create()
+            if (version := self._version()) < FORMAT_VERSION:
+                with self.writing() as connection:
+                    migrate(connection, path, version)
+
+    def _create(self) -> None:
+        schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
+        with self._connected() as connection:
+            connection.executescript(
+                f"PRAGMA journal_mode = WAL; BEGIN; {schema}"
+                f"PRAGMA user_version = {FORMAT_VERSION};"
+                f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
             )
-        if owner != _APPLICATION_ID:
+
+    def _version(self) -> int:
+        ((owner, version),) = self.rows("SELECT * FROM pragma_application_id, pragma_user_version")
+        if owner != _APPLICATION_ID or version < 1:
             raise self.damaged("it belongs to another program")
         if version > FORMAT_VERSION:
             raise InputError(
-                f"{path}: this workspace has format version {version}, and this SLF Workbench "
+                f"{self.path}: this workspace has format version {version}, and this SLF Workbench "
                 f"reads up to {FORMAT_VERSION}. Upgrade to open it."
             )
+        return version
 
     def damaged(self, cause: object) -> InputError:
         return InputError(

@@ -1,4 +1,5 @@
--- Version 1. Ids are never reused, so that a cache may be keyed by them.
+-- Version 2. Ids are never reused, so that a cache may be keyed by them.
+-- A change here needs its twin in migrations/; a test compares the two.
 
 CREATE TABLE corpora (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -6,7 +7,8 @@ CREATE TABLE corpora (
     kind TEXT NOT NULL,                  -- labelled, raw, lists or table
     about TEXT NOT NULL,                 -- JSON: credit, and for a file its path and how to read it
     revision INTEGER NOT NULL DEFAULT 0, -- counts the edits made in the annotator
-    project TEXT                         -- JSON, once the corpus has been opened in the annotator
+    project TEXT,                        -- JSON, once the corpus has been opened in the annotator
+    deleted_at REAL                      -- set while a deletion can still be undone
 );
 
 CREATE TABLE versions (
@@ -67,7 +69,8 @@ CREATE TABLE runs (
     cause TEXT NOT NULL DEFAULT '',
     facts TEXT NOT NULL DEFAULT '{}',
     kept INTEGER,
-    caution REAL
+    caution REAL,
+    deleted_at REAL
 );
 
 CREATE TABLE needs (

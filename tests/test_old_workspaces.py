@@ -1,0 +1,215 @@
+"""Frozen workspaces open with all that their own release read from them."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from making import corpus_of
+from pydantic import AliasChoices
+
+import slf_app
+from slf_app.options.base import OptionSet, option
+from slf_app.options.training import TrainOptions
+from slf_app.workspace.packing import corpus_digest, parsed
+from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.runs.worker import work
+from slf_app.workspace.workspace import Workspace
+
+FROZEN = Path(__file__).parent / "data"
+ARCHIVES = sorted(FROZEN.glob("version-*/workspace*.zip"))
+IN_USE = FROZEN / "version-1" / "workspace-in-use.zip"
+# Dies inside the transaction, when the last step has made all its changes.
+KILLED_UPGRADE = """
+import os, pathlib, sys
+from slf_app.workspace import database, migrations
+step = migrations.STEPS[migrations.FORMAT_VERSION]
+def dying(connection):
+    connection.execute("PRAGMA cache_size = 1")  # so that the changes reach the disk
+    step(connection)
+    os._exit(9)
+migrations.STEPS[migrations.FORMAT_VERSION] = dying
+database.Database(pathlib.Path(sys.argv[1]))
+"""
+
+
+def sentence_as_json(sentence):
+    spans = [span[:3] for span in sentence.spans]
+    return [sentence.tokens, sentence.starts, spans, sentence.columns]
+
+
+def corpus_as_json(corpus):
+    documents = [
+        [each.id, each.text, list(map(sentence_as_json, each.sentences))]
+        for each in corpus.documents
+    ]
+    return {"task": corpus.task, "tokenised": corpus.tokenised, "documents": documents}
+
+
+def entry_as_json(workspace, entry):
+    if entry.kind == "labelled":
+        content = corpus_as_json(workspace.corpora.load(workspace.version(entry.id).id))
+    else:
+        content = workspace.corpora.file(entry.id).path.read_text("utf-8")
+    return entry._asdict() | {"about": entry.about.model_dump(), "content": content}
+
+
+def project_as_json(annotations):
+    return {
+        "id": annotations.corpus_id,
+        "settings": annotations.project().model_dump(),
+        "documents": annotations.document_names(),
+        "curve": annotations.learning_curve(),
+        "sentences": [
+            [item.id, item.document, item.status, item.held_out, sentence_as_json(item.sentence)]
+            for item in annotations.containing("")
+        ],
+        "random order": [item.id for item in annotations.at_random(False, -1)],
+    }
+
+
+def run_as_json(workspace, run, text):
+    runs, exams = workspace.runs, run.facts.exams
+    tags = None
+    if run.kept is not None:
+        spans = slf_app.Model(runs.model(run)).tag(text)
+        tags = [[each.start, each.end, each.label, each.confidence] for each in spans]
+    return {
+        **{name: getattr(run, name) for name in ("id", "family", "name", "status", "kept")},
+        **{name: getattr(run, name).model_dump() for name in ("options", "inputs", "facts")},
+        "caution": run.caution,
+        "rounds": [each.model_dump() for each in run.rounds],
+        "additions": [runs.additions(run.id, each.number) for each in run.rounds],
+        "tables": [
+            float(runs.table(run.id, each.number).words.counts.sum())
+            for each in run.rounds
+            if each.has_table
+        ],
+        "saw": {
+            role: corpus_as_json(workspace.corpora.load(version))
+            for role, version in run.inputs.versions.items()
+        },
+        "scored on": {split: corpus_as_json(runs.exam(each)) for split, each in exams.items()},
+        "predictions": {split: runs.predictions(run.id, split) for split in exams},
+        "tags": tags,
+    }
+
+
+def assert_holds(found, expected, place=""):
+    """Later versions may add names, but keep every one that was there, with its value."""
+    if isinstance(expected, dict):
+        assert expected.keys() <= found.keys(), place
+        for name, value in expected.items():
+            assert_holds(found[name], value, f"{place}/{name}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), place
+        for at, pair in enumerate(zip(found, expected, strict=True)):
+            assert_holds(*pair, f"{place}/{at}")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, abs=2e-4), place
+    else:
+        assert found == expected, place
+
+
+def assert_whole(workspace, archive):
+    expected, entries = (
+        json.loads(archive.with_suffix(".json").read_text()),
+        workspace.corpora.all(),
+    )
+    text = expected.pop("text")
+    found = {
+        "corpora": [entry_as_json(workspace, each) for each in entries],
+        "projects": [
+            project_as_json(workspace.annotations(each.id)) for each in entries if each.is_project
+        ],
+        "colours": workspace.colours(),
+        "runs": [run_as_json(workspace, run, text) for run in workspace.runs.all()],
+    }
+    assert_holds(found, expected)
+
+
+def dumped(path):
+    with closing(sqlite3.connect(path)) as connection:
+        return [*connection.execute("PRAGMA user_version"), *connection.iterdump()]
+
+
+def shape(database):
+    """Every table's columns, references and indexes, in whatever order they were added."""
+    queries = [
+        "SELECT m.name, c.name, c.type, c.`notnull`, c.dflt_value, c.pk "
+        "FROM sqlite_master m, pragma_table_info(m.name) c",
+        "SELECT m.name, k.`from`, k.`table`, k.on_delete "
+        "FROM sqlite_master m, pragma_foreign_key_list(m.name) k",
+        "SELECT m.name, i.`unique`, i.partial, (SELECT group_concat(name) FROM "
+        "pragma_index_info(i.name)) FROM sqlite_master m, pragma_index_list(m.name) i",
+        "SELECT * FROM pragma_user_version",
+    ]
+    return {tuple(row) for query in queries for row in database.rows(query)}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.unpack_archive(IN_USE, tmp_path / "old")
+    return tmp_path / "old"
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_frozen_workspace_opens_whole_and_in_the_shape_of_a_new_one(archive, workspace, tmp_path):
+    shutil.unpack_archive(archive, tmp_path / "old")
+    opened = Workspace(tmp_path / "old")
+    assert_whole(opened, archive)
+    assert shape(opened.database) == shape(workspace.database)
+    assert not opened.database.rows("PRAGMA foreign_key_check")
+
+
+def test_the_old_database_is_copied_first_and_the_copy_is_then_left_alone(folder):
+    before = dumped(folder / "workspace.sqlite")
+    Workspace(folder).corpora.add({"later": corpus_of("a")})
+    Workspace(folder)
+    assert dumped(folder / "workspace.version-1.sqlite") == before
+
+
+def test_an_upgrade_that_is_killed_changes_nothing_and_is_done_at_the_next_start(folder):
+    path = folder / "workspace.sqlite"
+    before = dumped(path)
+    assert subprocess.run([sys.executable, "-c", KILLED_UPGRADE, path]).returncode == 9
+    assert dumped(path) == before
+    (folder / "workspace.version-1.draft").write_text("half of a copy")
+    assert_whole(Workspace(folder), IN_USE)
+    assert dumped(folder / "workspace.version-1.sqlite") == before
+
+
+def test_a_new_run_on_the_same_test_set_can_be_compared_with_the_old_ones(folder):
+    workspace = Workspace(folder)
+    old = workspace.runs.all()[1]
+    test = workspace.corpora.load(old.inputs.versions["test"])
+    with_fields = replace(
+        test, documents=tuple(replace(each, fields={"ward": 7}) for each in test.documents)
+    )
+    (again,) = workspace.corpora.add({"imported again": with_fields})
+    assert workspace.corpora.load(workspace.version(again).id) == with_fields
+    options = TrainOptions(method="supervised", folds=0)
+    run_id = workspace.launch("new", options, old.inputs)
+    work(workspace, run_id)
+    assert workspace.runs.get(run_id).facts.exams == old.facts.exams
+    assert corpus_digest(with_fields) == old.facts.exams["test"]
+    assert corpus_digest(test.select(range(5))) != old.facts.exams["test"]
+
+
+def test_a_run_is_listed_though_one_of_its_options_is_gone(folder):
+    workspace = Workspace(folder)
+    before = workspace.runs.all()
+    workspace.database.change("UPDATE runs SET options = json_set(options, '$.retired', 1)")
+    assert workspace.runs.all() == before
+
+
+def test_a_renamed_option_reads_its_old_name():
+    class Renamed(OptionSet):
+        reach: int = option(1, "Reach", "", validation_alias=AliasChoices("reach", "window"))
+
+    assert parsed(Renamed, TrainOptions(window=3).model_dump_json()).but().reach == 3
