@@ -41,21 +41,23 @@ def _table(report: dict[str, Any]) -> str:
 @click.argument("first", metavar="PREDICTED", type=flags.PATH)
 @click.argument("second", metavar="[OTHER]", type=flags.PATH, required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with rates from 0 to 1.")
+@click.option("--report", "for_paper", is_flag=True, help="Print seqeval's report, for a paper.")
 @flags.reading_flags
 def evaluate(
-    gold_path: Path, first: Path, second: Path | None, as_json: bool, **values: Any
+    gold_path: Path, first: Path, second: Path | None, as_json: bool, for_paper: bool, **values: Any
 ) -> None:
     """Score predictions by label. With two files, say whether one is really better.
 
     The options on reading apply to GOLD.
     """
     from slf_app.evaluation.alignment import aligned_mentions
+    from slf_app.evaluation.report import seqeval_report
     from slf_app.evaluation.scores import mentions_of, score, total
     from slf_app.evaluation.significance import paired_bootstrap
 
     gold, paths = flags.read_labelled(gold_path, values), [first, *([second] if second else [])]
     truth, per_token = mentions_of(gold), gold.task == "tokens"
-    guesses, reports = [], []
+    guesses, reports, tables = [], [], []
     for path in paths:
         predicted = flags.read_labelled(path, {"task": values["task"]})
         if gold.labels and predicted.labels and not set(gold.labels) & set(predicted.labels):
@@ -63,7 +65,10 @@ def evaluate(
         guesses.append(aligned_mentions(gold, predicted, path.name))
         scores = score(truth, guesses[-1])
         reports.append(_report(scores, total(scores.values()), per_token))
-    result, text = reports[0], _table(reports[0])
+        if for_paper:
+            reports[-1]["report"] = seqeval_report(truth, guesses[-1])
+        tables.append(reports[-1]["report"].rstrip() if for_paper else _table(reports[-1]))
+    result, text = reports[0], tables[0]
     if second:
         verdict = paired_bootstrap(gold, *guesses)
         words = verdict.in_words(str(first), str(second), "accuracy" if per_token else "F1")
@@ -74,5 +79,5 @@ def evaluate(
             "could_be_chance": verdict.could_be_chance,
             "verdict": words,
         }
-        text = f"{first}\n{text}\n\n{second}\n{_table(reports[1])}\n\n{words}"
+        text = f"{first}\n{text}\n\n{second}\n{tables[1]}\n\n{words}"
     click.echo(json.dumps(result, indent=2) if as_json else printable(text))
