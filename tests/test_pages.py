@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 import streamlit as st
-from making import ROOT, SAMPLE, as_token_task, corpus_of
+from making import SAMPLE, as_token_task, corpus_of
+from paging import click, opened, words_on
 from serving import wait_for
-from streamlit.testing.v1 import AppTest
 
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
@@ -49,7 +49,7 @@ VIEWS = [
         for each in ("Label", "Length", "Words", "Confusion")
     ),
     ("compare", {"compare_section": "Examples added"}, "Voted for by"),
-    ("words", {"word": "fest the", "by round": True}, "festival in the raw text"),
+    ("words", {"word": "Festival, the", "by round": True}, "festival in the raw text"),
     ("words", {"attribute": 1}, "Is part of"),
     ("words", {"words_section": "Lists worth reading"}, "Cues before it"),
     *(
@@ -65,27 +65,6 @@ VIEWS = [
     ),
     ("models", {"models_section": "Download"}, "Model card"),
 ]
-
-
-def opened(folder, monkeypatch, page, state=()):
-    monkeypatch.setenv("SLF_WORKSPACE", str(folder))
-    monkeypatch.setattr("slf_app.ui.clusters.word_map.projection", lambda *_: None)
-    app = AppTest.from_file(ROOT / "app.py", default_timeout=200).run()
-    for key, value in dict(state).items():
-        app.session_state[key] = value
-    return app.switch_page(f"pages/{page}.py").run()
-
-
-def words_on(app):
-    texts = [
-        each.value
-        for kind in ("markdown", "caption", "info", "success", "warning")
-        for each in app.get(kind)
-    ]
-    labels = [each.label for kind in ("button", "selectbox") for each in app.get(kind)]
-    return " ".join(
-        [*texts, *labels, *(" ".join(each.value.columns) for each in app.dataframe)]
-    ).replace("\\", "")
 
 
 @pytest.fixture(scope="module", params=["spans", "tokens"])
@@ -161,10 +140,6 @@ def empty(workspace):
     yield workspace
     for run in reversed(workspace.runs.all()):
         workspace.runs.cancel(run.id)
-
-
-def click(app, label):
-    return next(each for each in app.button if each.label == label).click().run()
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -16,6 +16,14 @@ class Outcome(NamedTuple):
     gold: Mention | None
     predicted: Mention | None
 
+    @property
+    def extent(self) -> Mention:
+        """The text that either side covers, with the gold label where there is one."""
+        sides = [each for each in (self.gold, self.predicted) if each]
+        return sides[0]._replace(
+            start=min(each.start for each in sides), end=max(each.end for each in sides)
+        )
+
 
 def _overlapping(mention: Mention, ordered: Sequence[Mention]) -> Iterator[Mention]:
     position = bisect_left(ordered, (mention.document, mention.end)) - 1

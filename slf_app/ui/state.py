@@ -39,8 +39,13 @@ def corpus(version_id: int) -> Corpus:
 
 
 @st.cache_resource(show_spinner=False, max_entries=4)
-def exam(digest: str) -> Corpus:
+def _gold_set(digest: str) -> Corpus:
     return workspace().runs.exam(digest)
+
+
+def gold_set(run: Run, split: str) -> Corpus:
+    """The sentences that the run was scored on."""
+    return _gold_set(run.facts.exams[split])
 
 
 @st.cache_resource(show_spinner=False, max_entries=12)
@@ -55,6 +60,10 @@ def assistant(corpus_id: int) -> Assistant:
 
 BY_KEPT_ROUND: Any = {Run: lambda run: (run.id, run.kept, run.caution)}
 """Hash functions for caching what follows from a run's model."""
+BY_CACHED_TEXT: Any = {
+    Run: lambda run: (run.id, run.kept, run.caution, workspace().runs.raw_text(run).token_count)
+}
+"""For what also reads its raw text, which may leave the workspace's cache and come back."""
 
 
 @st.cache_resource(show_spinner=False, max_entries=3, hash_funcs=BY_KEPT_ROUND)

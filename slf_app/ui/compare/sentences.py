@@ -61,7 +61,7 @@ def _lines(
 
 
 def show(mentions: Sequence[Mention], runs: Sequence[Run], split: str, key: str) -> None:
-    corpus, pages = state.exam(runs[0].facts.exams[split]), max(1, -(-len(mentions) // _PAGE))
+    corpus, pages = state.gold_set(runs[0], split), max(1, -(-len(mentions) // _PAGE))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(mentions), 'case')}, in bold. Click a word to open it.")
         page = st.number_input(

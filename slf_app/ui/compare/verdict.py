@@ -14,7 +14,7 @@ from slf_app.workspace.runs.records import Run
 
 @st.cache_resource(show_spinner="Resampling", max_entries=16, hash_funcs=state.BY_KEPT_ROUND)
 def _judged(run: Run, other: Run, split: str) -> tuple[Verdict, dict[str, list[Mention]]]:
-    corpus = state.exam(run.facts.exams[split])
+    corpus = state.gold_set(run, split)
     gold = set(mentions_of(corpus))
     ours = set(state.predictions(run, split))
     theirs = set(state.predictions(other, split))

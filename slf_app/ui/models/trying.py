@@ -13,7 +13,7 @@ _MOST_SENTENCES = 60
 def _sample(run: Run) -> str:
     if not run.facts.exams:
         return ""
-    sentences = state.exam(next(iter(run.facts.exams.values()))).sentences
+    sentences = state.gold_set(run, next(iter(run.facts.exams))).sentences
     return " ".join(
         [each.written() for each in sentences[:200] if each.spans and 8 < len(each.tokens) < 35][:2]
     )
