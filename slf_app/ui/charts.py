@@ -42,19 +42,23 @@ def figure(x: str = "", y: str = "", height: int = 360) -> go.Figure:
 def stacked_shares(
     rows: Sequence[str], shares: Mapping[str, Sequence[float]], colours: Mapping[str, str]
 ) -> go.Figure:
-    """A bar for each row, cut into its labels' shares. What is left of the bar is
-    outside any span."""
+    """A bar for each row, cut into its labels' shares and the rest, which is no span."""
     chart = figure(height=40 + 26 * len(rows))
-    for label, values in shares.items():
+    rest = [1 - sum(row) for row in zip(*shares.values(), strict=True)]
+    parts = [
+        *((label, values, colours.get(label, GREY)) for label, values in shares.items()),
+        ("no span", rest, translucent(GREY, 0.2)),
+    ]
+    for name, values, colour in parts:
         if max(values, default=0) >= 0.005:
             chart.add_bar(
                 y=list(range(len(rows))),
                 x=list(values),
-                name=text(label),
-                text=[text(label) if value > 0.15 else "" for value in values],
+                name=text(name),
+                text=[text(name) if value > 0.15 else "" for value in values],
                 textposition="inside",
                 orientation="h",
-                marker_color=colours.get(label, GREY),
+                marker_color=colour,
                 hovertemplate="%{x:.1%}",
             )
     chart.update_layout(barmode="stack", showlegend=False, margin_t=0)

@@ -12,11 +12,10 @@ from slf_app.features import rankings
 from slf_app.features.lexicon import COLUMN
 from slf_app.features.slf_table import SlfKind, Tally
 from slf_app.raw import concordance
-from slf_app.tokens.words import Words
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import plain
-from slf_app.ui.words import rounds
+from slf_app.ui.words import rounds, search
 from slf_app.workspace.runs.records import Run
 
 KIND_TITLES: dict[SlfKind, str] = {
@@ -25,7 +24,7 @@ KIND_TITLES: dict[SlfKind, str] = {
     "after": "Stands after",
     "window": "Stands near",
 }
-_MOST_WORDS, _CONTEXTS, _MOST_ROUNDS = 6, 6, 6
+_CONTEXTS, _MOST_ROUNDS = 6, 6
 
 
 def _attribute_title(attribute: str) -> str:
@@ -33,50 +32,6 @@ def _attribute_title(attribute: str) -> str:
         return f"{'First' if attribute[0] == 'p' else 'Last'} {attribute[-1]} letters"
     return {"word": "Whole words", "caps": "Capitals", "shape": "Shapes"}.get(
         attribute, attribute.replace(COLUMN, "Column ")
-    )
-
-
-def _matches(tally: Tally, typed: str) -> list[int]:
-    """The entry itself first, and then the most frequent ones that start so."""
-    names = tally.layout.vocabulary.words.strings
-    folded = (
-        Words.of([typed]).lowered().text if tally.layout.vocabulary.attribute == "word" else typed
-    )
-    starting = [row for row, name in enumerate(names) if name.startswith(folded)]
-    return sorted(starting, key=lambda row: names[row] != folded)[:8]
-
-
-def _search(tally: Tally, key: str, run: Run) -> list[int]:
-    vocabulary = tally.layout.vocabulary
-    typed = st.text_input(
-        "Look up",
-        key=key,
-        live=True,
-        placeholder="A word, or several with spaces between",
-        icon=":material/search:",
-        **widgets.KEPT,
-    )
-    rows = []
-    for word in typed.split()[:_MOST_WORDS]:
-        if matches := _matches(tally, word):
-            rows.append(matches[0])
-        else:
-            st.info(
-                plain(
-                    f"“{word}” is not in the table: the raw text has it fewer than "
-                    f"{run.options.min_count} times, or it is among the rarest."
-                )
-            )
-    if typed.strip():
-        return rows
-    common = np.argsort(-tally.class_counts("word")[0].sum(axis=0))[:2]
-    best = (
-        rankings.strongest(tally, kind, label, 1)
-        for kind in tally.layout.kinds[:3]
-        for label in common
-    )
-    return list(dict.fromkeys(int(row) for rows in best for row in rows)) or [0] * min(
-        1, len(vocabulary)
     )
 
 
@@ -100,10 +55,13 @@ def _counts(tally: Tally, rows: list[int]) -> None:
         line = {"Word": vocabulary.words.strings[row], "Seen": vocabulary.counts[row]}
         for kind in tally.layout.kinds:
             counts = tally.class_counts(kind, np.array([row]))[0][0]
-            line[KIND_TITLES[kind]] = ", ".join(
-                f"{labels[each]} {counts[each]:,}"
-                for each in np.argsort(-counts)[:6]
-                if counts[each]
+            line[KIND_TITLES[kind]] = (
+                ", ".join(
+                    f"{labels[each]} {counts[each]:,}"
+                    for each in np.argsort(-counts)[:6]
+                    if counts[each]
+                )
+                or "no span"
             )
         lines.append(line)
     wide = {
@@ -112,7 +70,7 @@ def _counts(tally: Tally, rows: list[int]) -> None:
     widgets.table(pd.DataFrame(lines), "counts", column_config=wide)
 
 
-@st.cache_resource(show_spinner=False, max_entries=32, hash_funcs=state.BY_KEPT_ROUND)
+@st.cache_resource(show_spinner=False, max_entries=32, hash_funcs=state.BY_CACHED_TEXT)
 def _contexts(run: Run, word: str) -> list[passages.Line]:
     batches = chain(state.raw_batches(run), [state.training_text(run).labelled])
     found = list(
@@ -137,12 +95,18 @@ def _surroundings(run: Run, tally: Tally, row: int) -> None:
     left, right = st.columns([3, 1], gap="medium")
     with left:
         st.markdown(
-            f"**{plain(vocabulary.words.strings[row])} in the raw text**, as the model tags it"
+            f"**{plain(vocabulary.words.strings[row])} in the raw text**, "
+            f"tagged by the model of round {run.kept}, which the run kept"
         )
         if lines := _contexts(run, vocabulary.words.strings[row]):
             passages.show(lines, "contexts", run)
         else:
             st.caption("It does not occur in the part of the text that is searched.")
+        if len(state.workspace().runs.raw_text(run).shards) < len(run.facts.shards):
+            st.caption(
+                "The raw text has left the workspace's cache. "
+                "It is searched again once another run has read it."
+            )
     with right:
         near = rankings.nearest(tally, row, 10)
         st.markdown("**Labelled most alike**")
@@ -169,7 +133,7 @@ def show(run: Run, number: int) -> None:
         )
     tally = table.tallies[which]
     with left:
-        rows = _search(tally, "word" if which == 0 else f"attribute {which}", run)
+        rows = search.ask(tally, "word" if which == 0 else f"attribute {which}", run)
     if not rows:
         return
     names = [tally.layout.vocabulary.words.strings[row] for row in rows]
