@@ -19,6 +19,8 @@ OUTSIDE = "outside"
 
 @dataclass(frozen=True)
 class WordMap:
+    key: str
+    """Differs between any two maps."""
     words: pd.DataFrame
     groups: pd.DataFrame
     vectors: np.ndarray
@@ -75,4 +77,5 @@ def word_map(run_id: int, number: int, kinds: list[SlfKind], clusters: int | Non
     columns = [
         f"{KIND_TITLES[kind].lower()} {label}" for kind in kinds for label in tally.layout.labels
     ]
-    return WordMap(words, _groups(words, profiles, columns), vectors, sketch)
+    key = f"{run_id} {number} {kinds} {clusters}"
+    return WordMap(key, words, _groups(words, profiles, columns), vectors, sketch)

@@ -7,67 +7,14 @@ import streamlit as st
 
 from slf_app.features.slf_table import expand_kinds
 from slf_app.ui import charts, state, widgets
-from slf_app.ui.clusters import layout
+from slf_app.ui.clusters import layout, map_chart
 from slf_app.ui.messages import counted, explained
-from slf_app.workspace.colours import GREY, nth_colour
+from slf_app.ui.words import search
 from slf_app.workspace.projections import projection
 from slf_app.workspace.runs.records import Run
 
 _FEWEST_FOR_UMAP = 30
-_NAMED_POINTS = 40
-_NAME_SIZE = (0.13, 0.08)  # as shares of the map
-
-
-def _landmarks(places: np.ndarray) -> list[int]:
-    """The most frequent words whose names would not cover each other."""
-    scaled, chosen = places / (np.ptp(places, axis=0) + 1e-9) / _NAME_SIZE, list[int]()
-    is_free = np.ones(len(places), bool)
-    while is_free.any() and len(chosen) < _NAMED_POINTS:
-        chosen.append(int(is_free.argmax()))
-        is_free &= (np.abs(scaled - scaled[chosen[-1]]) > 1).any(axis=1)
-    return chosen
-
-
-def _chart(words: pd.DataFrame, places: np.ndarray, by: str, found: pd.DataFrame) -> go.Figure:
-    chart, labels = charts.figure(height=440), state.label_colours()
-    sizes = 3 + 1.1 * np.log1p(words["Seen"].to_numpy())
-    names = np.array([charts.text(each) for each in words["Word"]], object)
-    traces = [
-        go.Scatter(
-            x=places[members.index, 0],
-            y=places[members.index, 1],
-            customdata=members.index.tolist(),
-            text=names[members.index],
-            name=f"Cluster {value}" if by == "Cluster" else charts.text(value),
-            mode="markers",
-            hoverinfo="text+name",
-            marker={
-                "size": sizes[members.index],
-                "color": nth_colour(value - 1) if by == "Cluster" else labels.get(value, GREY),
-                "opacity": 0.6,
-                "line_width": 0,
-            },
-        )
-        for value, members in words.groupby(by)
-    ]
-    named = list(found.index[:_NAMED_POINTS]) or _landmarks(places)
-    ring = {"symbol": "circle-open", "size": 16, "color": "#d55e00", "line_width": 3}
-    traces.append(
-        go.Scatter(
-            x=places[named, 0],
-            y=places[named, 1],
-            text=names[named],
-            mode="markers+text" if len(found) else "text",
-            marker=ring,
-            textposition="top center",
-            showlegend=False,
-            hoverinfo="skip",
-        )
-    )
-    chart.add_traces(traces).update_xaxes(visible=False).update_yaxes(visible=False)
-    return chart.update_layout(
-        dragmode="lasso", showlegend=by == "Class" and len(traces) <= 12, margin_t=10
-    )
+_SEARCH, _SEARCHES = "map search", "map searches"
 
 
 @st.fragment(run_every=2)
@@ -101,6 +48,54 @@ def _chosen_map(run: Run, number: int) -> layout.WordMap:
     return layout.word_map(run.id, number, expand_kinds(kinds or ["word"]), clusters or None)
 
 
+def _forget_search() -> None:
+    st.session_state[_SEARCH] = ""
+
+
+def _forget_cluster() -> None:
+    """Only a new key makes a table forget its selection."""
+    st.session_state[_SEARCHES] = st.session_state.get(_SEARCHES, 0) + 1
+
+
+def _found(words: pd.DataFrame, run: Run) -> pd.DataFrame | None:
+    typed = st.text_input(
+        "Find words that start with",
+        key=_SEARCH,
+        live=True,
+        icon=":material/search:",
+        on_change=_forget_cluster,
+        **widgets.KEPT,
+    )
+    starts = tuple(map(search.folded, search.tokens_of(typed, run))) if typed.strip() else ()
+    return words[words["Word"].str.startswith(starts)] if starts else None
+
+
+def _clicked_cluster(word_map: layout.WordMap) -> pd.DataFrame | None:
+    words, groups = word_map.words, word_map.groups
+    key = f"clusters {word_map.key} {st.session_state.get(_SEARCHES)}"
+    cell = widgets.table(groups, key, clickable=True, on_select=_forget_search)
+    return words[words["Cluster"] == groups["Cluster"][cell[0]]] if cell else None
+
+
+def _places(word_map: layout.WordMap) -> np.ndarray:
+    if len(word_map.words) >= _FEWEST_FOR_UMAP:
+        with explained():
+            if (places := projection(state.workspace().cache, word_map.vectors)) is not None:
+                return places
+            _await_umap(word_map.vectors)
+    return word_map.sketch
+
+
+def _lassoed(chart: go.Figure, word_map: layout.WordMap) -> pd.DataFrame | None:
+    """A lasso lasts until the chart changes, as it does with each search and each cluster."""
+    modes = ("lasso", "box", "points")
+    points = charts.show(
+        chart, "word map", on_select="rerun", selection_mode=modes
+    ).selection.points
+    rows = sorted({point["customdata"] for point in points if "customdata" in point})
+    return word_map.words.loc[rows] if rows else None
+
+
 def show(run: Run, number: int) -> None:
     if len(state.table(run.id, number).words.counts) < 3:
         st.info("The raw text has too few words for a map.")
@@ -110,32 +105,15 @@ def show(run: Run, number: int) -> None:
         by = widgets.choose(
             "Colour by", widgets.as_names(["Cluster", "Class"]), "colour by", width=130
         )
-        typed = (
-            st.text_input(
-                "Find words", key="map search", live=True, icon=":material/search:", **widgets.KEPT
-            )
-            .lower()
-            .split()
-        )
-    words, places = word_map.words, None
-    found = words[words["Word"].str.startswith(tuple(typed))] if typed else words[:0]
+        found = _found(word_map.words, run)
     left, right = st.columns([7, 3], gap="medium")
+    members = _clicked_cluster(word_map)
+    picked = members if found is None else found
     with left:
-        if len(words) >= _FEWEST_FOR_UMAP:
-            with explained():
-                if (places := projection(state.workspace().cache, word_map.vectors)) is None:
-                    _await_umap(word_map.vectors)
-        chart = _chart(words, word_map.sketch if places is None else places, by, found)
-        points = charts.show(
-            chart, "word map", on_select="rerun", selection_mode=("lasso", "box", "points")
-        ).selection.points
-    frame = word_map.groups
-    cell = widgets.table(frame, f"groups {len(frame)}", clickable=True)
-    lassoed = sorted(
-        {point["customdata"] for point in points if "customdata" in point} & set(words.index)
-    )
-    members = words[words["Cluster"] == frame["Cluster"][cell[0]]] if cell else words
-    listed = words.loc[lassoed] if lassoed else found if typed else members
+        marked = [] if picked is None else list(picked.index)
+        chart = map_chart.chart(word_map.words, _places(word_map), by, marked)
+        lassoed = _lassoed(chart, word_map)
+    listed = next(each for each in (lassoed, picked, word_map.words) if each is not None)
     with right:
         st.caption(
             f"{counted(len(listed), 'word')}. Draw a lasso, search, or click a cluster below."
