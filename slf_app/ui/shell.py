@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from slf_app.errors import InputError
-from slf_app.ui import state
+from slf_app.ui import actions, state
 from slf_app.ui.messages import explained, plain, show_pending
 
 _STYLE = """<style>
@@ -18,6 +18,7 @@ _STYLE = """<style>
 [data-testid="stHeaderActionElements"] { display: none; }
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
 [data-testid="stDataFrame"] [data-testid="stElementToolbar"] { display: none; }
+[data-testid="stCaptionContainer"] { opacity: 0.78; } /* for a contrast of at least 4.5 to 1 */
 h1 { padding: 0 !important; }
 </style>"""
 
@@ -42,6 +43,7 @@ def _queue_at_a_glance() -> None:
 
 
 def show(pages: list[Any]) -> None:
+    actions.note_arrival()
     st.set_page_config(
         page_title="SLF Workbench", page_icon="🏷️", layout="wide", initial_sidebar_state=200
     )

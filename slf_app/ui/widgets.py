@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.formats.cells import spreadsheet
-from slf_app.ui import state
+from slf_app.ui import actions, state
 from slf_app.ui.messages import announce, explained
 from slf_app.workspace.runs import experiments
 from slf_app.workspace.runs.records import Run
@@ -37,9 +37,9 @@ def _distinct(names: Mapping[T, str]) -> dict[T, str]:
 def choose(label: str, names: Mapping[T, str], key: str, **more: Any) -> T:
     """A select box that falls back on its first option when the remembered one is gone."""
     shown = _distinct(names)
-    st.session_state[key] = (
-        st.session_state[key] if st.session_state.get(key, ...) in shown else next(iter(shown))
-    )
+    if key in st.session_state:  # if not, as after a restart, the browser's choice holds
+        remembered = st.session_state[key]
+        st.session_state[key] = remembered if remembered in shown else next(iter(shown))
     return st.selectbox(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
 
 
@@ -86,11 +86,12 @@ def open_word(word: str, run: Run | None = None) -> NoReturn:
 
 
 def offer_example() -> None:
-    if st.button("Load the example and train", type="primary", icon=":material/rocket_launch:"):
-        with explained():
-            runs = experiments.example(state.workspace())
+    label, icon = "Load the example and train", ":material/rocket_launch:"
+    with explained():
+        workspace = state.workspace()
+        if done := actions.once(label, experiments.example, workspace, type="primary", icon=icon):
             announce("The example is loaded. A baseline and an SLF run have started.")
-            go("compare", compared=runs)
+            go("compare", compared=done.result)
 
 
 def dead_end(message: str, page: str, action: str) -> NoReturn:
@@ -150,7 +151,7 @@ def table(
         "height": "content" if len(frame) <= most_rows else _ROW_HEIGHT * most_rows + 50,
     }
     if clickable:
-        more |= {"on_select": "rerun", "selection_mode": "single-cell"}
+        more = {"on_select": "rerun", "selection_mode": "single-cell"} | more
     event = st.dataframe(frame, key=key, hide_index=True, placeholder="", **more)
     cells = event.selection.cells if clickable else []
     return (cells[0][0], cells[0][1]) if cells and cells[0][0] < len(frame) else None

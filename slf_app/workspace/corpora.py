@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel
 
+from slf_app.documents import splits
 from slf_app.documents.corpus import Corpus, Task
 from slf_app.errors import InputError, quote
 from slf_app.options.reading import ReadOptions
@@ -120,6 +121,16 @@ class Corpora:
             for corpus_id, corpus in zip(ids, named.values(), strict=True):
                 insert_version(connection, corpus_id, 0, corpus)
         return ids
+
+    def split(self, entry: Entry, version_id: int, shares: Mapping[str, int]) -> dict[str, int]:
+        """Adds a corpus for each part that has a share, and returns their ids."""
+        wanted = {role: share for role, share in shares.items() if share}
+        parts = splits.split(self.load(version_id), list(wanted.values()))
+        if not all(part.sentences for part in parts):
+            raise InputError("The corpus is too small for these shares: one part would be empty.")
+        names = [f"{entry.name}, {role}" for role in wanted]
+        ids = self.add(dict(zip(names, parts, strict=True)), entry.about.credit)
+        return dict(zip(wanted, ids, strict=True))
 
     def add_file(
         self, name: str, kind: EntryKind, file: RawFile, copy: bool, credit: str = ""

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from slf_app.ui import charts, state, widgets
-from slf_app.ui.corpora.library import export
+from slf_app.ui import charts, exporting, state, widgets
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.colours import nth_colour
 
@@ -70,8 +69,5 @@ def show(annotations: Annotations) -> None:
                 "train",
                 **{"data train": annotations.corpus_id} | ({"data raw": texts} if texts else {}),
             )
-        export(
-            state.corpus(workspace.version(annotations.corpus_id).id),
-            workspace.corpora.get(annotations.corpus_id).name,
-        )
+        exporting.corpus_menu(workspace, annotations.corpus_id)
     _curve(annotations)

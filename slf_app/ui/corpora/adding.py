@@ -1,5 +1,6 @@
 """Importing a file, after a look at what it holds and at whatever must change."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -8,38 +9,16 @@ import streamlit as st
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import quote
 from slf_app.formats.labels import near_twins, relabel
-from slf_app.formats.reader import FORMATS, Import, check_labels, read_corpus
+from slf_app.formats.reader import Import, check_labels, read_corpus
 from slf_app.formats.records import count_changes
 from slf_app.options.reading import ReadOptions
-from slf_app.raw.shards import RawFile
-from slf_app.ui import forms, state, uploads, widgets
+from slf_app.raw.shards import RawFile, digest
+from slf_app.ui import actions, forms, reading, state, uploads, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.corpora import EntryKind, Summary
 
-_FIELDS: dict[EntryKind, list[str]] = {
-    "labelled": [
-        "encoding",
-        "task",
-        "token_column",
-        "tag_column",
-        "attribute_columns",
-        "text_column",
-        "tag_names",
-    ],
-    "raw": ["encoding", "token_column", "text_column"],
-}
-
-
-def _reading(kind: EntryKind) -> ReadOptions:
-    if kind not in _FIELDS:
-        return ReadOptions()
-    specs = {name: ReadOptions.specs()[name] for name in _FIELDS[kind]}
-    with st.expander("How to read it"):
-        formats = {"": "Recognise it"} | {name: each.title for name, each in FORMATS.items()}
-        chosen = widgets.choose("Format", formats, "read format")
-        forms.fields("read", list(specs.values()), 4)
-    return ReadOptions.checked(format=chosen or None, **forms.current("read", specs))
+_FIELDS = {"labelled": reading.FOR_LABELLED, "raw": reading.FOR_TEXT}
 
 
 @st.cache_resource(show_spinner="Reading", max_entries=2)
@@ -61,39 +40,56 @@ def _changes(found: Import) -> None:
         widgets.download_table(frame, "changes")
 
 
-def _relabelled(corpus: Corpus, key: str) -> Corpus:
-    twins = near_twins(corpus.labels)
-    for group in twins:
-        st.warning(
-            plain(
-                f"The labels {' and '.join(map(quote, group))} look like one. "
-                "Give them one name below to merge them."
-            )
-        )
-    with st.expander("Rename, merge or drop labels", expanded=bool(twins)):
+def _note_renames(key: str, labels: list[str], renames: dict[str, str]) -> None:
+    for row, change in st.session_state[key]["edited_rows"].items():
+        renames[labels[int(row)]] = " ".join((change["New name"] or "").split())
+
+
+def _asked_renames(corpus: Corpus, path: Path) -> dict[str, str]:
+    """They are kept apart from the editor, which forgets when it leaves the page."""
+    renames = st.session_state.setdefault(f"renames {path}", {})
+    counts = dict(corpus.label_counts.most_common())
+    rows = [(label, count, renames.get(label, label)) for label, count in counts.items()]
+    key = f"labels {digest(path, rows)}"
+    st.data_editor(
+        pd.DataFrame(rows, columns=["Label", "Spans", "New name"]),
+        disabled=["Label", "Spans"],
+        hide_index=True,
+        key=key,
+        on_change=_note_renames,
+        args=(key, list(counts), renames),
+    )
+    return {label: new for label, _, new in rows if new != label}
+
+
+def _relabelled(corpus: Corpus, path: Path) -> Corpus:
+    warnings = st.container()
+    with st.expander("Rename, merge or drop labels", expanded=bool(near_twins(corpus.labels))):
         st.caption("Labels with the same new name are merged. One with no new name is dropped.")
-        frame = pd.DataFrame(
-            [(label, count, label) for label, count in corpus.label_counts.most_common()],
-            columns=["Label", "Spans", "New name"],
+        renames = _asked_renames(corpus, path)
+    changed = relabel(corpus, renames) if renames else corpus
+    for group in near_twins(changed.labels):
+        names = " and ".join(map(quote, group))
+        warnings.warning(
+            plain(f"The labels {names} look like one. Give them one name below to merge them.")
         )
-        edited = st.data_editor(frame, disabled=["Label", "Spans"], hide_index=True, key=key)
-    names = zip(edited["Label"], edited["New name"].fillna(""), strict=True)
-    renames = {old: " ".join(new.split()) for old, new in names if new != old}
     if dropped := sum(corpus.label_counts[old] for old, new in renames.items() if not new):
         st.warning(f"{counted(dropped, 'span')} will be dropped with their labels.")
-    return relabel(corpus, renames) if renames else corpus
+    return changed
 
 
-def _confirmed(path: Path) -> str | None:
+def _confirm(path: Path, add: Callable[[str], int]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input(
-            "Name", Path(path.name.removesuffix(".gz")).stem, key=f"name {path}", width=360
-        )
-        return name if st.button("Add to the workspace", type="primary") else None
+        usual = Path(path.name.removesuffix(".gz")).stem
+        name = st.text_input("Name", usual, key=f"name {path}", width=360, **widgets.KEPT)
+        done = actions.once("Add to the workspace", add, name, about=path, type="primary")
+    if done:
+        _finish(path, done.result)
 
 
 def _finish(path: Path, corpus_id: int) -> None:
     uploads.forget(path)
+    st.session_state.pop(f"renames {path}", None)
     announce(f"Added {state.workspace().corpora.get(corpus_id).name}.")
     blank = forms.widget_values("read", ReadOptions.specs(), ReadOptions().model_dump())
     widgets.go("corpora", corpora_section="Your data", corpus=corpus_id, **blank)
@@ -104,12 +100,20 @@ def _labelled(file: RawFile) -> None:
     summary = st.empty()
     if found.changes:
         _changes(found)
-    corpus = _relabelled(found.corpus, f"labels {file.identity()}")
+    corpus = _relabelled(found.corpus, file.path)
     check_labels(file.path, corpus)
     summary.write(f"Read as **{plain(found.format)}**: {preview.sizes(Summary.of(corpus))}")
-    if (name := _confirmed(file.path)) is not None:
-        _finish(file.path, state.workspace().corpora.add({name: corpus})[0])
+    corpora = state.workspace().corpora
+    _confirm(file.path, lambda name: corpora.add({name: corpus})[0])
     preview.labelled(corpus, "import")
+
+
+def _other(kind: EntryKind, file: RawFile) -> None:
+    preview.other(kind, file)
+    if kind == "raw":
+        reading.warn_of_other_texts(file)
+    corpora, copy = state.workspace().corpora, uploads.is_upload(file.path) or kind != "raw"
+    _confirm(file.path, lambda name: corpora.add_file(name, kind, file, copy))
 
 
 def show() -> None:
@@ -122,7 +126,8 @@ def show() -> None:
         **widgets.KEPT,
     )
     with explained():
-        path, options = uploads.ask("add"), _reading(kind)
+        path = uploads.ask("add")
+        options = reading.ask("read", _FIELDS[kind]) if kind in _FIELDS else ReadOptions()
         if path is None:
             st.caption(
                 "Labelled data: CoNLL, CoNLL-U, CSV, xlsx, Hugging Face, doccano, Prodigy, "
@@ -133,11 +138,4 @@ def show() -> None:
         elif kind == "labelled":
             _labelled(RawFile(path, options))
         else:
-            preview.other(kind, file := RawFile(path, options))
-            if (name := _confirmed(path)) is not None:
-                _finish(
-                    path,
-                    state.workspace().corpora.add_file(
-                        name, kind, file, uploads.is_upload(path) or kind != "raw"
-                    ),
-                )
+            _other(kind, RawFile(path, options))

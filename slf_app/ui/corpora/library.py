@@ -3,41 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from slf_app.documents.corpus import Corpus
-from slf_app.documents.splits import split
-from slf_app.errors import InputError
-from slf_app.formats.writer import WRITERS, Output, corpus_to_bytes
-from slf_app.tokens.schemes import SCHEMES
-from slf_app.ui import state, widgets
+from slf_app.ui import actions, exporting, state, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, explained, plain
 from slf_app.workspace.corpora import Entry
 
 
-def export(corpus: Corpus, name: str, label: str = "Export", usual: str = "conll") -> None:
-    with st.popover(label, icon=":material/download:"):
-        titles = {each: WRITERS[each].title for each in [usual, *WRITERS]}
-        chosen = widgets.choose("Format", titles, f"{label} format")
-        has_tags = chosen in ("conll", "huggingface", "csv") and corpus.task == "spans"
-        scheme = (
-            widgets.choose(
-                "Tag scheme", {each: each.upper() for each in SCHEMES}, f"{label} scheme"
-            )
-            if has_tags
-            else "iob2"
-        )
-        output = Output(chosen, scheme, mark_documents=corpus.has_documents)
-        widgets.download(
-            "Download",
-            lambda: corpus_to_bytes(corpus, output),
-            name,
-            WRITERS[chosen].suffix,
-            key=f"{label} file",
-        )
-
-
-def _split(entry: Entry, corpus: Corpus) -> None:
-    with st.popover("Split", icon=":material/call_split:"), explained():
+def _split(entry: Entry, version_id: int) -> None:
+    with st.popover("Split", icon=":material/call_split:", key=f"split {entry.id}"), explained():
         dev, test = (
             st.slider(f"{part} share, %", 0, 45, usual, 5)
             for part, usual in (("Dev", 10), ("Test", 20))
@@ -45,26 +18,20 @@ def _split(entry: Entry, corpus: Corpus) -> None:
         st.caption(
             "At random, and by document where there are 20 or more. The whole corpus stays too."
         )
-        if st.button("Split it", type="primary", disabled=not dev + test):
-            shares = {
-                name: share
-                for name, share in (("train", 100 - dev - test), ("dev", dev), ("test", test))
-                if share
-            }
-            parts = dict(zip(shares, split(corpus, list(shares.values())), strict=True))
-            if not all(part.sentences for part in parts.values()):
-                raise InputError(
-                    "The corpus is too small for these shares: one part would be empty."
-                )
-            ids = state.workspace().corpora.add(
-                {f"{entry.name}, {name}": part for name, part in parts.items()}, entry.about.credit
-            )
+        shares = {"train": 100 - dev - test, "dev": dev, "test": test}
+        if done := actions.once(
+            "Split it",
+            state.workspace().corpora.split,
+            entry,
+            version_id,
+            shares,
+            about=entry.id,
+            type="primary",
+            disabled=not dev + test,
+        ):
             announce("Split, and chosen on the Train page.")
-            widgets.go(
-                "corpora",
-                corpus=ids[0],
-                **{f"data {role}": each for role, each in zip(parts, ids, strict=True)},
-            )
+            roles = {f"data {role}": done.result.get(role, 0) for role in shares}
+            widgets.go("corpora", corpus=done.result["train"], **roles)
 
 
 def _rename_and_delete(entry: Entry) -> None:
@@ -120,19 +87,21 @@ def show() -> None:
         entry = entries[
             widgets.choose("Look at", {each.id: each.name for each in entries.values()}, "corpus")
         ]
-        corpus = state.corpus(workspace.version(entry.id).id) if entry.kind == "labelled" else None
-        if corpus:
-            if st.button("Train on it", type="primary"):
+        version = workspace.version(entry.id) if entry.kind == "labelled" else None
+        if version:
+            if st.button("Train on it", type="primary", key=f"train on {entry.id}"):
                 widgets.go("train", **{"data train": entry.id})
-            _split(entry, corpus)
-            export(corpus, entry.name)
-        elif entry.kind == "raw" and st.button("Annotate it", type="primary"):
+            _split(entry, version.id)
+            exporting.corpus_menu(workspace, entry.id)
+        elif entry.kind == "raw" and st.button(
+            "Annotate it", type="primary", key=f"annotate {entry.id}"
+        ):
             widgets.go("annotate", project=0, project_raw=entry.id)
         _rename_and_delete(entry)
     if entry.about.credit:
         st.caption(plain(entry.about.credit))
     with explained():
-        if corpus:
-            preview.labelled(corpus, "preview")
+        if version:
+            preview.labelled(state.corpus(version.id), "preview")
         else:
             preview.other(entry.kind, workspace.corpora.file(entry.id))

@@ -1,5 +1,7 @@
 """The model's card, and everything that can be taken away."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -8,9 +10,8 @@ from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import table_to_csv
 from slf_app.model.card import Card
 from slf_app.options.training import TrainOptions
-from slf_app.ui import state, widgets
+from slf_app.ui import exporting, state, widgets
 from slf_app.ui.compare.sentences import with_predictions
-from slf_app.ui.corpora.library import export
 from slf_app.ui.messages import plain
 from slf_app.ui.words.rounds import with_tables
 from slf_app.workspace.runs.records import Run
@@ -26,7 +27,7 @@ for span in model.tag("Your text"):
 
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
 def _predicted(run: Run, split: str) -> Corpus:
-    corpus, mentions = state.exam(run.facts.exams[split]), state.predictions(run, split)
+    corpus, mentions = state.gold_set(run, split), state.predictions(run, split)
     placed = (
         (number, each)
         for number, document in enumerate(corpus.documents)
@@ -79,8 +80,9 @@ def show(run: Run) -> None:
                     help=hint,
                 )
             for split in run.facts.exams:
-                export(
-                    _predicted(run, split),
+                exporting.menu(
+                    partial(_predicted, run, split),
+                    run.facts.task,
                     f"{run.name} {split}",
                     f"{split.capitalize()} predictions",
                 )

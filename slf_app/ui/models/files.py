@@ -9,7 +9,7 @@ from slf_app.formats.reader import read_blocks
 from slf_app.formats.writer import WRITERS, Output, write_file
 from slf_app.model.tag_files import tagged_documents
 from slf_app.raw.shards import RawFile, digest
-from slf_app.ui import state, uploads, widgets
+from slf_app.ui import exporting, reading, state, uploads, widgets
 from slf_app.ui.messages import explained, plain
 from slf_app.workspace.runs.records import Run
 
@@ -36,27 +36,31 @@ def _tag(run: Run, file: RawFile, output: Output, target: Path) -> None:
     bar.empty()
 
 
+def _another_file() -> RawFile | None:
+    path, options = uploads.ask("tag"), reading.ask("tag read", reading.FOR_TEXT)
+    if path is None:
+        return None
+    reading.warn_of_other_texts(file := RawFile(path, options))
+    return file
+
+
 def show(run: Run) -> None:
     workspace = state.workspace()
     with st.container(horizontal=True):
         texts = {each.id: each.name for each in workspace.corpora.all("raw")}
         chosen = widgets.choose("Text", {_ANOTHER: "Another file or folder"} | texts, "text to tag")
-        name = widgets.choose(
-            "Write it as",
-            {each: WRITERS[each].title for each in ["report", *WRITERS]},
-            "tagged format",
-        )
+        with st.container():
+            name = exporting.choose_format("Write it as", "tagged format", "report")
     with explained():
-        path = None if chosen else uploads.ask("tag")
-        if not (file := workspace.corpora.file(chosen) if chosen else path and RawFile(path)):
+        if not (file := workspace.corpora.file(chosen) if chosen else _another_file()):
             return
         suffix = WRITERS[name].suffix
         target = (
             workspace.runs.folder(run.id)
             / "tagged"
-            / (digest(file.identity(), name, run.kept, run.caution) + suffix)
+            / (digest(file.identity(), name, run.id, run.kept, run.caution) + suffix)
         )
-        if not target.exists() and st.button("Tag it", type="primary"):
+        if not target.exists() and st.button("Tag it", type="primary", key=target.name):
             _tag(run, file, Output(name), target)
             st.rerun()
         if target.exists() and target.stat().st_size > _LARGEST_DOWNLOAD:
