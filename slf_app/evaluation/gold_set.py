@@ -1,4 +1,4 @@
-"""A labelled corpus set as a task for taggers."""
+"""A labelled corpus, cut once, that models are scored on."""
 
 from collections.abc import Callable, Sequence
 
@@ -25,7 +25,7 @@ class GoldSet:
         self._prepare = prepare
         self._gold_tokens: Labelled | None = None
         if corpus.tokenised:
-            batch = Batch.of(corpus.sentences, corpus.column_names)
+            batch = Batch.of_documents(corpus.documents, corpus.column_names)
             self._starts = np.array([start for each in corpus.sentences for start in each.starts])
             sizes = [len(document.sentences) for document in corpus.documents]
             documents = np.arange(len(sizes)).repeat(sizes)
@@ -33,7 +33,7 @@ class GoldSet:
             cut = tokeniser.cut([document.text for document in corpus.documents])
             batch, self._starts, documents = cut.batch, cut.starts, row_numbers(cut.text_bounds)
         self.batch = prepare(batch)
-        self._ends = self._starts + np.diff(batch.words.types.bounds)[batch.words.ids]
+        self._ends = self._starts + batch.token_lengths
         self._documents = documents.repeat(batch.lengths)
 
     def gold_tokens(self, labels: Sequence[str]) -> Labelled:

@@ -20,12 +20,13 @@ from slf_app.formats.reader import AS_FOUND, Block, read_blocks
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.batch import Batch, Column
 from slf_app.tokens.fingerprints import sentence_fingerprints
+from slf_app.tokens.gaps import NEW_DOCUMENT, sentence_gaps
 from slf_app.tokens.style import lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.tokens.words import Words
 
-_LAYOUT = 1  # raise this when the tokeniser or the arrays change, and old caches are passed over
-_ARRAYS = ("chars", "word_bounds", "ids", "bounds", "fingerprints")
+_LAYOUT = 2  # raise this when the tokeniser or the arrays change, and old caches are passed over
+_ARRAYS = ("chars", "word_bounds", "ids", "bounds", "gaps", "fingerprints")
 
 
 @dataclass(frozen=True)
@@ -86,17 +87,25 @@ class Shard:
         sound = _tiles(word_bounds, chars, np.uint32) and _tiles(bounds, ids, np.int32)
         if not (sound and ids.view(np.uint32).max() < len(word_bounds) - 1):
             raise self._damaged()
-        return Batch(Column(Words(chars, word_bounds), ids), bounds)
+        return Batch(Column(Words(chars, word_bounds), ids), bounds, self._gaps(bounds))
+
+    def _gaps(self, bounds: np.ndarray) -> np.ndarray:
+        assert isinstance(self.content, Path)
+        if not (self.content / "gaps.npy").exists():  # a version 1 run still shows its contexts
+            return sentence_gaps(bounds)
+        gaps = self._array("gaps")
+        if (gaps.dtype, gaps.shape) != (np.uint8, (bounds[-1],)) or gaps[0] != NEW_DOCUMENT:
+            raise self._damaged()
+        return gaps.clip(max=NEW_DOCUMENT)
 
     def load(self) -> Batch:
         batch = self._whole()
         if self.dropped is None:
             return batch
-        starts, ends = (
-            np.delete(side, self.dropped) for side in (batch.bounds[:-1], batch.bounds[1:])
-        )
+        kept = np.delete(np.arange(len(batch)), self.dropped)
+        starts, ends = batch.bounds[kept], batch.bounds[kept + 1]
         words = Column(batch.words.types, gather(batch.words.ids, starts, ends))
-        return Batch(words, lengths_to_bounds(ends - starts))
+        return Batch(words, lengths_to_bounds(ends - starts), batch.gaps_of(kept))
 
     def fingerprints(self) -> np.ndarray:
         if isinstance(self.content, Batch):
@@ -135,10 +144,12 @@ def _by_frequency(words: Column) -> Column:
 
 def _tokenise(block: Block, tokeniser: Tokeniser) -> tuple[list[np.ndarray], float]:
     batch = (
-        Batch.of(block.tokenised.sentences) if block.tokenised else tokeniser.cut(block.texts).batch
+        Batch.of_documents(block.tokenised.documents)
+        if block.tokenised
+        else tokeniser.cut(block.texts).batch
     )
     words = _by_frequency(batch.words)
-    arrays = [words.types.chars, words.types.bounds, words.ids, batch.bounds]
+    arrays = [words.types.chars, words.types.bounds, words.ids, batch.bounds, batch.gaps]
     return [*arrays, sentence_fingerprints(batch)], block.share_read
 
 

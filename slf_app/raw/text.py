@@ -59,14 +59,22 @@ class RawText:
     def sentence_count(self) -> int:
         return sum(shard.sentences for shard in self.shards)
 
+    def require(self, purpose: str) -> None:
+        if not self.shards:
+            raise InputError(
+                f"{purpose} needs raw text. Add some (--unlabeled FILE), or keep the labels of "
+                "only some sentences (--sentences N) so that the rest serve as raw text."
+            )
+
     def _with(self, shards: Sequence[Shard], *change: object) -> "RawText":
         kept = tuple(shard for shard in shards if shard.tokens)
         return replace(self, shards=kept, key=digest(self.key, *change))
 
     def plus(self, batch: Batch) -> "RawText":
         words = batch.words
-        content = digest(words.types.chars.tobytes(), words.ids.tobytes(), batch.bounds.tobytes())
-        return self._with([Shard.of(Batch(words, batch.bounds)), *self.shards], content)
+        arrays = (words.types.chars, words.ids, batch.bounds, batch.gaps)
+        content = digest(*(each.tobytes() for each in arrays))
+        return self._with([Shard.of(replace(batch, columns={})), *self.shards], content)
 
     def only(self, batch: Batch) -> "RawText":
         return replace(self, shards=(), key="", cache=None).plus(batch)

@@ -7,7 +7,8 @@ import numpy as np
 
 from slf_app.compute.keys import distinct, string_keys
 from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
-from slf_app.documents.corpus import Corpus, Sentence, TokenSpan
+from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
+from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, gaps_in, sentence_gaps
 from slf_app.tokens.words import Words, text_to_chars
 
 
@@ -53,12 +54,15 @@ class Batch:
     words: Column
     bounds: np.ndarray
     """Where each sentence starts, and last the number of tokens. No sentence is empty."""
+    gaps: np.ndarray
+    """What stands before each token: nothing, a space, or a new line, paragraph or document."""
     columns: Mapping[str, Column] = field(default_factory=dict)
 
     @classmethod
     def of_tokens(cls, sentences: Sequence[Sequence[str]]) -> "Batch":
+        """Each sentence is a document of its own."""
         bounds = lengths_to_bounds(np.fromiter(map(len, sentences), np.int64, len(sentences)))
-        return cls(Column.of(sentences, bounds[-1]), bounds)
+        return cls(Column.of(sentences, bounds[-1]), bounds, sentence_gaps(bounds))
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence], columns: Iterable[str] = ()) -> "Batch":
@@ -72,11 +76,17 @@ class Batch:
         return replace(batch, columns=present)
 
     @classmethod
+    def of_documents(cls, documents: Sequence[Document], columns: Iterable[str] = ()) -> "Batch":
+        batch = cls.of([sentence for each in documents for sentence in each.sentences], columns)
+        return replace(batch, gaps=gaps_in(documents, batch.token_lengths))
+
+    @classmethod
     def joined(cls, parts: Sequence["Batch"]) -> "Batch":
         shared = [name for name in parts[0].columns if all(name in p.columns for p in parts)]
         return cls(
             Column.joined([part.words for part in parts]),
             lengths_to_bounds(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.gaps for part in parts]),
             {name: Column.joined([part.columns[name] for part in parts]) for name in shared},
         )
 
@@ -90,6 +100,24 @@ class Batch:
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.bounds)
+
+    @property
+    def token_lengths(self) -> np.ndarray:
+        return np.diff(self.words.types.bounds).take(self.words.ids)
+
+    @property
+    def document_numbers(self) -> np.ndarray:
+        """For each sentence."""
+        return np.cumsum(self.gaps[self.bounds[:-1]] == NEW_DOCUMENT) - 1
+
+    def gaps_of(self, sentences: np.ndarray) -> np.ndarray:
+        """Those of these sentences alone, which stay together where they share a document."""
+        starts, ends = self.bounds[sentences], self.bounds[sentences + 1]
+        gaps, firsts = gather(self.gaps, starts, ends), lengths_to_bounds(ends - starts)[:-1]
+        follows_a_hole = firsts[np.diff(sentences, prepend=-1) != 1]
+        gaps[follows_a_hole] = gaps[follows_a_hole].clip(NEW_LINE)
+        gaps[firsts[np.diff(self.document_numbers[sentences], prepend=-1) != 0]] = NEW_DOCUMENT
+        return gaps
 
     def sentence_of(self, tokens: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.bounds, tokens, "right") - 1
@@ -113,6 +141,7 @@ class Batch:
         return Batch(
             self.words.excerpt(starts, ends),
             lengths_to_bounds(ends - starts),
+            self.gaps_of(sentences),
             {name: column.excerpt(starts, ends) for name, column in self.columns.items()},
         )
 
@@ -162,7 +191,7 @@ class Labelled:
 
     @classmethod
     def of(cls, corpus: Corpus, labels: Sequence[str], columns: Iterable[str] = ()) -> "Labelled":
-        batch = Batch.of(corpus.sentences, columns)
+        batch = Batch.of_documents(corpus.documents, columns)
         numbers = {label: number for number, label in enumerate(labels)}
         rows = [
             (first + span.start, first + span.end, numbers[span.label])

@@ -22,9 +22,12 @@ def with_spans_swapped(labelled: Labelled, rng: np.random.Generator) -> Labelled
     starts[1::2], ends[1::2] = spans.starts[donors], spans.ends[donors]
     edges = lengths_to_bounds(ends - starts)
     growth = lengths_to_bounds((ends - starts)[1::2] - (spans.ends - spans.starts))
+    gaps = gather(batch.gaps, starts, ends)
+    gaps[edges[1:-1:2]] = batch.gaps[spans.starts]
     swapped = Batch(
         replace(batch.words, ids=gather(batch.words.ids, starts, ends)),
         batch.bounds + growth[np.searchsorted(spans.starts, batch.bounds)],
+        gaps,
         {
             name: replace(column, ids=gather(column.ids, starts, ends))
             for name, column in batch.columns.items()

@@ -8,6 +8,7 @@ import numpy as np
 from slf_app.compute.kernel import kernel
 from slf_app.compute.keys import KeyIndex
 from slf_app.tokens.batch import Column
+from slf_app.tokens.gaps import GLUED
 from slf_app.tokens.words import CAPITAL, LOWER, Words, classes_of
 
 ABBREVIATIONS = frozenset(
@@ -43,25 +44,7 @@ def _roles(types: Words) -> np.ndarray:
 
 
 @kernel
-def line_breaks_before(chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """For each token 0, 1, or 2 where a blank line stands between it and the token before."""
-    breaks = np.zeros(len(starts), np.uint8)
-    for token in range(1, len(starts)):
-        count = 0
-        for position in range(ends[token - 1], starts[token]):
-            char = chars[position]
-            if char in (10, 0x85, 0x2028) or (char == 13 and chars[position + 1] != 10):
-                count += 1
-            elif char in (12, 0x2029):
-                count += 2
-        breaks[token] = min(count, 2)
-    return breaks
-
-
-@kernel
-def _sentence_starts(
-    roles: np.ndarray, starts: np.ndarray, ends: np.ndarray, forced: np.ndarray
-) -> np.ndarray:
+def _sentence_starts(roles: np.ndarray, gaps: np.ndarray, ending_gap: int) -> np.ndarray:
     opens = np.zeros(len(roles) + 1, np.bool_)
     opens[0] = opens[-1] = True
     first, stop = 0, 0
@@ -73,16 +56,14 @@ def _sentence_starts(
         if stop & _WIDE_STOP:
             ends_here = not role & (_CLOSER | _WIDE_STOP)
         else:
-            spaced = starts[token] > ends[token - 1]
+            spaced = gaps[token] != GLUED
             ends_here = stop != 0 and spaced and (not role & _CARRIES_ON or length > _LONG_SENTENCE)
-        if ends_here or forced[token] or length >= LONGEST_SENTENCE:
+        if ends_here or gaps[token] >= ending_gap or length >= LONGEST_SENTENCE:
             opens[token], first, stop = True, token, 0
     return opens
 
 
-def sentence_bounds(
-    words: Column, starts: np.ndarray, ends: np.ndarray, forced: np.ndarray
-) -> np.ndarray:
-    """`forced` marks the tokens that open a sentence whatever stands before them."""
+def sentence_bounds(words: Column, gaps: np.ndarray, ending_gap: int) -> np.ndarray:
+    """A gap as wide as `ending_gap` ends a sentence whatever stands before it."""
     roles = _roles(words.types).take(words.ids)
-    return np.flatnonzero(_sentence_starts(roles, starts, ends, forced))
+    return np.flatnonzero(_sentence_starts(roles, gaps, ending_gap))

@@ -18,10 +18,10 @@ from slf_app.compute.ragged import lengths_to_bounds
 from slf_app.documents.corpus import Document, Sentence, TokenSpan
 from slf_app.stored import Stored
 from slf_app.tokens.batch import Batch, Column
+from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, NEW_PARAGRAPH, gaps_before
 from slf_app.tokens.sentence_ends import (
     ABBREVIATIONS,
     abbreviations,
-    line_breaks_before,
     sentence_bounds,
 )
 from slf_app.tokens.words import LOWER, SPACE, Words, chars_to_text, classes_of, text_to_chars
@@ -46,14 +46,18 @@ class Tokeniser(Stored):
     def cut(self, texts: Sequence[str]) -> "Tokenised":
         chars = text_to_chars(_DOCUMENT_GAP.join(texts))
         words, starts, ends = self._tokens(chars)
-        breaks = line_breaks_before(chars, starts, ends)
-        forced = breaks > (0 if self.lines_end_sentences else 1)
-        bounds = sentence_bounds(words, starts, ends, forced)
         sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + len(_DOCUMENT_GAP)
         text_starts = lengths_to_bounds(sizes)
         token_bounds = np.searchsorted(starts, text_starts)
+        gaps = gaps_before(chars, starts, ends)
+        gaps[token_bounds[token_bounds < len(gaps)]] = NEW_DOCUMENT
+        bounds = sentence_bounds(
+            words, gaps, NEW_LINE if self.lines_end_sentences else NEW_PARAGRAPH
+        )
         starts -= text_starts[:-1].repeat(np.diff(token_bounds))
-        return Tokenised(Batch(words, bounds), starts, np.searchsorted(bounds, token_bounds))
+        return Tokenised(
+            Batch(words, bounds, gaps=gaps), starts, np.searchsorted(bounds, token_bounds)
+        )
 
     def _tokens(self, chars: np.ndarray) -> tuple[Column, np.ndarray, np.ndarray]:
         solid = np.concatenate([[False], classes_of(chars) != SPACE, [False]])
