@@ -119,7 +119,7 @@ def test_a_weight_counts_as_so_many_copies(toy):
     batch, tags = toy.labelled.batch, toy.examples.tags
     tokens = np.array([0, 1, 2, 3, 5, 6, 7, 5, 6, 7])
     channels = [replace(each, rows=each.rows[tokens]) for each in toy.examples.channels]
-    copies = Examples(channels, np.array([0, 4, 7, 10]), tags[tokens], toy.tag_set)
+    copies = Examples(channels, batch.select(np.array([0, 2, 2])), tags[tokens], toy.tag_set)
     assert batch.bounds.tolist() == [0, 4, 5, 8]
     loss, gradient = loss_and_gradient(toy, replace(toy.examples, weights=np.array([1, 0, 2])))
     expected_loss, expected_gradient = loss_and_gradient(toy, copies)

@@ -1,12 +1,13 @@
 """What a learner is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from slf_app.features.channels import Channel
 from slf_app.features.features import Features
-from slf_app.tokens.batch import Labelled
+from slf_app.raw.text import RawText
+from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.tag_set import TagSet
 
 
@@ -16,9 +17,12 @@ class Examples:
     `weights`, `soft` and `known`."""
 
     channels: list[Channel]
-    bounds: np.ndarray
+    batch: Batch
+    """The words themselves, for a learner that reads them and not their features."""
     tags: np.ndarray
     tag_set: TagSet
+    raw: RawText = field(default_factory=RawText, kw_only=True)
+    """For a learner that pretrains."""
     weights: np.ndarray | None = None
     """How much each sentence counts. None is 1 for all."""
     soft: np.ndarray | None = None
@@ -38,11 +42,15 @@ class Examples:
         if self.soft is not None and self.known is not None:
             raise ValueError("labels are either soft or partly known, not both")
 
+    @property
+    def bounds(self) -> np.ndarray:
+        return self.batch.bounds
+
     @classmethod
     def of(cls, labelled: Labelled, features: Features, tag_set: TagSet) -> "Examples":
         batch = labelled.batch
         tags = tag_set.encode(labelled.spans, batch.token_count)
-        return cls(features.channels(batch), batch.bounds, tags, tag_set)
+        return cls(features.channels(batch), batch, tags, tag_set)
 
     def token_weights(self) -> np.ndarray:
         if self.weights is None:
