@@ -32,7 +32,16 @@ def split(corpus: Corpus, shares: Sequence[float], seed: int = 0) -> list[Corpus
     return [corpus.select(np.flatnonzero(parts == part).tolist()) for part in range(len(shares))]
 
 
-def budget(corpus: Corpus, sentences: int, seed: int = 0) -> tuple[Corpus, Corpus]:
-    """So many random sentences to keep their labels, and the rest, to serve as raw text."""
-    order = np.random.default_rng(seed).permutation(len(corpus.sentences)).tolist()
-    return corpus.select(order[:sentences]), corpus.select(order[sentences:])
+def budget(
+    corpus: Corpus, sentences: int | None, seed: int = 0, documents: int | None = None
+) -> tuple[Corpus, Corpus]:
+    """What keeps its labels, and the rest, to serve as raw text: so many random documents, and of
+    those so many random sentences."""
+    rng, kept = np.random.default_rng(seed), np.arange(len(corpus.sentences))
+    if documents:
+        sizes = [len(document.sentences) for document in corpus.documents]
+        chosen = rng.permutation(len(sizes))[:documents]
+        kept = kept[np.isin(np.arange(len(sizes)).repeat(sizes), chosen)]
+    kept = rng.permutation(kept)[:sentences]
+    rest = np.setdiff1d(np.arange(len(corpus.sentences)), kept)
+    return corpus.select(kept.tolist()), corpus.select(rest.tolist())

@@ -7,12 +7,12 @@ from slf_app.learners import lbfgs
 from slf_app.learners.examples import Examples
 from slf_app.learners.likelihood import Likelihood
 from slf_app.learners.linear import LinearTagger
-from slf_app.options.training import TrainOptions
+from slf_app.options.tagger import CrfOptions
 
 TOLERANCE = 1e-2
 
 
-def fit(examples: Examples, features: Features, options: TrainOptions) -> LinearTagger:
+def fit(examples: Examples, features: Features, options: CrfOptions) -> LinearTagger:
     likelihood = Likelihood(examples, features.window, options.penalty)
     start = np.zeros(likelihood.size, np.float32)
     with np.errstate(all="ignore"):  # a step that overflows is simply not taken

@@ -12,7 +12,7 @@ from slf_app.features.channels import Channel, distinct_keys
 from slf_app.features.features import Features
 from slf_app.learners.examples import Examples
 from slf_app.learners.linear import LinearTagger
-from slf_app.options.training import TrainOptions
+from slf_app.options.tagger import CrfsuiteOptions
 
 _UNSEEN_TAG = -50.0  # CRFsuite never predicts a tag that it did not see
 
@@ -63,7 +63,7 @@ class Naming:
             yield items
 
 
-def train(examples: Examples, naming: Naming, options: TrainOptions) -> sklearn_crfsuite.CRF:
+def train(examples: Examples, naming: Naming, options: CrfsuiteOptions) -> sklearn_crfsuite.CRF:
     progress.report("Fitting with CRFsuite")
     crf = sklearn_crfsuite.CRF(
         c1=options.l1,
@@ -106,6 +106,6 @@ def compiled(
     )
 
 
-def fit(examples: Examples, features: Features, options: TrainOptions) -> LinearTagger:
+def fit(examples: Examples, features: Features, options: CrfsuiteOptions) -> LinearTagger:
     naming = Naming(examples.channels, features.window)
     return compiled(train(examples, naming, options), naming, examples, features)

@@ -1,7 +1,7 @@
 """The linear-chain tagger that both CRF learners produce."""
 
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -10,7 +10,7 @@ from slf_app.compute.keys import KeyIndex
 from slf_app.compute.sums import Groups
 from slf_app.features.channels import Channel, stacked_rows
 from slf_app.learners.lattice import Lattice, edge_row, empty_table
-from slf_app.learners.tagger import SequenceTagger
+from slf_app.learners.tagger import FeatureTagger
 from slf_app.stored import Keys, Matrix, Vector, require
 from slf_app.tokens.batch import Batch
 
@@ -60,8 +60,9 @@ def feature_rows(channels: list[Channel], wide: KeyIndex, centre: KeyIndex) -> l
     return parts
 
 
-class LinearTagger(SequenceTagger):
+class LinearTagger(FeatureTagger):
     kind: Literal["linear"] = "linear"
+    can_explain: ClassVar[bool] = True
     wide_keys: Keys
     centre_keys: Keys
     wide: Matrix

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from slf_app.compute.keys import KeyIndex
 from slf_app.features.channels import stacked_rows
 from slf_app.learners.lattice import Lattice, edge_row, empty_table
-from slf_app.learners.tagger import SequenceTagger
+from slf_app.learners.tagger import FeatureTagger
 from slf_app.stored import Keys, Matrix, Stored, Vector, require
 from slf_app.tokens.batch import Batch
 
@@ -30,7 +30,7 @@ class LookupTable(Stored):
         return KeyIndex(self.keys)
 
 
-class NetworkTagger(SequenceTagger):
+class NetworkTagger(FeatureTagger):
     kind: Literal["network"] = "network"
     lookups: tuple[LookupTable, ...]
     """One for each discrete feature, channel by channel."""

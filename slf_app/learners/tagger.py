@@ -1,10 +1,10 @@
 """What all taggers can do, and what those that score tag sequences have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -19,6 +19,8 @@ from slf_app.tokens.tag_set import TagSet
 
 class Tagger(Stored):
     tag_set: TagSet
+    can_explain: ClassVar[bool] = False
+    """Whether its score for a span falls into exact parts."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -28,9 +30,18 @@ class Tagger(Stored):
     @abstractmethod
     def find(self, batch: Batch, confidence: bool = False) -> Spans: ...
 
+    def with_caution(self, caution: float) -> Self | None:
+        """With more precision above 0 and more recall below; None if it has no such choice."""
+        return None
+
+    def find_at_each(
+        self, batch: Batch, cautions: Sequence[float]
+    ) -> Iterator[tuple[float, Spans]]:
+        """The spans at each caution; nothing if it has no such choice."""
+        return iter(())
+
 
 class SequenceTagger(Tagger):
-    features: Features
     transitions: Matrix
     """[from, to], with the sentence's edge last on both sides."""
     constrained: bool = True
@@ -46,9 +57,8 @@ class SequenceTagger(Tagger):
     @abstractmethod
     def lattice(self, batch: Batch) -> Lattice: ...
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.features.columns
+    def with_caution(self, caution: float) -> Self | None:
+        return self.but(caution=caution) if self.tag_set.task == "spans" else None
 
     @cached_property
     def path_scores(self) -> np.ndarray:
@@ -80,7 +90,26 @@ class SequenceTagger(Tagger):
             )
         return replace(spans, confidences=np.nan_to_num(confidences))
 
+    def find_at_each(
+        self, batch: Batch, cautions: Sequence[float]
+    ) -> Iterator[tuple[float, Spans]]:
+        if self.tag_set.task == "spans":
+            lattice = self.lattice(batch)
+            for caution in cautions:
+                tags = lattice.best_tags(self.but(caution=caution).path_scores)
+                yield caution, self.tag_set.decode(tags, batch.bounds)
+
     def marginals(self, batch: Batch) -> np.ndarray:
         """The probability of each tag at each token."""
         parts = [posterior.marginals() for _, posterior in self._posteriors(self.lattice(batch))]
         return np.concatenate(parts)
+
+
+class FeatureTagger(SequenceTagger):
+    """One that reads the words through features."""
+
+    features: Features
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.features.columns

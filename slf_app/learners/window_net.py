@@ -14,11 +14,12 @@ from slf_app.compute.lanes import pad
 from slf_app.compute.ragged import lengths_to_bounds, pieces, positions_of
 from slf_app.features.features import Features
 from slf_app.learners.examples import Examples, count_transitions
+from slf_app.learners.language_model import pretrained_lookup
 from slf_app.learners.lattice import IMPOSSIBLE
 from slf_app.learners.network import LookupTable, NetworkTagger
 from slf_app.learners.posterior import Chain, Posterior
 from slf_app.learners.torch_parts import WORD_SIZE, Optimiser, best_device, random_weights
-from slf_app.options.training import TrainOptions
+from slf_app.options.tagger import NetworkOptions
 
 _ATTRIBUTE_SIZE = 10
 _BATCH_TOKENS = 400
@@ -51,7 +52,11 @@ class _Lookup:
 
 class WindowNet:
     def __init__(
-        self, examples: Examples, window: int, options: TrainOptions, pretrained: LookupTable | None
+        self,
+        examples: Examples,
+        window: int,
+        options: NetworkOptions,
+        pretrained: LookupTable | None,
     ) -> None:
         self.examples, self.window, self.device = examples, window, best_device()
         self.rng = np.random.default_rng(options.seed)
@@ -158,12 +163,11 @@ def _array(tensor: Tensor) -> np.ndarray:
     return tensor.detach().cpu().numpy()
 
 
-def fit(
-    examples: Examples,
-    features: Features,
-    options: TrainOptions,
-    pretrained: LookupTable | None = None,
-) -> NetworkTagger:
+def fit(examples: Examples, features: Features, options: NetworkOptions) -> NetworkTagger:
+    pretrained = None
+    if options.pretrain:
+        examples.raw.require("Language-model pretraining")
+        pretrained = pretrained_lookup(examples.raw, options.pretrain, options.seed)
     net = WindowNet(examples, features.window, options, pretrained)
     lengths = np.diff(examples.bounds)
     epochs = max(

@@ -15,6 +15,7 @@ from slf_app.learners.instances.classifier import Classifier, ClassifierKind
 from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
+from slf_app.options.bootstrapping import CoTrainingOptions
 from slf_app.tokens.batch import Batch, Spans
 
 _NO_LABEL = -1
@@ -37,12 +38,16 @@ class _PseudoLabels(NamedTuple):
 
 
 def co_train(
-    job: Job, detections: Iterator[Round | None], kinds: Sequence[ClassifierKind], voting: str
+    job: Job,
+    options: CoTrainingOptions,
+    detections: Iterator[Round | None],
+    kinds: Sequence[ClassifierKind],
+    voting: str,
 ) -> Iterator[Round]:
     """The first two kinds are the pair, and a third is the outside voter. Each round goes with the
     next round of detection."""
-    rng, options = job.rng(), job.options
-    voters = _seeded(job, kinds, rng)
+    rng = job.rng()
+    voters = _seeded(job, options, kinds, rng)
     shares = np.bincount(voters[0].labels, minlength=voters[0].classes)
     pool_tokens = options.span_pool * job.labelled.batch.token_count // len(job.labelled.spans)
     steps = zip(detections, pools(job.raw, pool_tokens, rng), strict=False)
@@ -57,7 +62,9 @@ def co_train(
         additions = []
         for guessed in _pseudo_labels(beliefs.argmax(axis=2), voting):
             taught = replace(spans, labels=guessed.labels, confidences=guessed.confidences(beliefs))
-            chosen = first_of_each(_ranked(job, taught, new, rng), guessed.labels, places)
+            chosen = first_of_each(
+                _ranked(options.selection, taught, new, rng), guessed.labels, places
+            )
             for recipient in guessed.recipients:
                 voters[recipient] = voters[recipient].plus(rows[chosen], guessed.labels[chosen])
             backers = [guessed.backers(span, beliefs, kinds) for span in chosen]
@@ -69,8 +76,10 @@ def _places(shares: np.ndarray, growth: int, number: int) -> np.ndarray:
     return (quotas(shares, growth * (number + 1)) - quotas(shares, growth * number)).clip(0)
 
 
-def _ranked(job: Job, spans: Spans, among: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if job.options.selection == "random":
+def _ranked(
+    selection: str, spans: Spans, among: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    if selection == "random":
         return rng.permutation(among)
     assert spans.confidences is not None
     return among[np.argsort(-spans.confidences[among], kind="stable")]
@@ -87,25 +96,25 @@ def _pseudo_labels(votes: np.ndarray, voting: str) -> list[_PseudoLabels]:
     return [_PseudoLabels(labels, everyone, everyone)]
 
 
-def _seed_spans(job: Job, count: int, rng: np.random.Generator) -> Spans:
+def _seed_spans(job: Job, count: int, choice: str, rng: np.random.Generator) -> Spans:
     """Equal shares, with the rarest classes making way: the paper's 3:3:3:1 for ten seeds."""
     spans, classes = job.labelled.spans, len(job.tag_set.labels)
     ranks = np.argsort(np.argsort(-np.bincount(spans.labels, minlength=classes), kind="stable"))
     share = math.ceil(count / classes)
     wanted = (count - share * ranks).clip(1, share)
-    at_random = job.options.seed_choice == "random"
+    at_random = choice == "random"
     order = rng.permutation(len(spans)) if at_random else np.arange(len(spans))
     return spans.take(np.sort(first_of_each(order, spans.labels, wanted)))
 
 
 def _seeded(
-    job: Job, kinds: Sequence[ClassifierKind], rng: np.random.Generator
+    job: Job, options: CoTrainingOptions, kinds: Sequence[ClassifierKind], rng: np.random.Generator
 ) -> list[Classifier]:
     spans, classes = job.labelled.spans, len(job.tag_set.labels)
     if not len(spans):
         raise InputError("There are too few labelled spans to start co-training from. Label more.")
-    if job.options.seed_spans:
-        spans = _seed_spans(job, job.options.seed_spans, rng)
+    if options.seed_spans:
+        spans = _seed_spans(job, options.seed_spans, options.seed_choice, rng)
     rows = span_rows(job.labelled.batch, spans, job.triggers, job.features.gazetteers)
     return [
         Classifier(kind=kind, rows=rows, labels=spans.labels.astype(np.int32), classes=classes)

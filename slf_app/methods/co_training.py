@@ -10,16 +10,17 @@ import numpy as np
 from slf_app.learners.instances.detector import BIO
 from slf_app.methods.classification import co_train
 from slf_app.methods.job import Job, Round
+from slf_app.options.bootstrapping import CoTrainingOptions
 from slf_app.tokens.batch import Labelled
 
 ITERATIONS = 40
 
 
-def run(job: Job) -> Iterator[Round]:
-    job.require_raw("Co-training")
+def run(job: Job, options: CoTrainingOptions) -> Iterator[Round]:
+    job.raw.require("Co-training")
     detection, spans = None, job.labelled.spans
     if job.tag_set.task == "spans":
         unnamed = Labelled(job.labelled.batch, replace(spans, labels=np.zeros_like(spans.labels)))
         detection = Round(replace(job, labelled=unnamed, tag_set=BIO).fit())
-    rounds = co_train(job, repeat(detection), ["spelling", "context"], "crossed")
-    return islice(rounds, job.rounds(ITERATIONS) + 1)
+    rounds = co_train(job, options, repeat(detection), ["spelling", "context"], "crossed")
+    return islice(rounds, options.rounds_or(ITERATIONS) + 1)

@@ -22,13 +22,14 @@ from slf_app.learners.instances.detector import (
 )
 from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
+from slf_app.options.bootstrapping import TwoStageOptions
 from slf_app.tokens.batch import Batch, Spans
 
 
-def self_train(job: Job) -> Iterator[Round]:
-    options, rng, ratio = job.options, job.rng(), np.array(job.options.class_ratio)
+def self_train(job: Job, options: TwoStageOptions) -> Iterator[Round]:
+    rng, ratio = job.rng(), np.array(options.class_ratio)
     common = CommonWords.of(job.counted_text) if options.frequency_repair else None
-    classifier, additions = _seeded(job, ratio, rng), list[Addition]()
+    classifier, additions = _seeded(job, options, ratio, rng), list[Addition]()
     capitalised = classifier.labels[classifier.rows[:, OWN_CAPITAL] == 1]
     names_have_capitals = 2 * np.count_nonzero(capitalised) > len(capitalised)
     for pool in pools(job.raw, options.pool, rng):
@@ -68,8 +69,10 @@ def bio_tags(batch: Batch, spans: Spans) -> np.ndarray:
     return BIO.encode(replace(spans, labels=np.zeros_like(spans.labels)), batch.token_count)
 
 
-def _seeded(job: Job, ratio: np.ndarray, rng: np.random.Generator) -> Classifier:
-    batch, options = job.labelled.batch, job.options
+def _seeded(
+    job: Job, options: TwoStageOptions, ratio: np.ndarray, rng: np.random.Generator
+) -> Classifier:
+    batch = job.labelled.batch
     tags, seeds = bio_tags(batch, job.labelled.spans), np.arange(batch.token_count)
     if options.seed_tokens:
         order = rng.permutation(seeds) if options.seed_choice == "random" else seeds

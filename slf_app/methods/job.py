@@ -1,29 +1,35 @@
 """What a method is given, and what it yields."""
 
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.errors import InputError
 from slf_app.evaluation.scores import Scores
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.slf_table import Table
 from slf_app.learners.examples import Examples
+from slf_app.learners.kinds import AnyTagger
 from slf_app.learners.tagger import SequenceTagger, Tagger
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
-from slf_app.model.pipeline import AnyTagger
 from slf_app.options.registry import LEARNERS
 from slf_app.options.training import TrainOptions
 from slf_app.raw.text import RawText
 from slf_app.stored import Stored
 from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.tag_set import TagSet
+
+Fit = Callable[[Examples, Features], SequenceTagger]
+"""A learner, with its options."""
+
+
+def learner_of(name: str, options: TrainOptions) -> Fit:
+    learner = LEARNERS[name]
+    own = options.part(learner.options)
+    return lambda examples, features: learner.function()(examples, features, own)
 
 
 class _Fitted(Stored):
@@ -38,49 +44,37 @@ class Job:
     tag_set: TagSet
     features: Features
     raw: RawText
-    options: TrainOptions
+    learner: Fit
     counted_text: RawText
     """The text that SLF counts: the raw text, or in a transductive run the test text."""
+    seed: int = 0
+    second_learner: Fit | None = None
     hidden: HiddenLabels = field(default_factory=HiddenLabels)
     triggers: tuple[Gazetteer, ...] = ()
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
-    def rounds(self, usual: int) -> int:
-        return usual if self.options.rounds is None else self.options.rounds
-
     def rng(self) -> np.random.Generator:
-        return np.random.default_rng(self.options.seed)
-
-    def require_raw(self, purpose: str) -> None:
-        if not self.raw.shards:
-            raise InputError(
-                f"{purpose} needs raw text. Add some (--unlabeled FILE), or keep the labels of "
-                "only some sentences (--sentences N) so that the rest serve as raw text."
-            )
+        return np.random.default_rng(self.seed)
 
     def examples(self, features: Features, labelled: Labelled | None = None) -> Examples:
-        return Examples.of(labelled or self.labelled, features, self.tag_set)
+        return replace(Examples.of(labelled or self.labelled, features, self.tag_set), raw=self.raw)
 
     def fit(
         self, features: Features | None = None, examples: Examples | None = None
     ) -> SequenceTagger:
         """Fit the run's learner: by default to all labels, with the run's plain features."""
-        features, options = features or self.features, self.options
-        learner = pkgutil.resolve_name(LEARNERS[options.learner].target)
-        if options.learner == "window-net" and options.pretrain:
-            from slf_app.learners.language_model import pretrained_lookup  # imports torch
-
-            self.require_raw("Language-model pretraining")
-            learner = partial(
-                learner, pretrained=pretrained_lookup(self.raw, options.pretrain, options.seed)
-            )
+        features = features or self.features
 
         def fit() -> _Fitted:
-            return _Fitted(tagger=learner(examples or self.examples(features), features, options))
+            return _Fitted(tagger=self.learner(examples or self.examples(features), features))
 
         tagger = self.checkpoints.step(_Fitted, fit).tagger
         assert isinstance(tagger, SequenceTagger)
         return tagger
+
+    def with_learners_swapped(self) -> "Job":
+        assert self.second_learner, "the method declares no second learner"
+        return replace(self, learner=self.second_learner, second_learner=self.learner)
 
     def additions(
         self, stage: str, batch: Batch, spans: Spans, voters: Sequence[str]
@@ -126,5 +120,7 @@ class Round:
     probes: Mapping[str, Probe] = field(default_factory=dict)
     labelled_tokens: int | None = None
     """Where the round uses fewer labels than the job has."""
+    without_raw_text: bool = False
+    """Whether a round after the first still owes nothing to the raw text."""
     preparatory: bool = False
     """Whether the method must go on even if this round gained nothing."""

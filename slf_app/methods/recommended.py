@@ -14,6 +14,7 @@ from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.slf import count_predictions, layouts_of
+from slf_app.options.methods import RecommendedOptions, VocabularyOptions
 from slf_app.tokens.batch import Labelled
 from slf_app.tokens.recombining import with_spans_swapped
 from slf_app.tokens.words import Words
@@ -28,7 +29,7 @@ _SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
 _MOST_LABELS_FOR_BOUNDARIES = 12
 
 
-def run(job: Job) -> Iterator[Round]:
+def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     job = replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all"))
     labels_are_few = (
         job.tag_set.task == "spans" and job.labelled.batch.token_count <= _ENOUGH_TOKENS
@@ -37,18 +38,22 @@ def run(job: Job) -> Iterator[Round]:
         (with_swapped_copies(job), _bolder) if labels_are_few else (job, lambda each: each)
     )
     yield Round(finish(job.fit()), LABELS_ONLY, preparatory=True)
-    if job.options.pretrained:
-        job = with_pretrained(job, job.options.pretrained)
-        yield Round(finish(job.fit()), PRETRAINED, preparatory=True)
-    if (richer := with_word_vectors(job)) is job:
+    if options.pretrained:
+        job = with_pretrained(job, options.pretrained)
+        yield Round(finish(job.fit()), PRETRAINED, without_raw_text=True, preparatory=True)
+    if (richer := with_word_vectors(job, options)) is job:
         return
     job, tagger = richer, finish(richer.fit())
     yield Round(tagger, VECTORS, preparatory=True)
-    layouts = layouts_of(job, job.counted_text, _SLF_ATTRIBUTES)
-    for _ in range(job.rounds(1)):
+    layouts = layouts_of(job, job.counted_text, options, _SLF_ATTRIBUTES)
+    for _ in range(options.rounds_or(1)):
         table = count_predictions(job, tagger, job.counted_text, layouts)
         tagger = finish(
-            job.fit(job.features.plus(*(_slf_lexicon(job, each) for each in table.tallies)))
+            job.fit(
+                job.features.plus(
+                    *(_slf_lexicon(job, each, options.smoothing) for each in table.tallies)
+                )
+            )
         )
         yield Round(tagger, SLF, table)
 
@@ -72,9 +77,9 @@ def with_swapped_copies(job: Job) -> Job:
     )
 
 
-def with_word_vectors(job: Job) -> Job:
+def with_word_vectors(job: Job, options: VocabularyOptions) -> Job:
     """The same job if there is too little raw text."""
-    text, options = job.raw.spread(_VECTOR_TOKENS), job.options
+    text = job.raw.spread(_VECTOR_TOKENS)
     if not text.shards:
         return job
     vocabulary = vocabulary_of(
@@ -103,9 +108,9 @@ def with_pretrained(job: Job, name: str) -> Job:
     return replace(job, features=job.features.but(embeddings=embeddings))
 
 
-def _slf_lexicon(job: Job, tally: Tally) -> Lexicon:
+def _slf_lexicon(job: Job, tally: Tally, smoothing: float) -> Lexicon:
     has_boundaries = (
         job.tag_set.task == "spans" and len(job.tag_set.labels) <= _MOST_LABELS_FOR_BOUNDARIES
     )
     kinds = tally.layout.kinds if has_boundaries else KINDS[:1]
-    return tally.rooted_lexicon(kinds, job.options.smoothing)
+    return tally.rooted_lexicon(kinds, smoothing)

@@ -7,19 +7,20 @@ import numpy as np
 
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
+from slf_app.options.bootstrapping import SelfTrainingOptions
 from slf_app.tokens.batch import Labelled
 
 _POOL_PER_ADDITION = 5
 
 
-def run(job: Job) -> Iterator[Round]:
-    job.require_raw("Self-training")
+def run(job: Job, options: SelfTrainingOptions) -> Iterator[Round]:
+    job.raw.require("Self-training")
     rng, labelled, used = job.rng(), job.labelled, np.zeros(0, np.int64)
-    count = math.ceil(len(labelled.batch) / job.options.ratio)
-    at_random = job.options.selection == "random"
+    count = math.ceil(len(labelled.batch) / options.ratio)
+    at_random = options.selection == "random"
     tagger = job.fit()
     yield Round(tagger)
-    for _ in range(job.rounds(5)):
+    for _ in range(options.rounds_or(5)):
         wanted = len(used) + count * (1 if at_random else _POOL_PER_ADDITION)
         drawn = rng.choice(
             job.raw.sentence_count, min(wanted, job.raw.sentence_count), replace=False

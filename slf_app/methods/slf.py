@@ -14,35 +14,41 @@ from slf_app.features.spelling import ATTRIBUTES
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Job, Round
-from slf_app.options.training import TrainOptions
+from slf_app.options.methods import SlfOptions, VocabularyOptions
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
 
 
-def run(job: Job) -> Iterator[Round]:
-    options, from_labels = job.options, job.options.slf_source == "train"
+def run(job: Job, options: SlfOptions) -> Iterator[Round]:
+    from_labels = options.slf_source == "train"
     text = job.raw.only(job.labelled.batch) if from_labels else job.counted_text
     if not text.shards:
-        job.require_raw("SLF")
+        job.raw.require("SLF")
     attributes = options.slf_attributes if "attribute" in options.slf_kinds else ()
-    layouts = layouts_of(job, text, attributes, "window" in options.slf_kinds)
+    layouts = layouts_of(
+        job, text, options, attributes, "window" in options.slf_kinds, options.boundary_reach
+    )
     tagger = job.fit()
     yield Round(tagger)
-    for _ in range(min(1, job.rounds(1)) if from_labels else job.rounds(5)):
+    for _ in range(min(1, options.rounds_or(1)) if from_labels else options.rounds_or(5)):
         table = (
             count_labels(job, layouts)
             if from_labels
             else count_predictions(job, tagger, text, layouts)
         )
-        table, lexicons = as_features(table, options)
+        table, lexicons = as_features(table, options, job.seed)
         tagger = job.fit(job.features.plus(*lexicons))
         yield Round(tagger, table=table)
 
 
 def layouts_of(
-    job: Job, text: RawText, attributes: Sequence[str], window: bool = False
+    job: Job,
+    text: RawText,
+    options: VocabularyOptions,
+    attributes: Sequence[str],
+    window: bool = False,
+    reach: int = 1,
 ) -> list[Layout]:
-    options = job.options
     known = {name: name for name in ATTRIBUTES[2:]} | {
         name: COLUMN + name for name in job.features.columns
     }
@@ -54,8 +60,8 @@ def layouts_of(
             vocabulary=vocabulary_of(text, attribute, options.min_count, options.max_words),
             kinds=KINDS[: 3 + window] if attribute == "word" else KINDS[:1],
             labels=job.tag_set.labels,
-            reach=options.boundary_reach,
-            window=options.window,
+            reach=reach,
+            window=job.features.window,
         )
         for attribute in [
             "word",
@@ -83,7 +89,7 @@ def count_labels(job: Job, layouts: Sequence[Layout]) -> Table:
     )
 
 
-def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexicon]]:
+def as_features(table: Table, options: SlfOptions, seed: int) -> tuple[Table, list[Lexicon]]:
     """The lexicons that the tagger is to read, and the table with any clusters noted in it."""
     kinds, smoothing = expand_kinds(options.slf_kinds), options.smoothing
 
@@ -97,9 +103,7 @@ def as_features(table: Table, options: TrainOptions) -> tuple[Table, list[Lexico
     if kinds and not (clustered and options.clusters_only):
         lexicons.append(lexicon(table.words, kinds))
     if clustered:
-        groups = cluster(
-            table.words.vectors(kinds or ["word"], smoothing), options.clusters, options.seed
-        )
+        groups = cluster(table.words.vectors(kinds or ["word"], smoothing), options.clusters, seed)
         lexicons.append(
             Lexicon.of("SLF cluster", table.words.layout.vocabulary.keys, None, groups[:, None])
         )

@@ -7,15 +7,16 @@ from slf_app.learners.instances.classifier import ClassifierKind
 from slf_app.methods.classification import co_train
 from slf_app.methods.detection import self_train
 from slf_app.methods.job import Job, Round
+from slf_app.options.bootstrapping import TwoStageOptions
 
 ITERATIONS = 40
 
 
-def run(job: Job) -> Iterator[Round]:
-    job.require_raw("The two-stage method")
+def run(job: Job, options: TwoStageOptions) -> Iterator[Round]:
+    job.raw.require("The two-stage method")
     kinds: list[ClassifierKind] = ["nearest neighbour", "decision tree", "HMM"]
-    detections = repeat(None) if job.tag_set.task == "tokens" else self_train(job)
+    detections = repeat(None) if job.tag_set.task == "tokens" else self_train(job, options)
     rounds = co_train(
-        job, detections, kinds if job.options.voting == "voted" else kinds[:2], job.options.voting
+        job, options, detections, kinds if options.voting == "voted" else kinds[:2], options.voting
     )
-    return islice(rounds, job.rounds(ITERATIONS) + 1)
+    return islice(rounds, options.rounds_or(ITERATIONS) + 1)

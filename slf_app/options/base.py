@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from slf_app.errors import InputError, quote
+
+Condition = Mapping[str, tuple[Any, ...]]
+"""For each of some options, the values that it must be among."""
 
 
 def option(
@@ -16,7 +20,7 @@ def option(
     description: str,
     *,
     choices: Mapping[str, str] | None = None,
-    when: Mapping[str, tuple[Any, ...]] | None = None,
+    when: Condition | None = None,
     group: str = "",
     unset: str = "Automatic",
     **bounds: Any,
@@ -25,7 +29,7 @@ def option(
     options must have for this one to matter."""
     extra: Any = {
         "choices": dict(choices or {}),
-        "when": dict(when or {}),
+        "when": (dict(when or {}),),
         "group": group,
         "unset": unset,
     }
@@ -41,7 +45,8 @@ class Spec:
     kind: type
     many: bool
     choices: dict[str, str]
-    when: dict[str, tuple[Any, ...]]
+    when: tuple[Condition, ...]
+    """The option matters if any of these holds."""
     group: str
     unset: str
     """What it means to give no value."""
@@ -53,7 +58,9 @@ class Spec:
         return "--" + self.name.replace("_", "-")
 
     def matters(self, values: Mapping[str, Any]) -> bool:
-        return all(values[name] in wanted for name, wanted in self.when.items())
+        return any(
+            all(values[name] in wanted for name, wanted in each.items()) for each in self.when
+        )
 
     def in_words(self, value: Any) -> str:
         if self.many:
@@ -66,7 +73,18 @@ class Spec:
 class OptionSet(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @property
+    def reads_raw_text(self) -> bool:
+        """Whether these values call for raw text that the method itself would not read."""
+        return False
+
+    @property
+    def transductive(self) -> bool:
+        """Whether these values let a run see the test text."""
+        return False
+
     @classmethod
+    @cache
     def specs(cls) -> dict[str, Spec]:
         specs = {}
         for name, field in cls.model_fields.items():

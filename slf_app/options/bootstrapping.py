@@ -1,45 +1,39 @@
 """Options of the methods that add examples: self-training and co-training."""
 
-from slf_app.options.base import OptionSet, option
-from slf_app.options.methods import METHOD
+from typing import Self
 
-_SELF = {"method": ("self-training",)}
-_STAGES = {"method": ("two-stage", "co-training")}
-_TWO_STAGE = {"method": ("two-stage",)}
+from pydantic import model_validator
+
+from slf_app.options.base import option
+from slf_app.options.methods import METHOD, RoundOptions, StoppingOptions
 
 
-class BootstrappingOptions(OptionSet):
+class SelectionOptions(RoundOptions):
     selection: str = option(
         "confidence",
         "Examples to add",
         "The surest sentences or spans, or random ones as in both papers.",
         choices={"confidence": "Most confident", "random": "Random"},
-        when={"method": ("self-training", "two-stage", "co-training")},
         group=METHOD,
     )
+
+
+class SelfTrainingOptions(SelectionOptions, StoppingOptions):
     ratio: float = option(
         4.0,
         "Labelled per added sentence",
         "R: with L labelled sentences, L/R raw ones are added each round.",
-        when=_SELF,
         group=METHOD,
         ge=0.01,
         le=1e6,
     )
-    seed_tokens: int | None = option(
-        None,
-        "Seed tokens",
-        "The labelled tokens that detection starts from. By default, all.",
-        when=_TWO_STAGE,
-        unset="All",
-        group=METHOD,
-        ge=3,
-    )
+
+
+class CoTrainingOptions(SelectionOptions):
     seed_spans: int | None = option(
         None,
         "Seed spans",
         "The labelled spans that classification starts from. By default, all.",
-        when=_STAGES,
         unset="All",
         group=METHOD,
         ge=1,
@@ -49,87 +43,12 @@ class BootstrappingOptions(OptionSet):
         "Choice of seeds",
         "The paper takes them from the first sentences.",
         choices={"random": "Random", "first": "From the first sentences"},
-        when=_STAGES,
-        group=METHOD,
-    )
-    pool: int = option(
-        5000,
-        "Pool of tokens",
-        "P: the raw tokens that detection labels in each round.",
-        when=_TWO_STAGE,
-        group=METHOD,
-        ge=1,
-        le=100_000,
-    )
-    growth: int = option(
-        50,
-        "Tokens added a round",
-        "G: how many of the pool join the examples.",
-        when=_TWO_STAGE,
-        group=METHOD,
-        ge=1,
-        le=10_000,
-    )
-    class_ratio: tuple[int, ...] = option(
-        (5, 3, 2),
-        "Ratio of O, B and I",
-        "Of tokens outside a span, at its beginning and inside it, among seeds and additions.",
-        when=_TWO_STAGE,
-        group=METHOD,
-    )
-    bio_repair: bool = option(
-        True,
-        "BIO substitution",
-        "An I after O becomes B if it has a capital, and else O.",
-        when=_TWO_STAGE,
-        group=METHOD,
-    )
-    frequency_repair: bool = option(
-        True,
-        "Frequency repair",
-        "A capitalised word that is usually written small starts no span, unless its "
-        "bigram says so.",
-        when=_TWO_STAGE,
-        group=METHOD,
-    )
-    frequency_source: str = option(
-        "raw",
-        "Text for the frequencies",
-        "The paper counts the test text, which is transductive.",
-        choices={"raw": "Raw text", "test": "Test text (transductive)"},
-        when=_TWO_STAGE,
-        group=METHOD,
-    )
-    frequency_reach: str = option(
-        "openings",
-        "Where the frequency repair acts",
-        "The paper repairs anywhere, which also drops names such as the Government.",
-        choices={"openings": "Where a sentence or quote opens", "anywhere": "Anywhere"},
-        when=_TWO_STAGE,
-        group=METHOD,
-    )
-    repair_pool: bool = option(
-        True,
-        "Check before adding",
-        "Repair the pool too, and add only tags that agree with the word's capital. "
-        "The paper repairs only the output.",
-        when=_TWO_STAGE,
-        group=METHOD,
-    )
-    voting: str = option(
-        "voted",
-        "Co-training rule",
-        "Voted: where nearest neighbour and tree disagree, an HMM decides. Agreed: "
-        "only what both say. Crossed: each teaches the other.",
-        choices={"voted": "Voted", "agreed": "Agreed", "crossed": "Crossed"},
-        when=_TWO_STAGE,
         group=METHOD,
     )
     span_pool: int = option(
         200,
         "Pool of spans",
         "About how many raw spans are classified in each round.",
-        when=_STAGES,
         group=METHOD,
         ge=1,
         le=10_000,
@@ -138,8 +57,94 @@ class BootstrappingOptions(OptionSet):
         10,
         "Spans added a round",
         "How many of the pool join the examples.",
-        when=_STAGES,
         group=METHOD,
         ge=1,
         le=10_000,
     )
+
+
+class TwoStageOptions(CoTrainingOptions):
+    seed_tokens: int | None = option(
+        None,
+        "Seed tokens",
+        "The labelled tokens that detection starts from. By default, all.",
+        unset="All",
+        group=METHOD,
+        ge=3,
+    )
+    pool: int = option(
+        5000,
+        "Pool of tokens",
+        "P: the raw tokens that detection labels in each round.",
+        group=METHOD,
+        ge=1,
+        le=100_000,
+    )
+    growth: int = option(
+        50,
+        "Tokens added a round",
+        "G: how many of the pool join the examples.",
+        group=METHOD,
+        ge=1,
+        le=10_000,
+    )
+    class_ratio: tuple[int, ...] = option(
+        (5, 3, 2),
+        "Ratio of O, B and I",
+        "Of tokens outside a span, at its beginning and inside it, among seeds and additions.",
+        group=METHOD,
+    )
+    bio_repair: bool = option(
+        True,
+        "BIO substitution",
+        "An I after O becomes B if it has a capital, and else O.",
+        group=METHOD,
+    )
+    frequency_repair: bool = option(
+        True,
+        "Frequency repair",
+        "A capitalised word that is usually written small starts no span, unless its "
+        "bigram says so.",
+        group=METHOD,
+    )
+    frequency_source: str = option(
+        "raw",
+        "Text for the frequencies",
+        "The paper counts the test text, which is transductive.",
+        choices={"raw": "Raw text", "test": "Test text (transductive)"},
+        group=METHOD,
+    )
+    frequency_reach: str = option(
+        "openings",
+        "Where the frequency repair acts",
+        "The paper repairs anywhere, which also drops names such as the Government.",
+        choices={"openings": "Where a sentence or quote opens", "anywhere": "Anywhere"},
+        group=METHOD,
+    )
+    repair_pool: bool = option(
+        True,
+        "Check before adding",
+        "Repair the pool too, and add only tags that agree with the word's capital. "
+        "The paper repairs only the output.",
+        group=METHOD,
+    )
+    voting: str = option(
+        "voted",
+        "Co-training rule",
+        "Voted: where nearest neighbour and tree disagree, an HMM decides. Agreed: "
+        "only what both say. Crossed: each teaches the other.",
+        choices={"voted": "Voted", "agreed": "Agreed", "crossed": "Crossed"},
+        group=METHOD,
+    )
+
+    @model_validator(mode="after")
+    def _has_three_classes(self) -> Self:
+        if len(self.class_ratio) != 3 or min(self.class_ratio) < 1 or max(self.class_ratio) > 1000:
+            raise ValueError(
+                "Ratio of O, B and I: give three numbers from 1 to 1000, such as 5,3,2."
+            )
+        return self
+
+    @property
+    def transductive(self) -> bool:
+        return self.frequency_source == "test"

@@ -5,7 +5,7 @@ from slf_app.options.base import OptionSet, option
 DATA = "Data"
 
 
-class DataOptions(OptionSet):
+class SeedOptions(OptionSet):
     seed: int = option(
         0,
         "Seed",
@@ -15,10 +15,20 @@ class DataOptions(OptionSet):
         le=2**31 - 1,
     )
 
+
+class DataOptions(SeedOptions):
     sentences: int | None = option(
         None,
         "Labelled sentences",
         "Keep the labels of only so many random sentences; the others join the raw text.",
+        unset="All",
+        group=DATA,
+        ge=1,
+    )
+    documents: int | None = option(
+        None,
+        "Labelled documents",
+        "Keep the labels of only so many random documents; the others join the raw text.",
         unset="All",
         group=DATA,
         ge=1,

@@ -1,41 +1,74 @@
 """Options of the recommended method, SLF and active learning, and of rounds in general."""
 
 from slf_app.options.base import OptionSet, option
-from slf_app.options.registry import METHODS
 
 METHOD = "Method"
-_SLF = {"method": ("slf",)}
-_COUNTING = {"method": ("slf", "recommended")}
-_ACTIVE = {"method": ("active-learning",)}
-_ITERATIVE = {"method": tuple(name for name in METHODS if name != "supervised")}
 
 
-class MethodOptions(OptionSet):
+class RoundOptions(OptionSet):
+    rounds: int | None = option(
+        None,
+        "Rounds",
+        "The most rounds after the first fit. By default, what suits the method.",
+        group=METHOD,
+        ge=0,
+        le=1000,
+    )
+
+    def rounds_or(self, usual: int) -> int:
+        return usual if self.rounds is None else self.rounds
+
+
+class StoppingOptions(RoundOptions):
+    stop_early: bool = option(
+        True,
+        "Stop when the score stalls",
+        "Stop once the held-out score no longer rises. The best round is kept either way.",
+        group=METHOD,
+    )
+
+
+class VocabularyOptions(OptionSet):
+    min_count: int = option(
+        2,
+        "Least count",
+        "Rarer words of the raw text stay out of the model.",
+        group=METHOD,
+        ge=1,
+    )
+    max_words: int = option(
+        150_000,
+        "Largest vocabulary",
+        "The most words of the raw text that the model keeps.",
+        group=METHOD,
+        ge=10,
+        le=2_000_000,
+    )
+
+
+class CountingOptions(VocabularyOptions):
+    smoothing: float = option(
+        1.0,
+        "Smoothing",
+        "The weight of the Beta prior, in occurrences, that pulls a rare word towards the average.",
+        group=METHOD,
+        ge=0.001,
+        le=1e6,
+    )
+
+
+class RecommendedOptions(CountingOptions, StoppingOptions):
     pretrained: str | None = option(
         None,
         "Pretrained embeddings",
         "A Hugging Face model, such as google-bert/bert-base-cased, or its folder. "
         "Only its word-piece table is used, and goes into the model file.",
-        when={"method": ("recommended",)},
         unset="None",
         group=METHOD,
     )
-    rounds: int | None = option(
-        None,
-        "Rounds",
-        "The most rounds after the first fit. By default, what suits the method.",
-        when=_ITERATIVE,
-        group=METHOD,
-        ge=0,
-        le=1000,
-    )
-    stop_early: bool = option(
-        True,
-        "Stop when the score stalls",
-        "Stop once the held-out score no longer rises. The best round is kept either way.",
-        when={"method": ("recommended", "slf", "self-training")},
-        group=METHOD,
-    )
+
+
+class SlfOptions(CountingOptions, StoppingOptions):
     slf_kinds: tuple[str, ...] = option(
         ("word", "boundary", "attribute"),
         "Kinds of SLF",
@@ -50,7 +83,6 @@ class MethodOptions(OptionSet):
             "attribute": "Attribute",
             "clustered": "Clustered",
         },
-        when=_SLF,
         group=METHOD,
         min_length=1,
     )
@@ -58,7 +90,6 @@ class MethodOptions(OptionSet):
         ("suffix3", "suffix4", "prefix4"),
         "Attributes for SLF",
         "caps, shape, prefix1 to prefix4, suffix1 to suffix4, or an attribute column's name.",
-        when=_SLF,
         group=METHOD,
     )
     slf_values: str = option(
@@ -67,7 +98,6 @@ class MethodOptions(OptionSet):
         "The paper gives the tagger the shares themselves. "
         "Their roots, and how often the word was seen, teach it more.",
         choices={"roots": "Square roots and frequency", "shares": "Plain shares"},
-        when=_SLF,
         group=METHOD,
     )
     slf_source: str = option(
@@ -76,67 +106,43 @@ class MethodOptions(OptionSet):
         "The last two are the paper's controls. "
         "Transductive SLF sees the test text, without labels.",
         choices={"raw": "Raw text", "train": "Training labels", "test": "Test text (transductive)"},
-        when=_SLF,
         group=METHOD,
     )
     boundary_reach: int = option(
         1,
         "Boundary reach",
         "How many words away a span still counts.",
-        when=_SLF,
         group=METHOD,
         ge=1,
         le=10,
     )
     clusters: int = option(
-        64, "Clusters", "The groups of clustered SLF.", when=_SLF, group=METHOD, ge=2, le=2000
+        64, "Clusters", "The groups of clustered SLF.", group=METHOD, ge=2, le=2000
     )
     clusters_only: bool = option(
         False,
         "Cluster ids only",
         "With clustered SLF, give the tagger a word's group but not its values, as the paper does.",
-        when=_SLF,
         group=METHOD,
     )
-    smoothing: float = option(
-        1.0,
-        "Smoothing",
-        "The weight of the Beta prior, in occurrences, that pulls a rare word towards the average.",
-        when=_COUNTING,
-        group=METHOD,
-        ge=0.001,
-        le=1e6,
-    )
-    min_count: int = option(
-        2,
-        "Least count",
-        "Rarer words of the raw text stay out of the model.",
-        when=_COUNTING,
-        group=METHOD,
-        ge=1,
-    )
-    max_words: int = option(
-        150_000,
-        "Largest vocabulary",
-        "The most words of the raw text that the model keeps.",
-        when=_COUNTING,
-        group=METHOD,
-        ge=10,
-        le=2_000_000,
-    )
+
+    @property
+    def transductive(self) -> bool:
+        return self.slf_source == "test"
+
+
+class ActiveLearningOptions(VocabularyOptions, RoundOptions):
     strategy: str = option(
         "doubt",
         "Next sentences",
         "How the sentences to label are chosen.",
         choices={"doubt": "Those that teach most", "random": "Random"},
-        when=_ACTIVE,
         group=METHOD,
     )
     label_budget: int = option(
         16_000,
         "Tokens to label",
         "How many tokens are labelled by the last round.",
-        when=_ACTIVE,
         group=METHOD,
         ge=100,
     )

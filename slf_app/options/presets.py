@@ -1,6 +1,10 @@
 """The papers' settings, as changes to the default options, and the experiments built from them."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
+
+from slf_app.errors import InputError, quote
+from slf_app.options.training import TrainOptions
 
 
 class Preset(NamedTuple):
@@ -62,3 +66,16 @@ LADDER: dict[str, dict[str, Any]] = {
     "Self-training": PRESETS["qi-self-training"].options,
 }
 """The runs that Qi et al. compare, by name."""
+
+
+def chosen_options(
+    preset: str | None, chosen: Mapping[str, Any], say: Callable[[str], None]
+) -> TrainOptions:
+    """What a user chose, over the preset. A choice that has no effect is pointed out."""
+    if preset and preset not in PRESETS:
+        raise InputError(f"{quote(preset)} is not a preset. Choose from {', '.join(PRESETS)}.")
+    options = TrainOptions.checked(**{**(PRESETS[preset].options if preset else {}), **chosen})
+    for name in sorted(chosen.keys() - options.relevant().keys()):
+        flag = TrainOptions.specs()[name].flag
+        say(f"{flag} has no effect with --method {options.method} --learner {options.learner}.")
+    return options

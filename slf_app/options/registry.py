@@ -1,29 +1,72 @@
-"""The methods and learners that there are. One line here adds one."""
+"""The methods and learners that there are. One entry here adds one."""
 
-from typing import NamedTuple
-
-
-class Entry(NamedTuple):
-    title: str
-    target: str
-    """The function, as module:name. It is imported only when it is used."""
-
-    @property
-    def short_title(self) -> str:
-        return self.title.partition(":")[0].partition(" (")[0]
-
+from slf_app.options.bootstrapping import CoTrainingOptions, SelfTrainingOptions, TwoStageOptions
+from slf_app.options.methods import ActiveLearningOptions, RecommendedOptions, SlfOptions
+from slf_app.options.tagger import CrfOptions, CrfsuiteOptions, NetworkOptions
+from slf_app.options.traits import Learner, Method
 
 METHODS = {
-    "recommended": Entry("Recommended: vectors and SLF", "slf_app.methods.recommended:run"),
-    "supervised": Entry("Supervised: labels only", "slf_app.methods.supervised:run"),
-    "slf": Entry("Self-learned features (Qi et al.)", "slf_app.methods.slf:run"),
-    "self-training": Entry("Self-training on whole sentences", "slf_app.methods.self_training:run"),
-    "co-training": Entry("Co-training of spelling and context", "slf_app.methods.co_training:run"),
-    "two-stage": Entry("Find, then classify (Kozareva et al.)", "slf_app.methods.two_stage:run"),
-    "active-learning": Entry("Active learning, simulated", "slf_app.methods.active_learning:run"),
+    "recommended": Method(
+        "Recommended: vectors and SLF",
+        "slf_app.methods.recommended:run",
+        RecommendedOptions,
+        defaults={"l2": 0.4},
+        marks_ends=True,
+        starts_from_labels=True,
+    ),
+    "supervised": Method(
+        "Supervised: labels only",
+        "slf_app.methods.supervised:run",
+        reads_raw_text=False,
+        starts_from_labels=True,
+    ),
+    "slf": Method(
+        "Self-learned features (Qi et al.)",
+        "slf_app.methods.slf:run",
+        SlfOptions,
+        starts_from_labels=True,
+    ),
+    "self-training": Method(
+        "Self-training on whole sentences",
+        "slf_app.methods.self_training:run",
+        SelfTrainingOptions,
+        starts_from_labels=True,
+        adds_examples=True,
+    ),
+    "co-training": Method(
+        "Co-training of spelling and context",
+        "slf_app.methods.co_training:run",
+        CoTrainingOptions,
+        adds_examples=True,
+    ),
+    "two-stage": Method(
+        "Find, then classify (Kozareva et al.)",
+        "slf_app.methods.two_stage:run",
+        TwoStageOptions,
+        taggers={"two-stage": "slf_app.learners.instances.two_stage:TwoStageTagger"},
+        uses_learner=False,
+        adds_examples=True,
+        reads_triggers=True,
+    ),
+    "active-learning": Method(
+        "Active learning, simulated",
+        "slf_app.methods.active_learning:run",
+        ActiveLearningOptions,
+        marks_ends=True,
+    ),
 }
 LEARNERS = {
-    "crf": Entry("CRF", "slf_app.learners.crf:fit"),
-    "crfsuite": Entry("CRFsuite", "slf_app.learners.crfsuite:fit"),
-    "window-net": Entry("Window network", "slf_app.learners.window_net:fit"),
+    "crf": Learner(
+        "CRF",
+        "slf_app.learners.crf:fit",
+        CrfOptions,
+        taggers={"linear": "slf_app.learners.linear:LinearTagger"},
+    ),
+    "crfsuite": Learner("CRFsuite", "slf_app.learners.crfsuite:fit", CrfsuiteOptions),
+    "window-net": Learner(
+        "Window network",
+        "slf_app.learners.window_net:fit",
+        NetworkOptions,
+        taggers={"network": "slf_app.learners.network:NetworkTagger"},
+    ),
 }

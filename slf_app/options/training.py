@@ -1,19 +1,25 @@
-"""All the options of a run."""
+"""All the options of a run: the common ones, and those that methods and learners declare."""
 
-from typing import Self
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, Self, TypeVar
 
-from pydantic import model_validator
+from pydantic import create_model, model_validator
 
-from slf_app.options.base import OptionSet, option
-from slf_app.options.bootstrapping import BootstrappingOptions
+from slf_app.options.base import Condition, OptionSet, Spec, option
 from slf_app.options.data import DataOptions
-from slf_app.options.methods import MethodOptions
-from slf_app.options.registry import LEARNERS, METHODS, Entry
-from slf_app.options.tagger import FITTED, TaggerOptions
+from slf_app.options.registry import LEARNERS, METHODS
+from slf_app.options.tagger import FeatureOptions
+from slf_app.options.traits import Learner, Method, Part
+
+Some = TypeVar("Some", bound=OptionSet)
+_USES_LEARNER = {"method": tuple(name for name, each in METHODS.items() if each.uses_learner)}
 
 
-def _titles(entries: dict[str, Entry]) -> dict[str, str]:
-    return {name: entry.title for name, entry in entries.items()}
+def _titles(parts: Mapping[str, Part]) -> dict[str, str]:
+    return {name: part.title for name, part in parts.items()}
 
 
 class _MainOptions(OptionSet):
@@ -25,32 +31,75 @@ class _MainOptions(OptionSet):
         "Learner",
         "What fits the tagger. The CRF is the fastest; the others are those of Qi et al.",
         choices=_titles(LEARNERS),
-        when=FITTED,
+        when=_USES_LEARNER,
     )
 
 
-class TrainOptions(BootstrappingOptions, MethodOptions, TaggerOptions, DataOptions, _MainOptions):
-    """Flags and forms list the options from the last of these bases to the first."""
+def _declarations() -> Iterator[tuple[type[OptionSet], Condition]]:
+    """Each set of options, and when it is in use. Flags and forms keep this order."""
+    yield _MainOptions, {}
+    yield DataOptions, {}
+    yield FeatureOptions, _USES_LEARNER
+    for name, learner in LEARNERS.items():
+        yield learner.options, {"learner": (name,), **_USES_LEARNER}
+    for name, method in METHODS.items():
+        yield method.options, {"method": (name,)}
+        if method.second_learner:
+            yield LEARNERS[method.second_learner].options, {"method": (name,)}
+
+
+def _all_fields() -> Any:
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for options, _ in _declarations()
+        for name, field in options.model_fields.items()
+    }
+    return create_model("AllOptions", __base__=OptionSet, **fields)
+
+
+_AllOptions: Any = _all_fields()
+
+
+class TrainOptions(_AllOptions):
+    """What flags, forms and records hold. The engine is handed only the parts that it uses."""
+
+    @classmethod
+    @cache
+    def specs(cls) -> dict[str, Spec]:
+        specs, uses = {}, defaultdict[str, list[Condition]](list)
+        for options, in_use in _declarations():
+            for name, spec in options.specs().items():
+                uses[name] += [{**in_use, **own} for own in spec.when]
+                specs[name] = replace(spec, when=tuple(uses[name]))
+        return specs
 
     @model_validator(mode="after")
-    def _fit_together(self) -> Self:
-        if len(self.class_ratio) != 3 or min(self.class_ratio) < 1 or max(self.class_ratio) > 1000:
-            raise ValueError(
-                "Ratio of O, B and I: give three numbers from 1 to 1000, such as 5,3,2."
-            )
-        if self.window % 2 == 0:
-            raise ValueError("Window: it needs a middle word. Give an odd number, such as 5.")
+    def _parts_are_valid(self) -> Self:
+        self.part(FeatureOptions)
+        self._parts_in_use()
         return self
 
     @property
-    def penalty(self) -> float:
-        return self.l2 or (0.4 if self.method == "recommended" else 0.1)
+    def method_traits(self) -> Method:
+        return METHODS[self.method]
 
     @property
-    def transductive(self) -> bool:
-        return any(
-            self.relevant().get(each) == "test" for each in ("slf_source", "frequency_source")
-        )
+    def learner_traits(self) -> Learner:
+        return LEARNERS[self.learner]
+
+    def part(self, kind: type[Some]) -> Some:
+        values = {name: getattr(self, name) for name in kind.model_fields}
+        automatic = {name for name, value in values.items() if value is None}
+        defaults = self.method_traits.defaults
+        return kind.checked(**values | {name: defaults[name] for name in automatic & {*defaults}})
+
+    def _traits_in_use(self) -> list[Part]:
+        method = self.method_traits
+        learners = [method.uses_learner and self.learner, method.second_learner]
+        return [method, *(LEARNERS[name] for name in learners if name)]
+
+    def _parts_in_use(self) -> list[OptionSet]:
+        return [self.part(each.options) for each in self._traits_in_use()]
 
     def relevant(self) -> dict[str, object]:
         """The options that matter to this method and learner."""
@@ -58,6 +107,14 @@ class TrainOptions(BootstrappingOptions, MethodOptions, TaggerOptions, DataOptio
         return {name: values[name] for name, spec in self.specs().items() if spec.matters(values)}
 
     @property
+    def transductive(self) -> bool:
+        return any(each.transductive for each in self._parts_in_use())
+
+    @property
     def reads_raw_text(self) -> bool:
-        pretrains = self.learner == "window-net" and self.pretrain > 0
-        return pretrains or self.method != "supervised"
+        parts = self._parts_in_use()
+        return self.method_traits.reads_raw_text or any(each.reads_raw_text for each in parts)
+
+    @property
+    def too_costly_for_folds(self) -> bool:
+        return any(each.too_costly_for_folds for each in self._traits_in_use())

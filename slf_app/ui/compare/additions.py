@@ -38,10 +38,7 @@ def _drift(run: Run) -> None:
 
 def show(compared: Sequence[Run]) -> None:
     runs = [
-        run
-        for run in compared
-        if run.options.method in ("self-training", "co-training", "two-stage")
-        and len(run.rounds) > 1
+        run for run in compared if run.options.method_traits.adds_examples and len(run.rounds) > 1
     ]
     if not runs:
         st.info(

@@ -9,6 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from slf_app.evaluation.scores import Counts, total
+from slf_app.options.traits import Method
 from slf_app.training.loop import MAIN
 from slf_app.ui import charts
 from slf_app.workspace.colours import GREY, PALETTE, nth_colour
@@ -17,7 +18,6 @@ from slf_app.workspace.runs.records import Run
 AXES = {"number": "Round", "seconds": "Seconds", "labelled_tokens": "Labelled tokens"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 _DASHES = ("solid", "dot", "dashdot", "longdash")
-_START_FROM_LABELS_ONLY = ("slf", "self-training", "recommended")
 ALL_LABELS = ""
 
 
@@ -59,8 +59,8 @@ class Line(NamedTuple):
     """By round: x, and the mean, lowest and highest score."""
 
     @property
-    def method(self) -> str:
-        return self.group[0].options.method
+    def method(self) -> Method:
+        return self.group[0].options.method_traits
 
 
 def _curve(run: Run, view: View, series: str) -> list[tuple[float, float]]:
@@ -123,11 +123,9 @@ def _traces(line: Line, view: View) -> Iterator[dict[str, Any]]:
 
 
 def _baseline(lines: Sequence[Line]) -> float | None:
-    for methods in (("supervised",), _START_FROM_LABELS_ONLY):
-        for line in lines:
-            if line.method in methods:
-                return line.points[0, 1]
-    return None
+    fitting = [line for line in lines if line.method.starts_from_labels]
+    plainest = min(fitting, key=lambda line: line.method.reads_raw_text, default=None)
+    return plainest.points[0, 1] if plainest else None
 
 
 def chart(runs: Sequence[Run], view: View) -> go.Figure:

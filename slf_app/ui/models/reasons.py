@@ -81,11 +81,12 @@ def _chart(grid: pd.DataFrame, sentence: Sentence, span: TokenSpan) -> go.Figure
 
 def show(run: Run, model: Pipeline, sentence: Sentence, span: TokenSpan) -> None:
     tagger, batch = model.tagger, model.prepare(Batch.of([sentence]))
-    if not isinstance(tagger, LinearTagger) or len(tagger.tag_set) < 2:
+    if not tagger.can_explain or len(tagger.tag_set) < 2:
         st.info(
             "Only the score of a CRF, with several tags to choose from, falls into exact parts."
         )
         return
+    assert isinstance(tagger, LinearTagger)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.markdown(
             f"#### Why is “{plain(sentence.phrase(span))}” {plain(span.label)}?", width="stretch"

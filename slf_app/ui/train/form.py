@@ -11,6 +11,7 @@ from slf_app.options.presets import PRESETS
 from slf_app.options.registry import METHODS
 from slf_app.options.tagger import TAGGER
 from slf_app.options.training import TrainOptions
+from slf_app.options.traits import Method
 from slf_app.ui import forms, state, widgets
 from slf_app.ui.messages import announce, counted, explained
 from slf_app.workspace.corpora import EntryKind
@@ -61,7 +62,7 @@ def _data() -> dict[str, Any]:
     return {"train": train, "raw": texts, "dev": dev or None, "test": test or None}
 
 
-def _lists(method: str) -> dict[str, Any]:
+def _lists(method: Method) -> dict[str, Any]:
     lists, tables, chosen = _names("lists"), _names("table"), dict[str, Any]()
     if not (lists or tables):
         st.caption(
@@ -72,7 +73,7 @@ def _lists(method: str) -> dict[str, Any]:
         chosen["gazetteers"] = widgets.choose_many(
             "Word lists (gazetteers)", lists, "data gazetteers"
         )
-    if lists and method == "two-stage":
+    if lists and method.reads_triggers:
         chosen["triggers"] = widgets.choose_many("Trigger words", lists, "data triggers")
     if tables:
         chosen["table"] = (
@@ -102,7 +103,7 @@ def _more_options(values: dict[str, Any]) -> dict[str, Any]:
             if specs:
                 st.markdown(f"**{group}**")
                 forms.fields("option", specs, 2)
-        return _lists(values["method"])
+        return _lists(METHODS[values["method"]])
 
 
 def _sweep(name: str, inputs: Inputs, options: TrainOptions) -> list[int]:

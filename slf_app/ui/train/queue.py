@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from slf_app.methods import recommended
 from slf_app.training.loop import VALIDATION
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.compare import curve_chart
@@ -25,11 +24,9 @@ def gain_in_words(run: Run) -> str:
     if kept is None:
         return "There was too little labelled data to hold some out, so the run has no score."
     result = f"Held-out {run.measure} is **{100 * kept:.1f}**."
-    if run.options.method in ("supervised", "active-learning") or len(run.rounds) == 1:
+    if not run.options.method_traits.starts_from_labels or len(run.rounds) == 1:
         return result
-    before = [
-        each for each in run.rounds if not each.number or each.title == recommended.PRETRAINED
-    ]
+    before = [each for each in run.rounds if not each.number or each.without_raw_text]
     start = max(each.f1(VALIDATION) or 0 for each in before)
     if kept - start < 0.0005:
         return f"{result} The raw text gained nothing here, so the model does without it."
