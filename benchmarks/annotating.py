@@ -8,9 +8,10 @@ import numpy as np
 from benchmarks.bench import SEEDS, Bench, Tables, table
 from slf_app.documents.splits import budget
 from slf_app.methods.recommended import with_word_vectors
+from slf_app.options.methods import VocabularyOptions
 from slf_app.training import review
+from slf_app.training.data import Data
 from slf_app.training.loop import TEST
-from slf_app.training.preparation import Data
 
 _TOKENS, _CORPORA = 16_000, ("english", "spanish", "diseases")
 _REVIEWED, _SPOILED_SHARE, _LISTED = 2000, 0.05, 100
@@ -81,7 +82,7 @@ def _caught(bench: Bench, seed: int, with_raw: bool) -> int:
             label = str(rng.choice([each for each in corpus.labels if each != span.label]))
             spans[sentence] = sorted([*spans[sentence], span._replace(label=label)])
     data = Data(corpus.with_spans(spans), raw=[bench.raw("english")] * with_raw)
-    job = with_word_vectors(bench.training(data, folds=0).preparation.job)
+    job = with_word_vectors(bench.training(data, folds=0).preparation.job, VocabularyOptions())
     suspects = review.suspects(replace(job, units=np.arange(_REVIEWED)))[:_LISTED]
     return len({each.sentence for each in suspects} & {sentence for sentence, _ in spoiled})
 

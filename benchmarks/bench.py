@@ -15,8 +15,9 @@ from slf_app.formats.reader import read_corpus
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
+from slf_app.training.data import Data
 from slf_app.training.loop import Result, Training
-from slf_app.training.preparation import Data, Resources
+from slf_app.training.preparation import Resources
 
 RAW_TEXTS = {
     "english": "english",

@@ -19,7 +19,8 @@ from slf_app import load, stored
 from slf_app.compute.threads import using_threads
 from slf_app.methods.slf import count_predictions, layouts_of
 from slf_app.model.pipeline import Pipeline
-from slf_app.training.preparation import Data
+from slf_app.options.methods import VocabularyOptions
+from slf_app.training.data import Data
 
 _LARGE_COPIES = 5  # of the raw text: about 30M tokens
 _PEER_LINES = 3000
@@ -77,7 +78,7 @@ def _slf_pass(bench: Bench) -> Result:
         replace(bench.data("spanish"), test=None), method="slf", folds=0
     ).preparation.job
     tagger = stored.load(Pipeline, bench.work / "plain.slf").tagger
-    layouts = layouts_of(job, job.raw, ())
+    layouts = layouts_of(job, job.raw, VocabularyOptions(), ())
     text = replace(job.raw, shards=job.raw.shards * 2)
 
     def rate(threads: int) -> float:

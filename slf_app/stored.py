@@ -2,8 +2,9 @@
 
 import json
 import zlib
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import safetensors
@@ -21,13 +22,16 @@ from pydantic import (
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+Migrations = Mapping[int, Callable[[dict[str, Any]], dict[str, Any]]]
+"""For each format version, what brings the content of the version before up to it."""
 
 
 class Stored(BaseModel):
     """A frozen value that checks itself, however it was made: kernels trust its arrays."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    migrations: ClassVar[Migrations] = {}
 
     @classmethod
     def stored_name(cls) -> str:
@@ -124,7 +128,10 @@ def load(kind: type[S], path: Path) -> S:
             require(header["holds"] == kind.stored_name(), "it holds something else")
             arrays = {name: file.get_tensor(name) for name in list(file.keys())}
         require(header["checksum"] == _checksum(header["content"], arrays), "its checksum is wrong")
-        return kind.model_validate_json(header["content"], context=arrays)
+        content = json.loads(header["content"])
+        for version, migrate in sorted(kind.migrations.items()):
+            content = migrate(content) if header["version"] < version else content
+        return kind.model_validate(content, context=arrays)
     except InputError:
         raise
     except ValidationError as error:

@@ -8,8 +8,9 @@ from making import SAMPLE
 from slf_app.formats.reader import read_corpus
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
+from slf_app.training.data import Data
 from slf_app.training.loop import Training
-from slf_app.training.preparation import Data, Resources
+from slf_app.training.preparation import Resources
 from slf_app.workspace.workspace import Workspace
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -20,7 +20,9 @@ from slf_app.raw.shards import RawFile
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.words import Words
 from slf_app.training import review
-from slf_app.training.preparation import Data
+from slf_app.training.data import Data
+from slf_app.training.loop import Training
+from slf_app.training.preparation import Resources
 
 QUICK = {"rounds": 1, "raw_tokens": 20_000, "steps": 20, "hidden": 16, "epochs": 2}
 
@@ -78,13 +80,16 @@ def test_zero_rounds_equal_supervised(train, method):
     )
 
 
-def test_threads_and_caches_change_nothing(train):
-    def model_bytes(threads):
+def test_threads_and_caches_change_nothing(example, tmp_path):
+    def model_bytes(threads, cache):
         with using_threads(threads):
-            training, results = train(folds=2, raw_tokens=50_001)
-        return stored.to_bytes(training.model(results[-1]))
+            options = TrainOptions(folds=2, raw_tokens=50_001)
+            training = Training(example, options, Resources(tmp_path / cache))
+            return stored.to_bytes(training.model(list(training.results())[-1]))
 
-    assert model_bytes(1) == model_bytes(3)
+    alone = model_bytes(1, "first")
+    assert model_bytes(3, "second") == alone
+    assert model_bytes(1, "first") == alone
 
 
 def test_rounds_stop_when_the_held_out_score_stalls(train):
@@ -202,7 +207,7 @@ def test_self_training_checks_its_additions_against_hidden_labels(train, example
 
 def test_caution_trades_recall_for_precision(train):
     training, results = train(method="supervised", folds=5)
-    curve = training.trade_off(results[0])
+    curve = training.scorer.trade_off(results[0].rounds)
     assert curve[-2].predicted > curve[0].predicted > curve[3].predicted
     assert curve[0].f1 == results[0].f1("held-out")
 

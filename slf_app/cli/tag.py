@@ -38,7 +38,7 @@ def tag(
     model = stored.load(Pipeline, model_path)
     if line_breaks:
         tokeniser = model.tokeniser.but(lines_end_sentences=line_breaks == "end")
-        model = model.but(tokeniser=tokeniser)
+        model = model.with_tokeniser(tokeniser)
     rest = read_blocks(source, flags.read_options(values))
     first = next(rest)
     blocks = chain([first], rest)

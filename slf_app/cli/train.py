@@ -8,57 +8,27 @@ import click
 from slf_app.cli import flags
 from slf_app.cli.terminal import say
 from slf_app.errors import InputError
-from slf_app.files import user_cache, write_whole
-from slf_app.options.presets import PRESETS
+from slf_app.files import write_whole
+from slf_app.options.presets import PRESETS, chosen_options
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 
 if TYPE_CHECKING:
-    from slf_app.training.loop import Result, Training
-    from slf_app.training.preparation import Data
-
-
-def _options(preset: str | None, values: dict[str, Any]) -> TrainOptions:
-    chosen = flags.given(TrainOptions, values)
-    options = TrainOptions.checked(**{**(PRESETS[preset].options if preset else {}), **chosen})
-    for name in sorted(chosen.keys() - options.relevant().keys()):
-        flag = TrainOptions.specs()[name].flag
-        say(f"{flag} has no effect with --method {options.method} --learner {options.learner}.")
-    return options
+    from slf_app.training.data import Data
 
 
 def _data(values: dict[str, Any]) -> "Data":
-    from slf_app.features.table_files import read_table
-    from slf_app.formats.word_lists import read_word_lists
     from slf_app.raw.shards import RawFile
-    from slf_app.training.preparation import Data
+    from slf_app.training.data import Data
 
     paths = {name: values[name] for name in ("train", "dev", "test") if values[name]}
     corpora = {name: flags.read_labelled(path, values) for name, path in paths.items()}
     reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
-    for file in raw:
-        file.identity()  # a wrong path is an error even for a method that reads no raw text
     names = {name: path.name for name, path in paths.items()}
-    return Data(
-        corpora["train"],
-        corpora.get("dev"),
-        corpora.get("test"),
-        raw,
-        read_word_lists(*values["gazetteer"]),
-        read_word_lists(*values["triggers"]),
-        read_table(values["table"]) if values["table"] else None,
-        names | ({"raw": ", ".join(file.path.name for file in raw)} if raw else {}),
-    )
-
-
-def _best_round(training: "Training") -> "Result":
-    measure = "accuracy" if training.data.train.task == "tokens" else "F1"
-    for result in training.results():
-        say(result.in_words(measure))
-        if result.is_best:
-            best = result
-    return best
+    if raw:
+        names["raw"] = ", ".join(file.path.name for file in raw)
+    return Data.read(corpora, names, raw, values["gazetteer"], values["triggers"], values["table"])
 
 
 @click.command()
@@ -87,7 +57,7 @@ def _best_round(training: "Training") -> "Result":
 @flags.reading_flags
 def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:
     """Train a tagger on TRAIN, and on any raw text."""
-    options = _options(preset, values)
+    options = chosen_options(preset, flags.given(TrainOptions, values), say)
     inputs = [values[name] for name in ("train", "dev", "test", "table")]
     for path in filter(None, (target, save_table)):
         flags.check_target(path, *inputs, *values["unlabeled"], *values["gazetteer"])
@@ -96,17 +66,12 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
 
     from slf_app import stored
     from slf_app.features.table_files import table_to_csv
-    from slf_app.raw.cluster import mapper_for
-    from slf_app.training.loop import Training
-    from slf_app.training.preparation import Resources
+    from slf_app.training.loop import train_here
 
-    with mapper_for(values["scheduler"]) as mapper:
-        resources = Resources(user_cache(), values["checkpoints"], mapper)
-        training = Training(_data(values), options, resources)
-        for note in training.notes():
-            say(note)
-        best = _best_round(training)
-    stored.save(training.model(best), target)
+    model, best = train_here(
+        _data(values), options, say, values["scheduler"], values["checkpoints"]
+    )
+    stored.save(model, target)
     say(f"Kept round {best.number}, and wrote {target}.")
     if save_table:
         if best.round.table is None:

@@ -1,65 +1,69 @@
-"""A model: a tokeniser, taggers that fill in missing columns, and the tagger proper."""
+"""A model is a list of stages. Whatever tags or scores goes through here, so that no stage is
+ever missed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Annotated, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
-from slf_app.learners.instances.two_stage import TwoStageTagger
-from slf_app.learners.linear import LinearTagger
-from slf_app.learners.network import NetworkTagger
+from slf_app.learners.tagger import Tagger
 from slf_app.model.card import Card
-from slf_app.stored import Stored, require
-from slf_app.tokens.batch import Batch, Column
+from slf_app.model.migrations import MIGRATIONS
+from slf_app.model.stages import Cutting, Preparing, Stage, StoredStage, Tagging, prepared
+from slf_app.stored import Migrations, Stored, require
+from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
-from slf_app.tokens.words import Words
 
-AnyTagger = Annotated[LinearTagger | NetworkTagger | TwoStageTagger, Field(discriminator="kind")]
-
-
-class Filler(Stored):
-    column: str
-    tagger: LinearTagger
-
-    @model_validator(mode="after")
-    def _tags_every_token_from_words(self) -> Self:
-        fits = self.tagger.tag_set.task == "tokens" and not self.tagger.columns
-        require(fits, "a column's tagger is of the wrong kind")
-        return self
-
-
-def fill_columns(fillers: Sequence[Filler], batch: Batch) -> Batch:
-    filled = {
-        each.column: Column(
-            Words.of(each.tagger.tag_set.labels), each.tagger.find(batch).labels.astype("int32")
-        )
-        for each in fillers
-        if each.column not in batch.columns
-    }
-    return replace(batch, columns={**batch.columns, **filled}) if filled else batch
+S = TypeVar("S", bound=Stage)
 
 
 class Pipeline(Stored):
-    tokeniser: Tokeniser
-    fillers: tuple[Filler, ...] = ()
-    tagger: AnyTagger
+    stages: tuple[StoredStage, ...]
     card: Card = Card()
+    migrations: ClassVar[Migrations] = MIGRATIONS
 
     @classmethod
     def stored_name(cls) -> str:
         return "Model"
 
+    @classmethod
+    def of(cls, tokeniser: Tokeniser, tagger: Tagger, preparing: Sequence[Preparing] = ()) -> Self:
+        stages = (Cutting(tokeniser=tokeniser), *preparing, Tagging(tagger=tagger))
+        return cls.model_validate({"stages": stages})
+
     @model_validator(mode="after")
-    def _can_fill_its_columns(self) -> Self:
-        filled = {filler.column for filler in self.fillers}
+    def _stages_fit_together(self) -> Self:
+        preparing = self._preparing
+        order = [Cutting, *[Preparing] * len(preparing), Tagging]
+        in_order = len(order) == len(self.stages) and all(map(isinstance, self.stages, order))
+        require(in_order, "its stages are out of order")
+        filled = {column for stage in preparing for column in stage.columns}
         require(filled.issuperset(self.tagger.columns), "a column has no tagger")
         return self
+
+    def _stages_of(self, kind: type[S]) -> list[S]:
+        return [stage for stage in self.stages if isinstance(stage, kind)]
+
+    def _with(self, new: Stage) -> Self:
+        return self.but(stages=[new if type(old) is type(new) else old for old in self.stages])
+
+    @cached_property
+    def _preparing(self) -> list[Preparing]:
+        return [stage for stage in self.stages if isinstance(stage, Preparing)]
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        return self._stages_of(Cutting)[0].tokeniser
+
+    @cached_property
+    def tagger(self) -> Tagger:
+        return self._stages_of(Tagging)[0].tagger
 
     @property
     def task(self) -> Task:
@@ -69,20 +73,39 @@ class Pipeline(Stored):
     def labels(self) -> tuple[str, ...]:
         return self.tagger.tag_set.labels
 
+    def with_tokeniser(self, tokeniser: Tokeniser) -> Self:
+        return self._with(Cutting(tokeniser=tokeniser))
+
+    def with_caution(self, caution: float) -> Self | None:
+        """With more precision above 0 and more recall below; None if it has no such choice."""
+        if tagger := self.tagger.with_caution(caution):
+            return self._with(Tagging(tagger=tagger)).but(card=self.card.but(caution=caution))
+        return None
+
     def prepare(self, batch: Batch) -> Batch:
-        return fill_columns(self.fillers, batch)
+        """As the tagger is to see it."""
+        return prepared(self._preparing, batch)
+
+    def find(self, batch: Batch, confidence: bool = False) -> Spans:
+        return self.tagger.find(self.prepare(batch), confidence)
+
+    def find_at_each(
+        self, batch: Batch, cautions: Sequence[float]
+    ) -> Iterator[tuple[float, Spans]]:
+        """As `with_caution` and `find` for each, but the words are scored only once."""
+        return self.tagger.find_at_each(self.prepare(batch), cautions)
 
     def tag_texts(
         self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True
     ) -> list[Document]:
         cut = self.tokeniser.cut(texts)
-        spans = self.tagger.find(self.prepare(cut.batch), confidence)
+        spans = self.find(cut.batch, confidence)
         return cut.documents(ids, texts, spans.by_sentence(cut.batch, self.labels))
 
     def tag_corpus(self, corpus: Corpus, confidence: bool = True) -> Corpus:
         """Keeps the corpus's tokens and sentences."""
-        batch = self.prepare(Batch.of(corpus.sentences, self.tagger.columns))
-        spans = self.tagger.find(batch, confidence).by_sentence(batch, self.labels)
+        batch = Batch.of_documents(corpus.documents, self.tagger.columns)
+        spans = self.find(batch, confidence).by_sentence(batch, self.labels)
         return replace(corpus.with_spans(spans), task=self.task)
 
     @cached_property
@@ -91,7 +114,7 @@ class Pipeline(Stored):
 
     def tag_tokens(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         batch = Batch.of_tokens(list(filter(len, sentences)))
-        numbers = self.written_tags.encode(self.tagger.find(self.prepare(batch)), batch.token_count)
+        numbers = self.written_tags.encode(self.find(batch), batch.token_count)
         tags = np.array(self.written_tags.names, object).take(numbers).tolist()
         bounds = accumulate(map(len, sentences), initial=0)
         return [tags[first:last] for first, last in pairwise(bounds)]

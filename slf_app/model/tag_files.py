@@ -56,11 +56,11 @@ def _join_rows(
 
 def _conll_block(model: Pipeline, block: Block) -> np.ndarray:
     if block.tokenised:
-        batch = Batch.of(block.tokenised.sentences, model.tagger.columns)
+        batch = Batch.of_documents(block.tokenised.documents, model.tagger.columns)
     else:
         batch = model.tokeniser.cut(block.texts).batch
     tag_set = model.written_tags
-    endings = tag_set.encode(model.tagger.find(model.prepare(batch)), batch.token_count)
+    endings = tag_set.encode(model.find(batch), batch.token_count)
     endings[batch.bounds[1:] - 1] += len(tag_set)
     tails = [f"\t{name}{end}".encode() for end in ("\n", "\n\n") for name in tag_set.names]
     types = batch.words.types

@@ -1,36 +1,37 @@
 """From a user's data and options to jobs: one on all labels, and one for each held-out fold."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from slf_app import __version__, progress, stored
+from slf_app import __version__, stored
 from slf_app.compute.threads import parallel_stream
-from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import assign_parts, budget, sampling_units
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
-from slf_app.features.lexicon import Lexicon
 from slf_app.formats.word_lists import WordLists
-from slf_app.learners import crf
-from slf_app.learners.examples import Examples
+from slf_app.learners.tagger import Tagger
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
-from slf_app.methods.job import Job
-from slf_app.model.pipeline import Filler, fill_columns
+from slf_app.methods.job import Job, learner_of
+from slf_app.model.pipeline import Pipeline
+from slf_app.model.stages import Preparing, prepared
+from slf_app.options.data import DataOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, StoredText, digest, store
 from slf_app.raw.text import Mapper, RawText
-from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.batch import Labelled
 from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.training.columns import fit_fillers
+from slf_app.training.data import Data
 
 FOLDS = 5
 _HELD_OUT_TOKENS = 10_000
@@ -41,20 +42,6 @@ _MOST_LABELS_FOR_IOBES = 12  # it doubles the tags, and time grows with their sq
 _FEWEST_TO_HOLD_OUT = (
     20  # sentences; with fewer, a score would be noise and the loss of labels felt
 )
-
-
-@dataclass(frozen=True)
-class Data:
-    train: Corpus
-    dev: Corpus | None = None
-    test: Corpus | None = None
-    raw: Sequence[RawFile] = ()
-    gazetteers: WordLists = field(default_factory=dict)
-    triggers: WordLists = field(default_factory=dict)
-    table: Lexicon | None = None
-    """An SLF table from another run."""
-    names: dict[str, str] = field(default_factory=dict)
-    """What the user calls each of these, for the model's card."""
 
 
 @dataclass(frozen=True)
@@ -73,74 +60,34 @@ class Preparation:
     gold_sets: dict[str, GoldSet]
     """The dev and test sets, where there are any."""
     tokeniser: Tokeniser
-    fillers: tuple[Filler, ...]
+    preparing: tuple[Preparing, ...]
     left_out: int
     """The raw sentences that were left out because they are dev or test sentences."""
 
-
-def _check(data: Data, options: TrainOptions) -> None:
-    if not data.train.labels:
-        raise InputError(
-            "The training data has no spans, so there is nothing to learn. Label some."
-        )
-    for name, corpus in (("dev", data.dev), ("test", data.test)):
-        if corpus and corpus.labels and not set(corpus.labels) & set(data.train.labels):
-            raise InputError(
-                f"The {name} data shares no label with the training data "
-                f"({quote(', '.join(corpus.labels))} against "
-                f"{quote(', '.join(data.train.labels))}). "
-                "Choose the same tag column in both, or rename the labels."
-            )
-        if corpus and not corpus.labels:
-            raise InputError(f"The {name} data has no spans to score against. Choose another.")
-    if options.transductive and not data.test:
-        raise InputError("A transductive run counts the test text. Give a test set (--test FILE).")
+    def pipeline(self, tagger: Tagger) -> Pipeline:
+        return Pipeline.of(self.tokeniser, tagger, self.preparing)
 
 
 def _scheme(train: Corpus, options: TrainOptions) -> str:
     if train.task == "tokens":
         return "tokens"
-    is_ours = options.method in ("recommended", "active-learning")
-    marks_ends = is_ours and len(train.labels) <= _MOST_LABELS_FOR_IOBES
+    marks_ends = options.method_traits.marks_ends and len(train.labels) <= _MOST_LABELS_FOR_IOBES
     return options.scheme or ("iobes" if marks_ends else "iob2")
 
 
-def _fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
-    batch, fillers = Batch.of(train.sentences, columns), []
-    tokens = np.arange(batch.token_count)
-    for name in columns:
-        column = batch.columns[name]
-        if len(column.types) > limits.LABELS:
-            raise InputError(
-                f"The attribute column {quote(name)} has {len(column.types):,} different "
-                "values, past "
-                f"the limit of {limits.LABELS}. Leave it out: "
-                "no tagger could fill it in for new text."
-            )
-        progress.report(f"Learning to fill in {name}")
-        labelled = Labelled(batch, Spans(tokens, tokens + 1, column.ids))
-        tag_set = TagSet(labels=tuple(column.types.strings), scheme="tokens")
-        features = Features(window=3)
-        tagger = crf.fit(
-            Examples.of(labelled, features, tag_set), features, TrainOptions(method="supervised")
-        )
-        fillers.append(Filler(column=name, tagger=tagger))
-    return tuple(fillers)
-
-
 def _stored_texts(
-    data: Data, options: TrainOptions, tokeniser: Tokeniser, cache: Path
+    files: Sequence[RawFile], options: DataOptions, tokeniser: Tokeniser, cache: Path
 ) -> list[StoredText]:
     lines_end = None if options.line_breaks is None else options.line_breaks == "end"
     texts, room = list[StoredText](), options.raw_tokens
-    for file in data.raw if options.reads_raw_text else ():
+    for file in files:
         if room is None or room > 0:
             texts.append(store(file, tokeniser, cache, lines_end, room))
             room = room and room - sum(shard.tokens for shard in texts[-1].shards)
     return texts
 
 
-def _line_ends(train: Corpus, texts: list[StoredText], options: TrainOptions) -> bool:
+def _line_ends(train: Corpus, texts: list[StoredText], options: DataOptions) -> bool:
     if options.line_breaks:
         return options.line_breaks == "end"
     if not train.tokenised or not texts:
@@ -151,6 +98,8 @@ def _line_ends(train: Corpus, texts: list[StoredText], options: TrainOptions) ->
 def _fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
     if data.dev or len(train.sentences) < _FEWEST_TO_HOLD_OUT or options.folds == 0:
         return 0
+    if options.too_costly_for_folds:
+        return 1
     return options.folds or min(FOLDS, -(-_HELD_OUT_TOKENS * FOLDS // train.token_count))
 
 
@@ -188,18 +137,22 @@ def _identity(data: Data, features: Features, raw: RawText, options: TrainOption
 
 
 def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Preparation:
-    _check(data, options)
-    train, rest = budget(data.train, options.sentences or len(data.train.sentences), options.seed)
+    data.check()
+    if options.transductive and not data.test:
+        raise InputError("A transductive run counts the test text. Give a test set (--test FILE).")
+    data_options, second_learner = options.part(DataOptions), options.method_traits.second_learner
+    train, rest = budget(data.train, options.sentences, options.seed, options.documents)
     labels = tuple(data.train.labels)
     tag_set = TagSet.model_validate({"labels": labels, "scheme": _scheme(data.train, options)})
     tokeniser = infer_tokeniser(data.train.sentences)
     tokeniser = tokeniser.but(splits=options.tokens or tokeniser.splits)
-    texts = _stored_texts(data, options, tokeniser, resources.cache)
-    tokeniser = tokeniser.but(lines_end_sentences=_line_ends(train, texts, options))
+    raw_files = data.raw if options.reads_raw_text else ()
+    texts = _stored_texts(raw_files, data_options, tokeniser, resources.cache)
+    tokeniser = tokeniser.but(lines_end_sentences=_line_ends(train, texts, data_options))
 
     columns = tuple(train.column_names) if options.features == "all" else ()
-    fillers = _fillers(train, columns)
-    prepare = partial(fill_columns, fillers)
+    fillers = fit_fillers(train, columns)
+    prepare = partial(prepared, fillers)
     raw = replace(RawText.of(texts, resources.cache), prepare=prepare, mapper=resources.mapper)
     hidden = Labelled.of(rest, labels) if rest.sentences and options.reads_raw_text else None
     raw = raw.plus(hidden.batch) if hidden else raw
@@ -232,7 +185,9 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         tag_set=tag_set,
         features=features,
         raw=clean,
-        options=options,
+        learner=learner_of(options.learner, options),
+        second_learner=learner_of(second_learner, options) if second_learner else None,
+        seed=options.seed,
         counted_text=clean.only(gold_sets["test"].batch) if options.transductive else clean,
         hidden=HiddenLabels(hidden),
         triggers=word_lists(data.triggers),

@@ -21,14 +21,17 @@ from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists, read_word_lists
 from slf_app.learners.tagger import SequenceTagger
-from slf_app.methods.job import Job
+from slf_app.methods.job import Job, learner_of
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.methods.selection import most_instructive
+from slf_app.model.pipeline import Pipeline
+from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import store
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.tag_set import TagSet
+from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.workspace.annotating.annotations import Item, Project
 from slf_app.workspace.workspace import Workspace
 
@@ -42,7 +45,7 @@ _CURVE_GROWTH = 1.1
 @dataclass(frozen=True, eq=False)
 class Advice:
     revision: int = -1
-    tagger: SequenceTagger | None = None
+    model: Pipeline | None = None
     sentences: int = 0
     ranking: Sequence[int] = ()
     """The ids of the sentences that would teach most."""
@@ -57,10 +60,8 @@ class Advice:
         batch = Batch.of(sentences)
         for label, phrases in self.phrases.items():
             found = list(map(overlaid, found, phrases.matches(batch).by_sentence(batch, [label])))
-        if self.tagger:
-            spans = self.tagger.find(batch, confidence=True).by_sentence(
-                batch, self.tagger.tag_set.labels
-            )
+        if self.model:
+            spans = self.model.find(batch, confidence=True).by_sentence(batch, self.model.labels)
             found = list(map(overlaid, found, spans))
         return found
 
@@ -148,8 +149,10 @@ class Assistant:
             labels=tuple(corpus.labels), scheme="tokens" if project.task == "tokens" else "iobes"
         )
         labelled = Labelled.of(corpus, tag_set.labels)
+        learner = learner_of(options.learner, options)
         return with_word_vectors(
-            Job(labelled, np.arange(len(items)), tag_set, Features(), raw, options, raw)
+            Job(labelled, np.arange(len(items)), tag_set, Features(), raw, learner, raw),
+            VocabularyOptions(),
         )
 
     def _phrases(
@@ -175,7 +178,7 @@ class Assistant:
     def _learn(self, revision: int, project: Project) -> None:
         accepted = self._annotations.with_status("accepted")
         taught = [item for item in accepted if not item.held_out]
-        if self.advice.tagger is None:
+        if self.advice.model is None:
             self.advice = Advice(revision, phrases=self._phrases(project, accepted, False))
         if len(taught) < _FEWEST_SENTENCES or not any(item.sentence.spans for item in taught):
             return
@@ -184,9 +187,13 @@ class Assistant:
         tagger = job.fit()
         ranking = self._rank(tagger, [item.id for item in accepted], revision)
         self.advice = Advice(
-            revision, tagger, len(taught), ranking, self._phrases(project, accepted, True)
+            revision,
+            Pipeline.of(project.tokeniser, tagger),
+            len(taught),
+            ranking,
+            self._phrases(project, accepted, True),
         )
-        self._score(job, tagger, [item for item in accepted if item.held_out])
+        self._score(job, tagger, project.tokeniser, [item for item in accepted if item.held_out])
 
     def _rank(self, tagger: SequenceTagger, done: list[int], revision: int) -> list[int]:
         if self._pool is None or np.isin(self._pool[0], done).mean() > 0.2:
@@ -202,7 +209,9 @@ class Assistant:
         order = most_instructive(tagger, batch.select(rest), np.random.default_rng(revision))
         return ids[rest[list(islice(order, _RANKED))]].tolist()
 
-    def _score(self, job: Job, tagger: SequenceTagger, held_out: Sequence[Item]) -> None:
+    def _score(
+        self, job: Job, tagger: SequenceTagger, tokeniser: Tokeniser, held_out: Sequence[Item]
+    ) -> None:
         """Every point is scored again on today's held-out sentences, so that the points compare."""
         size, curve = len(job.labelled.batch), self._annotations.learning_curve()
         gold = _mentions(item.sentence.spans for item in held_out)
@@ -222,6 +231,7 @@ class Assistant:
         }
         points = []
         for count, each in (taggers | {size: tagger}).items():
-            predicted = _mentions(each.find(batch).by_sentence(batch, job.tag_set.labels))
+            spans = Pipeline.of(tokeniser, each).find(batch)
+            predicted = _mentions(spans.by_sentence(batch, job.tag_set.labels))
             points.append((count, len(held_out), f1_of(score(gold, predicted))))
         self._annotations.set_learning_curve(points)

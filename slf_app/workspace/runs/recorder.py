@@ -46,6 +46,7 @@ def _record(result: Result, earlier_seconds: float) -> RoundRecord:
         series=result.series,
         labelled_tokens=result.labelled_tokens,
         seconds=result.seconds + earlier_seconds,
+        without_raw_text=result.round.without_raw_text,
         has_table=result.round.table is not None,
         checked={
             stage: (right[stage], count)
@@ -58,7 +59,7 @@ class Recorder:
     def __init__(self, workspace: Workspace, run_id: int, training: Training) -> None:
         self._workspace, self._run_id, self._training = workspace, run_id, training
         self._stored, self._earlier_seconds = workspace.runs.get(run_id).rounds, 0.0
-        self._exams = {split: pack_corpus(each) for split, each in training.scored_corpora.items()}
+        self._exams = {split: pack_corpus(each) for split, each in training.scorer.corpora.items()}
         job = training.preparation.job
         self._facts = Facts(
             task=job.tag_set.task,
@@ -104,7 +105,7 @@ class Recorder:
     def finish(self, best: Result) -> None:
         curve = tuple(
             TradeOff(caution, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
-            for caution, counts in self._training.trade_off(best).items()
+            for caution, counts in self._training.scorer.trade_off(best.rounds).items()
         )
         facts = self._facts.model_copy(update={"trade_off": curve}).model_dump_json()
         statement = (

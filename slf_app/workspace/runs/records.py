@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from slf_app.documents.corpus import Task
 from slf_app.evaluation.scores import Scores, f1_of
@@ -62,6 +62,10 @@ class RoundRecord(BaseModel):
     has_table: bool
     checked: dict[str, tuple[int, int]]
     """For each stage, of the added examples whose true label is known: the right ones, and all."""
+    without_raw_text: bool = Field(
+        # Version 1 stored only the title.
+        default_factory=lambda record: record.get("title") == "pretrained pieces"
+    )
 
     def f1(self, split: str) -> float | None:
         return f1_of(self.series[split][MAIN]) if split in self.series else None

@@ -15,7 +15,6 @@ from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError
 from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
-from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Addition
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
@@ -189,11 +188,7 @@ class Runs:
     def model(self, run: Run) -> Pipeline:
         """With the balance of precision and recall that the user has set."""
         model = stored.load(Pipeline, self.model_path(run.id, run.kept))
-        if run.caution is None or not isinstance(model.tagger, SequenceTagger):
-            return model
-        return model.but(
-            tagger=model.tagger.but(caution=run.caution), card=model.card.but(caution=run.caution)
-        )
+        return model if run.caution is None else model.with_caution(run.caution) or model
 
     def table(self, run_id: int, number: int) -> Table:
         return stored.load(Table, self.table_path(run_id, number))

@@ -3,14 +3,14 @@
 import os
 import sys
 import traceback
+from functools import partial
 from pathlib import Path
 
 from slf_app import progress
 from slf_app.errors import in_words
-from slf_app.features.table_files import read_table
-from slf_app.formats.word_lists import read_word_lists
+from slf_app.training.data import Data
 from slf_app.training.loop import Training
-from slf_app.training.preparation import Data, Resources
+from slf_app.training.preparation import Resources
 from slf_app.workspace.runs.recorder import Recorder, Reporter
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
@@ -18,19 +18,16 @@ from slf_app.workspace.workspace import Workspace
 
 def _data(workspace: Workspace, inputs: Inputs) -> Data:
     corpora = workspace.corpora
-    labelled = {role: corpora.load(version) for role, version in inputs.versions.items()}
-    return Data(
-        labelled["train"],
-        labelled.get("dev"),
-        labelled.get("test"),
-        [corpora.file(each) for each in inputs.raw],
-        read_word_lists(*(corpora.file(each).path for each in inputs.gazetteers)),
-        read_word_lists(*(corpora.file(each).path for each in inputs.triggers)),
-        read_table(corpora.file(inputs.table).path) if inputs.table else None,
+    return Data.read(
+        {role: corpora.load(version) for role, version in inputs.versions.items()},
         {
             role: ", ".join(corpora.get(each).name for each in ids)
             for role, ids in inputs.by_role().items()
         },
+        [corpora.file(each) for each in inputs.raw],
+        [corpora.file(each).path for each in inputs.gazetteers],
+        [corpora.file(each).path for each in inputs.triggers],
+        corpora.file(inputs.table).path if inputs.table else None,
     )
 
 
@@ -40,13 +37,7 @@ def _train(workspace: Workspace, run_id: int) -> None:
     progress.report("Reading the data")
     training = Training(_data(workspace, run.inputs), run.options, resources)
     recorder = Recorder(workspace, run_id, training)
-    measure = workspace.runs.get(run_id).measure  # known only now that the data is read
-    for result in training.results():
-        recorder.add(result)
-        print(result.in_words(measure), flush=True)
-        if result.is_best:
-            best = result
-    recorder.finish(best)
+    recorder.finish(training.run(partial(print, flush=True), recorder.add))
 
 
 def work(workspace: Workspace, run_id: int) -> None:

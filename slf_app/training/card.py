@@ -1,0 +1,41 @@
+"""Writing a model's card."""
+
+from collections.abc import Mapping
+
+from slf_app import __version__
+from slf_app.evaluation.scores import total
+from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
+from slf_app.options.training import TrainOptions
+from slf_app.training.preparation import Preparation
+from slf_app.training.result import Result
+from slf_app.training.scoring import MAIN
+
+
+def card_of(
+    result: Result, preparation: Preparation, names: Mapping[str, str], options: TrainOptions
+) -> Card:
+    job = preparation.job
+    totals = {split: total(series[MAIN].values()) for split, series in result.series.items()}
+    return Card.model_validate(
+        {
+            "workbench_version": __version__,
+            "labels": job.tag_set.labels,
+            "data": {
+                **names,
+                "labelled sentences": len(job.labelled.batch),
+                "labelled tokens": result.labelled_tokens,
+                "raw tokens": job.raw.token_count,
+                "raw sentences left out": preparation.left_out,
+            },
+            "options": {
+                name: list(each) if isinstance(each, tuple) else each
+                for name, each in options.relevant().items()
+            },
+            "kept_round": result.number,
+            "scores": {
+                split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}
+                for split, each in totals.items()
+            },
+            "warnings": (RAW_WORDS_WARNING, *[TRANSDUCTIVE_WARNING] * options.transductive),
+        }
+    )

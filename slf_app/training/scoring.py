@@ -1,0 +1,78 @@
+"""Scoring a round: on the dev and test sets, and fold by fold on what each fold did not see."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from slf_app.compute.threads import parallel_map
+from slf_app.documents.corpus import Corpus
+from slf_app.evaluation.gold_set import GoldSet
+from slf_app.evaluation.scores import Counts, Mention, Scores, added, score, total
+from slf_app.methods.job import Round
+from slf_app.training.preparation import Preparation
+
+VALIDATION, TEST = "held-out", "test"
+"""As cards and workspaces store them. Validation is on the dev set, or else on folds."""
+MAIN = "model"
+"""The series of the whole model. Methods may add series for their parts."""
+CAUTIONS = [step / 4 for step in range(-8, 13)]
+
+Series = dict[str, Scores]
+
+
+class Scorer:
+    """Its methods take the round on all labels, and then those of the folds."""
+
+    def __init__(self, preparation: Preparation) -> None:
+        self._preparation, self._labels = preparation, preparation.job.tag_set.labels
+        self.splits = {split: [(0, each)] for split, each in preparation.gold_sets.items()}
+        """Each split's gold sets, with the number of the round that is scored on each."""
+        if preparation.folds:
+            self.splits[VALIDATION] = list(enumerate((each for _, each in preparation.folds), 1))
+
+    @cached_property
+    def corpora(self) -> dict[str, Corpus]:
+        """The sentences that each split's predictions are for."""
+        return {
+            split: Corpus(
+                tuple(document for _, each in gold_sets for document in each.corpus.documents),
+                self._preparation.job.tag_set.task,
+                gold_sets[0][1].corpus.tokenised,
+            )
+            for split, gold_sets in self.splits.items()
+        }
+
+    def _score_on(self, gold_set: GoldSet, current: Round) -> tuple[list[Mention], Series]:
+        spans = self._preparation.pipeline(current.tagger).find(gold_set.batch)
+        found = gold_set.mentions(spans, self._labels)
+        series = {MAIN: score(gold_set.gold, found)}
+        for name, probe in current.probes.items():
+            gold = gold_set.gold_tokens(self._labels)
+            series[name] = probe(gold.batch, gold.spans)
+        return found, series
+
+    def score(self, rounds: Sequence[Round]) -> tuple[dict[str, Series], dict[str, list[Mention]]]:
+        """The scores and the predictions, each by split."""
+        pairs = [(each, rounds[chain]) for some in self.splits.values() for chain, each in some]
+        outcomes = iter(parallel_map(lambda pair: self._score_on(*pair), pairs))
+        series, predictions = {}, {}
+        for split, gold_sets in self.splits.items():
+            parts, mentions, first = [], list[Mention](), 0
+            for (_, gold_set), (found, scores) in zip(gold_sets, outcomes, strict=False):
+                mentions += (
+                    [Mention(first + each[0], *each[1:]) for each in found] if first else found
+                )
+                first += len(gold_set.corpus.documents)
+                parts.append(scores)
+            series[split] = {name: added(part[name] for part in parts) for name in parts[0]}
+            predictions[split] = mentions
+        return series, predictions
+
+    def trade_off(self, rounds: Sequence[Round]) -> dict[float, Counts]:
+        """Validation counts at each step from more recall to more precision, if there are any."""
+        curve: dict[float, list[Counts]] = {}
+        for chain, gold_set in self.splits.get(VALIDATION, ()):
+            pipeline = self._preparation.pipeline(rounds[chain].tagger)
+            for caution, spans in pipeline.find_at_each(gold_set.batch, CAUTIONS):
+                found = gold_set.mentions(spans, self._labels)
+                curve.setdefault(caution, []).extend(score(gold_set.gold, found).values())
+        return {caution: total(counts) for caution, counts in curve.items()}
