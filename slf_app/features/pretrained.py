@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from slf_app import progress
 from slf_app.compute.keys import KeyIndex
 from slf_app.errors import InputError, quote
 from slf_app.features.embedding import INSIDE_WORD, WORD_START, Embedding, piece_rows, to_bytes
+from slf_app.stored import require
 from slf_app.tokens.words import Words
 
 DIMENSIONS = 192
@@ -29,24 +31,53 @@ _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTE_OF = {256 + at: byte for at, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))}
 
 
-def _file(name: str, file: str) -> Path:
+def _file(name: str, file: str) -> Path | None:
+    """None if the model is there, and has no such file."""
     if Path(name).is_dir():
-        if not (Path(name) / file).is_file():
-            raise InputError(
-                f"{name}: the folder has no {file}. "
-                "Save the model with safetensors and a fast tokenizer."
-            )
-        return Path(name) / file
+        return Path(name) / file if (Path(name) / file).is_file() else None
     import huggingface_hub
 
     try:
         return Path(huggingface_hub.hf_hub_download(name, file))
+    except huggingface_hub.errors.RemoteEntryNotFoundError:
+        return None
     except Exception as error:  # its errors come from several HTTP libraries
         raise InputError(
             f"{quote(name)} is no folder, and Hugging Face did not give its {file} "
             f"({type(error).__name__}). "
             "Check the name, such as google-bert/bert-base-cased, and the connection."
         ) from None
+
+
+def _tokenizer(name: str) -> str:
+    """Its JSON. Older models keep their pieces in other files, which `transformers` can read."""
+    if path := _file(name, "tokenizer.json"):
+        return path.read_text("utf-8")
+    if not _file(name, "config.json"):
+        raise InputError(
+            f"{name} has no tokenizer.json and no config.json. "
+            "Save the model and its tokenizer with save_pretrained."
+        )
+    if not find_spec("transformers"):
+        raise InputError(
+            f"{name} has no tokenizer.json. To read its other files, install transformers: "
+            "pip install 'slf-workbench[transformers]'"
+        )
+    from transformers import AutoTokenizer
+
+    tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    return tokenizer.backend_tokenizer.to_str()
+
+
+def _weights(name: str) -> Path:
+    """The file that holds the table. Of a model in several files, only that one is fetched."""
+    path = _file(name, "model.safetensors")
+    if not path and (index := _file(name, "model.safetensors.index.json")):
+        files = json.loads(index.read_bytes())["weight_map"]
+        path = _file(name, next(files[each] for each in files if each.endswith(_TABLE_NAMES)))
+    if not path:
+        raise InputError(f"{name} has no model.safetensors. Save the model with safetensors.")
+    return path
 
 
 def _pieces(model: dict[str, Any]) -> Iterator[tuple[int, str, bool]]:
@@ -72,12 +103,14 @@ def _table(path: Path) -> np.ndarray:
 def pretrained_pieces(name: str, words: Words) -> Embedding:
     """`words` stand for the text to come: they choose the pieces and the directions to keep."""
     progress.report("Fetching the pretrained embeddings")
-    tokenizer, weights = _file(name, "tokenizer.json"), _file(name, "model.safetensors")
     try:
-        rows, texts, starting = zip(
-            *_pieces(json.loads(tokenizer.read_bytes())["model"]), strict=True
-        )
-        table = _table(weights)[list(rows)]
+        listed = _pieces(json.loads(_tokenizer(name))["model"])
+        rows, texts, starting = zip(*listed, strict=True)
+        table = _table(_weights(name))
+        require(len(rows) >= len(table) / 2, "without its files, a tokenizer comes empty")
+        table = table[list(rows)]
+    except InputError:
+        raise
     except (ValueError, LookupError, TypeError, StopIteration, safetensors.SafetensorError):
         raise InputError(
             f"{quote(name)}: no table of word-piece embeddings was found in it. Try a BERT model."

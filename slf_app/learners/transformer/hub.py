@@ -1,0 +1,107 @@
+"""Fetching an encoder from the Hugging Face hub or a folder, with no code and no pickle."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import transformers
+from torch import nn
+
+from slf_app import progress
+from slf_app.errors import InputError, quote
+from slf_app.learners.transformer.encoder import Encoder, PieceTable, without_code
+from slf_app.learners.transformer.network import SETTINGS, Network, packed, quietly
+from slf_app.learners.transformer.pieces import WIDEST_WINDOW, Cutter
+
+_RESERVED_POSITIONS = 2  # RoBERTa and its kin count positions from 2
+_EXAMPLE = "FacebookAI/xlm-roberta-base"
+
+
+def fetch(name: str) -> Encoder:
+    progress.report("Fetching the encoder")
+    with quietly():
+        config = _config(name)
+        try:
+            encoder = _encoder(name, config)
+            Network.of(encoder)
+        except MemoryError:
+            raise
+        except Exception as error:  # the libraries raise many kinds, some of them bare
+            raise InputError(
+                f"{quote(name)} cannot be fine-tuned: {quote(error.__cause__ or error, 200)}. "
+                f"It must be an encoder with safetensors weights and a tokenizer, as {_EXAMPLE} is."
+            ) from None
+    return encoder
+
+
+def _config(name: str) -> transformers.PretrainedConfig:
+    try:
+        settings = transformers.PretrainedConfig.get_config_dict(name)[0]
+    except Exception:  # its errors come from several HTTP libraries
+        settings = {}
+    if not settings and Path(name).is_dir():
+        raise InputError(
+            f"{name}: the folder has no readable config.json. "
+            "Save the model and its tokenizer there with save_pretrained."
+        )
+    if not settings:
+        raise InputError(
+            f"{quote(name)} is no folder, and Hugging Face did not give its config.json. "
+            f"Check the name, such as {_EXAMPLE}, and the connection."
+        )
+    kind = str(settings.get("model_type"))
+    if kind not in transformers.CONFIG_MAPPING:
+        raise InputError(
+            f"{quote(name)} is of a kind that transformers does not ship ({quote(kind)}), and "
+            f"code that comes with a model is never run. Choose another, such as {_EXAMPLE}."
+        )
+    return transformers.AutoConfig.for_model(**without_code(settings))
+
+
+def _encoder(name: str, config: transformers.PretrainedConfig) -> Encoder:
+    body = _body(name, config)
+    table = PieceTable.of(body.get_input_embeddings().weight.detach().numpy())
+    body.set_input_embeddings(nn.Identity())
+    cutter = _cutter(name, config)
+    if cutter.piece_count < len(table.rows) / 2:  # without its files, a tokenizer comes empty
+        raise ValueError("its tokenizer is missing, or is another model's")
+    return Encoder(
+        config=without_code(json.loads(config.to_json_string(use_diff=False))),
+        cutter=cutter,
+        table=table,
+        layers=packed(body.state_dict()),
+        head=np.zeros((config.hidden_size + 1, 1), np.float32),
+    )
+
+
+def _body(name: str, config: transformers.PretrainedConfig) -> Any:
+    model, report = transformers.AutoModelForTokenClassification.from_pretrained(
+        name,
+        config=config,
+        use_safetensors=True,
+        use_kernels=False,
+        output_loading_info=True,
+        **SETTINGS,
+    )
+    missing = [each for each in report["missing_keys"] if each.startswith(model.base_model_prefix)]
+    if missing:
+        raise ValueError(f"its weights lack {min(missing)}")
+    return model.base_model
+
+
+def _cutter(name: str, config: transformers.PretrainedConfig) -> Cutter:
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    framed = backend.encode("a")
+    own = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
+    positions = getattr(config, "max_position_embeddings", 0) - _RESERVED_POSITIONS
+    return Cutter(
+        definition=np.frombuffer(backend.to_str().encode(), np.uint8),
+        piece_count=max(backend.get_vocab().values()) + 1,
+        opening=framed.ids[: own[0]],
+        closing=framed.ids[own[-1] + 1 :],
+        unknown=tokenizer.unk_token_id or 0,
+        width=min(WIDEST_WINDOW, positions) if positions > 0 else WIDEST_WINDOW,
+    )
