@@ -1,11 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from making import corpus_of
 
 from slf_app.features.spelling import ATTRIBUTES, spelling_keys
 from slf_app.methods.rare_words import without_rare_words
+from slf_app.options.methods import VocabularyOptions
 from slf_app.tokens.batch import Labelled
 from slf_app.tokens.words import Words
 
@@ -16,10 +15,14 @@ def job(train):
 
 
 def spellings_held(job, min_count, word):
-    job = replace(job, options=job.options.but(min_count=min_count))
     added = corpus_of("Zyxq met Qwopple .", "qwopple left .")
     labelled = Labelled.joined([job.labelled, Labelled.of(added, job.tag_set.labels)])
-    examples = without_rare_words(job, job.examples(job.features, labelled), labelled.batch)
+    examples = without_rare_words(
+        job,
+        VocabularyOptions(min_count=min_count),
+        job.examples(job.features, labelled),
+        labelled.batch,
+    )
     words = examples.channels[0]
     is_held = np.isin(spelling_keys(Words.of([word]))[0], np.append(words.wide, words.centre))
     return {name for name, held in zip(ATTRIBUTES, is_held, strict=True) if held}

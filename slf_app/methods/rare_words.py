@@ -9,20 +9,23 @@ from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.examples import Examples
 from slf_app.methods.job import Job
+from slf_app.options.methods import VocabularyOptions
 from slf_app.tokens.batch import Batch
 
 
-def without_rare_words(job: Job, examples: Examples, batch: Batch) -> Examples:
+def without_rare_words(
+    job: Job, options: VocabularyOptions, examples: Examples, batch: Batch
+) -> Examples:
     """`examples` are those of `batch`, which joins the job's labelled sentences and others. A
     spelling that only rare words have loses its hash, so no guess can be tested against it."""
     words, *others = examples.channels
-    is_rare = _rare_types(job, batch)
+    is_rare = _rare_types(job, options, batch)
     wide, centre = (_renumbered(keys, is_rare) for keys in (words.wide, words.centre))
     return replace(examples, channels=[replace(words, wide=wide, centre=centre), *others])
 
 
-def _rare_types(job: Job, batch: Batch) -> np.ndarray:
-    options, keys = job.options, word_keys(batch.words.types)
+def _rare_types(job: Job, options: VocabularyOptions, batch: Batch) -> np.ndarray:
+    keys = word_keys(batch.words.types)
     folded = distinct(keys)[1]
     is_rare = np.bincount(folded[batch.words.ids])[folded] < options.min_count
     is_rare &= KeyIndex(word_keys(job.labelled.batch.words.types)).find(keys) < 0
