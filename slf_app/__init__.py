@@ -6,7 +6,7 @@ Only the names exported here are public.
 """
 
 from slf_app.errors import InputError
-from slf_app.public import Model, Span, load
+from slf_app.library.model import Model, Span, load
 
 __version__ = "1.0.0"
 __all__ = ["InputError", "Model", "Span", "load"]

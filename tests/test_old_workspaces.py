@@ -17,7 +17,6 @@ import slf_app
 from slf_app.options.base import OptionSet, option
 from slf_app.options.training import TrainOptions
 from slf_app.workspace.packing import corpus_digest, parsed
-from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace
 

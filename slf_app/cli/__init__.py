@@ -10,9 +10,9 @@ from slf_app.cli.convert import convert
 from slf_app.cli.evaluate import evaluate
 from slf_app.cli.launch import launch
 from slf_app.cli.tag import card, tag
-from slf_app.cli.terminal import progress_bars
 from slf_app.cli.train import train
 from slf_app.errors import in_words
+from slf_app.terminal import progress_bars
 
 
 class _Commands(click.Group):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
-from slf_app.cli.terminal import say
+from slf_app.terminal import say
 
 if TYPE_CHECKING:
     from slf_app.documents.corpus import Document

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
-from slf_app.cli.terminal import printable, say
+from slf_app.terminal import printable, say
 
 if TYPE_CHECKING:
     from slf_app.evaluation.scores import Counts, Scores

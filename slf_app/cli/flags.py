@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from slf_app.cli.terminal import say
 from slf_app.errors import InputError
 from slf_app.options.base import OptionSet, Spec
 from slf_app.options.reading import ReadOptions
+from slf_app.terminal import say
 
 if TYPE_CHECKING:
     from slf_app.documents.corpus import Corpus, Document, Task

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
-from slf_app.cli.terminal import say
 from slf_app.errors import InputError
 from slf_app.files import write_whole
 from slf_app.options.presets import PRESETS, chosen_options
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
+from slf_app.terminal import say
 
 if TYPE_CHECKING:
     from slf_app.training.data import Data

@@ -1,4 +1,4 @@
-"""The library's face. Whatever is here stays as it is in later releases."""
+"""A model, and the spans that it finds."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
