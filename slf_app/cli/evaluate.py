@@ -2,38 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from slf_app.cli import flags
 from slf_app.terminal import printable, say
-
-if TYPE_CHECKING:
-    from slf_app.evaluation.scores import Counts, Scores
-
-
-def _rates(counts: "Counts") -> dict[str, float]:
-    rates = {name: getattr(counts, name) or 0.0 for name in ("precision", "recall", "f1")}
-    return rates | counts._asdict()
-
-
-def _report(scores: "Scores", overall: "Counts", one_tag_a_token: bool) -> dict[str, Any]:
-    accuracy = {"accuracy": overall.recall} if one_tag_a_token else {}
-    labels = {label: _rates(counts) for label, counts in scores.items()}
-    return _rates(overall) | accuracy | {"labels": labels}
-
-
-def _table(report: dict[str, Any]) -> str:
-    rows = [*report["labels"].items(), ("accuracy" if "accuracy" in report else "all", report)]
-    width = max(len(label) for label, _ in [*rows, ("label", {})])
-    lines = [f"{'label':<{width}}  precision  recall      F1     gold  predicted"]
-    lines += [
-        f"{label:<{width}}  {100 * row['precision']:9.2f}  {100 * row['recall']:6.2f}  "
-        f"{100 * row['f1']:6.2f}  {row['gold']:7}  {row['predicted']:9}"
-        for label, row in rows
-    ]
-    return "\n".join(lines)
 
 
 @click.command()
@@ -52,8 +26,9 @@ def evaluate(
     """
     from slf_app.evaluation.alignment import aligned_mentions
     from slf_app.evaluation.report import seqeval_report
-    from slf_app.evaluation.scores import mentions_of, score, total
+    from slf_app.evaluation.scores import mentions_of, score
     from slf_app.evaluation.significance import paired_bootstrap
+    from slf_app.evaluation.summary import summary, summary_table
 
     gold, paths = flags.read_labelled(gold_path, values), [first, *([second] if second else [])]
     truth, per_token = mentions_of(gold), gold.task == "tokens"
@@ -64,10 +39,10 @@ def evaluate(
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
         guesses.append(aligned_mentions(gold, predicted, path.name))
         scores = score(truth, guesses[-1])
-        reports.append(_report(scores, total(scores.values()), per_token))
+        reports.append(summary(scores, per_token))
         if for_paper:
             reports[-1]["report"] = seqeval_report(truth, guesses[-1])
-        tables.append(reports[-1]["report"].rstrip() if for_paper else _table(reports[-1]))
+        tables.append(reports[-1]["report"].rstrip() if for_paper else summary_table(reports[-1]))
     result, text = reports[0], tables[0]
     if second:
         verdict = paired_bootstrap(gold, *guesses)
