@@ -1,12 +1,17 @@
 """SLF Workbench: fast sequence taggers from a few labels and a lot of raw text.
 
-    spans = slf_app.load("names.slf").tag("Some text")
+    model = slf_app.train("export.jsonl", unlabeled="notes/")
+    spans = model.tag("Some text")
 
 Only the names exported here are public.
 """
 
 from slf_app.errors import InputError
-from slf_app.library.model import Model, Span, load
+from slf_app.library.corpus import Corpus, read
+from slf_app.library.model import Model, load
+from slf_app.library.scores import Scores, evaluate
+from slf_app.library.spans import Span
+from slf_app.library.training import train
 
 __version__ = "1.0.0"
-__all__ = ["InputError", "Model", "Span", "load"]
+__all__ = ["Corpus", "InputError", "Model", "Scores", "Span", "evaluate", "load", "read", "train"]

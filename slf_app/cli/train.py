@@ -26,8 +26,6 @@ def _data(values: dict[str, Any]) -> "Data":
     reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
     names = {name: path.name for name, path in paths.items()}
-    if raw:
-        names["raw"] = ", ".join(file.path.name for file in raw)
     return Data.read(corpora, names, raw, values["gazetteer"], values["triggers"], values["table"])
 
 

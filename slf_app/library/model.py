@@ -1,29 +1,18 @@
 """A model, and the spans that it finds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from slf_app.library.spans import TaggedText, TaggedTexts, spans_of
 
 if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
-    """`text[start:end]` of what was tagged, with the probability that exactly this
-    span is right."""
-
-    start: int
-    end: int
-    label: str
-    text: str
-    confidence: float
-
-
 class Model:
-    """A trained tagger. Get one from `load`; it may be shared between threads."""
+    """A trained tagger. Get one from `train` or `load`; it may be shared between threads."""
 
     def __init__(self, pipeline: "Pipeline") -> None:
         self._pipeline = pipeline
@@ -37,20 +26,14 @@ class Model:
         """The data, options, scores and version that the model was made with."""
         return self._pipeline.card.model_dump(mode="json")
 
-    def tag(self, text: str) -> list[Span]:
-        """The spans of a text, with offsets in characters."""
+    def tag(self, text: str) -> TaggedText:
+        """The spans of one document, with offsets in characters."""
         return self.tag_many([text])[0]
 
-    def tag_many(self, texts: Iterable[str]) -> list[list[Span]]:
+    def tag_many(self, texts: Iterable[str]) -> TaggedTexts:
         """As `tag` for each text, and much faster than one at a time."""
         listed = _strings(texts, "tag takes a string, and tag_many a list of strings")
-        return [
-            [
-                Span(start, end, label, document.text[start:end], confidence or 0.0)
-                for start, end, label, confidence in document.character_spans()
-            ]
-            for document in self._pipeline.tag_texts([""] * len(listed), listed)
-        ]
+        return TaggedTexts(map(spans_of, self._pipeline.tag_texts([""] * len(listed), listed)))
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """A tag for each token of sentences that are already cut: IOB2, or the token's own tag."""
@@ -58,6 +41,15 @@ class Model:
         if str in set(map(type, listed)):
             raise TypeError("tag_tokens takes a list of sentences, each a list of tokens")
         return self._pipeline.tag_tokens(listed)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the one file that `load` and the command line open."""
+        from slf_app import stored
+
+        stored.save(self._pipeline, Path(path))
+
+    def __repr__(self) -> str:
+        return f"<Model of {', '.join(self.labels)}>"
 
 
 def _strings(texts: Iterable[str], rule: str) -> list[str]:
@@ -69,7 +61,7 @@ def _strings(texts: Iterable[str], rule: str) -> list[str]:
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a model file. Raises `InputError` if it is missing, damaged or from a later version."""
-    from slf_app import stored  # the engine loads here, so that importing the package is instant
+    from slf_app import stored
     from slf_app.model.pipeline import Pipeline
 
     return Model(stored.load(Pipeline, Path(path)))

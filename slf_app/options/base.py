@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Self, get_args, get_origin
@@ -62,6 +63,14 @@ class Spec:
             all(values[name] in wanted for name, wanted in each.items()) for each in self.when
         )
 
+    def from_python(self, value: Any) -> Any:
+        if not self.many:
+            return str(value) if self.kind is str else value
+        if isinstance(value, Mapping):
+            return tuple(f"{old}={new or ''}" for old, new in value.items())
+        items = value if isinstance(value, list | tuple | set) else str(value).split(",")
+        return tuple(str(item).strip() for item in items)
+
     def in_words(self, value: Any) -> str:
         if self.many:
             return ", ".join(self.choices.get(each, str(each)) for each in value) or "none"
@@ -112,6 +121,19 @@ class OptionSet(BaseModel):
                     valid = ", ".join(spec.choices)
                     raise ValueError(f"{spec.title}: {quote(each)} is not one of {valid}.")
         return self
+
+    @classmethod
+    def from_python(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Keyword arguments, read as their flags are: a list may have commas, a column a number."""
+        specs, found = cls.specs(), {}
+        for name, value in values.items():
+            if name not in specs:
+                near = get_close_matches(name, specs, 1)
+                advice = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(specs)}."
+                raise InputError(f"{quote(name)} is not an option. {advice}")
+            if value is not None:
+                found[name] = specs[name].from_python(value)
+        return found
 
     @classmethod
     def checked(cls, **values: Any) -> Self:

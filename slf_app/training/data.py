@@ -35,7 +35,9 @@ class Data:
         triggers: Sequence[Path] = (),
         table: Path | None = None,
     ) -> "Data":
-        """`corpora` holds train, and perhaps dev and test."""
+        """`corpora` holds train, and perhaps dev and test. Files go by their own names, unless
+        `names` has others."""
+        own_names = {"raw": ", ".join(file.path.name for file in raw)} if raw else {}
         for file in raw:
             file.identity()  # a wrong path is an error even for a method that reads no raw text
         return cls(
@@ -46,7 +48,7 @@ class Data:
             read_word_lists(*gazetteers),
             read_word_lists(*triggers),
             read_table(table) if table else None,
-            dict(names),
+            own_names | dict(names),
         )
 
     def check(self) -> None:

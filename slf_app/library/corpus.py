@@ -1,0 +1,113 @@
+"""Labelled data, however it is given."""
+
+import json
+import operator
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from slf_app.errors import InputError, quote
+from slf_app.library.spans import TaggedText, spans_of, spans_to_frame, texts_to_html
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from slf_app.documents import corpus as engine
+
+Example = tuple[str, Iterable[tuple[int, int, str]]]
+
+
+class Corpus:
+    """Labelled documents, each as `(text, [(start, end, label), ...])`. Get one from `read`.
+
+    A slice is a corpus too.
+    """
+
+    def __init__(self, content: "engine.Corpus", name: str) -> None:
+        self._content, self._name = content, name
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._content.labels)
+
+    def __len__(self) -> int:
+        return len(self._content.documents)
+
+    def __getitem__(self, at: Any) -> Any:
+        chosen = self._content.documents[at]
+        if isinstance(at, slice):
+            return Corpus(replace(self._content, documents=chosen), self._name)
+        return chosen.text, [span[:3] for span in chosen.character_spans()]
+
+    def __iter__(self) -> Iterator[Example]:
+        return map(self.__getitem__, range(len(self)))
+
+    def _tagged(self) -> Iterator[TaggedText]:
+        return map(spans_of, self._content.documents)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each span, with its document's id."""
+        ids = [each.id for each in self._content.documents]
+        return spans_to_frame(self._tagged(), ids).drop(columns="confidence")
+
+    def __repr__(self) -> str:
+        spans = self._content.label_counts.total()
+        return f"<Corpus of {len(self):,} documents and {spans:,} spans: {', '.join(self.labels)}>"
+
+    def _repr_html_(self) -> str:
+        return texts_to_html(self._tagged(), len(self))
+
+
+LabelledData = str | PathLike[str] | Corpus | Iterable[Example]
+
+
+def read(data: LabelledData, **options: Any) -> Corpus:
+    """Read a file, a folder or a zip, or a list of `(text, [(start, end, label), ...])`.
+
+    The options are those of `slf convert` on reading, such as `tag_column="2"`. Whatever had to
+    be changed is listed on standard error. Raises `InputError` for what cannot be read.
+    """
+    if isinstance(data, Corpus):
+        return data
+    if isinstance(data, str | PathLike):
+        return _read_file(Path(data), options)
+    # As a file, so that a list is checked and cut just as the command line's input is.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "examples"
+        path.write_text("".join(map(_json_line, count(1), data)))
+        return _read_file(path, options | {"format": "spans", "encoding": "utf-8"})
+
+
+def _read_file(path: Path, options: dict[str, Any]) -> Corpus:
+    from slf_app.formats.reader import read_corpus
+    from slf_app.options.reading import ReadOptions
+    from slf_app.terminal import say
+
+    found = read_corpus(path, ReadOptions.checked(**ReadOptions.from_python(options)))
+    for line in found.warnings():
+        say(line)
+    return Corpus(found.corpus, path.name)
+
+
+def _json_line(number: int, example: Example) -> str:
+    try:
+        text, marks = example
+        spans = [_span(text, *mark) for mark in marks]
+        is_sound = isinstance(text, str)
+    except (TypeError, ValueError):
+        is_sound = False
+    if not is_sound:
+        raise InputError(
+            f"Example {number}: {quote(example)} is not (text, [(start, end, label), ...])."
+        )
+    return json.dumps({"text": text, "spans": spans}) + "\n"
+
+
+def _span(text: str, start: int, end: int, label: str) -> dict[str, object]:
+    """With its text, so that the offsets are known to count as Python does."""
+    start, end = operator.index(start), operator.index(end)
+    return {"start": start, "end": end, "label": str(label), "text": text[start:end]}

@@ -1,0 +1,67 @@
+"""Scoring a model or its predictions."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from slf_app.library.corpus import LabelledData, read
+from slf_app.library.model import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = ("precision", "recall", "f1", "correct", "predicted", "gold")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Of exact spans, from 0 to 1. With one tag a token, each rate is the accuracy."""
+
+    precision: float
+    recall: float
+    f1: float
+    correct: int
+    predicted: int
+    gold: int
+    by_label: dict[str, "Scores"] = field(default_factory=dict, repr=False)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each label, and a last one, "all", for them together."""
+        import pandas as pd
+
+        rows = [*self.by_label.values(), self]
+        values = [[getattr(row, name) for name in _COLUMNS] for row in rows]
+        return pd.DataFrame(values, pd.Index([*self.by_label, "all"], name="label"), _COLUMNS)
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(float_format="{:.4f}".format)
+
+
+def _scores(summary: dict[str, Any]) -> Scores:
+    by_label = {label: _scores(each) for label, each in summary.get("labels", {}).items()}
+    return Scores(**{name: summary[name] for name in _COLUMNS}, by_label=by_label)
+
+
+def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
+    """Score a model on labelled data, or score predictions for the same text.
+
+    A model gets tokens where the data gives them, and else the untouched text.
+    """
+    from slf_app.evaluation.alignment import aligned_mentions
+    from slf_app.evaluation.gold_set import GoldSet
+    from slf_app.evaluation.scores import mentions_of, score
+    from slf_app.evaluation.summary import summary
+    from slf_app.terminal import say
+
+    if isinstance(gold, Model):
+        raise TypeError("evaluate takes the labelled data first, and then the model")
+    truth = read(gold)._content
+    if isinstance(predicted, Model):
+        pipeline, labels = predicted._pipeline, predicted.labels
+        gold_set = GoldSet(truth, pipeline.tokeniser)
+        mentions = gold_set.mentions(pipeline.find(gold_set.batch), labels)
+    else:
+        guesses = read(predicted)
+        mentions, labels = aligned_mentions(truth, guesses._content, guesses._name), guesses.labels
+    if truth.labels and labels and set(labels).isdisjoint(truth.labels):
+        say("The predictions share no label with the gold data. Is its tag_column right?")
+    return _scores(summary(score(mentions_of(truth), mentions), truth.task == "tokens"))

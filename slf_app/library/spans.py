@@ -1,0 +1,97 @@
+"""Spans, and how a notebook shows them."""
+
+import html
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, fields
+from itertools import islice
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from slf_app.documents.corpus import Document
+
+_TEXTS_SHOWN, _CHARACTERS_SHOWN = 20, 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """`text[start:end]` of what was tagged, with the probability that exactly this
+    span is right."""
+
+    start: int
+    end: int
+    label: str
+    text: str
+    confidence: float
+
+
+class TaggedText(list[Span]):
+    """A list of spans that remembers their text, which a notebook shows highlighted."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, spans: Iterable[Span] = (), text: str = "") -> None:
+        super().__init__(spans)
+        self.text = text
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each span."""
+        return spans_to_frame([self], [0]).drop(columns="document")
+
+    def _repr_html_(self) -> str:
+        text, pieces, done = self.text[:_CHARACTERS_SHOWN], [], 0
+        for span in sorted(self, key=lambda each: each.start):
+            if span.end <= len(text):
+                pieces += [html.escape(text[done : span.start]), _highlighted(span)]
+                done = span.end
+        pieces += [html.escape(text[done:]), "…" * (len(text) < len(self.text))]
+        # The classes keep Jupyter from typesetting what stands between two dollar signs.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" '
+            f'style="white-space:pre-wrap;line-height:2;margin:.5em 0">{"".join(pieces)}</div>'
+        )
+
+
+class TaggedTexts(list[TaggedText]):
+    """For each text, its spans."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each span. The column `document` counts the texts from 0."""
+        return spans_to_frame(self, range(len(self)))
+
+    def _repr_html_(self) -> str:
+        return texts_to_html(self, len(self))
+
+
+def _highlighted(span: Span) -> str:
+    hue = zlib.crc32(span.label.encode()) % 360
+    return (
+        f'<mark title="confidence {span.confidence:.2f}" style="color:inherit;padding:.2em;'
+        f'border-radius:.3em;background:hsl({hue} 80% 55% / .3)">{html.escape(span.text)} '
+        f'<b style="font-size:.7em">{html.escape(span.label)}</b></mark>'
+    )
+
+
+def texts_to_html(texts: Iterable[TaggedText], count: int) -> str:
+    """The first few of `count` texts."""
+    shown = [each._repr_html_() for each in islice(texts, _TEXTS_SHOWN)]
+    return "".join(shown) + (f"<p>and {count - len(shown):,} more</p>" * (count > len(shown)))
+
+
+def spans_to_frame(texts: Iterable[TaggedText], ids: Sequence[object]) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = [(name, *astuple(span)) for name, each in zip(ids, texts, strict=True) for span in each]
+    return pd.DataFrame(rows, columns=["document", *(field.name for field in fields(Span))])
+
+
+def spans_of(document: "Document") -> TaggedText:
+    """A span that a person gave has the confidence 1."""
+    text = document.text
+    spans = (
+        Span(start, end, label, text[start:end], 1.0 if confidence is None else confidence)
+        for start, end, label, confidence in document.character_spans()
+    )
+    return TaggedText(spans, text)

@@ -1,0 +1,113 @@
+"""Training from Python."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from slf_app.errors import InputError, quote
+from slf_app.library.corpus import LabelledData, read
+from slf_app.library.model import Model
+
+if TYPE_CHECKING:
+    from slf_app.options.reading import ReadOptions
+    from slf_app.raw.shards import RawFile
+
+AnyPath = str | PathLike[str]
+OneOrMore = AnyPath | Iterable[AnyPath]
+
+
+def train(
+    data: LabelledData,
+    unlabeled: OneOrMore = (),
+    *,
+    dev: LabelledData | None = None,
+    test: LabelledData | None = None,
+    raw_column: str | None = None,
+    gazetteer: OneOrMore = (),
+    triggers: OneOrMore = (),
+    table: AnyPath | None = None,
+    preset: str | None = None,
+    scheduler: str | None = None,
+    checkpoints: AnyPath | None = None,
+    quiet: bool = False,
+    **options: Any,
+) -> Model:
+    """Train a tagger, as `slf train` does. Every argument but `quiet` is the flag of its name.
+
+    `data`, `dev` and `test` are each a path, a corpus, or a list of
+    `(text, [(start, end, label), ...])`. `unlabeled` is a path, or a list of texts or of paths;
+    a string alone is a path. Progress goes to standard error unless `quiet` is set.
+
+        model = slf_app.train("export.jsonl", unlabeled="notes/", method="slf", seed=1)
+    """
+    from slf_app import terminal
+    from slf_app.options.presets import chosen_options
+    from slf_app.options.reading import ReadOptions
+    from slf_app.options.training import TrainOptions
+    from slf_app.training.data import Data
+    from slf_app.training.loop import train_here
+
+    say = (lambda line: None) if quiet else terminal.say
+    unlabeled = options.pop("unlabelled", unlabeled)
+    reading = {name: options.pop(name) for name in ReadOptions.specs() if name in options}
+    chosen = chosen_options(preset, TrainOptions.from_python(options), say)
+    given = {"train": data, "dev": dev, "test": test}
+    corpora = {role: read(each, **reading) for role, each in given.items() if each is not None}
+    raw_reading = ReadOptions.checked(encoding=reading.get("encoding"), text_column=raw_column)
+    raw = raw_files(unlabeled, raw_reading)
+    inputs = Data.read(
+        {role: each._content for role, each in corpora.items()},
+        {role: each._name for role, each in corpora.items()},
+        raw,
+        _paths(gazetteer),
+        _paths(triggers),
+        Path(table) if table else None,
+    )
+    with nullcontext() if quiet else terminal.progress_bars():
+        folder = Path(checkpoints) if checkpoints else None
+        return Model(train_here(inputs, chosen, say, scheduler, folder)[0])
+
+
+def _paths(given: OneOrMore) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else list(map(Path, given))
+
+
+def raw_files(given: OneOrMore | None, reading: "ReadOptions") -> list["RawFile"]:
+    from slf_app.raw.shards import RawFile
+
+    listed = (
+        [Path(given)] if isinstance(given, str | PathLike) else [] if given is None else [*given]
+    )
+    if odd := [each for each in listed if not isinstance(each, str | PathLike)]:
+        raise InputError(f"unlabeled: {quote(odd[0])} is neither a text nor a path. Leave it out.")
+    strings = [each for each in listed if isinstance(each, str)]
+    if not strings or _are_file_names(strings):
+        return [RawFile(Path(each), reading) for each in listed]
+    files = [RawFile(Path(each), reading) for each in listed if not isinstance(each, str)]
+    return [_texts_as_a_file(strings), *files]
+
+
+def _are_file_names(strings: list[str]) -> bool:
+    """A list of file names must not be learned from as if the names were the text."""
+    exists = os.path.exists  # unlike Path's, it takes any string
+    return all(map(exists, strings)) or (
+        all(len(each.split()) == 1 for each in strings) and any(map(exists, strings))
+    )
+
+
+def _texts_as_a_file(texts: list[str]) -> "RawFile":
+    """Named by its content, so that the same texts are tokenised only once."""
+    from slf_app.files import user_cache, write_whole
+    from slf_app.options.reading import ReadOptions
+    from slf_app.raw.shards import RawFile, digest
+
+    content = "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
+    path = user_cache() / "lists" / digest(content) / "texts"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, content)
+    return RawFile(path, ReadOptions(format="spans", encoding="utf-8"))
