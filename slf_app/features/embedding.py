@@ -115,7 +115,10 @@ class Embedding(Stored):
         return self._index.find(word_keys(types))
 
     def look_up(self, types: Words) -> np.ndarray:
-        words, everyone = types if self.keeps_case else types.lowered(), np.arange(len(types))
+        words, everyone = (
+            types.composed() if self.keeps_case else types.lowered(),
+            np.arange(len(types)),
+        )
         out = np.empty((len(types), self.vectors.shape[1]), np.float32)
         if self.cut == "word pieces":
             _directions(

@@ -74,7 +74,8 @@ def spelling_keys(words: Words) -> np.ndarray:
     """A row for each word, and a column for each of ATTRIBUTES."""
     keys = _known.get(words)
     if keys is None:
-        keys = _known[words] = _keys(words.chars, words.bounds, *character_tables())
+        composed = words.composed()
+        keys = _known[words] = _keys(composed.chars, composed.bounds, *character_tables())
     return keys
 
 
@@ -91,6 +92,7 @@ def _shape(word: str, classes: list[int]) -> str:
 
 def attribute_values(words: Words, attribute: str) -> Words:
     """What the keys of an attribute stand for, for people to read."""
+    words = words.composed()
     if attribute in ("word", "cased"):
         return words.lowered() if attribute == "word" else words
     if attribute.startswith(("prefix", "suffix")):

@@ -27,6 +27,7 @@ def abbreviations() -> KeyIndex:
 
 
 def _roles(types: Words) -> np.ndarray:
+    types = types.composed()
     first, lengths = types.chars[types.bounds[:-1]], np.diff(types.bounds)
 
     def starts_with(chars: str) -> np.ndarray:

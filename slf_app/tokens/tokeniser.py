@@ -24,7 +24,15 @@ from slf_app.tokens.sentence_ends import (
     abbreviations,
     sentence_bounds,
 )
-from slf_app.tokens.words import LOWER, SPACE, Words, chars_to_text, classes_of, text_to_chars
+from slf_app.tokens.words import (
+    LOWER,
+    SPACE,
+    Words,
+    chars_to_text,
+    classes_of,
+    decomposed_bounds,
+    text_to_chars,
+)
 
 _DOCUMENT_GAP = "\n\n"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -71,6 +79,13 @@ class Tokeniser(Stored):
 
     def _piece_edges(self, chunks: Words) -> np.ndarray:
         """Where tokens start in the chunks' characters, and last their length."""
+        composed = chunks.composed()
+        if composed is chunks:
+            return self._composed_edges(chunks)
+        edges = decomposed_bounds(composed.chars)[self._composed_edges(composed)]
+        return np.unique(np.searchsorted(decomposed_bounds(chunks.chars), edges))
+
+    def _composed_edges(self, chunks: Words) -> np.ndarray:
         is_edge = np.zeros(len(chunks.chars) + 1, bool)
         is_edge[chunks.bounds] = True
         classes, shortened = classes_of(chunks.chars), abbreviations().parts

@@ -1,5 +1,6 @@
 """Strings as arrays of code points, which kernels can read."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,6 +14,7 @@ from slf_app.compute.ragged import gather, lengths_to_bounds
 CAPITAL, LOWER, DIGIT, SPACE, OTHER = range(5)
 TABLE_SIZE = 0x10000
 """Characters past the basic plane, emoji mostly, are OTHER and have no lower case."""
+_FIRST_ACCENT = 0x300
 
 
 @cache
@@ -42,6 +44,13 @@ def text_to_chars(text: str) -> np.ndarray:
 
 def chars_to_text(chars: np.ndarray) -> str:
     return str(chars.data, "utf-32-le", "surrogatepass")
+
+
+def decomposed_bounds(chars: np.ndarray) -> np.ndarray:
+    """Where each character would start in NFD, which is alike for all encodings of a text."""
+    points, numbers = np.unique(chars, return_inverse=True)
+    widths = [len(unicodedata.normalize("NFD", chr(point))) for point in points.tolist()]
+    return lengths_to_bounds(np.array(widths, np.int64).take(numbers))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +87,21 @@ class Words:
     def take(self, numbers: np.ndarray) -> "Words":
         return Words.cut_from(self.chars, self.bounds[numbers], self.bounds[numbers + 1])
 
+    def composed(self) -> "Words":
+        """In NFC, as features read words: an accent counts the same however it is encoded."""
+        return self._recomposed or self
+
+    @cached_property
+    def _recomposed(self) -> "Words | None":
+        if self.chars.max(initial=0) < _FIRST_ACCENT or unicodedata.is_normalized("NFC", self.text):
+            return None
+        return Words.of([unicodedata.normalize("NFC", each) for each in self.strings])
+
     def lowered(self) -> "Words":
-        lower = character_tables()[0].take(self.chars, mode="clip")
-        return Words(np.where(self.chars < TABLE_SIZE, lower, self.chars), self.bounds)
+        """And composed."""
+        words = self.composed()
+        lower = character_tables()[0].take(words.chars, mode="clip")
+        return Words(np.where(words.chars < TABLE_SIZE, lower, words.chars), words.bounds)
 
     def keys(self, salt: int = 0) -> np.ndarray:
         return string_keys(self.chars, self.bounds[:-1], self.bounds[1:], salt)
