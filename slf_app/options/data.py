@@ -59,6 +59,7 @@ class DataOptions(SeedOptions):
             "words": "Keep words and numbers whole",
             "hyphens": "Also cut at hyphens",
             "punctuation": "Cut at every punctuation mark",
+            "cases": "Also cut where capitals, letters and digits meet",
         },
         group=DATA,
     )

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import regex
+from pydantic import Field
 
 from slf_app.compute.kernel import kernel
 from slf_app.compute.keys import absorb, position_of, seed_of
@@ -25,6 +26,8 @@ from slf_app.tokens.sentence_ends import (
     sentence_bounds,
 )
 from slf_app.tokens.words import (
+    CAPITAL,
+    DIGIT,
     LOWER,
     SPACE,
     Words,
@@ -43,13 +46,16 @@ _FULL_STOP = ord(".")
 
 
 class Tokeniser(Stored):
-    splits: Literal["words", "hyphens", "punctuation"] = "words"
-    """Keep words and numbers whole, also cut at hyphens, or cut at every punctuation mark."""
+    splits: Literal["words", "hyphens", "punctuation", "cases"] = "words"
+    """Keep words and numbers whole, also cut at hyphens, cut at every punctuation mark, or
+    even where a capital follows a small letter and where letters meet digits."""
     clitics: bool = True
     """Whether 's, n't and the French l' are tokens of their own."""
     ordinals: bool = False
     """Whether a short number keeps its full stop, as in German dates."""
     lines_end_sentences: bool = True
+    inner_stops: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = ()
+    """The `stop_keys` of the words after which a full stop ends no sentence."""
 
     def cut(self, texts: Sequence[str]) -> "Tokenised":
         chars = text_to_chars(_DOCUMENT_GAP.join(texts))
@@ -59,9 +65,8 @@ class Tokeniser(Stored):
         token_bounds = np.searchsorted(starts, text_starts)
         gaps = gaps_before(chars, starts, ends)
         gaps[token_bounds[token_bounds < len(gaps)]] = NEW_DOCUMENT
-        bounds = sentence_bounds(
-            words, gaps, NEW_LINE if self.lines_end_sentences else NEW_PARAGRAPH
-        )
+        ending_gap = NEW_LINE if self.lines_end_sentences else NEW_PARAGRAPH
+        bounds = sentence_bounds(words, gaps, ending_gap, self.inner_stops)
         starts -= text_starts[:-1].repeat(np.diff(token_bounds))
         return Tokenised(
             Batch(words, bounds, gaps=gaps), starts, np.searchsorted(bounds, token_bounds)
@@ -96,6 +101,10 @@ class Tokeniser(Stored):
         starts = lengths_to_bounds(np.fromiter(map(len, pieces), np.int64, len(pieces)))[:-1]
         owners = np.searchsorted(some.bounds, starts, "right") - 1
         is_edge[starts + (chunks.bounds[doubtful] - some.bounds[:-1])[owners]] = True
+        if self.splits == "cases":
+            before, after = classes[:-1], classes[1:]
+            turns = (before != after) & (np.maximum(before, after) <= DIGIT)
+            is_edge[1:-1] |= turns & ((before != CAPITAL) | (after != LOWER))
         return np.flatnonzero(is_edge)
 
 
@@ -130,7 +139,7 @@ def _pattern(splits: str, clitics: bool, ordinals: bool) -> regex.Pattern[str]:
     letter = rf"[[\p{{L}}\p{{N}}\p{{M}}\u00ad]--[{_UNSPACED}]]"
     run = rf"(?!\p{{M}}){letter}{{1,{_LONGEST_RUN}}}+"
     other = r"[^ ](?:[\p{M}\p{Emoji_Modifier}]|\u200d[^ ]?|(?<=\p{RI})\p{RI}){0,12}"
-    if splits == "punctuation":
+    if splits in ("punctuation", "cases"):
         return regex.compile(f"{run}|{other}", regex.V1)
     clitic = rf"['’](?i:s|re|ve|ll|d|m)(?!{letter})"
     joints = [r"[.,:/](?<=\d.)(?=\d)", r"[_&]", r"\.(?<=\p{L}\p{L}\.)(?=(?:com|org|net)\b)"]
