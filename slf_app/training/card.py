@@ -1,18 +1,23 @@
 """Writing a model's card."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from slf_app import __version__
 from slf_app.evaluation.scores import total
 from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
 from slf_app.options.training import TrainOptions
+from slf_app.training.overlap import Overlap
 from slf_app.training.preparation import Preparation
 from slf_app.training.result import Result
 from slf_app.training.scoring import MAIN
 
 
 def card_of(
-    result: Result, preparation: Preparation, names: Mapping[str, str], options: TrainOptions
+    result: Result,
+    preparation: Preparation,
+    names: Mapping[str, str],
+    options: TrainOptions,
+    overlaps: Sequence[Overlap],
 ) -> Card:
     job = preparation.job
     totals = {split: total(series[MAIN].values()) for split, series in result.series.items()}
@@ -26,6 +31,7 @@ def card_of(
                 "labelled tokens": result.labelled_tokens,
                 "raw tokens": job.raw.token_count,
                 "raw sentences left out": preparation.left_out,
+                **{f"{each.split} sentences also in training": each.shared for each in overlaps},
             },
             "options": {
                 name: list(each) if isinstance(each, tuple) else each
@@ -36,6 +42,10 @@ def card_of(
                 split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}
                 for split, each in totals.items()
             },
-            "warnings": (RAW_WORDS_WARNING, *[TRANSDUCTIVE_WARNING] * options.transductive),
+            "warnings": (
+                RAW_WORDS_WARNING,
+                *[TRANSDUCTIVE_WARNING] * options.transductive,
+                *(each.in_words() for each in overlaps if each.is_large),
+            ),
         }
     )

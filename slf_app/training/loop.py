@@ -21,6 +21,7 @@ from slf_app.options.training import TrainOptions
 from slf_app.raw.cluster import mapper_for
 from slf_app.training.card import card_of
 from slf_app.training.data import Data
+from slf_app.training.overlap import overlaps
 from slf_app.training.preparation import Resources, prepare_run
 from slf_app.training.result import Result
 from slf_app.training.scoring import MAIN, TEST, VALIDATION, Scorer  # noqa: F401
@@ -32,10 +33,12 @@ class Training:
         with threadpool_limits(1):
             self.preparation = prepare_run(data, options, resources)
         self.scorer = Scorer(self.preparation)
+        self.overlaps = overlaps(data, options)
 
     def notes(self) -> Iterator[str]:
         """What the user should know about how the data was used."""
         job = self.preparation.job
+        yield from (each.in_words() for each in self.overlaps)
         if self.preparation.left_out:
             yield (
                 "Raw sentences left out, since they are dev or test sentences: "
@@ -87,10 +90,13 @@ class Training:
             say(result.in_words(measure))
             if result.is_best:
                 best = result
+        for overlap in self.overlaps:
+            if overlap.is_large:  # again, since the first has scrolled away
+                say(overlap.in_words())
         return best
 
     def model(self, result: Result) -> Pipeline:
-        card = card_of(result, self.preparation, self.data.names, self.options)
+        card = card_of(result, self.preparation, self.data.names, self.options, self.overlaps)
         return self.preparation.pipeline(result.round.tagger).but(card=card)
 
 

@@ -95,7 +95,7 @@ def _line_ends(train: Corpus, texts: list[StoredText], options: DataOptions) -> 
     return texts[0].lines_end_sentences
 
 
-def _fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
+def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
     if data.dev or len(train.sentences) < _FEWEST_TO_HOLD_OUT or options.folds == 0:
         return 0
     if options.too_costly_for_folds:
@@ -193,7 +193,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         triggers=word_lists(data.triggers),
         checkpoints=Checkpoints(checkpoints),
     )
-    folds = _folds(job, train, _fold_count(train, data, options), as_gold_set, checkpoints)
+    folds = _folds(job, train, fold_count(train, data, options), as_gold_set, checkpoints)
     return Preparation(
         job, folds, gold_sets, tokeniser, fillers, raw.sentence_count - clean.sentence_count
     )
