@@ -1,12 +1,20 @@
 """Pages without a browser, through Streamlit's AppTest."""
 
 from making import ROOT
+from streamlit.components.v2.component_manager import BidiComponentManager
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 
 def opened(folder, monkeypatch, page, state=()):
     monkeypatch.setenv("SLF_WORKSPACE", str(folder))
     monkeypatch.setattr("slf_app.ui.clusters.word_map.projection", lambda *_: None)
+    # As on the real server, every page runs inside the shell.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    # The app has no components in other packages, and the search for them is slow.
+    monkeypatch.setattr(
+        BidiComponentManager, "discover_and_register_components", lambda *_, **__: 0
+    )
     app = AppTest.from_file(ROOT / "app.py", default_timeout=200).run()
     for key, value in dict(state).items():
         app.session_state[key] = value

@@ -69,16 +69,6 @@ def test_deleting_never_touches_a_file_that_was_named_on_disk(workspace, tmp_pat
     assert list(tmp_path.rglob("mine.txt")) == [tmp_path / "mine.txt"]
 
 
-def test_a_corpus_that_a_run_needs_is_not_deleted(workspace):
-    (corpus,) = workspace.corpora.add({"data": CORPUS})
-    run = workspace.launch("my run", TrainOptions(), Inputs(train=corpus))
-    with pytest.raises(InputError, match="my run"):
-        workspace.corpora.delete(corpus)
-    workspace.runs.delete(run)
-    workspace.corpora.delete(corpus)
-    assert not workspace.corpora.all()
-
-
 def test_only_runs_that_differ_in_their_seed_are_one_family(workspace):
     inputs = Inputs(train=workspace.corpora.add({"data": CORPUS})[0])
     for options in ({"seed": 0}, {"seed": 1}, {"seed": 1}, {"seed": 2, "window": 3}):

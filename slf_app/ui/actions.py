@@ -42,7 +42,8 @@ def once(
     page still shows the items whose ids are in `about`. The second click of a double click gets
     the result of the first."""
     last = st.session_state.setdefault("last action", _LastAction())
-    clicked_at, request = st.session_state["clicked at"], (label, about, arguments)
+    clicked_at = st.session_state.get("clicked at", time.monotonic())
+    request = (label, about, arguments)
     if not st.button(label, key=f"{label} {about}", **button):
         return None
     with last.lock:

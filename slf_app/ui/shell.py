@@ -1,6 +1,7 @@
 """What surrounds every page: the navigation, the queue's supervisor and the last word on errors."""
 
 import logging
+import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -9,8 +10,9 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from slf_app.errors import InputError
-from slf_app.ui import actions, state
+from slf_app.ui import actions, deleting, state
 from slf_app.ui.messages import explained, plain, show_pending
+from slf_app.workspace.trash import Trash
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.2rem 3rem; max-width: 1500px; }
@@ -29,8 +31,9 @@ def is_script_run() -> bool:
 
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
-    with suppress(InputError):  # the first page will say what is wrong
-        state.workspace()  # queued runs go on, even before a browser connects
+    with suppress(InputError, sqlite3.OperationalError):  # the first page will say what is wrong
+        workspace = state.workspace()  # queued runs go on, even before a browser connects
+        Trash(workspace).erase_old()
     yield
 
 
@@ -56,6 +59,7 @@ def show(pages: list[Any]) -> None:
             st.session_state.update(st.session_state.pop("arriving", {}))
             with st.sidebar:
                 _queue_at_a_glance()
+            deleting.tell_what_has_gone(page.title)
             page.run()
     except Exception:
         logging.exception("The page failed")

@@ -72,12 +72,16 @@ def tidy_name(name: str) -> str:
     return tidy[:_LONGEST_NAME]
 
 
+def _take_name_from_deleted(connection: sqlite3.Connection, name: str) -> None:
+    statement = "UPDATE corpora SET name = name || ' #' || id WHERE name = ? AND deleted_at"
+    connection.execute(statement, (name,))
+
+
 def insert_entry(connection: sqlite3.Connection, name: str, kind: EntryKind, about: About) -> int:
     """A name that is taken gets a number."""
-    name, taken = (
-        tidy_name(name),
-        {row[0] for row in connection.execute("SELECT name FROM corpora")},
-    )
+    name = tidy_name(name)
+    _take_name_from_deleted(connection, name)
+    taken = {row[0] for row in connection.execute("SELECT name FROM corpora")}
     free = next(
         each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken
     )
@@ -106,11 +110,15 @@ class Corpora:
         self._database, self._folder = database, folder
 
     def all(self, kind: EntryKind | None = None) -> list[Entry]:
-        entries = map(_entry, self._database.rows("SELECT * FROM corpora ORDER BY id"))
-        return [each for each in entries if kind in (None, each.kind)]
+        rows = self._database.rows("SELECT * FROM corpora WHERE deleted_at IS NULL ORDER BY id")
+        return [each for each in map(_entry, rows) if kind in (None, each.kind)]
 
     def get(self, corpus_id: int) -> Entry:
-        return _entry(self._database.row("corpus", "SELECT * FROM corpora WHERE id = ?", corpus_id))
+        return self._entry_where("id = ? AND deleted_at IS NULL", corpus_id)
+
+    def _entry_where(self, condition: str, corpus_id: int) -> Entry:
+        query = f"SELECT * FROM corpora WHERE {condition}"
+        return _entry(self._database.row("corpus", query, corpus_id))
 
     def add(self, named: Mapping[str, Corpus], credit: str = "") -> list[int]:
         """All of them, or none."""
@@ -168,26 +176,20 @@ class Corpora:
         )
 
     def rename(self, corpus_id: int, name: str) -> None:
+        name = tidy_name(name)
         try:
-            self._database.change(
-                "UPDATE corpora SET name = ? WHERE id = ?", tidy_name(name), corpus_id
-            )
+            with self._database.writing() as connection:
+                _take_name_from_deleted(connection, name)
+                connection.execute("UPDATE corpora SET name = ? WHERE id = ?", (name, corpus_id))
         except sqlite3.IntegrityError:
             raise InputError(
                 f"There is already a corpus called {quote(name)}. Choose another name."
             ) from None
 
     def delete(self, corpus_id: int) -> None:
-        entry = self.get(corpus_id)
-        try:
-            self._database.change("DELETE FROM corpora WHERE id = ?", corpus_id)
-        except sqlite3.IntegrityError:
-            query = "SELECT name FROM runs JOIN needs ON run = id WHERE corpus = ?"
-            names = [quote(row[0]) for row in self._database.rows(query, corpus_id)]
-            raise InputError(
-                f"{quote(entry.name)} is used by {', '.join(names[:5])}{', …' * (len(names) > 5)}. "
-                "Delete those runs first, on the Compare page."
-            ) from None
+        """For good. Users delete through the `Trash`."""
+        entry = self._entry_where("id = ?", corpus_id)
+        self._database.change("DELETE FROM corpora WHERE id = ?", corpus_id)
         home = (self._folder / entry.about.path).resolve().parent
         if home.parent == self._folder / "files" and not Path(entry.about.path).is_absolute():
             shutil.rmtree(home, ignore_errors=True)

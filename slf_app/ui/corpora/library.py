@@ -1,12 +1,15 @@
 """The data in the workspace, and what can be done with each piece."""
 
+from pathlib import Path
+
 import pandas as pd
 import streamlit as st
 
-from slf_app.ui import actions, exporting, state, widgets
+from slf_app.ui import actions, deleting, exporting, state, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, explained, plain
 from slf_app.workspace.corpora import Entry
+from slf_app.workspace.trash import Item
 
 
 def _split(entry: Entry, version_id: int) -> None:
@@ -38,15 +41,16 @@ def _rename_and_delete(entry: Entry) -> None:
     corpora = state.workspace().corpora
     with st.popover("Rename", icon=":material/edit:"), explained():
         name = st.text_input("New name", entry.name, key=f"rename {entry.id}")
-        if st.button("Rename it", type="primary"):
-            corpora.rename(entry.id, name)
+        if actions.once(
+            "Rename it", corpora.rename, entry.id, name, about=entry.id, type="primary"
+        ):
             st.rerun()
-    with st.popover("Delete", icon=":material/delete:", key=f"delete {entry.id}"), explained():
-        st.write("Its annotations go with it. A file that you named on disk stays where it is.")
-        if st.button("Delete it", type="primary"):
-            corpora.delete(entry.id)
-            announce(f"Deleted {entry.name}.")
-            st.rerun()
+    stays = "The file that you named on disk stays where it is."
+    consequence = stays if Path(entry.about.path).is_absolute() else ""
+    deleting.button(
+        Item("corpora", entry.id, entry.name),
+        "Its annotations go with it." if entry.is_project else consequence,
+    )
 
 
 def _size(entry: Entry) -> str:
@@ -75,12 +79,8 @@ def _welcome() -> None:
                 widgets.go("corpora", corpora_section="Add data")
 
 
-def show() -> None:
+def _library(entries: dict[int, Entry]) -> None:
     workspace = state.workspace()
-    entries = {entry.id: entry for entry in workspace.corpora.all()}
-    if not entries:
-        _welcome()
-        return
     rows = [(each.name, preview.KINDS[each.kind], _size(each)) for each in entries.values()]
     widgets.table(pd.DataFrame(rows, columns=["Name", "Kind", "Size"]), "library", most_rows=5)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -105,3 +105,11 @@ def show() -> None:
             preview.labelled(state.corpus(version.id), "preview")
         else:
             preview.other(entry.kind, workspace.corpora.file(entry.id))
+
+
+def show() -> None:
+    if entries := {entry.id: entry for entry in state.workspace().corpora.all()}:
+        _library(entries)
+    else:
+        _welcome()
+    deleting.list_deleted("corpora")

@@ -3,44 +3,40 @@
 import streamlit as st
 
 from slf_app.options.training import TrainOptions
-from slf_app.ui import state, widgets
+from slf_app.ui import actions, state, widgets
 from slf_app.ui.messages import announce, explained, plain
 from slf_app.workspace import catalogue
 from slf_app.workspace.runs import experiments
 from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.workspace import Workspace
+
+
+def _try(workspace: Workspace, entry: catalogue.PublicCorpus, sentences: int) -> list[int]:
+    inputs = Inputs.model_validate(catalogue.install(workspace, entry))
+    options = TrainOptions(sentences=sentences)
+    return experiments.baseline_and_slf(workspace, entry.title, inputs, options)
 
 
 def _offer(entry: catalogue.PublicCorpus, sentences: int) -> None:
-    with st.container(border=True), explained():
+    workspace, trial = state.workspace(), f"Try with {sentences:,} labelled sentences"
+    with st.container(border=True), explained(), st.spinner("Downloading"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
                 f"**{plain(entry.title)}**  \n:small[{plain(entry.credit)}. Licence: "
                 f"{plain(entry.licence)}.]",
                 width="stretch",
             )
-            fetch = st.button("Download", key=f"fetch {entry.title}")
-            experiment = st.button(
-                f"Try with {sentences:,} labelled sentences", key=f"try {entry.title}"
-            )
-        if not (fetch or experiment):
-            return
-        with st.spinner("Downloading"):
-            ids = catalogue.install(state.workspace(), entry)
-        announce(f"Added {entry.title}.")
-        if fetch:
+            added = actions.once("Download", catalogue.install, workspace, entry, about=entry.title)
+            tried = actions.once(trial, _try, workspace, entry, sentences, about=entry.title)
+        if added or tried:
+            announce(f"Added {entry.title}.")
+        if added:
+            roles = {f"data {role}": added.result.get(role, 0) for role in ("train", "dev", "test")}
             widgets.go(
-                "corpora",
-                corpora_section="Your data",
-                corpus=ids["train"],
-                **{f"data {role}": each for role, each in ids.items()},
+                "corpora", corpora_section="Your data", corpus=added.result["train"], **roles
             )
-        inputs = Inputs.model_validate(ids)
-        widgets.go(
-            "compare",
-            compared=experiments.baseline_and_slf(
-                state.workspace(), entry.title, inputs, TrainOptions(sentences=sentences)
-            ),
-        )
+        if tried:
+            widgets.go("compare", compared=tried.result)
 
 
 def show() -> None:
