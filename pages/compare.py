@@ -1,11 +1,12 @@
-from slf_app.ui import state, widgets
-from slf_app.ui.compare import additions, curves, errors, run_table, verdict
+from slf_app.ui import deleting, state, widgets
+from slf_app.ui.compare import additions, caveats, curves, errors, run_table, verdict
 
 AT_A_GLANCE = 12
 
 widgets.heading("Compare", "Is it better, why, and what should be fixed?")
 runs = {run.id: run for run in state.workspace().runs.all()}
 if not runs:
+    deleting.list_deleted("runs")
     widgets.dead_end("There are no runs to compare yet.", "train", "Train a tagger")
 names = {run.id: run.title for run in runs.values()}
 latest = list(runs)[-AT_A_GLANCE:] if len(runs) > AT_A_GLANCE else []
@@ -20,6 +21,8 @@ sections = {
     "Errors": errors.show,
     "Examples added": additions.show,
 }
-sections[widgets.section("compare_section", list(sections))](compared)
+section = widgets.section("compare_section", list(sections))
+caveats.show(compared)
+sections[section](compared)
 if any(run.is_active for run in compared):
     widgets.follow_runs(compared)

@@ -73,7 +73,7 @@ def project_as_json(annotations):
 
 
 def run_as_json(workspace, run, text):
-    runs, exams = workspace.runs, run.facts.exams
+    runs, gold_sets = workspace.runs, run.facts.gold_sets
     tags = None
     if run.kept is not None:
         spans = slf_app.Model(runs.model(run)).tag(text)
@@ -93,8 +93,10 @@ def run_as_json(workspace, run, text):
             role: corpus_as_json(workspace.corpora.load(version))
             for role, version in run.inputs.versions.items()
         },
-        "scored on": {split: corpus_as_json(runs.exam(each)) for split, each in exams.items()},
-        "predictions": {split: runs.predictions(run.id, split) for split in exams},
+        "scored on": {
+            split: corpus_as_json(runs.gold_set(each)) for split, each in gold_sets.items()
+        },
+        "predictions": {split: runs.predictions(run.id, split) for split in gold_sets},
         "tags": tags,
     }
 
@@ -195,9 +197,9 @@ def test_a_new_run_on_the_same_test_set_can_be_compared_with_the_old_ones(folder
     options = TrainOptions(method="supervised", folds=0)
     run_id = workspace.launch("new", options, old.inputs)
     work(workspace, run_id)
-    assert workspace.runs.get(run_id).facts.exams == old.facts.exams
-    assert corpus_digest(with_fields) == old.facts.exams["test"]
-    assert corpus_digest(test.select(range(5))) != old.facts.exams["test"]
+    assert workspace.runs.get(run_id).facts.gold_sets == old.facts.gold_sets
+    assert corpus_digest(with_fields) == old.facts.gold_sets["test"]
+    assert corpus_digest(test.select(range(5))) != old.facts.gold_sets["test"]
 
 
 def test_a_run_is_listed_though_one_of_its_options_is_gone(folder):

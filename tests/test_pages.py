@@ -34,7 +34,6 @@ VIEWS = [
         {"annotate_section": "Mark a phrase", "phrase": "the", "phrase label": "PER"},
         "occurrences",
     ),
-    ("annotate", {"annotate_section": "Review", "review": "inconsistent"}, "Review"),
     ("annotate", {"annotate_section": "Review", "review": "browse"}, "Status"),
     ("annotate", {"annotate_section": "Progress"}, "Train on it"),
     ("annotate", {"annotate_section": "Labels"}, "Save the labels"),
@@ -58,11 +57,6 @@ VIEWS = [
     ),
     ("clusters", {"map search": "fest", "colour by": "Class"}, "Typical words"),
     ("models", {}, "Click a span"),
-    (
-        "models",
-        {"models_section": "Precision or recall", "run": 2},
-        "saved in the model|tags spans",
-    ),
     ("models", {"models_section": "Download"}, "Model card"),
 ]
 
@@ -121,6 +115,15 @@ def test_a_model_is_not_announced_before_the_editor_has_its_suggestions(
     assert "the model has learned from 12 sentences" in words_on(app.run())
 
 
+def test_review_lists_a_phrase_that_is_labelled_in_two_ways(workspace, monkeypatch):
+    st.cache_resource.clear()
+    corpus = corpus_of("[Ada P] ran", "[Ada P] sat", "to [Ada L] now", "[Bo P] ran", "[Bo P] sat")
+    projects.open_for_editing(workspace, *workspace.corpora.add({"data": corpus}))
+    state = {"annotate_section": "Review", "review": "inconsistent"}
+    app = opened(workspace.folder, monkeypatch, "annotate", state)
+    assert app.selectbox("inconsistent phrase").options == ["Ada: P × 2, L × 1"]
+
+
 def test_the_verdict_starts_with_a_run_that_was_scored_on_the_same_sentences(
     workspace, example, monkeypatch
 ):
@@ -165,14 +168,15 @@ def test_the_ladder_and_a_sweep_are_one_action_each(empty, monkeypatch):
     assert [run.options.growth for run in runs[6:]] == [10, 50]
 
 
-def test_the_balance_is_saved_in_the_model(busy, monkeypatch):
-    app = opened(
-        busy.folder, monkeypatch, "models", {"models_section": "Precision or recall", "run": 1}
-    )
-    for slider in app.select_slider:
-        slider.set_value(1.5).run()
-    run = busy.runs.get(1)
-    assert busy.runs.model(run).tagger.caution == (1.5 if run.facts.task == "spans" else 0)
+def test_the_balance_is_saved_in_a_model_of_spans(busy, monkeypatch):
+    state = {"models_section": "Precision or recall", "run": 1}
+    app = opened(busy.folder, monkeypatch, "models", state)
+    if busy.runs.get(1).facts.task == "tokens":
+        assert not app.select_slider and "a finished run that tags spans" in words_on(app)
+        return
+    app.select_slider[0].set_value(1.5).run()
+    assert busy.runs.model(busy.runs.get(1)).tagger.caution == 1.5
+    assert "saved in the model" in words_on(app)
 
 
 def test_umap_keeps_groups_apart(tmp_path, monkeypatch):

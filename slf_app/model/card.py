@@ -21,5 +21,5 @@ class Card(Stored):
     scores: dict[str, dict[str, float | None]] = Field(default_factory=dict)
     """Precision, recall and F1 for each split that was scored."""
     caution: float = 0.0
-    """Set after the scores were taken: above 0 for more precision, below for more recall."""
+    """Above 0 for more precision, below for more recall."""
     warnings: tuple[str, ...] = ()

@@ -40,12 +40,12 @@ def corpus(version_id: int) -> Corpus:
 
 @st.cache_resource(show_spinner=False, max_entries=4)
 def _gold_set(digest: str) -> Corpus:
-    return workspace().runs.exam(digest)
+    return workspace().runs.gold_set(digest)
 
 
 def gold_set(run: Run, split: str) -> Corpus:
     """The sentences that the run was scored on."""
-    return _gold_set(run.facts.exams[split])
+    return _gold_set(run.facts.gold_sets[split])
 
 
 @st.cache_resource(show_spinner=False, max_entries=12)
@@ -92,7 +92,7 @@ class TrainingText(NamedTuple):
 @st.cache_resource(show_spinner=False, max_entries=4, hash_funcs=BY_KEPT_ROUND)
 def training_text(run: Run) -> TrainingText:
     whole = corpus(run.inputs.versions["train"])
-    labelled, rest = budget(whole, run.options.sentences or len(whole.sentences), run.options.seed)
+    labelled, rest = budget(whole, run.options.sentences, run.options.seed, run.options.documents)
     folds = fold_numbers(sampling_units(labelled))
     return TrainingText(Batch.of(labelled.sentences), folds, Batch.of(rest.sentences))
 

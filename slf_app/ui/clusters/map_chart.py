@@ -68,8 +68,8 @@ def chart(words: pd.DataFrame, places: np.ndarray, by: str, marked: list[int]) -
     """Every marked word is ringed, and as many are named as there is room for."""
     ink, paper = ("#fafafa", "#0e1117") if st.context.theme.type == "dark" else ("#222", "#ffffff")
     rings = go.Scatter(
-        x=places[marked, 0],
-        y=places[marked, 1],
+        x=places[marked, 0].tolist(),
+        y=places[marked, 1].tolist(),
         name="marked",
         mode="markers",
         marker={"symbol": "circle-open", "size": 12, "color": ink, "line_width": 1.2},

@@ -10,13 +10,27 @@ from slf_app.workspace.colours import nth_colour
 from slf_app.workspace.runs.records import Run
 
 
-def _drift(run: Run) -> None:
-    stages = dict.fromkeys(stage for each in run.rounds for stage in each.checked)
-    if not stages:
-        st.info(
+def _why_unchecked(run: Run) -> str:
+    if not (run.options.sentences or run.options.documents):
+        return (
             "To see how many were right, set “Labelled sentences” on the Train page: "
             "the labels of the rest then check the additions."
         )
+    if not len(state.training_text(run).rest):
+        return (
+            "This run kept the labels of the whole corpus, so none were left to check the "
+            "additions. Train with fewer labelled sentences than the corpus has."
+        )
+    return (
+        "None of the additions came from the sentences whose labels were set aside, so none "
+        "could be checked. Train without other raw text to have them all checked."
+    )
+
+
+def _drift(run: Run) -> None:
+    stages = dict.fromkeys(stage for each in run.rounds for stage in each.checked)
+    if not stages:
+        st.info(_why_unchecked(run))
         return
     chart = charts.figure("Round", "Share that was right", 380)
     for number, stage in enumerate(stages):

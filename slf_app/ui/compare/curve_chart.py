@@ -18,6 +18,7 @@ from slf_app.workspace.runs.records import Run
 AXES = {"number": "Round", "seconds": "Seconds", "labelled_tokens": "Labelled tokens"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 _DASHES = ("solid", "dot", "dashdot", "longdash")
+_MOST_BASELINES = 4
 ALL_LABELS = ""
 
 
@@ -122,10 +123,35 @@ def _traces(line: Line, view: View) -> Iterator[dict[str, Any]]:
         yield quiet | stars | {"x": [x[each] for each in kept], "y": [mean[each] for each in kept]}
 
 
-def _baseline(lines: Sequence[Line]) -> float | None:
-    fitting = [line for line in lines if line.method.starts_from_labels]
-    plainest = min(fitting, key=lambda line: line.method.reads_raw_text, default=None)
-    return plainest.points[0, 1] if plainest else None
+def _labelled_data(line: Line, split: str) -> frozenset[object]:
+    """Equal for lines that learned from the same sentences, and were scored on the same."""
+    return frozenset(
+        (
+            run.inputs.versions["train"],
+            (run.options.sentences, run.options.documents, run.options.seed)
+            if run.options.sentences or run.options.documents
+            else None,
+            run.facts.gold_sets[split],
+        )
+        for run in line.group
+    )
+
+
+def _baselines(lines: Sequence[Line], split: str) -> Iterator[dict[str, Any]]:
+    """What the labels give alone: a level for each set of labelled data that says so."""
+    alike = defaultdict(list)
+    for line in lines:
+        alike[_labelled_data(line, split)].append(line)
+    for some in alike.values() if len(alike) <= _MOST_BASELINES else ():
+        if fitting := [line for line in some if line.method.starts_from_labels]:
+            plainest = min(fitting, key=lambda line: line.method.reads_raw_text)
+            whose = f", with the data of {charts.text(plainest.name)}" * (len(alike) > 1)
+            hue = colour(plainest.group[0]) if len(alike) > 1 else GREY
+            yield {
+                "y": plainest.points[0, 1],
+                "line": {"dash": "dash", "color": hue, "width": 1.5},
+                "annotation_text": f"labels only{whose}",
+            }
 
 
 def chart(runs: Sequence[Run], view: View) -> go.Figure:
@@ -133,13 +159,8 @@ def chart(runs: Sequence[Run], view: View) -> go.Figure:
     figure = charts.figure(AXES[view.axis], f"{view.split.capitalize()} {measure}", 430)
     lines = lines_of(runs, view)
     figure.add_traces([trace for line in lines for trace in _traces(line, view)])
-    if (baseline := _baseline(lines)) is not None:
-        figure.add_hline(
-            baseline,
-            line={"dash": "dash", "color": GREY, "width": 1.5},
-            annotation_text="labels only",
-            annotation_position="top right",
-        )
+    for baseline in _baselines(lines, view.split):
+        figure.add_hline(**baseline, annotation_position="top right")
     if view.axis == "number":
         figure.update_xaxes(dtick=1 + max((len(line.points) for line in lines), default=0) // 12)
     if len(lines) > 4:

@@ -24,19 +24,19 @@ def choose_split(runs: Sequence[Run]) -> str:
         {
             each: name
             for each, name in _SPLITS.items()
-            if any(each in run.facts.exams for run in runs)
+            if any(each in run.facts.gold_sets for run in runs)
         },
         "split",
     )
 
 
 def warn_if_unlike(runs: Sequence[Run], split: str) -> bool:
-    exams = {
-        frozenset(run.facts.exams[split] for run in group)
-        for group in repeats([run for run in runs if split in run.facts.exams])
+    gold_sets = {
+        frozenset(run.facts.gold_sets[split] for run in group)
+        for group in repeats([run for run in runs if split in run.facts.gold_sets])
     }
     if unlike := any(
-        not (first <= second or second <= first) for first in exams for second in exams
+        not (first <= second or second <= first) for first in gold_sets for second in gold_sets
     ):
         st.warning(
             "These runs were scored on different sentences, so their scores cannot be ranked "
@@ -48,7 +48,7 @@ def warn_if_unlike(runs: Sequence[Run], split: str) -> bool:
 
 def scored(runs: Sequence[Run]) -> list[Run]:
     """Those that have scores to show. If there are none, it says why."""
-    found = [run for run in runs if run.kept is not None and run.facts.exams]
+    found = [run for run in runs if run.kept is not None and run.facts.gold_sets]
     if not found:
         waiting = any(run.is_active for run in runs)
         st.info(

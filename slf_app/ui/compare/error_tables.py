@@ -12,7 +12,6 @@ from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import Mention, mentions_of
 from slf_app.features.spelling import word_keys
 from slf_app.tokens.batch import Batch
-from slf_app.training.loop import VALIDATION
 from slf_app.training.preparation import FOLDS
 from slf_app.ui import state
 from slf_app.workspace.runs.records import Run
@@ -51,7 +50,7 @@ def _familiarity(run: Run, split: str, scored: Corpus) -> list[int]:
     """For each token, its place in _FAMILIARITY."""
     text, keys = state.training_text(run), _token_keys(Batch.of(scored.sentences))
     labelled = _token_keys(text.labelled)
-    if split == VALIDATION and run.inputs.dev is None:
+    if run.is_scored_by_folds(split):
         # The scored sentences are the first folds, each tagged by a model of the other folds.
         folds = text.folds.repeat(text.labelled.lengths)
         by_fold = [np.isin(labelled[folds == n], labelled[folds != n]) for n in range(FOLDS)]

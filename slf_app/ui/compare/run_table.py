@@ -7,11 +7,12 @@ import streamlit as st
 
 from slf_app.options.training import TrainOptions
 from slf_app.training.loop import TEST, VALIDATION
-from slf_app.ui import state, widgets
+from slf_app.ui import actions, deleting, state, widgets
 from slf_app.ui.compare import curves
-from slf_app.ui.messages import explained, plain
+from slf_app.ui.messages import explained
 from slf_app.ui.train import form, queue
 from slf_app.workspace.runs.records import Run
+from slf_app.workspace.trash import Item
 
 _ROLES = {
     "train": "Labelled data",
@@ -75,21 +76,15 @@ def frame(runs: Sequence[Run]) -> pd.DataFrame:
 
 def _manage(run: Run) -> None:
     runs = state.workspace().runs
-    if st.button("Rerun with changes", icon=":material/replay:"):
+    if st.button("Rerun with changes", icon=":material/replay:", key=f"rerun {run.id}"):
         widgets.go("train", **form.filled_with(run))
-    if run.is_active and st.button("Cancel"):
-        runs.cancel(run.id)
+    if run.is_active and actions.once("Cancel", runs.cancel, run.id, about=run.id):
         st.rerun()
     with st.popover("Rename", icon=":material/edit:"), explained():
         name = st.text_input("New name", run.name, key=f"rename run {run.id}")
-        if st.button("Rename it", type="primary"):
-            runs.rename(run.id, name)
+        if actions.once("Rename it", runs.rename, run.id, name, about=run.id, type="primary"):
             st.rerun()
-    with st.popover("Delete", icon=":material/delete:", key=f"delete run {run.id}"):
-        st.write("Its model goes with it.")
-        if st.button("Delete it", type="primary"):
-            runs.delete(run.id)
-            st.rerun()
+    deleting.button(Item("runs", run.id, run.name), "Its model goes with it.")
 
 
 def show(runs: Sequence[Run]) -> None:
@@ -102,5 +97,5 @@ def show(runs: Sequence[Run]) -> None:
         _manage(run := widgets.choose_run(runs))
     if run.status in ("failed", "interrupted", "cancelled"):
         queue.trouble(run)
-    for note in run.facts.notes:
-        st.caption(plain(note))
+    queue.notes(run)
+    deleting.list_deleted("runs")

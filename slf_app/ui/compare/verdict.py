@@ -34,7 +34,7 @@ def show(compared: Sequence[Run]) -> None:
         return
     with st.container(horizontal=True):
         split = curves.choose_split(runs)
-        by_id = {run.id: run for run in runs if split in run.facts.exams}
+        by_id = {run.id: run for run in runs if split in run.facts.gold_sets}
         if len(by_id) < 2:
             st.info(
                 "A verdict needs two runs that were scored on this data. "
@@ -48,16 +48,18 @@ def show(compared: Sequence[Run]) -> None:
                 "challenger",
             )
         ]
-        exam = run.facts.exams[split]
-        fair_first = sorted(by_id.values(), key=lambda each: each.facts.exams[split] != exam)
+        gold_set = run.facts.gold_sets[split]
+        fair_first = sorted(
+            by_id.values(), key=lambda each: each.facts.gold_sets[split] != gold_set
+        )
         other = by_id[
             widgets.choose(
                 "than this one?",
                 {each.id: each.title for each in fair_first if each is not run},
-                f"champion {exam}",
+                f"champion {gold_set}",
             )
         ]
-    if other.facts.exams[split] != exam:
+    if other.facts.gold_sets[split] != gold_set:
         st.warning(
             "These two were scored on different sentences, so there is no fair verdict. "
             "Give both the same dev or test set."
@@ -65,7 +67,12 @@ def show(compared: Sequence[Run]) -> None:
         return
     verdict, changes = _judged(run, other, split)
     words = verdict.in_words(f"“{run.title}”", f"“{other.title}”", run.measure)
-    (st.info if verdict.could_be_chance else st.success)(plain(words), icon=":material/balance:")
+    if verdict.could_be_chance:
+        st.info(f"**Too close to call.** {plain(words)}", icon=":material/balance:")
+    elif verdict.first > verdict.second:
+        st.success(f"**Yes.** {plain(words)}", icon=":material/trending_up:")
+    else:
+        st.warning(f"**No, it is worse.** {plain(words)}", icon=":material/trending_down:")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             f"{100 * verdict.first:.2f} against {100 * verdict.second:.2f}. A paired "

@@ -8,6 +8,7 @@ from slf_app.workspace.runs.records import Run
 
 
 def show(run: Run) -> None:
+    runs = state.workspace().runs
     curve = {each.caution: each for each in run.facts.trade_off}
     if not curve:
         st.info(
@@ -22,7 +23,7 @@ def show(run: Run) -> None:
         list(curve),
         format_func="{:+.2f}".format,
         key=key,
-        on_change=lambda: state.workspace().runs.set_caution(run.id, st.session_state[key]),
+        on_change=lambda: runs.set_caution(run.id, st.session_state[key]),
         help="This is added to each word's score for being outside any span.",
     )
     chart = charts.figure("More recall  ←  →  more precision", "Held-out score", 320)
@@ -46,5 +47,5 @@ def show(run: Run) -> None:
     )
     st.caption(
         "The setting is saved in the model: "
-        "it holds on this page and in the file that you download."
+        "it holds on this page, and in the model, card and predictions that you download."
     )

@@ -14,6 +14,7 @@ from slf_app.ui import exporting, state, widgets
 from slf_app.ui.compare.sentences import with_predictions
 from slf_app.ui.messages import plain
 from slf_app.ui.words.rounds import with_tables
+from slf_app.workspace.runs.balance import predictions_of
 from slf_app.workspace.runs.records import Run
 
 _USE = """import slf_app
@@ -27,7 +28,10 @@ for span in model.tag("Your text"):
 
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
 def _predicted(run: Run, split: str) -> Corpus:
-    corpus, mentions = state.gold_set(run, split), state.predictions(run, split)
+    corpus = state.gold_set(run, split)
+    mentions = (
+        predictions_of(state.model(run), corpus) if run.caution else state.predictions(run, split)
+    )
     placed = (
         (number, each)
         for number, document in enumerate(corpus.documents)
@@ -38,6 +42,17 @@ def _predicted(run: Run, split: str) -> Corpus:
     )
 
 
+def _offer_predictions(run: Run) -> None:
+    for split in run.facts.gold_sets:
+        label = f"{split.capitalize()} predictions"
+        if run.caution and run.is_scored_by_folds(split):
+            hint = "The folds' own models made these. Set the balance back to 0 to get them."
+            st.button(label, disabled=True, help=hint)
+        else:
+            load = partial(_predicted, run, split)
+            exporting.menu(load, run.facts.task, f"{run.name} {split}", label)
+
+
 def _card(card: Card, measure: str) -> pd.DataFrame:
     specs = TrainOptions.specs()
     rows = [
@@ -45,6 +60,7 @@ def _card(card: Card, measure: str) -> pd.DataFrame:
             (f"{split.capitalize()} {measure}", f"{100 * (each['f1'] or 0):.2f}")
             for split, each in card.scores.items()
         ),
+        *[("Balance of precision and recall", f"{card.caution:+.2f}")] * bool(card.caution),
         ("Labels", ", ".join(card.labels)),
         *(
             (name.capitalize(), f"{value:,}" if isinstance(value, int) else str(value))
@@ -79,13 +95,7 @@ def show(run: Run) -> None:
                     ".csv",
                     help=hint,
                 )
-            for split in run.facts.exams:
-                exporting.menu(
-                    partial(_predicted, run, split),
-                    run.facts.task,
-                    f"{run.name} {split}",
-                    f"{split.capitalize()} predictions",
-                )
+            _offer_predictions(run)
         for warning in model.card.warnings:
             st.warning(plain(warning), icon=":material/visibility:")
         st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)

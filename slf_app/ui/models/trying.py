@@ -11,9 +11,9 @@ _MOST_SENTENCES = 60
 
 
 def _sample(run: Run) -> str:
-    if not run.facts.exams:
+    if not run.facts.gold_sets:
         return ""
-    sentences = state.gold_set(run, next(iter(run.facts.exams))).sentences
+    sentences = state.gold_set(run, next(iter(run.facts.gold_sets))).sentences
     return " ".join(
         [each.written() for each in sentences[:200] if each.spans and 8 < len(each.tokens) < 35][:2]
     )

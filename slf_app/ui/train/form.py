@@ -1,10 +1,9 @@
-"""Choosing the data and the options of a run, and launching it."""
+"""Choosing the data and the options of a run, for `launching` to start."""
 
 from typing import Any
 
 import streamlit as st
 
-from slf_app.errors import InputError
 from slf_app.options.data import DATA
 from slf_app.options.methods import METHOD
 from slf_app.options.presets import PRESETS
@@ -13,9 +12,9 @@ from slf_app.options.tagger import TAGGER
 from slf_app.options.training import TrainOptions
 from slf_app.options.traits import Method
 from slf_app.ui import forms, state, widgets
-from slf_app.ui.messages import announce, counted, explained
+from slf_app.ui.messages import explained
+from slf_app.ui.train import launching
 from slf_app.workspace.corpora import EntryKind
-from slf_app.workspace.runs import experiments
 from slf_app.workspace.runs.records import Inputs, Run
 
 _SPECS = TrainOptions.specs()
@@ -106,62 +105,6 @@ def _more_options(values: dict[str, Any]) -> dict[str, Any]:
         return _lists(METHODS[values["method"]])
 
 
-def _sweep(name: str, inputs: Inputs, options: TrainOptions) -> list[int]:
-    with st.popover("Sweep"), explained():
-        numbers = {
-            each: _SPECS[each].title
-            for each in options.relevant()
-            if _SPECS[each].kind in (int, float) and not _SPECS[each].many
-        }
-        option = widgets.choose("Option to vary", numbers, "sweep option")
-        values = (
-            st.text_input(
-                "Its values", placeholder="50 100 200", key="sweep values", **widgets.KEPT
-            )
-            .replace(",", " ")
-            .split()
-        )
-        if st.button("Start a run for each", type="primary"):
-            if not 0 < len(values) <= 20:
-                raise InputError("Type from 1 to 20 values, with spaces between them.")
-            return experiments.sweep(state.workspace(), name, inputs, options, option, values)
-    return []
-
-
-def _launch(inputs: Inputs, options: TrainOptions) -> None:
-    workspace = state.workspace()
-    left, right = st.columns([2, 1])
-    usual = METHODS[options.method].short_title
-    name = (
-        left.text_input(
-            "Name of the run", placeholder=usual, key="run name", **widgets.KEPT
-        ).strip()
-        or usual
-    )
-    hint = "Repeats with other seeds show as a mean with a band."
-    seeds = right.number_input("Seeds", 1, 10, help=hint, key="repeats", **widgets.KEPT)
-    with st.container(horizontal=True):
-        start = st.button("Start training", type="primary", icon=":material/play_arrow:")
-        ladder = st.button(
-            "Run Qi's ladder",
-            help="Baseline; word, boundary, attribute and clustered SLF; and self-training.",
-        )
-        swept = _sweep(name, inputs, options)
-    if start:
-        started = experiments.repeats(workspace, name, inputs, options, seeds)
-        if st.session_state.get("compared"):
-            st.session_state["compared"] = [*st.session_state["compared"], *started]
-        st.session_state["run"] = started[0]
-        announce(f"Queued {counted(seeds, 'run')}.")
-        st.rerun()
-    if ladder or swept:
-        widgets.go(
-            "compare",
-            compared=swept or experiments.ladder(workspace, inputs, options),
-            compare_section="Curves",
-        )
-
-
 def show() -> None:
     data, values = _data(), forms.current("option", _SPECS)
     forms.fields("option", [_SPECS[name] for name in _UP_FRONT if _SPECS[name].matters(values)], 2)
@@ -171,4 +114,4 @@ def show() -> None:
         options = TrainOptions.checked(
             **{name: value for name, value in values.items() if _SPECS[name].matters(values)}
         )
-        _launch(Inputs(**data), options)
+        launching.show(Inputs(**data), options)

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from slf_app.errors import InputError
 from slf_app.training.loop import VALIDATION
-from slf_app.ui import charts, state, widgets
+from slf_app.ui import actions, charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
+from slf_app.workspace.runs import resuming
 from slf_app.workspace.runs.records import Run
 
 _SHOWN = 6
@@ -48,19 +50,43 @@ def _progress(run: Run) -> None:
     )
 
 
+def _obstacle(run: Run) -> str | None:
+    try:
+        resuming.check_inputs(state.workspace().corpora, run)
+    except InputError as error:
+        return str(error)
+    return None
+
+
 def trouble(run: Run) -> None:
     """Why a run stopped, and the way on."""
-    runs = state.workspace().runs
-    if run.status != "cancelled":
+    runs, obstacle = state.workspace().runs, _obstacle(run)
+    if obstacle:
+        st.warning(plain(obstacle))
+    elif run.status != "cancelled":
         st.error(
             plain(without_flags(run.cause or "The run was cut off. Its finished rounds are safe."))
         )
     with st.container(horizontal=True):
-        if st.button("Try again" if run.status == "failed" else "Resume", key=f"resume {run.id}"):
-            runs.resume(run.id)
+        if obstacle:
+            again = (run.name, run.options, run.inputs)
+            done = actions.once("Start afresh", runs.add, *again, about=run.id) is not None
+        else:
+            label = "Try again" if run.status == "failed" else "Resume"
+            done = actions.once(label, runs.resume, run.id, about=run.id) is not None
+        if done:
             st.rerun()
         with st.popover("Log", key=f"log {run.id}"):
             st.code(runs.log(run.id) or "The log is empty.", language=None, wrap_lines=True)
+
+
+def notes(run: Run, lesser_ones: bool = True) -> None:
+    warnings = [each.in_words() for each in run.facts.overlaps if each.is_large]
+    for note in run.facts.notes:
+        if note in warnings:
+            st.warning(plain(note))
+        elif lesser_ones:
+            st.caption(plain(note))
 
 
 def _card(run: Run, with_curve: bool) -> None:
@@ -81,17 +107,14 @@ def _card(run: Run, with_curve: bool) -> None:
         st.write(gain_in_words(run))
     elif not run.is_active:
         trouble(run)
-    if with_curve:
-        if run.rounds and VALIDATION in run.facts.exams:
-            chart = curve_chart.chart([run], curve_chart.View(VALIDATION)).update_layout(
-                height=190, showlegend=False, margin_t=10
-            )
-            charts.show(chart, f"run {run.id}")
-        for note in run.facts.notes:
-            st.caption(plain(note))
+    if with_curve and run.rounds and VALIDATION in run.facts.gold_sets:
+        chart = curve_chart.chart([run], curve_chart.View(VALIDATION))
+        charts.show(chart.update_layout(height=190, showlegend=False, margin_t=10), f"run {run.id}")
+    notes(run, with_curve)
 
 
 def _cards(was_active: bool) -> None:
+    actions.note_arrival()  # a fragment's own reruns pass the shell by
     with explained():
         runs = state.workspace().runs.all()
         if was_active != any(run.is_active for run in runs):

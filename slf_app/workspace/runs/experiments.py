@@ -1,5 +1,6 @@
 """Sets of runs that one click starts."""
 
+from slf_app.errors import InputError
 from slf_app.files import app_folder
 from slf_app.formats.reader import read_corpus
 from slf_app.options.presets import LADDER
@@ -8,6 +9,7 @@ from slf_app.raw.shards import RawFile
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
 
+_MOST_SWEPT = 20
 _EXAMPLE_CREDIT = "Model-written and model-labelled. Its people and organisations are invented."
 
 
@@ -44,13 +46,15 @@ def ladder(workspace: Workspace, inputs: Inputs, options: TrainOptions) -> list[
 
 def sweep(
     workspace: Workspace,
-    name: str,
     inputs: Inputs,
     options: TrainOptions,
+    name: str,
     option: str,
     values: list[str],
 ) -> list[int]:
     """Every value is checked before any run is queued."""
+    if not 0 < len(values) <= _MOST_SWEPT:
+        raise InputError(f"Type from 1 to {_MOST_SWEPT} values, with spaces between them.")
     title = TrainOptions.specs()[option].title.lower()
     variants = {value: options.but(**{option: value}) for value in values}
     return [
@@ -60,7 +64,7 @@ def sweep(
 
 
 def repeats(
-    workspace: Workspace, name: str, inputs: Inputs, options: TrainOptions, count: int
+    workspace: Workspace, inputs: Inputs, options: TrainOptions, name: str, count: int
 ) -> list[int]:
     seeds = range(options.seed, options.seed + count)
     return [

@@ -7,10 +7,9 @@ from collections import Counter
 from pathlib import Path
 
 from slf_app import stored
-from slf_app.raw.shards import digest
 from slf_app.training.loop import Result, Training
-from slf_app.workspace.packing import pack, pack_corpus
-from slf_app.workspace.runs.records import Facts, RoundRecord, TradeOff
+from slf_app.workspace.packing import corpus_digest, pack, pack_corpus
+from slf_app.workspace.runs.records import Facts, RoundRecord, Run, TradeOff
 from slf_app.workspace.workspace import Workspace
 
 _REPORT_SECONDS = 0.5
@@ -56,25 +55,34 @@ def _record(result: Result, earlier_seconds: float) -> RoundRecord:
 
 
 class Recorder:
-    def __init__(self, workspace: Workspace, run_id: int, training: Training) -> None:
-        self._workspace, self._run_id, self._training = workspace, run_id, training
-        self._stored, self._earlier_seconds = workspace.runs.get(run_id).rounds, 0.0
-        self._exams = {split: pack_corpus(each) for split, each in training.scorer.corpora.items()}
-        job = training.preparation.job
+    def __init__(
+        self, workspace: Workspace, run: Run, training: Training, named_files: dict[int, str]
+    ) -> None:
+        self._workspace, self._run_id, self._training = workspace, run.id, training
+        # Rounds whose inputs were not noted cannot be vouched for, and are made again.
+        self._stored = run.rounds if run.facts.named_files == named_files else ()
+        self._earlier_seconds = 0.0
+        corpora, job = training.scorer.corpora, training.preparation.job
+        self._gold_sets = {split: pack_corpus(each) for split, each in corpora.items()}
         self._facts = Facts(
             task=job.tag_set.task,
             labels=job.tag_set.labels,
             notes=tuple(training.notes()),
-            exams={split: digest(content) for split, content in self._exams.items()},
+            gold_sets={split: corpus_digest(each) for split, each in corpora.items()},
+            overlaps=tuple(training.overlaps),
+            named_files=named_files,
             shards=tuple(
                 (each.content.relative_to(workspace.cache).as_posix(), each.tokens, each.sentences)
                 for each in job.raw.shards
                 if isinstance(each.content, Path)
             ),
         )
-        workspace.database.change(
-            "UPDATE runs SET facts = ? WHERE id = ?", self._facts.model_dump_json(), run_id
-        )
+        with workspace.database.writing() as connection:
+            facts = self._facts.model_dump_json()
+            connection.execute("UPDATE runs SET facts = ? WHERE id = ?", (facts, run.id))
+            if not self._stored:
+                connection.execute("UPDATE runs SET kept = NULL WHERE id = ?", (run.id,))
+                connection.execute("DELETE FROM rounds WHERE run = ?", (run.id,))
 
     def add(self, result: Result) -> None:
         runs, run_id = self._workspace.runs, self._run_id
@@ -93,11 +101,12 @@ class Recorder:
             )
             if result.is_best:
                 connection.execute("UPDATE runs SET kept = ? WHERE id = ?", (result.number, run_id))
-                for split, exam in self._facts.exams.items():
+                for split, digest in self._facts.gold_sets.items():
                     connection.execute(
-                        "INSERT OR IGNORE INTO exams VALUES (?, ?)", (exam, self._exams[split])
+                        "INSERT OR IGNORE INTO exams VALUES (?, ?)",
+                        (digest, self._gold_sets[split]),
                     )
-                    row = (run_id, split, exam, pack(result.predictions[split]))
+                    row = (run_id, split, digest, pack(result.predictions[split]))
                     connection.execute(
                         "INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?)", row
                     )

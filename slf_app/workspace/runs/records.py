@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from slf_app.documents.corpus import Task
 from slf_app.evaluation.scores import Scores, f1_of
 from slf_app.options.training import TrainOptions
-from slf_app.training.loop import MAIN
+from slf_app.training.loop import MAIN, VALIDATION
+from slf_app.training.overlap import Overlap
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
 
@@ -40,17 +41,21 @@ class TradeOff(NamedTuple):
     f1: float
 
 
-class Facts(BaseModel):
+class Facts(BaseModel, validate_by_name=True, serialize_by_alias=True):
     """What the worker found out."""
 
     task: Task = "spans"
     labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    exams: dict[str, str] = {}
+    gold_sets: dict[str, str] = Field({}, alias="exams")
     """For each split, a digest of what it is scored on."""
     shards: tuple[tuple[str, int, int], ...] = ()
     """The tokenised raw text: a folder in the cache, its tokens and its sentences."""
     trade_off: tuple[TradeOff, ...] = ()
+    overlaps: tuple[Overlap, ...] = ()
+    named_files: dict[int, str] | None = None
+    """For each raw text that lies outside the workspace, its identity when it was read.
+    Version 1 did not note this."""
 
 
 class RoundRecord(BaseModel):
@@ -100,6 +105,10 @@ class Run:
     @property
     def measure(self) -> str:
         return "accuracy" if self.facts.task == "tokens" else "F1"
+
+    def is_scored_by_folds(self, split: str) -> bool:
+        """If so, other models than the run's own made that split's predictions."""
+        return split == VALIDATION and self.inputs.dev is None
 
     def f1(self, split: str) -> float | None:
         return None if self.kept is None else self.rounds[self.kept].f1(split)

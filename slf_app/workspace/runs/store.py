@@ -23,6 +23,7 @@ from slf_app.raw.text import RawText
 from slf_app.workspace.corpora import tidy_name
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed, unpack, unpack_corpus
+from slf_app.workspace.runs.balance import rescored
 from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run
 
 _parse_round = lru_cache(maxsize=20_000)(partial(parsed, RoundRecord))
@@ -83,7 +84,8 @@ class Runs:
         running = self._database.rows("SELECT id FROM runs WHERE status = 'running'")
         dead = {row[0] for row in running if not self._is_alive(row[0])}
         rows = self._database.rows(
-            "SELECT * FROM runs WHERE id = coalesce(?, id) ORDER BY id", run_id
+            "SELECT * FROM runs WHERE id = coalesce(?, id) AND deleted_at IS NULL ORDER BY id",
+            run_id,
         )
         rounds = defaultdict(list)
         for row in self._database.rows(
@@ -164,6 +166,7 @@ class Runs:
         self._database.change("UPDATE runs SET caution = ? WHERE id = ?", caution, run_id)
 
     def delete(self, run_id: int) -> None:
+        """For good. Users delete through the `Trash`."""
         self.cancel(run_id)
         with self._database.writing() as connection:
             connection.execute("DELETE FROM runs WHERE id = ?", (run_id,))
@@ -188,7 +191,14 @@ class Runs:
     def model(self, run: Run) -> Pipeline:
         """With the balance of precision and recall that the user has set."""
         model = stored.load(Pipeline, self.model_path(run.id, run.kept))
-        return model if run.caution is None else model.with_caution(run.caution) or model
+        if not (balanced := run.caution and model.with_caution(run.caution)):
+            return model
+        unseen = {
+            split: self.gold_set(digest)
+            for split, digest in run.facts.gold_sets.items()
+            if not run.is_scored_by_folds(split)
+        }
+        return rescored(balanced, run, unseen)
 
     def table(self, run_id: int, number: int) -> Table:
         return stored.load(Table, self.table_path(run_id, number))
@@ -205,7 +215,7 @@ class Runs:
             )
         )
 
-    def exam(self, digest: str) -> Corpus:
+    def gold_set(self, digest: str) -> Corpus:
         return unpack_corpus(
             self._database.row("run", "SELECT content FROM exams WHERE digest = ?", digest)[0]
         )

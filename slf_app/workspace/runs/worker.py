@@ -11,6 +11,7 @@ from slf_app.errors import in_words
 from slf_app.training.data import Data
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
+from slf_app.workspace.runs import resuming
 from slf_app.workspace.runs.recorder import Recorder, Reporter
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
@@ -33,10 +34,12 @@ def _data(workspace: Workspace, inputs: Inputs) -> Data:
 
 def _train(workspace: Workspace, run_id: int) -> None:
     run = workspace.runs.get(run_id)
+    resuming.check_inputs(workspace.corpora, run)
+    named_files = resuming.named_files(workspace.corpora, run)
     resources = Resources(workspace.cache, workspace.runs.folder(run_id) / "checkpoints")
     progress.report("Reading the data")
     training = Training(_data(workspace, run.inputs), run.options, resources)
-    recorder = Recorder(workspace, run_id, training)
+    recorder = Recorder(workspace, run, training, named_files)
     recorder.finish(training.run(partial(print, flush=True), recorder.add))
 
 
