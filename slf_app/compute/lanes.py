@@ -5,6 +5,7 @@ intrinsics emit vector instructions outright, and LLVM lowers them to AVX, SSE o
 Arrays are float32 and contiguous, and are addressed by flat position.
 """
 
+import math
 import operator
 from typing import Any
 
@@ -101,6 +102,27 @@ def _splat(_: Any, number: Any) -> Any:
     return _lanes(types.float32), emit
 
 
+@intrinsic
+def _exp(_: Any, exponent: Any) -> Any:
+    """For exponents within 80 of zero: a whole power of two, times a Taylor series for the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def plus_times(base: Any, left: Any, right: Any) -> Any:
+            return _add(builder, base, _multiply(builder, left, right))
+
+        integers = ir.VectorType(ir.IntType(32), LANES)
+        rounder = _VECTOR(1.5 * 2**23 + 127)  # leaves the biased power in the lowest bits
+        rounded = plus_times(rounder, arguments[0], _VECTOR(1 / math.log(2)))
+        rest = plus_times(arguments[0], builder.fsub(rounded, rounder), _VECTOR(-math.log(2)))
+        series = _VECTOR(1 / math.factorial(6))
+        for degree in reversed(range(6)):
+            series = plus_times(_VECTOR(1 / math.factorial(degree)), series, rest)
+        power = builder.shl(builder.bitcast(rounded, integers), integers(23))
+        return builder.fmul(series, builder.bitcast(power, _VECTOR))
+
+    return _lanes(_lanes), emit
+
+
 def _add(builder: Any, left: Any, right: Any) -> Any:
     return builder.fadd(left, right, flags=["contract"])
 
@@ -147,6 +169,7 @@ load: Any = _load
 store: Any = _store
 prefetch: Any = _prefetch
 splat: Any = _splat
+exp: Any = _exp
 maximum: Any = _pairwise(_larger)
 total: Any = _across(_add)
 largest: Any = _across(_larger)

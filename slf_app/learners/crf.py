@@ -7,16 +7,25 @@ from slf_app.learners import lbfgs
 from slf_app.learners.examples import Examples
 from slf_app.learners.likelihood import Likelihood
 from slf_app.learners.linear import LinearTagger
+from slf_app.learners.thinning import ThinLikelihood, is_too_large
 from slf_app.options.tagger import CrfOptions
 
 TOLERANCE = 1e-2
 
 
+def _minimum(objective: Likelihood | ThinLikelihood, steps: int) -> np.ndarray:
+    start = np.zeros(objective.size, np.float32)
+    with np.errstate(all="ignore"):  # a step that overflows is simply not taken
+        return lbfgs.minimise(objective, start, objective.curvature(), steps, TOLERANCE)
+
+
 def fit(examples: Examples, features: Features, options: CrfOptions) -> LinearTagger:
     likelihood = Likelihood(examples, features.window, options.penalty)
-    start = np.zeros(likelihood.size, np.float32)
-    with np.errstate(all="ignore"):  # a step that overflows is simply not taken
-        best = lbfgs.minimise(likelihood, start, likelihood.curvature(), options.steps, TOLERANCE)
+    if is_too_large(likelihood):
+        thin = ThinLikelihood(likelihood)
+        best = thin.spread(_minimum(thin, options.steps))
+    else:
+        best = _minimum(likelihood, options.steps)
     weights, transitions = likelihood.unpack(best)
     return LinearTagger(
         tag_set=examples.tag_set,

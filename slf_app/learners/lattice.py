@@ -1,28 +1,27 @@
 """Token scores from a table compiled per word type, and the best path through them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel
+from slf_app.compute.kernel import kernel, plain_kernel, unrolled
 from slf_app.compute.lanes import (
     CACHE_LINE,
     LANES,
     largest,
     load,
     maximum,
-    pad,
     padded_width,
     prefetch,
     splat,
     store,
 )
 from slf_app.compute.ragged import pieces
+from slf_app.learners.chain import IMPOSSIBLE, Chain, best_step
 
-IMPOSSIBLE = np.float32(-1e30)
-PIECE_TOKENS = 8192  # the arrays of one piece stay in a core's own cache
+_PIECE_SCORES = 2**17  # the arrays of one piece stay in a core's own cache
+_USUAL_WINDOWS, _USUAL_RUNS = (5,), (1, 2, 3)
 
 
 def empty_table(rows: int, window: int, width: int) -> np.ndarray:
@@ -50,48 +49,49 @@ class Lattice:
         return cls(table, np.arange(len(scores), dtype=np.int32)[None], bounds, scores.shape[1])
 
     @property
-    def _steps(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """Where each offset starts in a row, and each run of lanes in an offset. A tuple's length
-        is part of its type, so kernels are compiled for it, with their inner loops unrolled."""
-        return tuple(range(0, self.table.shape[1], self.width)), tuple(range(0, self.width, LANES))
+    def _layout(self) -> tuple[Any, ...]:
+        window, runs = self.table.shape[1] // self.width, padded_width(self.width) // LANES
+        hints = unrolled(window, _USUAL_WINDOWS), unrolled(runs, _USUAL_RUNS)
+        return self.table, self.rows, self.width, *hints
 
-    def pieces(self) -> Iterator[np.ndarray]:
-        """The bounds of runs of sentences."""
-        return (
-            self.bounds[each.start : each.stop + 1] for each in pieces(self.bounds, PIECE_TOKENS)
-        )
+    def pieces(self) -> list[np.ndarray]:
+        """The bounds of runs of sentences, and at least of one."""
+        size = _PIECE_SCORES // padded_width(self.width)
+        if self.bounds[-1] <= size:
+            return [self.bounds]
+        return [self.bounds[each.start : each.stop + 1] for each in pieces(self.bounds, size)]
 
     def scores(self, bounds: np.ndarray) -> np.ndarray:
         """The scores of a run of sentences. Columns past `width` are filler."""
-        scores = np.empty((bounds[-1] - bounds[0], padded_width(self.width)), np.float32)
-        _scores(self.table, edge_row(self.table), self.rows, bounds, *self._steps, scores)
-        return scores
+        return _scores(*self._layout, bounds)
+
+    def scores_and_tags(self, bounds: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
+        """As `scores`, with the best path through them."""
+        return _viterbi(*self._layout, bounds, *chain.for_paths)
 
     def best_tags(self, transitions: np.ndarray) -> np.ndarray:
         """`transitions` is [from, to], with the sentence's edge last on both sides."""
-        tags = np.empty(self.bounds[-1], np.int32)
-        onward = pad(transitions[:, :-1], IMPOSSIBLE)
-        backward = pad(transitions[:-1].T, IMPOSSIBLE)
-        edge = edge_row(self.table)
-        _viterbi(self.table, edge, self.rows, self.bounds, *self._steps, onward, backward, tags)
-        return tags
+        chain = Chain(transitions)
+        return np.concatenate([self.scores_and_tags(each, chain)[1] for each in self.pieces()])
 
 
-@inlined
+@plain_kernel
 def _sum_window(
-    table: Any,
-    edge: Any,
-    rows: Any,
-    first: Any,
-    length: Any,
-    offsets: Any,
-    lanes: Any,
-    starts: Any,
-    out: Any,
-    at: Any,
+    table: np.ndarray,
+    rows: np.ndarray,
+    width: int,
+    window_hint: Any,
+    runs_hint: Any,
+    first: int,
+    length: int,
+    starts: np.ndarray,
+    out: np.ndarray,
+    at: int,
 ) -> None:
     """Write the scores of one sentence to `out`, from its row `at`."""
-    size, padded, reach = table.shape[1], len(lanes) * LANES, len(offsets) // 2
+    size = table.shape[1]
+    window, runs = len(window_hint) or size // width, len(runs_hint) or out.shape[1] // LANES
+    reach, edge = window // 2, len(table) - 2 - LANES
     for channel in range(len(rows)):
         beyond = (edge + (channel > 0)) * size
         for offset in range(reach):
@@ -99,82 +99,103 @@ def _sum_window(
         for token in range(length):
             starts[reach + token] = rows[channel, np.uintp(first + token)] * size
         for token in range(length):
-            for part in range(len(lanes)):
-                position = (at + token) * padded + part * LANES
+            for run in range(runs):
+                position = ((at + token) * runs + run) * LANES
                 score = load(out, position) if channel else splat(0)
-                for offset in range(len(offsets)):
+                for offset in range(window):
                     row = starts[np.uintp(token + offset)]
-                    score += load(table, row + offsets[offset] + part * LANES)
+                    score += load(table, row + offset * width + run * LANES)
                 store(out, position, score)
 
 
-@inlined
-def _longest(bounds: Any) -> Any:
-    return np.diff(bounds).max() if len(bounds) > 1 else 0
+@plain_kernel
+def longest(bounds: np.ndarray) -> int:
+    most = 0
+    for sentence in range(len(bounds) - 1):
+        most = max(most, bounds[sentence + 1] - bounds[sentence])
+    return most
 
 
 @kernel
 def _scores(
     table: np.ndarray,
-    edge: int,
     rows: np.ndarray,
+    width: int,
+    window_hint: Any,
+    runs_hint: Any,
     bounds: np.ndarray,
-    offsets: Any,
-    lanes: Any,
-    out: np.ndarray,
-) -> None:
-    starts = np.empty(_longest(bounds) + len(offsets), np.int64)
+) -> np.ndarray:
+    scores = np.empty((bounds[-1] - bounds[0], -(-width // LANES) * LANES), np.float32)
+    starts = np.empty(longest(bounds) + table.shape[1] // width, np.int64)
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
-        _sum_window(
-            table, edge, rows, first, length, offsets, lanes, starts, out, first - bounds[0]
-        )
+        at = first - bounds[0]
+        _sum_window(table, rows, width, window_hint, runs_hint, first, length, starts, scores, at)
+    return scores
 
 
 @kernel
 def _viterbi(
     table: np.ndarray,
-    edge: int,
     rows: np.ndarray,
+    width: int,
+    window_hint: Any,
+    runs_hint: Any,
     bounds: np.ndarray,
-    offsets: Any,
-    lanes: Any,
     onward: np.ndarray,
     backward: np.ndarray,
-    tags: np.ndarray,
-) -> None:
-    width, padded = len(onward) - 1, len(lanes) * LANES
-    starts = np.empty(_longest(bounds) + len(offsets), np.int64)
-    best = np.empty((len(starts), padded), np.float32)
+    shortcuts: Any,
+) -> tuple[np.ndarray, np.ndarray]:
+    padded = len(runs_hint) * LANES or onward.shape[1]
+    scores = np.empty((bounds[-1] - bounds[0], padded), np.float32)
+    tags = np.empty(len(scores), np.int32)
+    starts = np.empty(longest(bounds) + table.shape[1] // width, np.int64)
+    best = np.empty(LANES + len(starts) * padded, np.float32)  # after a run for steps to read into
+    store(best, 0, splat(0))
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
-        _sum_window(table, edge, rows, first, length, offsets, lanes, starts, best, 0)
+        at = first - bounds[0]
+        _sum_window(table, rows, width, window_hint, runs_hint, first, length, starts, scores, at)
         for lane in range(0, padded, LANES):
-            store(best, lane, load(best, lane) + load(onward, width * padded + lane))
+            opening = load(onward, width * padded + lane)
+            store(best, LANES + lane, load(scores, at * padded + lane) + opening)
         for token in range(1, length):
-            before = np.uintp(token - 1)
+            row, own = LANES + token * padded, (at + token) * padded
             # The next sentence's rows arrive from memory while this one's paths are worked out.
-            ahead = rows[0, np.uintp(min(first + length + token, len(tags) - 1))] * table.shape[1]
-            for line in range(0, len(offsets) * padded, CACHE_LINE):
-                prefetch(table, ahead + line)
+            ahead = rows[0, np.uintp(min(first + length + token, rows.shape[1] - 1))]
+            for line in range(0, table.shape[1], CACHE_LINE):
+                prefetch(table, ahead * table.shape[1] + line)
+            if shortcuts is not None:
+                best_step(best, row, onward, shortcuts)
             for lane in range(0, padded, LANES):
-                arriving = splat(IMPOSSIBLE)
-                for tag in range(width):
-                    path = splat(best[before, tag]) + load(onward, tag * padded + lane)
-                    arriving = maximum(arriving, path)
-                position = token * padded + lane
-                store(best, position, arriving + load(best, position))
-        # Finding each step again on the way back is cheaper than storing pointers for all tags.
-        following = width
-        for token in range(length - 1, -1, -1):
-            paths = splat(-np.inf)
-            for lane in range(0, padded, LANES):
-                path = load(best, token * padded + lane) + load(backward, following * padded + lane)
-                paths = maximum(paths, path)
-            top, chosen = largest(paths), 0
-            while (
-                chosen < width - 1
-                and best[np.uintp(token), chosen] + backward[np.uintp(following), chosen] < top
-            ):
-                chosen += 1
-            tags[np.uintp(first + token)] = following = chosen
+                if shortcuts is None:
+                    arriving = splat(IMPOSSIBLE)
+                    for tag in range(width):
+                        before = splat(best[np.uintp(row - padded + tag)])
+                        arriving = maximum(arriving, before + load(onward, tag * padded + lane))
+                else:
+                    arriving = load(best, row + lane)
+                store(best, row + lane, arriving + load(scores, own + lane))
+        _trace_back(best, backward, runs_hint, tags, at, length)
+    return scores, tags
+
+
+@plain_kernel
+def _trace_back(
+    best: np.ndarray, backward: np.ndarray, runs_hint: Any, tags: np.ndarray, at: int, length: int
+) -> None:
+    """Finding each step again on the way back is cheaper than storing pointers for all tags."""
+    width, padded = len(backward) - 1, len(runs_hint) * LANES or backward.shape[1]
+    following = width
+    for token in range(length - 1, -1, -1):
+        row, paths = LANES + token * padded, splat(-np.inf)
+        for lane in range(0, padded, LANES):
+            path = load(best, row + lane) + load(backward, following * padded + lane)
+            paths = maximum(paths, path)
+        top, chosen = largest(paths), 0
+        while (
+            chosen < width - 1
+            and best[np.uintp(row + chosen)] + backward[np.uintp(following), chosen] < top
+        ):
+            chosen += 1
+        tags[np.uintp(at + token)] = following = chosen

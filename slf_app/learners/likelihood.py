@@ -15,10 +15,10 @@ from slf_app.compute.sums import Groups
 from slf_app.compute.threads import parallel_map
 from slf_app.features.channels import distinct_keys, stacked_rows
 from slf_app.learners import lbfgs
+from slf_app.learners.chain import IMPOSSIBLE, Chain
 from slf_app.learners.examples import Examples
-from slf_app.learners.lattice import IMPOSSIBLE, Lattice, edge_row, empty_table
+from slf_app.learners.lattice import Lattice, edge_row, empty_table
 from slf_app.learners.linear import FeatureRows, Weights, feature_rows
-from slf_app.learners.posterior import Chain
 from slf_app.learners.targets import Misfit, targets_of
 
 _PIECE_ROWS = 4096
@@ -102,6 +102,7 @@ class Likelihood:
         return part.dense[rows].T @ self.table_gradient[part.table_rows][rows]
 
     def _add_feature_gradients(self, gradient: Weights) -> None:
+        parallel_map(self._gather, self.occurrences.pieces(_PIECE_MEMBERS))
         source, middle = self.table_gradient, self.reach * self.width
         add_centre = partial(self.centre_rows.add, length=self.width, source_at=middle)
         results = _run_all(
@@ -121,22 +122,31 @@ class Likelihood:
             gradient.dense[part.dense_rows] += result
         gradient.edge[:] += source[edge_row(source)]
 
-    def __call__(self, vector: np.ndarray, gradient: np.ndarray) -> float:
+    def add_gradient(self, vector: np.ndarray, gradient: np.ndarray) -> float:
+        """Without the penalty. Returns the loss."""
         (weights, transitions), table = self.unpack(vector), self.lattice.table
         _run_all([partial(part.compile, weights, table, rows) for part, rows in self.row_pieces])
         table[edge_row(table)] = weights.edge
         chain = Chain(np.where(self.examples.tag_set.allowed, transitions, IMPOSSIBLE))
-        results = parallel_map(partial(self._sentences, chain), self.lattice.pieces())
-        parallel_map(self._gather, self.occurrences.pieces(_PIECE_MEMBERS))
+        misfits = parallel_map(partial(self._sentences, chain), self.lattice.pieces())
 
-        np.multiply(vector, np.float32(2 * self.l2), out=gradient)
         weight_gradient, transition_gradient = self.unpack(gradient)
         self._add_feature_gradients(weight_gradient)
-        transition_gradient += sum(expected for _, expected in results) - self.targets.transitions
-        loss = sum(loss for loss, _ in results) - (self.targets.transitions * transitions).sum(
-            dtype=float
-        )
-        return loss + self.l2 * lbfgs.dot(vector, vector)
+        pairs = self.targets.pairs
+        wanted = self.targets.transitions[pairs]
+        transition_gradient[pairs] += sum(each.transitions for each in misfits) - wanted
+        return sum(each.loss for each in misfits) - (wanted * transitions[pairs]).sum(dtype=float)
+
+    def __call__(self, vector: np.ndarray, gradient: np.ndarray) -> float:
+        np.multiply(vector, np.float32(2 * self.l2), out=gradient)
+        return self.add_gradient(vector, gradient) + self.l2 * lbfgs.dot(vector, vector)
+
+    def tag_counts(self) -> np.ndarray:
+        """For each weight of a feature, how often the feature occurs with the weight's tag."""
+        self.targets.write_tags()
+        vector = np.zeros(self.size, np.float32)
+        self._add_feature_gradients(self.unpack(vector)[0])
+        return vector
 
     def curvature(self) -> np.ndarray:
         """A guess at the Hessian's diagonal, from how often each feature occurs."""

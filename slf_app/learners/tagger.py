@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -10,8 +9,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from slf_app.features.features import Features
-from slf_app.learners.lattice import IMPOSSIBLE, Lattice
-from slf_app.learners.posterior import Chain, Posterior
+from slf_app.learners.chain import IMPOSSIBLE, Chain
+from slf_app.learners.confidence import span_probabilities
+from slf_app.learners.lattice import Lattice
+from slf_app.learners.posterior import Posterior
 from slf_app.stored import Matrix, Stored, require
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
@@ -68,27 +69,21 @@ class SequenceTagger(Tagger):
         scores[:, 0] += self.caution
         return scores
 
-    def _posteriors(self, lattice: Lattice) -> Iterator[tuple[slice, Posterior]]:
-        chain = Chain(self.path_scores)
-        for bounds in lattice.pieces():
-            yield slice(bounds[0], bounds[-1]), Posterior.of(lattice.scores(bounds), bounds, chain)
+    @cached_property
+    def chain(self) -> Chain:
+        return Chain(self.path_scores)
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
         lattice = self.lattice(batch)
-        tags = lattice.best_tags(self.path_scores)
-        spans = self.tag_set.decode(tags, batch.bounds)
+        return _joined([self._spans(lattice, bounds, confidence) for bounds in lattice.pieces()])
+
+    def _spans(self, lattice: Lattice, bounds: np.ndarray, confidence: bool) -> Spans:
+        scores, tags = lattice.scores_and_tags(bounds, self.chain)
+        spans = self.tag_set.decode(tags, bounds)
         if not confidence:
             return spans
-        confidences = np.empty(len(spans))
-        for tokens, posterior in self._posteriors(lattice):
-            some = slice(*np.searchsorted(spans.starts, [tokens.start, tokens.stop]))
-            local = Spans(
-                spans.starts[some] - tokens.start, spans.ends[some] - tokens.start, spans.labels
-            )
-            confidences[some] = posterior.span_probabilities(
-                tags[tokens], local, self.tag_set.continuing
-            )
-        return replace(spans, confidences=np.nan_to_num(confidences))
+        confidences = span_probabilities(scores, tags, bounds, spans, self.chain, self.tag_set)
+        return Spans(spans.starts, spans.ends, spans.labels, confidences)
 
     def find_at_each(
         self, batch: Batch, cautions: Sequence[float]
@@ -101,8 +96,16 @@ class SequenceTagger(Tagger):
 
     def marginals(self, batch: Batch) -> np.ndarray:
         """The probability of each tag at each token."""
-        parts = [posterior.marginals() for _, posterior in self._posteriors(self.lattice(batch))]
-        return np.concatenate(parts)
+        lattice = self.lattice(batch)
+        parts = (Posterior.of(lattice.scores(each), each, self.chain) for each in lattice.pieces())
+        return np.concatenate([posterior.marginals() for posterior in parts])
+
+
+def _joined(parts: list[Spans]) -> Spans:
+    if len(parts) == 1:
+        return parts[0]
+    columns = zip(*((p.starts, p.ends, p.labels, p.confidences) for p in parts), strict=True)
+    return Spans(*(np.concatenate(column) for column in columns if column[0] is not None))
 
 
 class FeatureTagger(SequenceTagger):

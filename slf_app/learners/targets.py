@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.compute.kernel import kernel
+from slf_app.learners.chain import IMPOSSIBLE, MANY_TAGS, Chain
 from slf_app.learners.examples import Examples, count_transitions
-from slf_app.learners.lattice import IMPOSSIBLE
-from slf_app.learners.posterior import Chain, Posterior
+from slf_app.learners.posterior import Posterior
 from slf_app.tokens.tag_set import TagSet
 
+RARE = 0.05
+"""A soft count below this is as good as never."""
 _TINY = np.float32(1e-12)
 
 
 class Misfit(NamedTuple):
-    """The loss of some sentences and its gradient by the transitions, both without the part that
+    """The loss of some sentences and its gradient by `Targets.pairs`, both without the part that
     is linear in `Targets.transitions`."""
 
     loss: float
@@ -29,6 +31,17 @@ class Targets:
         self.examples, self.places, self.residuals = examples, places, residuals
         self.weights = examples.token_weights()
         self.transitions = self._count_transitions()
+        self.pairs = np.nonzero(self._learned_transitions())
+
+    def _learned_transitions(self) -> np.ndarray:
+        """With many tags, two labels that never meet keep a score of 0, which costs no time."""
+        given, tag_set = self.examples, self.examples.tag_set
+        if len(tag_set) <= MANY_TAGS:
+            return tag_set.allowed
+        labels = np.append(tag_set.label_numbers, -1)
+        related = (labels[:, None] == labels) | (labels[:, None] < 0) | (labels < 0)
+        seen = self.transitions + count_transitions(given.tags, given.bounds, len(tag_set)) > RARE
+        return tag_set.allowed & (related | seen)
 
     def _count_transitions(self) -> np.ndarray:
         given = self.examples
@@ -47,7 +60,12 @@ class Targets:
             self.residuals,
         )
         loss = -(weights * posterior.log_potentials(tags)).sum(dtype=float)
-        return Misfit(loss, posterior.expected_transitions())
+        return Misfit(loss, posterior.expected_pairs(*self.pairs))
+
+    def write_tags(self) -> None:
+        """Put the right tags in the residuals' place."""
+        self.residuals[:] = 0
+        self.residuals[self.places, self.examples.tags] = 1
 
     def _weighted(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Posterior:
         """A posterior whose marginals and transitions count as much as their sentences."""
@@ -77,7 +95,7 @@ class SoftTargets(Targets):
         posterior = self._weighted(scores, bounds, chain)
         self.residuals[self.places[tokens]] = posterior.marginals() - wanted
         loss = -(wanted * np.log(posterior.potentials[:, : chain.width])).sum(dtype=float)
-        return Misfit(loss, posterior.expected_transitions())
+        return Misfit(loss, posterior.expected_pairs(*self.pairs))
 
 
 class PartialTargets(Targets):
@@ -97,7 +115,7 @@ class PartialTargets(Targets):
         # Any right path's two probabilities are in the ratio of the two sums over paths.
         ratios = right.log_potentials(tags) - free.log_potentials(tags)
         loss = (self.weights[tokens] * ratios).sum(dtype=float)
-        return Misfit(loss, free.expected_transitions() - right.expected_transitions())
+        return Misfit(loss, free.expected_pairs(*self.pairs) - right.expected_pairs(*self.pairs))
 
 
 def targets_of(examples: Examples, places: np.ndarray, residuals: np.ndarray) -> Targets:

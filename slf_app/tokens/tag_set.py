@@ -12,7 +12,7 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Task
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Spans
-from slf_app.tokens.schemes import OUTSIDE, SCHEMES, Tag, continues
+from slf_app.tokens.schemes import OUTSIDE, SCHEMES, Tag
 
 
 class TagSet(Stored):
@@ -57,13 +57,12 @@ class TagSet(Stored):
     @cached_property
     def allowed(self) -> np.ndarray:
         """Which tag (column) may follow which (row). The last of each is the sentence's edge."""
-        tags = [*self.tags, Tag(OUTSIDE, "")]
-        unfinished = "BI" if self.scheme == "iobes" else ""
-
-        def may_follow(before: Tag, tag: Tag) -> bool:
-            return continues(before, tag) if tag.role in "IE" else before.role not in unfinished
-
-        return np.array([[may_follow(before, tag) for tag in tags] for before in tags])
+        roles = np.array([*(tag.role for tag in self.tags), OUTSIDE])
+        labels = np.append(self.label_numbers, -1)
+        is_open = np.isin(roles, ["B", "I"])[:, None]
+        may_close = ~is_open | (self.scheme != "iobes")
+        goes_on = is_open & (labels[:, None] == labels)
+        return np.where(np.append(self.continuing, False), goes_on, may_close)
 
     def encode(self, spans: Spans, token_count: int) -> np.ndarray:
         tags = np.zeros(token_count, np.int32)
@@ -80,7 +79,8 @@ class TagSet(Stored):
         return tags
 
     def decode(self, tags: np.ndarray, bounds: np.ndarray) -> Spans:
-        """A tag that cannot continue the span before it starts a new one."""
+        """A tag that cannot continue the span before it starts a new one. `tags` begins at the
+        token `bounds[0]`."""
         return Spans(*_decode(tags, bounds, self.label_numbers, self.continuing, self.allowed))
 
 
@@ -92,16 +92,16 @@ def _decode(
     continuing: np.ndarray,
     allowed: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    spans = np.empty((len(tags), 3), np.int64)
-    found = 0
+    spans = np.empty((3, len(tags)), np.int64)
+    found, shift = 0, bounds[0]
     for sentence in range(len(bounds) - 1):
-        first = bounds[sentence]
-        for token in range(first, bounds[sentence + 1]):
+        first = bounds[sentence] - shift
+        for token in range(first, bounds[sentence + 1] - shift):
             tag = tags[token]
             if labels[tag] < 0:
                 continue
             if not (token > first and continuing[tag] and allowed[tags[token - 1], tag]):
-                spans[found, 0], spans[found, 2] = token, labels[tag]
+                spans[0, found], spans[2, found] = shift + token, labels[tag]
                 found += 1
-            spans[found - 1, 1] = token + 1
-    return spans[:found, 0].copy(), spans[:found, 1].copy(), spans[:found, 2].copy()
+            spans[1, found - 1] = shift + token + 1
+    return spans[0, :found].copy(), spans[1, :found].copy(), spans[2, :found].copy()
