@@ -16,7 +16,7 @@ from slf_app.learners.examples import Examples
 from slf_app.learners.explanation import explain
 from slf_app.learners.likelihood import Likelihood
 from slf_app.learners.linear import LinearTagger
-from slf_app.options.training import TrainOptions
+from slf_app.options.tagger import CrfsuiteOptions
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.schemes import parse_tag, spans_to_tags, tags_to_spans
 from slf_app.tokens.tag_set import TagSet
@@ -229,7 +229,7 @@ def test_crfsuites_decoder_and_ours_give_the_same_tags(example, l1):
         Labelled.of(example.train, labels), features, TagSet(labels=labels, scheme="iob2")
     )
     naming, batch = crfsuite.Naming(examples.channels, 5), Batch.of(example.test.sentences)
-    peer = crfsuite.train(examples, naming, TrainOptions(l1=l1, l2=0.1))
+    peer = crfsuite.train(examples, naming, CrfsuiteOptions(l1=l1, l2=0.1))
     tagger = crfsuite.compiled(peer, naming, examples, features)
     theirs = [
         int(tag)
