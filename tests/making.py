@@ -57,3 +57,14 @@ def slf(*arguments, fails=False):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert bool(result.exit_code) == fails, result.output
     return result
+
+
+def save(path, content):
+    """Text or bytes as a file, or a dict of them by name as a folder."""
+    if isinstance(content, dict):
+        for name, each in content.items():
+            save(path / name, each)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from making import corpus_of, phrases
+from making import corpus_of, phrases, save, slf
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan, spaced_sentence
@@ -71,8 +71,7 @@ EXPORTS = {
 
 
 def read(folder, name, content, **options):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_corpus(folder / name, ReadOptions(**options))
+    return read_corpus(save(folder / name, content), ReadOptions(**options))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
@@ -80,6 +79,12 @@ def test_hard_cases(tmp_path, case):
     if cause := case.get("refusal names"):
         with pytest.raises(InputError, match=REFUSALS.get(cause, cause)):
             read(tmp_path, case["file"], case["content"])
+        return
+    if words := case.get("raw words"):
+        written = slf(
+            "convert", save(tmp_path / case["file"], case["content"]), "-", "--raw"
+        ).stdout
+        assert [line.split("\t")[0] for line in written.splitlines() if line] == words
         return
     corpus = read(tmp_path, case["file"], case["content"]).corpus
     assert phrases(corpus) == list(map(tuple, case["spans"]))
@@ -155,7 +160,7 @@ def test_twin_labels_are_pointed_out_and_can_be_merged(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.tsv", "#FORMAT=WebAnno TSV 3.3\n", "WebAnno"),
+        ("a.tsv", "# webanno.custom.Name | value\n", "WebAnno TSV before version 3"),
         ("a.jsonl", "[" * 100_000, "deep"),
         ("a.conll", "".join(f"w B-{n}\n" for n in range(limits.LABELS + 1)), "limit"),
         ("a.conll", "a O\n" + "x" * 30_000 + " B-X\n", "line 2"),

@@ -1,7 +1,6 @@
 """`slf convert`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,30 +15,35 @@ if TYPE_CHECKING:
 
 
 def _unlabelled(source: Path, options: "ReadOptions") -> Iterator["Document"]:
-    from slf_app.formats.reader import read_blocks
+    from slf_app.formats.reader import blocks_to_tag
     from slf_app.tokens.style import lines_end_sentences
     from slf_app.tokens.tokeniser import Tokeniser
 
-    for block in read_blocks(source, options):
+    for block in blocks_to_tag(source, options):
         if block.tokenised:
             yield from block.tokenised.documents
         else:
             tokeniser = Tokeniser(lines_end_sentences=lines_end_sentences(block.texts[:200]))
-            yield from tokeniser.cut(block.texts).documents(block.ids, block.texts)
+            documents = tokeniser.cut(block.texts).documents(block.ids, block.texts)
+            yield from block.with_fields(documents)
 
 
 @click.command()
-@click.argument("source", metavar="IN", type=flags.PATH)
-@click.argument("target", metavar="OUT", type=flags.PATH)
+@click.argument("source", metavar="IN", type=flags.INPUT)
+@click.argument("target", metavar="OUT", type=flags.TARGET)
 @flags.writing_flags
 @click.option("--raw", is_flag=True, help="IN has no labels: write its tokens and sentences only.")
 @flags.reading_flags
-def convert(source: Path, target: Path, raw: bool, **values: Any) -> None:
-    """Write a corpus in another format. Whatever had to change is listed."""
+def convert(source: Path, target: Path | None, raw: bool, **values: Any) -> None:
+    """Write a corpus in another format. Whatever had to change is listed.
+
+    IN may be - for standard input, and OUT for standard output.
+    """
     from slf_app.formats.reader import NoLabelsError
+    from slf_app.formats.writer import output_for
 
     flags.check_target(target, source)
-    output = flags.output_of(target, values, tokenised=False)
+    output = flags.styled(output_for(target, values["to"], tokenised=False), values)
     try:
         corpus = None if raw else flags.read_labelled(source, values)
     except NoLabelsError as error:
@@ -47,9 +51,9 @@ def convert(source: Path, target: Path, raw: bool, **values: Any) -> None:
     if corpus is None:
         flags.write(target, _unlabelled(source, flags.read_options(values)), "spans", output)
         return
-    output = replace(output, format=flags.output_of(target, values, corpus.tokenised).format)
+    output = flags.styled(output_for(target, values["to"], corpus.tokenised), values)
     flags.write(target, corpus.documents, corpus.task, output)
-    spans = corpus.label_counts.total()
-    say(f"Wrote {len(corpus.sentences):,} sentences and {spans:,} spans to {target}.")
+    spans, place = corpus.label_counts.total(), target or "standard output"
+    say(f"Wrote {len(corpus.sentences):,} sentences and {spans:,} spans to {place}.")
     if output.format == "conll" and corpus.has_documents and not output.mark_documents:
         say(f"To keep the bounds of its {len(corpus.documents):,} documents, add --mark-documents.")

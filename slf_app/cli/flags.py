@@ -1,13 +1,17 @@
 """Flags made from the declared options, and the reading and writing that commands share."""
 
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from slf_app.errors import InputError
+from slf_app.errors import quote
+from slf_app.formats.targets import check_target as check_target
 from slf_app.options.base import OptionSet, Spec
 from slf_app.options.reading import ReadOptions
 from slf_app.terminal import say
@@ -17,7 +21,31 @@ if TYPE_CHECKING:
     from slf_app.formats.writer import Output
 
 F = TypeVar("F", bound=Callable[..., Any])
+STANDARD_INPUT = "standard input"
+
+
+class _Input(click.Path):
+    """For `-`, a copy of standard input: a format is recognised before the file is read."""
+
+    def convert(self, value: Any, parameter: Any, context: Any) -> Any:
+        if value != "-":
+            return super().convert(value, parameter, context)
+        path = Path(context.with_resource(tempfile.TemporaryDirectory())) / STANDARD_INPUT
+        with path.open("wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        return path
+
+
+class _Target(click.Path):
+    """None for `-`, which is standard output."""
+
+    def convert(self, value: Any, parameter: Any, context: Any) -> Any:
+        return None if value == "-" else super().convert(value, parameter, context)
+
+
 PATH = click.Path(path_type=Path, readable=False)
+INPUT = _Input(path_type=Path, readable=False, allow_dash=True)
+TARGET = _Target(path_type=Path, readable=False, allow_dash=True)
 
 
 def _flag(spec: Spec) -> Callable[[F], F]:
@@ -89,29 +117,28 @@ def writing_flags(command: F) -> F:
         ),
         click.option(
             "--to",
-            metavar="[conll|huggingface|spans|label-studio|brat|csv|report]",
-            help="The format to write. By default it follows the file's extension.",
+            metavar="FORMAT",
+            help="conll, huggingface, spans, label-studio, gliner, parquet, docbin, brat, csv, "
+            "table or report. By default it follows the file's extension.",
         ),
     ):
         command = flag(command)
     return command
 
 
-def output_of(path: Path | None, values: dict[str, Any], tokenised: bool) -> "Output":
-    from slf_app.formats.writer import Output, writer_name
-
-    name = writer_name(path, values["to"], tokenised)
-    return Output(name, values["scheme"], values["mark_documents"])
+def styled(output: "Output", values: dict[str, Any]) -> "Output":
+    return replace(output, scheme=values["scheme"], mark_documents=values["mark_documents"])
 
 
-def check_target(target: Path | None, *inputs: Path | None) -> None:
-    """Refuse before the work what would fail after it, or would overwrite an input."""
-    if target is None:
-        return
-    if not target.parent.is_dir():
-        raise InputError(f"{target.parent}: there is no such folder to write to. Make it first.")
-    if target.exists() and any(each and each.exists() and target.samefile(each) for each in inputs):
-        raise InputError(f"{target}: this is also an input, which would be lost. Write elsewhere.")
+def say_if_fields_are_lost(output: "Output", fields: Iterable[str]) -> None:
+    from slf_app.formats.writer import WRITERS
+
+    others = [name for name in fields if name.lower() not in ("id", "text")]
+    if others and not WRITERS[output.format].keeps_fields and output.format != "report":
+        say(
+            f"This format has no place for the records' other fields, such as {quote(others[0])}. "
+            "To keep them, write .jsonl or .parquet, or add --to table."
+        )
 
 
 def write(path: Path | None, documents: Iterable["Document"], task: "Task", to: "Output") -> None:

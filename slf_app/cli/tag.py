@@ -15,10 +15,10 @@ from slf_app.options.reading import ReadOptions
 
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=flags.PATH)
-@click.argument("source", metavar="INPUT", type=flags.PATH)
-@click.option("-o", "--output", "target", type=flags.PATH, help="[default: standard output]")
+@click.argument("source", metavar="INPUT", type=flags.INPUT)
+@click.option("-o", "--output", "target", type=flags.TARGET, help="[default: standard output]")
 @flags.writing_flags
-@flags.flags_of(ReadOptions, "tag_names", "task", "relabel")
+@flags.flags_of(ReadOptions, "tag_names", "task", "relabel", "layer", "annotator", "offsets")
 @click.option(
     "--line-breaks",
     type=click.Choice(["end", "wrap"]),
@@ -27,10 +27,11 @@ from slf_app.options.reading import ReadOptions
 def tag(
     model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
 ) -> None:
-    """Tag a file, folder or zip of any size. Tokenised input keeps its tokens and sentences."""
+    """Tag a file, folder or zip of any size. Tokenised input keeps its tokens and sentences, and
+    records keep their other fields. INPUT may be - for standard input."""
     from slf_app import stored
-    from slf_app.formats.reader import read_blocks
-    from slf_app.formats.writer import Output
+    from slf_app.formats.reader import blocks_to_tag
+    from slf_app.formats.writer import output_for_block, output_like
     from slf_app.model.pipeline import Pipeline
     from slf_app.model.tag_files import conll_bytes, tagged_documents
 
@@ -39,11 +40,17 @@ def tag(
     if line_breaks:
         tokeniser = model.tokeniser.but(lines_end_sentences=line_breaks == "end")
         model = model.with_tokeniser(tokeniser)
-    rest = read_blocks(source, flags.read_options(values))
+    rest = blocks_to_tag(source, flags.read_options(values))
     first = next(rest)
     blocks = chain([first], rest)
-    output = flags.output_of(target, values, tokenised=first.tokenised is not None)
-    if output != Output():
+    output = output_for_block(target, values["to"], first)
+    if source.name == flags.STANDARD_INPUT and not (
+        target or values["to"] or first.format == "text"
+    ):
+        output = output_like(first)
+    output = flags.styled(output, values)
+    flags.say_if_fields_are_lost(output, first.fields[0] if first.fields else ())
+    if (output.format, output.scheme, output.mark_documents) != ("conll", "iob2", False):
         flags.write(target, tagged_documents(model, blocks), model.task, output)
         return
     with replacing(target) if target else nullcontext(sys.stdout.buffer) as stream:

@@ -35,6 +35,8 @@ class Sentence:
     """Where each token starts in the document's text."""
     spans: tuple[TokenSpan, ...] = ()
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    fields: Mapping[str, Any] | None = field(default=None, kw_only=True, compare=False)
+    """The record that it came in, if that held its tokens."""
 
     @property
     def start(self) -> int:
@@ -54,6 +56,9 @@ class Sentence:
             )
             for span in self.spans
         ]
+
+    def with_spans(self, spans: Iterable[TokenSpan]) -> "Sentence":
+        return Sentence(self.tokens, self.starts, tuple(spans), self.columns, fields=self.fields)
 
     def gaps(self) -> list[bool]:
         """For each token, whether white space lies between it and the next."""
@@ -79,7 +84,7 @@ class Document:
     """The field that held the text. In `fields` it is None, and only keeps its place."""
 
     def record(self) -> dict[str, Any]:
-        """The fields with the text in its place, or an id and the text if there are none."""
+        """The fields with the text in its place. An id stands in for fields that it lacks."""
         return {**(self.fields or {"id": self.id}), self.text_field: self.text}
 
     def character_spans(self) -> list[CharacterSpan]:
@@ -159,10 +164,7 @@ class Corpus:
         documents = [
             replace(
                 document,
-                sentences=tuple(
-                    Sentence(each.tokens, each.starts, tuple(next(remaining)), each.columns)
-                    for each in document.sentences
-                ),
+                sentences=tuple(each.with_spans(next(remaining)) for each in document.sentences),
             )
             for document in self.documents
         ]

@@ -7,32 +7,44 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from typing import IO, Any
 
 from slf_app.documents import limits
+from slf_app.errors import InputError, quote
 from slf_app.formats.records import Reading
+from slf_app.formats.refusals import is_workbook
 from slf_app.formats.source import Source
 
 Line = tuple[int, list[str]]
+_WORKBOOK_CELL_CHARS = 32_767
 
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+\-]\d+([.,]\d+)?([eE][+\-]?\d+)?")
+_OWN_HEADER = re.compile(r".*([\t;,|])(?:slf_)?spans")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 csv.field_size_limit(limits.RECORD_CHARS)
 
 
 def defuse(cell: object) -> object:
     """A spreadsheet takes a cell that starts with an apostrophe for text, never for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def restore(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def spreadsheet_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+def spreadsheet_lines(
+    header: Sequence[str], rows: Iterable[Iterable[object]], separator: str = ","
+) -> Iterator[str]:
     """CSV as Excel opens it: the byte-order mark tells it that this is UTF-8."""
     buffer = io.StringIO()
-    writer = csv.writer(buffer)
+    writer = csv.writer(buffer, delimiter=separator)
     writer.writerow(map(defuse, header))
     yield "\ufeff" + buffer.getvalue()
     for row in rows:
@@ -46,11 +58,40 @@ def spreadsheet(header: Sequence[str], rows: Iterable[Iterable[object]]) -> byte
     return "".join(spreadsheet_lines(header, rows)).encode()
 
 
+def write_workbook(
+    stream: IO[bytes], header: Sequence[str], rows: Iterable[Iterable[object]]
+) -> None:
+    """Text is stored as text, so it needs no apostrophe."""
+    import openpyxl  # slow to import, and seldom needed
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell_of(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if len(value) > _WORKBOOK_CELL_CHARS or ILLEGAL_CHARACTERS_RE.search(value):
+            raise InputError(
+                f"{quote(value)} does not fit in a workbook's cell, which holds up to "
+                f"{_WORKBOOK_CELL_CHARS:,} characters and no control characters. Write CSV instead."
+            )
+        cell = WriteOnlyCell(sheet, value)
+        cell.data_type = "s"
+        return cell
+
+    for row in chain([header], rows):
+        sheet.append([cell_of(value) for value in row])
+    book.save(stream)
+
+
 def separator_of(lines: Sequence[str]) -> str | None:
     """The separator that gives most lines the same number of cells, if any gives more than one."""
     filled = [line for line in lines if line.strip()]
     if filled and re.fullmatch(r"sep=.", filled[0].strip('"')):
         return filled[0].strip('"')[-1]
+    if filled and (own := _OWN_HEADER.fullmatch(filled[0])):
+        return own[1]
     best, most = None, 0.5
     for separator in "\t;,|":
         quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
@@ -74,14 +115,22 @@ def _is_bare(cell: str) -> bool:
     return cell.startswith('"') and cell.count('"') % 2 == 0 and not _QUOTED.fullmatch(cell)
 
 
+def separator_in(source: Source) -> str:
+    return separator_of(source.head_lines) or ("\t" if source.suffix == ".tsv" else ",")
+
+
 def _delimited(source: Source) -> Iterator[Line]:
-    separator = separator_of(source.head_lines) or ("\t" if source.suffix == ".tsv" else ",")
-    bare = separator == "\t" and _quotes_are_tokens(source, separator)
+    separator = separator_in(source)
+    first = next((line for line in source.head_lines if separator in line), "")
+    is_foreign_tsv = separator == "\t" and not _OWN_HEADER.fullmatch(first)
+    bare = is_foreign_tsv and _quotes_are_tokens(source, separator)
+    # Otherwise a space after the separator is part of the text, and counts in its offsets.
+    is_padded = separator != "\t" and first.count(separator) == first.count(separator + " ")
     reader = csv.reader(
         (line for _, line in source.lines()),
         delimiter=separator,
         quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
-        skipinitialspace=separator != "\t",
+        skipinitialspace=is_padded,
         strict=True,
     )
     line = 1
@@ -106,32 +155,56 @@ def _cell_text(reading: Reading, line: int, value: object) -> str:
     return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
 
 
-def _workbook(reading: Reading) -> Iterator[Line]:
-    import openpyxl  # slow to import, and seldom needed
-
-    source = reading.source
-    data = io.BytesIO(source.read_bytes(limits.LABELLED_BYTES))
+@contextmanager
+def _opening_a_workbook(source: Source) -> Iterator[None]:
     try:
-        if sum(each.file_size for each in zipfile.ZipFile(data).infolist()) > limits.UPLOAD_BYTES:
-            source.limit = limits.UPLOAD_BYTES
-            raise OverflowError
-        # Not data_only: a token such as =A1 is wanted as it was typed.
-        sheets = {
-            sheet.title: sheet.reset_dimensions() or list(sheet.iter_rows(values_only=True))
-            for sheet in openpyxl.load_workbook(data, read_only=True).worksheets
-        }
-    except OverflowError:
-        raise source.too_large() from None
+        yield
+    except InputError:
+        raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
         raise source.error(None, "this workbook is damaged. Save it again as xlsx.") from error
-    largest = max(sheets, key=lambda title: len(sheets[title]), default="")
-    for title, rows in sheets.items():
-        if title != largest and any(map(any, rows)):
-            reading.note("Only the longest sheet was read; this one was not", f"sheet {title}")
-    for line, values in enumerate(sheets.get(largest, []), 1):
-        yield line, [_cell_text(reading, line, value) for value in values]
+
+
+def _sheet_lines(reading: Reading, sheet: Any) -> Iterator[Line]:
+    with _opening_a_workbook(reading.source):
+        sheet.reset_dimensions()
+        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield line, [_cell_text(reading, line, value) for value in values]
+
+
+def _sheets(source: Source) -> list[Any]:
+    import openpyxl
+
+    data = io.BytesIO(source.all_bytes())
+    with _opening_a_workbook(source):
+        if sum(each.file_size for each in zipfile.ZipFile(data).infolist()) > limits.UPLOAD_BYTES:
+            source.limit = limits.UPLOAD_BYTES
+            raise source.too_large()
+        # Not data_only: a token such as =A1 is wanted as it was typed.
+        return openpyxl.load_workbook(data, read_only=True).worksheets
+
+
+def read_tables(
+    reading: Reading, is_also_wanted: Callable[[list[str]], bool] = lambda header: False
+) -> list[Iterator[Line]]:
+    """A file's one table. Of a workbook, its longest sheet and those wanted for their header."""
+    if not is_workbook(reading.source):
+        return [_delimited(reading.source)]
+    sheets = _sheets(reading.source)
+    if len(sheets) > 1:
+        quiet, wanted, lengths = replace(reading, changes=[]), [], {}
+        for sheet in sheets:
+            filled = (cells for _, cells in _sheet_lines(quiet, sheet) if any(cells))
+            if (header := next(filled, [])) and is_also_wanted(header):
+                wanted.append(sheet)
+            elif header:
+                lengths[sheet] = sum(1 for _ in filled)
+        longest, *others = sorted(lengths, key=lambda each: -lengths[each]) or [None]
+        for each in others:
+            reading.note("Only the longest sheet was read; this one was not", f"sheet {each.title}")
+        sheets = [*filter(None, [longest]), *wanted]
+    return [_sheet_lines(reading, sheet) for sheet in sheets]
 
 
 def read_cells(reading: Reading) -> Iterator[Line]:
-    is_workbook = reading.source.suffix in (".xlsx", ".xlsm")
-    return _workbook(reading) if is_workbook else _delimited(reading.source)
+    return chain.from_iterable(read_tables(reading))

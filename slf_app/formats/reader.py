@@ -1,62 +1,36 @@
 """Reading any supported file, folder or zip: as a labelled corpus, or as text alone."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
 from slf_app.formats import text
+from slf_app.formats.blocks import Block, blocks_of
+from slf_app.formats.building import annotators
+from slf_app.formats.building.joining import join_spans
+from slf_app.formats.building.layers import keep_one_layer
 from slf_app.formats.building.marked import marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
-from slf_app.formats.columns import conll, conllu, table
 from slf_app.formats.labels import near_twins, parse_renames, relabel
-from slf_app.formats.objects import label_studio, span_json, token_json
-from slf_app.formats.records import Change, Format, Marked, Reading, Tagged, count_changes
-from slf_app.formats.refusals import is_workbook, refuse_foreign
+from slf_app.formats.records import Change, Marked, Reading, SpanRow, Tagged, count_changes
+from slf_app.formats.registry import FORMATS, format_name
 from slf_app.formats.source import Source, sources_of
-from slf_app.formats.standoff import brat, pubtator
+from slf_app.formats.standoff.brat import has_spans
+from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import ReadOptions
 
-# The first that recognises a file reads it.
-FORMATS: dict[str, Format] = {
-    "brat": brat.FORMAT,
-    "label-studio": label_studio.FORMAT,
-    "huggingface": token_json.FORMAT,
-    "spans": span_json.FORMAT,
-    "pubtator": pubtator.FORMAT,
-    "conllu": conllu.FORMAT,
-    "table": table.FORMAT,
-    "conll": conll.FORMAT,
-    "text": text.FORMAT,
-}
-_ALIASES = {"doccano": "spans", "prodigy": "spans", "spacy": "spans", "csv": "table"}
 AS_FOUND = ReadOptions()
+TAGGED_CHARS = 300_000  # a block that is tagged becomes an object for each token
 
 
 class NoLabelsError(InputError):
     """The file can be read, but only as raw text."""
-
-
-def format_of(source: Source, options: ReadOptions) -> Format:
-    if options.format:
-        name = _ALIASES.get(options.format.lower(), options.format.lower())
-        if name not in FORMATS:
-            valid = ", ".join([*FORMATS, *_ALIASES])
-            raise InputError(f"{quote(options.format)} is not a format. Choose from {valid}.")
-        return FORMATS[name]
-    refuse_foreign(source)
-    if is_workbook(source):
-        return table.FORMAT
-    return next(each for each in FORMATS.values() if each.recognises(source, options))
-
-
-def _is_blank(source: Source) -> bool:
-    short = source.size < 1000 and not is_workbook(source) and source.suffix != ".ann"
-    return short and not source.read_bytes(1000).strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
 
 
 def _empty(path: Path) -> InputError:
@@ -69,6 +43,12 @@ class Import:
     corpus: Corpus
     format: str
     changes: list[Change]
+    annotators: dict[str, Callable[[], Corpus]] = field(default_factory=dict)
+    """The people whom the export names, each with what builds their own corpus."""
+
+    def by_annotator(self) -> dict[str, Corpus]:
+        """The texts that each of them labelled. A text has the same id for all."""
+        return {name: build() for name, build in self.annotators.items()}
 
     @property
     def lost(self) -> int:
@@ -84,6 +64,9 @@ class Import:
             yield from (f"  {each.place}: {each.detail}".rstrip(": ") for each in listed)
             if count > len(listed):
                 yield f"  and {count - len(listed):,} more; --all-changes lists them"
+        if len(self.annotators) > 1:
+            names = ", ".join(map(quote, self.annotators))
+            yield f"The export has the work of {names}. --annotator NAME reads one person's."
         for twins in near_twins(self.corpus.labels):
             names = " and ".join(map(quote, twins))
             yield f"The labels {names} look like one. Merge them with --relabel OLD=NEW."
@@ -99,7 +82,7 @@ def _annotated(documents: list[Tagged | Marked], changes: list[Change]) -> list[
             if tagged := [row for row in each.sentences if row.tags is not None]:
                 kept.append(replace(each, sentences=tagged))
         elif each.marks is None:
-            changes.append(Change(kind, each.source.place(each.where), quote(each.text), 0))
+            changes.append(Change(kind, each.place, quote(each.text), 0))
         else:
             kept.append(each)
     return kept
@@ -131,35 +114,60 @@ def collection_paused() -> Iterator[None]:
             gc.enable()
 
 
-@collection_paused()
-def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
-    changes: list[Change] = []
-    documents: list[Tagged | Marked] = []
-    titles, size = dict[str, None](), 0
-    sources = [source for source in sources_of(path, options.encoding) if not _is_blank(source)]
-    for source in sources:
+def _sources(path: Path, options: ReadOptions) -> list[Source]:
+    return project_files(sources_of(path, options.encoding))
+
+
+def _read_files(
+    path: Path, options: ReadOptions, changes: list[Change]
+) -> tuple[list[Tagged | Marked], str]:
+    """What every file holds, and the titles of their formats."""
+    documents, rows = list[Tagged | Marked](), list[SpanRow]()
+    titles, size, plain = dict[str, None](), 0, list[Marked]()
+    for source in (each for each in _sources(path, options) if not each.is_blank):
         source.limit = limits.LABELLED_BYTES
-        chosen = format_of(source, options)
+        reading = Reading(source, options, changes, span_rows=rows)
+        chosen = FORMATS[format_name(reading)]
         size += 0 if chosen is text.FORMAT else source.size
         if size > source.limit:
             raise source.too_large()
         if chosen is text.FORMAT:  # there is nothing more to learn from reading it
-            documents.append(Marked(source, source.name, source.head, None))
+            plain.append(Marked(source, source.name, source.head, None))
+            documents.append(plain[-1])
         else:
             titles[chosen.title] = None
-            documents += chosen.read(Reading(source, options, changes))
-    if not any(each.sentences if isinstance(each, Tagged) else each.text for each in documents):
-        if changes:
-            raise InputError(f"{changes[0].place}: nothing is left. {changes[0].kind}.")
-        raise _empty(path)
-    documents = _annotated(documents, changes)
+            documents += _as_one(source, list(chosen.read(reading)))
+        source.forget()
+    if rows:
+        for each in plain:
+            each.text, each.lost_bom = each.source.text(), each.source.has_bom
+        join_spans([each for each in documents if isinstance(each, Marked)], rows)
+    return documents, ", ".join(titles)
+
+
+def _as_one(source: Source, documents: list[Tagged | Marked]) -> list[Tagged | Marked]:
+    """In a project's export a file is one document, whatever its format says."""
+    sentences = [row for each in documents if isinstance(each, Tagged) for row in each.sentences]
+    if source.document and sentences:
+        return [Tagged(source, source.document, sentences)]
+    return documents
+
+
+def _relabelled(path: Path, corpus: Corpus, options: ReadOptions, changes: list[Change]) -> Corpus:
+    renames = parse_renames(options.relabel)
+    for old, new in renames.items():
+        count = corpus.label_counts[old]
+        kind = "Label renamed" if new else "Label dropped"
+        kind = kind if count else "Label to rename or drop that does not occur"
+        changes.append(Change(kind, path.name, quote(old), 0 if new else count))
+    return relabel(corpus, renames) if renames else corpus
+
+
+def _corpus(
+    path: Path, documents: list[Tagged | Marked], options: ReadOptions, changes: list[Change]
+) -> Corpus:
     tagged = [each for each in documents if isinstance(each, Tagged)]
     marked = [each for each in documents if isinstance(each, Marked)]
-    if not documents:
-        raise NoLabelsError(
-            f"{path.name}, line 1: no labels were found, only text. Use it as raw text; or, if it "
-            "has labels, name its format with --format or its column with --tag-column."
-        )
     if tagged and marked:
         raise InputError(
             f"{path.name}: {tagged[0].source.name} has tokens and tags, but "
@@ -169,60 +177,65 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
         corpus = tagged_to_corpus(tagged, options, changes)
     else:
         corpus = marked_to_corpus(marked, options, changes)
+    corpus = _relabelled(path, corpus, options, changes)
+    check_labels(path, corpus)
+    return corpus
+
+
+@collection_paused()
+def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
+    changes: list[Change] = []
+    documents, titles = _read_files(path, options, changes)
+    if not any(each.sentences if isinstance(each, Tagged) else each.text for each in documents):
+        if changes:
+            raise InputError(f"{changes[0].place}: nothing is left. {changes[0].kind}.")
+        raise _empty(path)
+    if not (documents := _annotated(documents, changes)):
+        raise NoLabelsError(
+            f"{path.name}, line 1: no labels were found, only text. Use it as raw text; or, if it "
+            "has labels, name its format with --format or its column with --tag-column."
+        )
+    keep_one_layer([each for each in documents if isinstance(each, Marked)], options.layer, changes)
+    texts = annotators.gathered(documents, changes)
+    works = annotators.work_by_annotator(texts)
+    if options.annotator:
+        chosen, works = annotators.work_of(options.annotator, works, path.name), {}
+    else:
+        chosen = annotators.one_of_each(texts, changes)
+    corpus = _corpus(path, chosen, options, changes)
     if not corpus.documents:
         raise _empty(path)
-    if renames := parse_renames(options.relabel):
-        for old, new in renames.items():
-            count = corpus.label_counts[old]
-            kind = "Label renamed" if new else "Label dropped"
-            kind = kind if count else "Label to rename or drop that does not occur"
-            changes.append(Change(kind, path.name, quote(old), 0 if new else count))
-        corpus = relabel(corpus, renames)
-    check_labels(path, corpus)
-    return Import(corpus, ", ".join(titles), changes)
+    builders = {name: partial(_corpus, path, work, options, []) for name, work in works.items()}
+    return Import(corpus, titles, changes, dict(builders))
 
 
-@dataclass(frozen=True)
-class Block:
-    """A few megabytes of input, without labels: either texts, or sentences that come tokenised."""
+def readings_of(path: Path, options: ReadOptions, writes_back: bool) -> list[Reading]:
+    """The files to read for their text. A project has each text once, whoever worked on it."""
+    sources = {each.document or each.name: each for each in _sources(path, options)}.values()
+    if all(each.is_blank for each in sources):
+        raise _empty(path)
+    # An empty note is a text. An empty table is not, and brat's is read with its spans.
+    kept = (
+        each
+        for each in sources
+        if not each.is_blank or (writes_back and each.suffix == ".txt" and not has_spans(each))
+    )
+    return [Reading(each, options, [], False, writes_back) for each in kept]
 
-    ids: list[str]
-    texts: list[str]
-    tokenised: Corpus | None
-    share_read: float
 
-
-def _block(documents: list[Tagged | Marked], first: int, share: float) -> Block:
-    if tagged := [each for each in documents if isinstance(each, Tagged)]:
-        corpus = tagged_to_corpus(tagged, AS_FOUND.but(task="spans"), [], first)
-        return Block([], [], corpus, share)
-    marked = [each for each in documents if isinstance(each, Marked)]
-    ids = [each.id or str(number) for number, each in enumerate(marked, first)]
-    return Block(ids, [each.text for each in marked], None, share)
+def _or_refused(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
+    if (first := next(blocks, None)) is None:
+        raise _empty(path)
+    yield first
+    del first
+    yield from blocks
 
 
 def read_blocks(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
-    sources = [source for source in sources_of(path, options.encoding) if not _is_blank(source)]
-    total, done = sum(source.size for source in sources), 0
-    pending, length, number, found = list[Tagged | Marked](), 0, 1, False
-    for source in sources:
-        for each in format_of(source, options).read(Reading(source, options, [], False)):
-            share = (done + source.share_read * source.size) / total
-            if pending and type(each) is not type(pending[0]):
-                yield _block(pending, number, share)
-                pending, length, number = [], 0, number + len(pending)
-            if isinstance(each, Tagged):
-                size = sum(6 * len(row.tokens) for row in each.sentences)
-            else:
-                size = 0 if each.text.isspace() else len(each.text)
-            if size:
-                pending.append(each)
-                length, found = length + size, True
-            if length >= 0.95 * text.PART_CHARS:
-                yield _block(pending, number, share)
-                pending, length, number = [], 0, number + len(pending)
-        done += source.size
-    if pending:
-        yield _block(pending, number, 1.0)
-    if not found:
-        raise _empty(path)
+    """Raw text, to learn from."""
+    return _or_refused(path, blocks_of(readings_of(path, options, False), 0.95 * text.PART_CHARS))
+
+
+def blocks_to_tag(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
+    """Every record, with its other fields, whether or not it has any text."""
+    return _or_refused(path, blocks_of(readings_of(path, options, True), TAGGED_CHARS))

@@ -3,12 +3,37 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
 
 Where = int | str | None
+PART_TOKENS = 50_000
+"""A longer document of tokens is passed on in parts, where only its text is wanted."""
+KEPT = "kept:"
+"""Before the name of a column that no tagger reads, and that is only written back."""
+CURATION = "CURATION_USER"
+"""INCEpTION's name for the version that settles the annotators' differences."""
+
+
+class Answer(NamedTuple):
+    """What an export says of how a record's labels were made."""
+
+    annotator: str | None = None
+    when: str = ""
+    """Sorts in the order of time."""
+    settled: bool = False
+    partial: bool = False
+    """Whether it speaks of some spans only, so that other records of the text add to it."""
+    item: str | None = None
+    """What the tool calls the text, where that is not the record's id."""
+    may_repeat: bool = False
+    """Whether the format lets other records hold the same text."""
+
+    @property
+    def rank(self) -> tuple[bool, str]:
+        return self.settled, self.when
 
 
 @dataclass
@@ -20,6 +45,7 @@ class TaggedSentence:
     columns: dict[str, list[str]] = field(default_factory=dict)
     text: str | None = None
     """The sentence as first written, where the file has it."""
+    fields: dict[str, Any] | None = None
 
 
 @dataclass
@@ -31,6 +57,11 @@ class Tagged:
     sentences: list[TaggedSentence]
     unsplit: bool = False
     """Whether the file says nothing of where sentences end."""
+    answer: ClassVar = Answer()
+
+    @property
+    def place(self) -> str:
+        return self.source.name
 
 
 class Mark(NamedTuple):
@@ -40,6 +71,7 @@ class Mark(NamedTuple):
     where: Where
     quoted: str | None = None
     """The span's text, where the file repeats it."""
+    layer: str = ""
 
 
 @dataclass
@@ -54,6 +86,26 @@ class Marked:
     where: Where = None
     fields: dict[str, Any] = field(default_factory=dict)
     text_field: str = "text"
+    answer: Answer = field(default_factory=Answer)
+    exact: bool = False
+    """Whether the format leaves no doubt that its offsets count characters."""
+    lost_bom: bool = False
+    """Whether the text's file began with a byte-order mark, which the offsets may count."""
+    cut: list[list[tuple[int, int]]] = field(default_factory=list)
+    """The bounds of each sentence's tokens, where the file gives them."""
+
+    @property
+    def place(self) -> str:
+        return self.source.place(self.where)
+
+
+class SpanRow(NamedTuple):
+    """A row of a table of spans, whose text is in another table or file."""
+
+    source: Source
+    where: Where
+    id: str
+    marks: list[Mark]
 
 
 class Change(NamedTuple):
@@ -72,6 +124,9 @@ class Reading:
     options: ReadOptions
     changes: list[Change]
     wants_labels: bool = True
+    writes_back: bool = False
+    """Whether every record and cell is wanted again in the output, an empty one too."""
+    span_rows: list[SpanRow] = field(default_factory=list)
 
     def note(self, kind: str, where: Where, detail: str = "", lost: int = 0) -> None:
         if self.wants_labels:
@@ -81,7 +136,7 @@ class Reading:
 @dataclass(frozen=True)
 class Format:
     title: str
-    recognises: Callable[[Source, ReadOptions], bool]
+    recognises: Callable[[Reading], bool]
     read: Callable[[Reading], Iterable[Tagged | Marked]]
 
 

@@ -7,8 +7,7 @@ from slf_app.formats.source import Source
 _EXPORT = "Export CoNLL columns, or JSON Lines with text and spans."
 _BY_FIRST_BYTES = {
     b"%PDF": "a PDF. Save its text as .txt.",
-    b"PAR1": "a Parquet file. Export JSON Lines, as with dataset.to_json().",
-    b"ARROW1": "an Arrow file. Export JSON Lines, as with dataset.to_json().",
+    b"ARROW1": "an Arrow file. Export Parquet, as with dataset.to_parquet().",
     b"\xd0\xcf\x11\xe0": "an old Office file. Save it as xlsx, CSV or plain text.",
     b"SQLite format": f"a database. {_EXPORT}",
     b"{\\rtf": "a rich-text file. Save it as plain text.",
@@ -24,15 +23,15 @@ _BY_SUFFIX = {
     ".docx": "a Word file. Save it as plain text.",
     ".odt": "an OpenDocument text. Save it as plain text.",
     ".ods": "an OpenDocument sheet. Save it as xlsx or CSV.",
-    ".spacy": "a spaCy DocBin. Export JSON Lines, with doc.to_json() on each line.",
+    ".ser": "a serialised CAS. In INCEpTION, export UIMA CAS XMI or JSON, or WebAnno TSV 3.",
     ".tar": "a tar archive. Unpack it and give the folder, or pack it as a zip.",
     ".tgz": "a tar archive. Unpack it and give the folder, or pack it as a zip.",
     ".zip": "an archive inside a folder or another archive. Unpack it.",
     ".slf": "a model, not a corpus. Check the order of the arguments.",
 }
 _BY_FIRST_TEXT = {
-    r"#FORMAT=WebAnno|# ?webanno\.": "WebAnno TSV. In WebAnno or INCEpTION, export CoNLL 2002.",
-    r"<\?xml|<xmi:|<collection": f"XML (such as UIMA XMI, BioC or TEI). {_EXPORT}",
+    r"#FORMAT=WebAnno|# ?webanno\.": "WebAnno TSV before version 3. Export version 3.",
+    r"<\?xml|<collection": f"XML other than UIMA XMI (such as BioC or TEI). {_EXPORT}",
     r"(?i)<!doctype html|<html": "a web page. Save its text as .txt.",
 }
 
@@ -41,20 +40,23 @@ def is_workbook(source: Source) -> bool:
     return source.suffix in (".xlsx", ".xlsm")
 
 
-def refuse_foreign(source: Source) -> None:
-    if is_workbook(source):
-        return
-    first = source.read_bytes(16)
+def refuse_foreign_bytes(source: Source) -> None:
+    first = source.first_bytes
     what = _BY_SUFFIX.get(source.suffix) or next(
         (what for start, what in _BY_FIRST_BYTES.items() if first.startswith(start)), None
     )
     if not what and first.startswith(b"PK\3\4"):
         what = "a zip. End its name in .zip, or in .xlsx if it is a workbook."
-    if not what and source.head.count("\0") > len(source.head) / 500:
+    if not what and source.head.count("\0") > max(1, len(source.head) / 500):
         what = "not text in a known encoding. Save it as UTF-8, or name it with --encoding."
-    what = what or next(
-        (what for start, what in _BY_FIRST_TEXT.items() if re.match(start, source.head.lstrip())),
-        None,
-    )
     if what:
         raise source.error(1, f"this is {what}")
+
+
+def refuse_foreign(source: Source) -> None:
+    if is_workbook(source):
+        return
+    refuse_foreign_bytes(source)
+    for start, what in _BY_FIRST_TEXT.items():
+        if re.match(start, source.head.lstrip()):
+            raise source.error(1, f"this is {what}")

@@ -8,19 +8,20 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 
 from slf_app.documents import limits
 from slf_app.errors import InputError, quote
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _HEAD_BYTES = 1 << 20
 _PIECE_CHARS = 1 << 18
 
@@ -35,6 +36,9 @@ class Source:
     siblings: dict[str, "Source"] = field(default_factory=dict, repr=False)
     """The files that came with this one, by name."""
     share_read: float = 0.0
+    annotator: str | None = None
+    document: str | None = None
+    """With `annotator`, whose work on which text this is, where the file's place tells that."""
 
     @cached_property
     def path(self) -> PurePosixPath:
@@ -57,18 +61,48 @@ class Source:
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        unpack = _UNPACKERS.get(PurePosixPath(self.name).suffix.lower(), lambda packed: packed)
+        unpack = _UNPACKERS.get(PurePosixPath(self.name).suffix.lower(), lambda raw: raw)
         try:
-            with self.open_packed() as packed, unpack(packed) as unpacked:
-                yield packed, unpacked
+            with self.open_packed() as raw, unpack(raw) as unpacked:
+                yield raw, unpacked
         except _DAMAGE as error:
             cause = getattr(error, "strerror", None) or error
             advice = "Check that it is whole, readable and not locked with a password."
             raise self.error(None, f"the file cannot be read ({cause}). {advice}") from None
 
+    @contextmanager
+    def stream(self) -> Iterator[IO[bytes]]:
+        with self._open() as (_, unpacked):
+            yield unpacked
+
+    def all_bytes(self) -> bytes:
+        self.limit = min(self.limit, limits.LABELLED_BYTES)
+        if self.size > self.limit or len(data := self.read_bytes(self.limit + 1)) > self.limit:
+            raise self.too_large()
+        return data
+
     def read_bytes(self, count: int) -> bytes:
-        with self._open() as (_, stream):
+        with self.stream() as stream:
             return stream.read(count)
+
+    @cached_property
+    def first_bytes(self) -> bytes:
+        return self.read_bytes(16)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        """An empty .ann is not blank: it says that its text has no spans."""
+        is_short = self.size < 1000 and self.suffix != ".ann"
+        return is_short and not self.read_bytes(1000).strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
+
+    def forget(self) -> None:
+        """Let go of its first text, which adds up over the files of a large folder."""
+        for name in ("head", "head_lines"):
+            self.__dict__.pop(name, None)
+
+    @property
+    def has_bom(self) -> bool:
+        return self.first_bytes.startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE))
 
     @cached_property
     def encoding(self) -> str:
@@ -82,15 +116,8 @@ class Source:
                 ) from None
         else:
             head = self.read_bytes(_HEAD_BYTES)
-            if len(head) == _HEAD_BYTES:  # end on a whole character, and on a pair of bytes
-                head = head[: max(head.rfind(b" "), head.rfind(b"\n"), 0)] or head[:-4]
-                head += b" " * (len(head) % 2) if b"\0" not in head else b"\0" * (len(head) % 2)
-            match = charset_normalizer.from_bytes(
-                head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
-            ).best()
-            if match is None:
-                raise self._undecodable(None, "UTF-8, UTF-16 or Windows-1252")
-            name = codecs.lookup(match.encoding).name
+            found = chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)
+            name = codecs.lookup(found["encoding"] or "utf-8").name
         return "utf-8-sig" if name in ("utf-8", "ascii") else name
 
     def _undecodable(self, where: int | None, expected: str) -> InputError:
@@ -100,11 +127,11 @@ class Source:
     def pieces(self) -> Iterator[str]:
         """The text, untouched, a piece at a time."""
         decoder, lines, read = codecs.getincrementaldecoder(self.encoding)(), 1, 0
-        with self._open() as (packed, stream):
+        with self._open() as (raw, stream):
             while True:
                 data = stream.read(_PIECE_CHARS)
                 read += len(data)
-                self.share_read = packed.tell() / max(self.size, 1)
+                self.share_read = raw.tell() / max(self.size, 1)
                 if read > self.limit:
                     raise self.too_large()
                 try:
@@ -154,22 +181,28 @@ class Source:
                 number, length = number + len(lines), sum(map(len, unfinished))
 
 
+def packed(stream: IO[bytes], name: str) -> AbstractContextManager[IO[bytes]]:
+    """For writing: the stream itself, or a compressor before it if the name ends like one."""
+    compressor = _UNPACKERS.get(PurePosixPath(name).suffix.lower())
+    return compressor(stream, "wb") if compressor else nullcontext(stream)
+
+
 def _is_clutter(name: str) -> bool:
     parts = PurePosixPath(name).parts
     hidden = any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in parts)
     return hidden or name.lower().endswith((".conf", ".stats_cache", "thumbs.db", "desktop.ini"))
 
 
-def _zip_members(path: Path) -> list[Source]:
+def zip_members(file: Path | IO[bytes], name: str) -> list[Source]:
     """Members are read where they lie: nothing is ever unpacked to disk."""
     try:
-        archive = zipfile.ZipFile(path)
+        archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise InputError(f"{path.name}: this zip is damaged. Pack or download it again.") from None
+        raise InputError(f"{name}: this zip is damaged. Pack or download it again.") from None
     members = [member for member in archive.infolist() if not member.filename.endswith("/")]
     if sum(member.file_size for member in members) > limits.ARCHIVE_BYTES:
         raise InputError(
-            f"{path.name}: it unpacks to more than the limit of "
+            f"{name}: it unpacks to more than the limit of "
             f"{limits.ARCHIVE_BYTES // limits.MB:,} MB. Unpack it, and give the folder."
         )
     return [
@@ -192,7 +225,7 @@ def sources_of(path: Path, encoding: str | None = None) -> list[Source]:
     elif not path.is_file():
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
     elif path.suffix.lower() == ".zip":
-        sources = _zip_members(path)
+        sources = zip_members(path, path.name)
     elif path.suffix.lower() == ".ann" and path.with_suffix(".txt").is_file():
         sources = [_file(each, each.name) for each in (path, path.with_suffix(".txt"))]
     else:

@@ -32,4 +32,4 @@ def read(reading: Reading) -> Iterator[Marked]:
     yield Marked(source, name, "".join(pending), None)
 
 
-FORMAT = Format("Plain text", lambda source, options: True, read)
+FORMAT = Format("Plain text", lambda reading: True, read)

@@ -3,9 +3,9 @@
 from itertools import islice
 from pathlib import Path
 
-from slf_app.formats.reader import format_of
-from slf_app.formats.records import Marked, Reading
-from slf_app.formats.source import sources_of
+from slf_app.formats.reader import readings_of
+from slf_app.formats.records import Marked
+from slf_app.formats.registry import FORMATS, format_name
 from slf_app.options.reading import ReadOptions
 
 _RECORDS = 20
@@ -16,9 +16,8 @@ def text_fields(path: Path, options: ReadOptions) -> list[str]:
     """The one that is read comes first. There are none where texts do not stand in fields."""
     records = (
         record
-        for source in sources_of(path, options.encoding)
-        if source.size
-        for record in format_of(source, options).read(Reading(source, options, [], False))
+        for reading in readings_of(path, options, writes_back=False)
+        for record in FORMATS[format_name(reading)].read(reading)
     )
     names = list[str]()
     for record in islice(records, _RECORDS):

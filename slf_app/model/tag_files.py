@@ -12,7 +12,7 @@ from slf_app.compute.kernel import kernel
 from slf_app.compute.ragged import lengths_to_bounds
 from slf_app.compute.threads import parallel_stream
 from slf_app.documents.corpus import Document
-from slf_app.formats.reader import Block
+from slf_app.formats.blocks import Block
 from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch
 
@@ -28,7 +28,7 @@ def _stream(function: Callable[[Block], R], blocks: Iterator[Block]) -> Iterator
 def _tag_block(model: Pipeline, confidence: bool, block: Block) -> list[Document]:
     if block.tokenised:
         return list(model.tag_corpus(block.tokenised, confidence).documents)
-    return model.tag_texts(block.ids, block.texts, confidence)
+    return block.with_fields(model.tag_texts(block.ids, block.texts, confidence))
 
 
 def tagged_documents(

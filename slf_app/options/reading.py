@@ -24,6 +24,27 @@ class ReadOptions(OptionSet):
     text_column: str | None = option(
         None, "Text column", "In a table or JSON, the column or key that holds whole texts."
     )
+    id_column: str | None = option(
+        None, "Id column", "In a table or JSON, the column or key that identifies each text."
+    )
+    layer: str | None = option(
+        None, "Layer", "Where a file has several layers of spans, the one to read."
+    )
+    annotator: str | None = option(
+        None, "Annotator", "Where an export has the work of several people, read only this one's."
+    )
+    offsets: tuple[str, ...] = option(
+        (),
+        "Offsets",
+        "What the spans' offsets count. By default it is read off their texts and edges.",
+        choices={
+            "characters": "Characters",
+            "utf-16": "An emoji as two",
+            "crlf": "CR LF as one",
+            "bom": "The byte-order mark",
+            "utf-8": "Bytes",
+        },
+    )
     tag_names: tuple[str, ...] = option(
         (), "Tag names", "For integer tags, their names from 0 up: O,B-PER,I-PER."
     )

@@ -2,14 +2,15 @@
 sentence ends inside a span."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import regex
 
 from slf_app.documents.corpus import CharacterSpan, Corpus, Document, Sentence, TokenSpan
 from slf_app.errors import quote
+from slf_app.formats.building.offsets import verified_marks
 from slf_app.formats.records import Change, Mark, Marked
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.style import lines_end_sentences
@@ -19,69 +20,18 @@ _SMALL_PAIR = regex.compile(r"[\p{Lu}\p{Ll}]\p{Ll}")
 _INVISIBLE = "\0\u200b\ufeff"
 
 
-def _matches(text: str, mark: Mark) -> bool:
-    found = text[mark.start : mark.end] if mark.end <= len(text) else None
-    if mark.quoted is None or found is None:
-        return found is not None
-    return found.split() == mark.quoted.split() or found == mark.quoted.replace("\\n", "\n")
+def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    def is_blank(position: int) -> bool:
+        return text[position].isspace() or text[position] in _INVISIBLE
+
+    while start < end and is_blank(start):
+        start += 1
+    while start < end and is_blank(end - 1):
+        end -= 1
+    return start, end
 
 
-def _recounted(text: str, marks: list[Mark]) -> Iterator[tuple[str, list[Mark]]]:
-    """The marks as they would be if their tool had counted characters in another way."""
-    ways = {
-        "Offsets counted an emoji as two characters; corrected": (
-            1 + (char > "\uffff") for char in text
-        ),
-        "Offsets counted a Windows line end as one character; corrected": (
-            int(text[position : position + 2] != "\r\n") for position in range(len(text))
-        ),
-    }
-    for way, widths in ways.items():
-        counted = list(accumulate(widths, initial=0))
-        if all(mark.end <= counted[-1] for mark in marks):
-            yield (
-                way,
-                [
-                    mark._replace(
-                        start=bisect_right(counted, mark.start) - 1,
-                        end=bisect_left(counted, mark.end),
-                    )
-                    for mark in marks
-                ],
-            )
-
-
-def _verified(document: Marked, changes: list[Change]) -> list[Mark]:
-    """Check the offsets against the text, and against the words that the file quotes."""
-    text, marks, source = document.text, document.marks or [], document.source
-    for mark in marks:
-        if not 0 <= mark.start <= mark.end:
-            message = f"a span runs from {mark.start} to {mark.end}. Correct its offsets."
-            raise source.error(mark.where, message)
-    wrong = [mark for mark in marks if not _matches(text, mark)]
-    for way, recounted in _recounted(text, marks) if wrong else ():
-        if all(_matches(text, mark) for mark in recounted):
-            changes.append(Change(way, source.place(document.where), "", 0))
-            return recounted
-    for mark in wrong:
-        if mark.end > len(text):
-            raise source.error(
-                mark.where,
-                f"a span ends at {mark.end}, past the end of its text ({len(text)} characters). "
-                "Export the text and its spans again, without editing the text.",
-            )
-        found = text[mark.start : mark.end]
-        detail = f"{quote(mark.quoted)} is quoted, but the offsets point at {quote(found)}"
-        if list(filter(str.isalnum, found)) != list(filter(str.isalnum, mark.quoted or "")):
-            advice = "The text was changed after it was annotated: use the original."
-            raise source.error(mark.where, f"{detail}. {advice}")
-        changes.append(
-            Change("Quoted text differs in punctuation", source.place(mark.where), detail, 0)
-        )
-    return marks
-
-
-def _flat_spans(document: Marked, changes: list[Change]) -> list[CharacterSpan]:
+def _flat_spans(document: Marked, marks: list[Mark], changes: list[Change]) -> list[CharacterSpan]:
     """Trim white space from the edges. Of spans that overlap, the longest stays."""
     text, trimmed = document.text, []
 
@@ -89,15 +39,8 @@ def _flat_spans(document: Marked, changes: list[Change]) -> list[CharacterSpan]:
         detail = f"{quote(text[mark.start : mark.end])} {mark.label}"
         changes.append(Change(kind, document.source.place(mark.where), detail, lost))
 
-    def is_blank(position: int) -> bool:
-        return text[position].isspace() or text[position] in _INVISIBLE
-
-    for mark in _verified(document, changes):
-        start, end = mark.start, mark.end
-        while start < end and is_blank(start):
-            start += 1
-        while start < end and is_blank(end - 1):
-            end -= 1
+    for mark in marks:
+        start, end = _trimmed(text, mark.start, mark.end)
         if start == end or not mark.label.strip():
             note("Span with no text or no label, dropped", mark, 1)
             continue
@@ -184,6 +127,22 @@ def _best_cut(ids: list[str], texts: list[str], spans: list[list[CharacterSpan]]
     return best
 
 
+def _given_cut(document: Marked, ours: Document) -> Document:
+    """The file's own tokens and sentences, if they cover its text as ours do."""
+    if not document.cut:
+        return ours
+    text, sentences = document.text, []
+    for bounds in document.cut:
+        trimmed = (_trimmed(text, start, min(end, len(text))) for start, end in bounds)
+        if kept := [(start, end) for start, end in trimmed if 0 <= start < end]:
+            tokens = tuple(text[start:end] for start, end in kept)
+            sentences.append(Sentence(tokens, tuple(start for start, _ in kept)))
+    given = replace(ours, sentences=tuple(sentences))
+    edges = [edge for pair in _token_ranges(given) for edge in pair]
+    spelt = ["".join("".join(each.tokens) for each in cut.sentences) for cut in (given, ours)]
+    return given if spelt[0] == spelt[1] and edges == sorted(edges) else ours
+
+
 def _tags_every_word(texts: list[str], spans: list[list[CharacterSpan]]) -> bool:
     return sum(map(len, spans)) >= 20 and all(
         "".join(text.split()) == "".join(text[span.start : span.end] for span in found)
@@ -196,11 +155,13 @@ def marked_to_corpus(
 ) -> Corpus:
     ids = [each.id or str(number) for number, each in enumerate(documents, 1)]
     texts = [each.text for each in documents]
-    spans = [_flat_spans(each, changes) for each in documents]
+    verified = verified_marks(documents, options.offsets, changes)
+    spans = [_flat_spans(*each, changes) for each in zip(documents, verified, strict=True)]
     whole = options.task == "tokens" or (not options.task and _tags_every_word(texts, spans))
+    cuts = map(_given_cut, documents, _best_cut(ids, texts, spans))
     fitted = [
         replace(fit_to_spans(cut, found, whole), fields=each.fields, text_field=each.text_field)
-        for each, cut, found in zip(documents, _best_cut(ids, texts, spans), spans, strict=True)
+        for each, cut, found in zip(documents, cuts, spans, strict=True)
     ]
     kept = tuple(document for document in fitted if document.sentences)
     return Corpus(kept, "tokens" if whole else "spans", tokenised=whole)

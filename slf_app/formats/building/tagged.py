@@ -1,5 +1,6 @@
 """From tokens and tags to documents: find the task and the scheme, decode, and note repairs."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -8,13 +9,22 @@ from itertools import accumulate, pairwise
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document, Sentence, Task, TokenSpan, spaced_sentence
 from slf_app.errors import quote
-from slf_app.formats.records import Change, Tagged, TaggedSentence
+from slf_app.formats.records import Change, Reading, Tagged, TaggedSentence, Where
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
-from slf_app.tokens.schemes import OUTSIDE, Tag, ill_formed_edges, parse_tag, tags_to_spans
+from slf_app.tokens.schemes import (
+    OUTSIDE,
+    Tag,
+    ill_formed_edges,
+    parse_tag,
+    spans_to_tags,
+    tags_to_spans,
+)
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 
 BLANK_TAGS = ("", "_", "-", "0")
+_BREAKS = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
+_SOFT_HYPHEN = "\u00ad"
 _NO_TAG = Tag(OUTSIDE, "")
 
 
@@ -25,6 +35,22 @@ def looks_like_spans(tags: Counter[str]) -> bool:
         roles["blank" if tag in BLANK_TAGS else parse_tag(tag).role] += count
     lettered = sum(roles[role] for role in "BIES")
     return lettered > roles[""] or roles[OUTSIDE] > 0.4 * roles.total()
+
+
+def flat_tags(
+    reading: Reading, spans: Sequence[TokenSpan], tokens: Sequence[str], places: Sequence[Where]
+) -> list[str]:
+    """IOB2 for spans that may nest. Of those that overlap, the longest stays."""
+    taken, kept = bytearray(len(tokens)), []
+    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
+        if taken[span.start] or taken[span.end - 1]:  # longer spans came first
+            detail = f"{quote(' '.join(tokens[span.start : span.end][:60]))} {span.label}"
+            kind = "Nested or overlapping span, dropped in favour of the longer"
+            reading.note(kind, places[span.start], detail, 1)
+        else:
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+            kept.append(span)
+    return spans_to_tags(sorted(kept), len(tokens))
 
 
 def name_tags(document: Tagged, names: Sequence[str]) -> None:
@@ -108,14 +134,14 @@ class _Decoder:
 def _sentence(
     source: Source, row: TaggedSentence, spans: list[TokenSpan], note: Callable
 ) -> Sentence:
-    """White space in a token becomes one space, and a token of nothing else is dropped."""
-    tokens = [token if token.isalnum() else " ".join(token.split()) for token in row.tokens]
+    """A tab or a line break in a token becomes a space, and a blank token is dropped."""
+    tokens = [token if token.isalnum() else _BREAKS.sub(" ", token.strip()) for token in row.tokens]
     for position, token in enumerate(tokens):
         if len(token) > limits.TOKEN_CHARS:
             limit = f"the limit of {limits.TOKEN_CHARS:,} characters"
             message = f"a token is longer than {limit}. If this is whole text, use --text-column."
             raise source.error(row.places[position], message)
-    columns = {name: tuple(value or "_" for value in each) for name, each in row.columns.items()}
+    columns = {name: tuple(values) for name, values in row.columns.items()}
     if not all(tokens):
         moved = list(accumulate(map(bool, tokens), initial=0))
         emptied = {span.start for span in spans if moved[span.start] == moved[span.end]}
@@ -132,7 +158,7 @@ def _sentence(
             for name, values in columns.items()
         }
         tokens = [token for token in tokens if token]
-    return Sentence(tuple(tokens), (), tuple(spans), columns)
+    return Sentence(tuple(tokens), (), tuple(spans), columns, fields=row.fields)
 
 
 def _split_at_stops(whole: Sentence) -> Iterator[Sentence]:
@@ -164,17 +190,26 @@ def _starts_in(text: str, tokens: Sequence[str], shift: int) -> tuple[int, ...] 
     return None if text[position:].strip() else tuple(starts)
 
 
+def _spaced(tokens: Sequence[str], shift: int) -> tuple[str, tuple[int, ...]]:
+    """With a space between tokens, but none at a soft hyphen, which stands only within a word."""
+    if _SOFT_HYPHEN not in tokens:
+        return " ".join(tokens), spaced_sentence(tokens, shift).starts
+    pieces = [left + " " * (_SOFT_HYPHEN not in (left, right)) for left, right in pairwise(tokens)]
+    return "".join(pieces) + tokens[-1], tuple(accumulate(map(len, pieces), initial=shift))
+
+
 def _document(name: str, sentences: Sequence[tuple[Sentence, str | None]]) -> Document:
     texts, placed, position = [], [], 0
     for sentence, text in sentences:
         starts = _starts_in(text, sentence.tokens, position) if text else None
         if not text or not starts:
-            text = " ".join(sentence.tokens)
-            starts = spaced_sentence(sentence.tokens, position).starts
+            text, starts = _spaced(sentence.tokens, position)
         texts.append(text)
         placed.append(replace(sentence, starts=starts))
         position += len(text) + 1
-    return Document(name, "\n".join(texts), tuple(placed))
+    record = placed[0].fields if len(placed) == 1 else None
+    fields = {key: each for key, each in (record or {}).items() if not isinstance(each, list)}
+    return Document(name, "\n".join(texts), tuple(placed), fields=fields)
 
 
 def tagged_to_corpus(

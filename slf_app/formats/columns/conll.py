@@ -3,18 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document, Task
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
-from slf_app.formats.columns.grid import DOCUMENT_MARK, Grid, Row
+from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of
+from slf_app.formats.columns.rows import Row, sample_size
 from slf_app.formats.records import Format, Reading, Tagged
-from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
 from slf_app.tokens.schemes import parse_tag, spans_to_tags
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".iobes", ".bilou", ".bmes", ".conll03", ".conllx")
+PREFIXED = re.compile(r"[BIMELSU][-_].|.+[-_][BIES]$|[bies]-[a-z]{3}$")
+_STOPS = tuple(".,!?;。，！？、")
 METADATA = re.compile(r"# ?([\w:.\-][\w:.\- ]*?) ?=(?:\s+(.*)|$)|# (newdoc|newpar)$")
 
 
@@ -29,33 +31,79 @@ def _cells(line: str, tabs: bool) -> list[str]:
     return line.split() if line.isprintable() else re.split(r"[ \t]+", line.strip("\t \r\n"))
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
-    if source.suffix in SUFFIXES:
+def _width(rows: list[list[str]], tabs: bool) -> int:
+    """The usual number of cells. A space in a label makes only the lines of spans longer."""
+    widths = Counter(map(len, rows))
+    if not tabs and rows and all(row[1:3] == ["-X-", "_"] for row in rows):
+        return 4  # Label Studio's
+    outside = Counter(len(row) for row in rows if row[-1] == "O" and len(row) > 1)
+    width = max(outside, key=outside.__getitem__, default=0)
+    if width and all(len(_with_whole_label(row, width, tabs)) == width for row in rows):
+        return width
+    return max(widths, key=widths.__getitem__, default=0)
+
+
+def _with_whole_label(cells: list[str], width: int, tabs: bool) -> list[str]:
+    if tabs or not 1 < width < len(cells) or not PREFIXED.match(cells[width - 1]):
+        return cells
+    if any(cell == "O" or PREFIXED.match(cell) for cell in cells[width:]):
+        return cells
+    return [*cells[: width - 1], " ".join(cells[width - 1 :])]
+
+
+def _is_tag_column(cells: list[str], is_first: bool) -> bool:
+    """Words such as I, O and e-mail pass for tags one by one, but not as a whole column."""
+    if not looks_like_spans(Counter(cells)):
+        return False
+    lettered = sum(bool(PREFIXED.match(cell)) for cell in cells)
+    if is_first:
+        return lettered > 0 and lettered + cells.count("O") == len(cells)
+    return "O" in cells or 2 * lettered > len(cells) or {"B", "I"} == set(cells)
+
+
+def _is_tokenised(words: list[str]) -> bool:
+    """Whether punctuation stands on lines of its own, as it never does in running text."""
+    alone = sum(word in _STOPS for word in words)
+    return alone > sum(len(word) > 5 and word[-1] in _STOPS for word in words)
+
+
+def _has_a_tag_a_token(reading: Reading, rows: list[list[str]], tabs: bool) -> bool:
+    """Lines of raw text may be equally long by chance, so there it takes more to be believed."""
+    columns = [list(column) for column in zip(*rows, strict=True)][:20]
+    capitals = [all(cell == cell.upper() for cell in column) for column in columns]
+    has_codes = capitals[-1] and not all(capitals)
+    is_closed = min(len(set(column)) for column in columns) < 0.4 * len(rows)
+    is_short = all(len(" ".join(row)) < 40 * len(row) for row in rows)
+    if not (is_short and (has_codes or is_closed) and (tabs or len(columns) <= 4)):
+        return False
+    if reading.wants_labels or reading.options.token_column:
+        return True
+    are_words = sum(" " in cell for row in rows for cell in row) < 0.05 * len(rows)
+    return are_words and (_is_tokenised(columns[0]) or (tabs and (has_codes or len(columns) > 2)))
+
+
+def recognises(reading: Reading) -> bool:
+    source = reading.source
+    if source.suffix in SUFFIXES or source.head.startswith(DOCUMENT_MARK):
         return True
     lines = source.head_lines
     tabs = _uses_tabs(lines)
-    rows = [_cells(line, tabs) for line in lines if line.strip() and not line.startswith("#")]
-    if not rows:
+    filled = [_cells(line, tabs) for line in lines if line.strip() and not line.startswith("#")]
+    if not filled:
         return False
-    width, count = Counter(map(len, rows)).most_common(1)[0]
-    rows = [row for row in rows if len(row) == width]
-    has_spans = (
-        width > 1
-        and count > 0.5 * len(lines) - 2
-        and any(
-            looks_like_spans(Counter(row[column] for row in rows))
-            for column in range(min(width, 20))
-        )
-    )
-    regular = count >= 0.95 * len(rows) and count > 0.6 * len(lines)
+    width = _width(filled, tabs)
+    rows = [row for each in filled if len(row := _with_whole_label(each, width, tabs)) == width]
+    is_even = len(rows) >= 0.95 * len(filled)
+    has_breaks = len(rows) < len(lines) or (source.suffix == ".tsv" and width > 1)
     if width == 1:
-        return regular and count < len(lines) and all(" " not in row[0] for row in rows)
-    closed = min(len({row[column] for row in rows}) for column in range(width)) < 0.4 * count
-    short = all(len(" ".join(row)) < 40 * width for row in rows)
-    tag_like = all(row[-1].upper() == row[-1] for row in rows) or closed
-    even = count >= 0.95 * sum(bool(line.strip()) and line[0] != "#" for line in lines)
-    broken = count < len(lines) or source.suffix == ".tsv"
-    return has_spans or (even and short and tag_like and broken and (tabs or width <= 4))
+        words = [row[0] for row in rows]
+        return is_even and has_breaks and " " not in "".join(words) and _is_tokenised(words)
+    if len(rows) > 0.5 * len(lines) - 2 and any(
+        _is_tag_column([row[column] for row in rows], not column)
+        for column in range(min(width, 20))
+    ):
+        return True
+    return is_even and has_breaks and _has_a_tag_a_token(reading, rows, tabs)
 
 
 def _is_comment(line: str, cells: list[str], width: int, usual: set[str], numbered: bool) -> bool:
@@ -69,24 +117,28 @@ def _is_comment(line: str, cells: list[str], width: int, usual: set[str], number
     return not fits and width > 1 and cells[0] == "#"
 
 
-def read(reading: Reading) -> Iterator[Tagged]:
+def _rows(reading: Reading) -> Iterator[Row]:
     source = reading.source
-    lines = [line.rstrip("\r\n") for _, line in source.lines(limits.COLUMN_LINE_CHARS)]
-    tabs = _uses_tabs(lines)
-    split = [_cells(line, tabs) if line.strip() else [] for line in lines]
-    certain = [cells for cells in split if cells and not cells[0].startswith(("#", DOCUMENT_MARK))]
-    hashed = [cells for cells in split if cells and cells[0].startswith("#")]
-    widths = Counter(map(len, certain or hashed[-1:]))
-    width = max(widths, key=widths.__getitem__, default=0)
+    lines = (line.rstrip("\r\n") for _, line in source.lines(limits.COLUMN_LINE_CHARS))
+    first = list(islice(lines, sample_size(reading)))
+    tabs = _uses_tabs(first)
+    split = [_cells(line, tabs) for line in first if line.strip()]
+    certain = [cells for cells in split if not cells[0].startswith(("#", DOCUMENT_MARK))]
+    width = _width(certain or [cells for cells in split if cells[0].startswith("#")][-1:], tabs)
     usual = {cells[-1] for cells in certain}
     numbered = width > 2 and bool(certain) and all(cells[0].isdecimal() for cells in certain)
+    del split, certain
 
-    rows: list[Row] = []
-    upcoming = Row(0, [], opens_sentence=True)
-    for number, (line, cells) in enumerate(zip(lines, split, strict=True), 1):
+    upcoming, spaced = Row(0, [], opens_sentence=True), set[str]()
+    for number, line in enumerate(chain(first, lines), 1):
+        cells = _cells(line, tabs) if line.strip() else []
+        if len(cells) > width and len(cells := _with_whole_label(cells, width, tabs)) == width:
+            if (label := parse_tag(cells[-1]).label) not in spaced:
+                reading.note("Words after a tag, read as part of its label", number, quote(label))
+            spaced.add(label)
         if not cells:
             upcoming.opens_sentence = True
-        elif cells[0].startswith(DOCUMENT_MARK):
+        elif cells[0].startswith(DOCUMENT_MARK) and not PREFIXED.match(cells[-1]):
             upcoming.opens_sentence, upcoming.document = True, ""
         elif line.startswith("#") and _is_comment(line, cells, width, usual, numbered):
             if match := METADATA.match(line):
@@ -103,10 +155,12 @@ def read(reading: Reading) -> Iterator[Tagged]:
             )
         else:
             upcoming.line, upcoming.cells = number, cells
-            rows.append(upcoming)
+            yield upcoming
             upcoming = Row(0, [])
-    if rows:
-        yield from Grid(reading, rows).documents()
+
+
+def read(reading: Reading) -> Iterator[Tagged]:
+    return documents_of(reading, _rows(reading))
 
 
 def written_tags(sentence_spans: Iterable, length: int, task: Task, scheme: str) -> list[str]:

@@ -2,35 +2,57 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import quote
-from slf_app.formats.columns.conll import METADATA
-from slf_app.formats.columns.grid import Grid, Row
+from slf_app.formats.building.tagged import flat_tags
+from slf_app.formats.columns.conll import METADATA, PREFIXED
+from slf_app.formats.columns.grid import documents_of
+from slf_app.formats.columns.rows import Row
 from slf_app.formats.records import Format, Reading, Tagged
-from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
-from slf_app.tokens.schemes import spans_to_tags
+from slf_app.tokens.schemes import parse_tag
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _MISC = _FIELDS.index("misc")
 _MENTIONS = re.compile(r"(?:^|\|)Entity=([^|]*)")
+_RANGE = re.compile(r"(\d{1,4})-(\d{1,4})")
 _BRACKET = re.compile(r"\(([^()]+)(\))?|([^()]+)\)")
-_ENTITY_TAG = re.compile(r"(?:^|\|)(?:NER|NE|name|ner)=([^|]*)")
+_TAG_KEYS = ("ner", "ne", "name", "nertag", "ner_tag", "entity", "namedentity", "ent")
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
+def recognises(reading: Reading) -> bool:
+    source = reading.source
     rows = [line for line in source.head_lines if line.strip() and not line.startswith("#")]
     shaped = all(row.count("\t") == 9 and row[0].isdecimal() for row in rows)
     return source.suffix == ".conllu" or (bool(rows) and shaped)
 
 
+def _entity_tag(misc: str) -> str | None:
+    """The tag in MISC, bare or under one of the usual keys."""
+    for item in misc.split("|") if misc != "_" else ():
+        key, sign, value = item.rpartition("=")
+        is_tag = value == "O" or PREFIXED.match(value)
+        if key.lower() in _TAG_KEYS[:3] or (is_tag and (not sign or key.lower() in _TAG_KEYS)):
+            return value
+    return None
+
+
+def _shared(tag: str, count: int) -> list[str]:
+    """The tag of a multiword token, as a tag for each of its words."""
+    role, label = parse_tag(tag)
+    if role not in ("B", "I", "E", "S") or count < 2:
+        return [tag] * count
+    first, last = "B" if role in "BS" else "I", "E" if role in "ES" else "I"
+    return [f"{letter}-{label}" for letter in (first, *"I" * (count - 2), last)]
+
+
 def _sentences(reading: Reading) -> Iterator[tuple[list[Row], dict[str, str]]]:
     numbered = reading.source.lines(limits.COLUMN_LINE_CHARS)
     for filled, lines in groupby(numbered, key=lambda pair: bool(pair[1].strip())):
-        rows, notes = [], {}
+        rows, notes, inherited = [], {}, list[str]()
         for number, line in lines if filled else ():
             cells = line.strip().split("\t")
             if line.startswith("#"):
@@ -43,7 +65,10 @@ def _sentences(reading: Reading) -> Iterator[tuple[list[Row], dict[str, str]]]:
                     f"({quote(line)}). Repair the line, or read the file with --format conll.",
                 )
             elif cells[0].isdecimal():
-                rows.append(Row(number, cells))
+                from_range = inherited.pop(0) if inherited else ""
+                rows.append(Row(number, [*cells, _entity_tag(cells[_MISC]) or from_range]))
+            elif (words := _RANGE.fullmatch(cells[0])) and (tag := _entity_tag(cells[_MISC])):
+                inherited = _shared(tag, int(words[2]) - int(words[1]) + 1)
             elif found := _MENTIONS.search(cells[_MISC]):
                 kind = "Mention on an empty node, dropped"
                 reading.note(kind, number, quote(found[1]), found[1].count("("))
@@ -70,44 +95,39 @@ def _mention_tags(reading: Reading, rows: list[Row], layout: list[str]) -> list[
                 mentions.append(TokenSpan(match[1], position + 1, match[2]))
     for _, position, label in opened:
         reading.note("Mention not closed in its sentence, dropped", rows[position].line, label, 1)
-    kept: list[TokenSpan] = []
-    for span in sorted(mentions, key=lambda span: (span.start - span.end, span.start)):
-        if any(span.start < other.end and other.start < span.end for other in kept):
-            words = " ".join(row.cells[1] for row in rows[span.start : span.end])
-            kind_of_loss = "Nested or overlapping span, dropped in favour of the longer"
-            reading.note(kind_of_loss, rows[span.start].line, f"{quote(words)} {span.label}", 1)
-        else:
-            kept.append(span)
-    return spans_to_tags(sorted(kept), len(rows))
+    tokens, lines = [row.cells[1] for row in rows], [row.line for row in rows]
+    return flat_tags(reading, mentions, tokens, lines)
 
 
-def read(reading: Reading) -> Iterator[Tagged]:
-    asked = reading.options.tag_column
-    wants_entities = (asked or "entity").lower() == "entity" and reading.options.task != "tokens"
-    quiet = reading if wants_entities else Reading(reading.source, reading.options, [])
-    all_rows, layout, document = list[Row](), list[str](), None
-    for rows, notes in _sentences(quiet):
+def _rows(reading: Reading) -> Iterator[Row]:
+    """Each with an eleventh cell, for its entity tag."""
+    layout, document = list[str](), None
+    for rows, notes in _sentences(reading):
         layout = notes["global.Entity"].split("-") if "global.Entity" in notes else layout
         document = notes.get("newdoc id", notes.get("newdoc", document))
         if rows:
             rows[0].opens_sentence, rows[0].text = True, notes.get("text")
             rows[0].document, document = document, None
-            for row, tag in zip(rows, _mention_tags(quiet, rows, layout), strict=True):
-                written = _ENTITY_TAG.search(row.cells[_MISC])
-                row.cells.append(written[1] if written else tag)
-            all_rows += rows
-    if not asked:
-        asked = "upos"
-        if wants_entities and any(row.cells[-1] != "O" for row in all_rows):
+            for row, tag in zip(rows, _mention_tags(reading, rows, layout), strict=True):
+                row.cells[-1] = row.cells[-1] or tag
+            yield from rows
+
+
+def read(reading: Reading) -> Iterator[Tagged]:
+    asked = reading.options.tag_column
+    wants_entities = (asked or "entity").lower() == "entity" and reading.options.task != "tokens"
+    rows = _rows(reading if wants_entities else replace(reading, changes=[]))
+    if not asked and wants_entities and reading.wants_labels:
+        rows = iter(all_rows := list(rows))
+        if any(row.cells[-1] != "O" for row in all_rows):
             asked = "entity"
             detail = "for parts of speech, use --tag-column upos"
             reading.note("The entities in MISC were read as the tags", None, detail)
     options = reading.options.but(
-        tag_column=asked, token_column=reading.options.token_column or "2"
+        tag_column=asked or "upos", token_column=reading.options.token_column or "2"
     )
-    if all_rows:
-        chosen = Reading(reading.source, options, reading.changes, reading.wants_labels)
-        yield from Grid(chosen, all_rows, ["position", *_FIELDS[1:], "entity"]).documents()
+    header = ["position", *_FIELDS[1:], "entity"]
+    return documents_of(replace(reading, options=options), rows, header)
 
 
 FORMAT = Format("CoNLL-U", recognises, read)

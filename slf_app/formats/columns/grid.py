@@ -1,16 +1,15 @@
-"""Rows of cells, a token a row: which column is which, and where sentences and documents end."""
+"""Rows of cells, a token a row: finding out which column is which."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import BLANK_TAGS, looks_like_spans
-from slf_app.formats.records import Reading, Tagged, TaggedSentence
+from slf_app.formats.columns.rows import Layout, Row, rows_to_documents, sample_size
+from slf_app.formats.records import KEPT, Reading, Tagged
 from slf_app.tokens.schemes import parse_tag, tags_to_spans
-from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 
 DOCUMENT_MARK = "-DOCSTART-"
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "wort", "palabra", "mot", "text")
@@ -30,17 +29,19 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).lower()
 
 
-@dataclass(slots=True)
-class Row:
-    line: int
-    cells: list[str]
-    opens_sentence: bool = False
-    document: str | None = None
-    """The id of the document that this row opens; empty for one without an id."""
-    text: str | None = None
+def documents_of(
+    reading: Reading, rows: Iterable[Row], header: Sequence[str] = (), kept: Sequence[str] = ()
+) -> Iterator[Tagged]:
+    """`kept` names the columns, if their cells are to be written back."""
+    rest = iter(rows)
+    if first := list(islice(rest, sample_size(reading))):
+        grid = Grid(reading, first, header)
+        yield from rows_to_documents(reading, grid.layout(kept), chain(grid.rows, rest))
 
 
 class Grid:
+    """The first rows of a file, or all of them."""
+
     def __init__(self, reading: Reading, rows: list[Row], header: Sequence[str] = ()) -> None:
         self.reading, self.rows = reading, rows
         self._counted: dict[int, Counter[str]] = {}
@@ -133,32 +134,17 @@ class Grid:
             self.reading.note("Several columns could be the tags; one was read", None, detail)
         return spans[-1:]
 
-    def _mark_breaks(self, sentence: int | None, document: int | None, counter: int | None) -> None:
-        """An empty id repeats the one above it."""
-        if sentence is not None:
-            for row in self.rows:
-                row.opens_sentence = False
-        elif counter is not None:
-            for before, row in pairwise(self.rows):
-                restarts = row.cells[counter] in ("0", "1") and before.cells[counter] != "0"
-                row.opens_sentence |= restarts
-        for column in (column for column in (sentence, document) if column is not None):
-            current = ""
-            for row in self.rows:
-                if row.cells[column] and row.cells[column] != current:
-                    current, row.opens_sentence = row.cells[column], True
-                    row.document = current if column == document else row.document
-
-    def documents(self) -> Iterator[Tagged]:
+    def layout(self, kept: Sequence[str]) -> Layout:
         token = self._token_column()
         leading = [] if self.header else list(range(token))
         counter = next((column for column in leading if self._counts_up(column)), None)
         sentence, document = self.named(SENTENCE_NAMES), self.named(DOCUMENT_NAMES)
+        if choice := self.reading.options.id_column:
+            document = self.chosen(choice)
         if sentence is None:
             ids = [*leading, *(each for each in [self.named(["id"])] if each is not None)]
             grouping = (each for each in ids if self._names_sentences(each))
             sentence = next((each for each in grouping if not self._counts_up(each)), None)
-        self._mark_breaks(sentence, document, counter)
         others = [each for each in range(self.width) if each not in (token, sentence, document)]
         tags = self._tag_columns(others, counter is not None) if self.reading.wants_labels else []
         for inner in tags[1:]:
@@ -167,7 +153,16 @@ class Grid:
         if token in tags[:1] or set(tags[:1]) & set(wanted):
             message = "the tag column is also chosen as the tokens or as an attribute."
             raise self.reading.source.error(None, f"{message} Choose another for one of them.")
-        yield from self._group(token, tags[0] if tags else None, wanted, sentence is not None)
+        return Layout(
+            token,
+            tags[0] if tags else None,
+            sentence,
+            document,
+            counter,
+            {self.names[each]: each for each in wanted},
+            {KEPT + name: column for column, name in enumerate(kept)},
+            bool(self.header),
+        )
 
     def _note_inner_spans(self, token: int, column: int) -> None:
         cells = ["O" if row.cells[column] in BLANK_TAGS else row.cells[column] for row in self.rows]
@@ -175,38 +170,3 @@ class Grid:
             words = " ".join(row.cells[token] for row in self.rows[span.start : span.end])
             kind = f"Nested span in {self.names[column]}, dropped"
             self.reading.note(kind, self.rows[span.start].line, f"{quote(words)} {span.label}", 1)
-
-    def _group(
-        self, token: int, tag: int | None, attributes: list[int], has_ids: bool
-    ) -> Iterator[Tagged]:
-        marked = any(row.document is not None for row in self.rows)
-        starts = [0, *(at for at, row in enumerate(self.rows) if at and row.opens_sentence)]
-        if len(starts) == len(self.rows) > 20 and tag is not None:
-            self._refuse_double_spacing(tag)
-        unsplit = len(starts) == 1 and not has_ids
-        unsplit &= bool(self.header) or len(self.rows) > LONGEST_SENTENCE
-        document = Tagged(self.reading.source, "" if marked else None, [], unsplit)
-        for first, last in pairwise([*starts, len(self.rows)]):
-            rows = self.rows[first:last]
-            if rows[0].document is not None:
-                yield document
-                document = Tagged(self.reading.source, rows[0].document, [], unsplit)
-            sentence = TaggedSentence(
-                [row.cells[token] for row in rows],
-                None if tag is None else [row.cells[tag] for row in rows],
-                [row.line for row in rows],
-                {self.names[each]: [row.cells[each] for row in rows] for each in attributes},
-                rows[0].text,
-            )
-            document.sentences.append(sentence)
-        yield document
-
-    def _refuse_double_spacing(self, tag: int) -> None:
-        for before, row in pairwise(self.rows):
-            opened, goes_on = parse_tag(before.cells[tag]), parse_tag(row.cells[tag])
-            if (opened.role, goes_on.role) == ("B", "I") and opened.label == goes_on.label:
-                raise self.reading.source.error(
-                    row.line,
-                    "every token is a sentence of its own, even inside this span. "
-                    "Remove the blank lines between the tokens of a sentence.",
-                )

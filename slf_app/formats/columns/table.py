@@ -1,49 +1,74 @@
-"""Tables: a token a row, as on Kaggle, or a whole text a row."""
+"""Tables: a token a row, as on Kaggle, a whole text a row, or a span a row."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from slf_app.documents.corpus import Document, Task
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
-from slf_app.formats.cells import Line, read_cells, restore, separator_of, spreadsheet_lines
+from slf_app.formats.cells import Line, read_tables, restore, separator_of
 from slf_app.formats.columns import grid
-from slf_app.formats.columns.conll import written_tags
-from slf_app.formats.columns.grid import DOCUMENT_MARK, Grid, Row, plain
+from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of, plain
+from slf_app.formats.columns.rows import Row, sample_size
+from slf_app.formats.columns.table_output import TOKEN_HEADER
+from slf_app.formats.objects.fields import ID_NAMES, TEXT_NAMES, key_among
+from slf_app.formats.objects.span_json import marked, names_a_span
+from slf_app.formats.objects.span_lists import OWN_SPARE_KEY, holds_spans
 from slf_app.formats.records import Format, Marked, Reading, Tagged
-from slf_app.formats.source import Source
+from slf_app.formats.refusals import is_workbook
 from slf_app.options.reading import ReadOptions
 
-TEXT_NAMES = ("text", "content", "body", "abstract", "article", "sentence", "message", "review")
-_OWN_HEADER = ["document", "sentence", "token", "tag"]
 _TITLE_ROWS = 30
+_UNSPACED_SENTENCE = re.compile(r".{3}[。，、！？]|\w{40}")
+
+
+def _heads_spans(cells: list[str]) -> bool:
+    names = dict.fromkeys(cell.strip() for cell in cells)
+    return names_a_span(names) and not key_among(names, ("token", "word"))
+
+
+def _heads_texts(cells: list[str]) -> bool:
+    """An id or spans beside the texts, and nothing that a table of tokens would have."""
+    names = {plain(cell) for cell in cells}
+    of_tokens = {*grid.TOKEN_NAMES[:-1], *grid.TAG_NAMES} - {"label", "labels", "class"}
+    if not names & set(TEXT_NAMES) or names & of_tokens:
+        return False
+    has_id = bool(names & set(map(plain, ID_NAMES))) and not names & set(grid.TAG_NAMES)
+    return has_id or bool(names & {"spans", "annotationid", "entities"})
 
 
 def _is_header(cells: list[str], options: ReadOptions) -> bool:
     names = {plain(cell) for cell in cells if len(cell) < 40} - {""}
-    asked = {plain(name) for name in (options.token_column, options.text_column) if name}
+    choices = (options.token_column, options.text_column, options.id_column)
     partners = {*grid.TAG_NAMES, *grid.SENTENCE_NAMES, plain(options.tag_column or "")}
-    named = {name for name in asked & names if not name.isdecimal()}
-    return bool(named or (names & set(grid.TOKEN_NAMES) and names & partners))
+    if any(name and not name.isdecimal() and plain(name) in names for name in choices):
+        return True
+    heads_tokens = bool(names & set(grid.TOKEN_NAMES) and names & partners)
+    return heads_tokens or _heads_texts(cells) or _heads_spans(cells) or _is_ours(cells)
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
-    if source.suffix in (".csv", ".xlsx", ".xlsm"):
+def _is_ours(header: list[str]) -> bool:
+    return len(header) > 1 and header[-1] in ("spans", OWN_SPARE_KEY)
+
+
+def recognises(reading: Reading) -> bool:
+    source = reading.source
+    if source.suffix == ".csv" or is_workbook(source):
         return True
     separator = separator_of(source.head_lines)
     if separator is None:
         return False
     rows = [line.split(separator) for line in source.head_lines if line.strip()]
     if separator != "\t" and looks_like_spans(Counter(row[-1].strip(' "') for row in rows)):
-        return True
+        return sum(" " in row[0].strip() for row in rows) * 2 < len(rows) or reading.wants_labels
     has_texts = (
-        source.suffix == ".tsv"
+        source.suffix in (".tsv", "")
         and any(plain(cell) in TEXT_NAMES for cell in rows[0] if len(rows[0]) > 1)
         and any(" " in cell for row in rows[1:] for cell in row)
     )
     titles = [row for row in rows[:_TITLE_ROWS] if len(row) > 1][:3]
-    return has_texts or any(_is_header(row, options) for row in titles)
+    return has_texts or any(_is_header(row, reading.options) for row in titles)
 
 
 def _header_position(reading: Reading, head: list[Line]) -> int | None:
@@ -57,10 +82,18 @@ def _header_position(reading: Reading, head: list[Line]) -> int | None:
     return None
 
 
+def _column(lines: list[Line], column: int) -> list[str]:
+    return [cells[column] for _, cells in lines if len(cells) > column and cells[column]]
+
+
 def _holds_texts(lines: list[Line], column: int) -> bool:
-    cells = [cells[column] for _, cells in lines if len(cells) > column and cells[column]]
-    spaces = [cell.strip().count(" ") for cell in cells]
+    cells = _column(lines, column)
+    spaces = [cell.strip().count(" ") + 2 * bool(_UNSPACED_SENTENCE.search(cell)) for cell in cells]
     return sum(spaces) > len(cells) or 2 * spaces.count(0) < len(cells)
+
+
+def _has_tags(lines: list[Line], width: int) -> bool:
+    return any(looks_like_spans(Counter(_column(lines, column))) for column in range(width))
 
 
 def _text_column(reading: Reading, header: list[str], head: list[Line]) -> int | None:
@@ -83,10 +116,15 @@ def _text_column(reading: Reading, header: list[str], head: list[Line]) -> int |
                 "the token column holds whole sentences. Export a token a row, or JSON Lines.",
             )
         return None
-    wordy = [column for column in range(width) if _holds_texts(head, column)]
+    listing = [at for at in range(width) if any(map(holds_spans, _column(head, at)[:20]))]
+    wordy = [at for at in range(width) if at not in listing and _holds_texts(head, at)]
     named = [names.index(name) for name in TEXT_NAMES if name in names]
-    if found := [column for column in named if column in wordy] or (wordy if width == 1 else []):
+    if found := [column for column in named if column in wordy]:
         return found[0]
+    if named and (listing or (_heads_texts(header) and not _has_tags(head, width))):
+        return named[0]
+    if len(wordy) == 1 and (width == 1 or (listing and header)):
+        return wordy[0]
     if wordy:
         raise reading.source.error(
             None,
@@ -96,17 +134,35 @@ def _text_column(reading: Reading, header: list[str], head: list[Line]) -> int |
     return None
 
 
+def _field_names(header: list[str], width: int) -> list[str]:
+    """A name for each column, and no name twice."""
+    names: list[str] = []
+    for column in range(width):
+        name = header[column] if header else f"column {column + 1}"
+        names.append(f"{name} ({column + 1})" if name in names else name)
+    return names
+
+
 def _texts(
-    reading: Reading, header: list[str], lines: Iterable[Line], column: int
+    reading: Reading, header: list[str], lines: Iterable[Line], column: int | None
 ) -> Iterator[Marked]:
-    names = [plain(name) for name in header]
-    key = next((names.index(name) for name in ("id", *grid.DOCUMENT_NAMES) if name in names), None)
+    is_defused = (_is_ours(header) or "context" in header) and not is_workbook(reading.source)
+    names = _field_names(header, len(header))
     for line, cells in lines:
         if header and any(cells[len(header) :]):
             raise _ragged(reading, line, cells, len(header))
-        if len(cells) > column and cells[column].strip():
-            name = cells[key] if key is not None and key < len(cells) else ""
-            yield Marked(reading.source, name or f"row {line}", cells[column], None, line)
+        if not header:
+            names = _field_names(header, max(len(cells), (column or 0) + 1))
+        if not any(cells) and (len(names) > 1 or not cells):
+            continue
+        if header and [cell.strip() for cell in cells[: len(header)]] == header:
+            reading.note("Repeated header, skipped", line)
+            continue
+        values = chain(map(restore, cells) if is_defused else cells, [""] * len(names))
+        row = dict(zip(names, values, strict=False))
+        if document := marked(reading, line, row, None if column is None else names[column]):
+            document.id = document.id or f"row {line}"
+            yield document
 
 
 def _ragged(reading: Reading, line: int, cells: list[str], width: int) -> Exception:
@@ -117,32 +173,32 @@ def _ragged(reading: Reading, line: int, cells: list[str], width: int) -> Except
     )
 
 
-def _token_rows(reading: Reading, header: list[str], lines: Iterable[Line]) -> list[Row]:
-    stripped = [(line, [cell.strip() for cell in cells]) for line, cells in lines]
-    widths = Counter(len(cells) for _, cells in stripped if any(cells))
+def _token_rows(reading: Reading, header: list[str], lines: Iterable[Line]) -> Iterator[Row]:
+    is_ours = header[: len(TOKEN_HEADER)] == TOKEN_HEADER
+    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in lines)
+    first = list(islice(stripped, sample_size(reading)))
+    widths = Counter(len(cells) for _, cells in first if any(cells))
     width = len(header) or max(widths, key=widths.__getitem__, default=0)
-    is_workbook = reading.source.suffix.startswith(".xls")  # these leave out empty cells at the end
-    rows, upcoming = [], Row(0, [])
-    for line, cells in stripped:
+    may_end_early = is_workbook(reading.source)  # these leave out empty cells at the end
+    upcoming = Row(0, [])
+    for line, cells in chain(first, stripped):
         if not any(cells):
             upcoming.opens_sentence = True
-        elif DOCUMENT_MARK in cells:
+        elif DOCUMENT_MARK in cells and not is_ours:
             upcoming.opens_sentence, upcoming.document = True, ""
         elif header and cells[:width] == header:
             reading.note("Repeated header, skipped", line)
-        elif any(cells[width:]) or (len(cells) < width and not is_workbook):
+        elif any(cells[width:]) or (len(cells) < width and not may_end_early):
             raise _ragged(reading, line, cells, width)
         else:
             cells = [*cells, *[""] * width][:width]
             upcoming.line = line
-            upcoming.cells = list(map(restore, cells)) if header == _OWN_HEADER else cells
-            rows.append(upcoming)
+            upcoming.cells = list(map(restore, cells)) if is_ours else cells
+            yield upcoming
             upcoming = Row(0, [])
-    return rows
 
 
-def read(reading: Reading) -> Iterator[Tagged | Marked]:
-    lines = read_cells(reading)
+def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Marked]:
     head = [each for each in islice(lines, 200) if not "".join(each[1]).startswith("sep=")]
     header: list[str] = []
     if (position := _header_position(reading, head)) is not None:
@@ -150,47 +206,25 @@ def read(reading: Reading) -> Iterator[Tagged | Marked]:
         while not header[-1] and not any(any(cells[len(header) - 1 :]) for _, cells in head):
             header.pop()
     if not any(any(cells) for _, cells in head):
-        head += lines
-        if not any(any(cells) for _, cells in head):
+        head = list(islice((each for each in lines if any(each[1])), 200))
+        if not head:
             return
-    if (column := _text_column(reading, header, head)) is not None:
-        yield from _texts(reading, header, chain(head, lines), column)
-    elif rows := _token_rows(reading, header, chain(head, lines)):
-        yield from Grid(reading, rows, header).documents()
+    rows = chain(head, lines)
+    if _heads_spans(header) and not reading.options.token_column:
+        choice = reading.options.text_column
+        key = key_among(dict.fromkeys(header), (choice,) if choice else TEXT_NAMES)
+        yield from _texts(reading, header, rows, None if key is None else header.index(key))
+    elif (column := _text_column(reading, header, head)) is not None:
+        yield from _texts(reading, header, rows, column)
+    else:
+        keeps = reading.writes_back and header != TOKEN_HEADER
+        kept = _field_names(header, len(header)) if keeps else []
+        yield from documents_of(reading, _token_rows(reading, header, rows), header, kept)
 
 
-def write_tokens(documents: Iterable[Document], task: Task, scheme: str, _: bool) -> Iterator[str]:
-    placed = ((each.id, sentence) for each in documents for sentence in each.sentences)
-    rows = (
-        (name, number, token, tag)
-        for number, (name, sentence) in enumerate(placed, 1)
-        for token, tag in zip(
-            sentence.tokens,
-            written_tags(sentence.spans, len(sentence.tokens), task, scheme),
-            strict=True,
-        )
-    )
-    return spreadsheet_lines(_OWN_HEADER, rows)
-
-
-def write_spans(documents: Iterable[Document], *_: object) -> Iterator[str]:
-    """A report to read, not a corpus: it leaves out the sentences without spans."""
-    rows = (
-        (
-            document.id,
-            span.start,
-            span.end,
-            document.text[span.start : span.end],
-            span.label,
-            "" if span.confidence is None else round(span.confidence, 4),
-            document.text[sentence.start : sentence.end],
-        )
-        for document in documents
-        for sentence in document.sentences
-        for span in sentence.character_spans()
-    )
-    header = ["document", "start", "end", "span", "label", "confidence", "context"]
-    return spreadsheet_lines(header, rows)
+def read(reading: Reading) -> Iterator[Tagged | Marked]:
+    for lines in read_tables(reading, _heads_spans):
+        yield from _read_table(reading, lines)
 
 
 FORMAT = Format("Table (CSV, TSV, xlsx)", recognises, read)

@@ -1,21 +1,22 @@
 """Label Studio's JSON: a list of tasks, each with its data and its annotations."""
 
-import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from slf_app.documents.corpus import Document
 from slf_app.errors import quote
-from slf_app.formats.columns.table import TEXT_NAMES
-from slf_app.formats.objects.json_records import first_objects, key_among, records
-from slf_app.formats.objects.span_json import read_marks
-from slf_app.formats.records import Format, Mark, Marked, Reading, Where
-from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
+from slf_app.formats.objects.fields import TEXT_NAMES, first_objects, id_of, key_among, records
+from slf_app.formats.objects.span_lists import read_marks
+from slf_app.formats.records import Answer, Format, Mark, Marked, Reading, Where
+
+TASK_KEY = "label_studio_task"
+"""The field that keeps what a task has beside its data and its annotations."""
+_LABELS = ("annotations", "completions", "predictions", "drafts")
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
-    return any(isinstance(task.get("data"), dict) for task in first_objects(source))
+def recognises(reading: Reading) -> bool:
+    return any(isinstance(task.get("data"), dict) for task in first_objects(reading))
 
 
 def _objects(parent: dict[str, Any], *keys: str) -> list[dict[str, Any]]:
@@ -23,7 +24,7 @@ def _objects(parent: dict[str, Any], *keys: str) -> list[dict[str, Any]]:
     return [each for each in listed if isinstance(each, dict)]
 
 
-def _text(reading: Reading, where: Where, task: Any) -> str:
+def _text_key(reading: Reading, where: Where, task: Any) -> str:
     data = task["data"] if isinstance(task, dict) and isinstance(task.get("data"), dict) else {}
     texts = [key for key, value in data.items() if isinstance(value, str)]
     choice = reading.options.text_column
@@ -32,14 +33,15 @@ def _text(reading: Reading, where: Where, task: Any) -> str:
         found = ", ".join(map(quote, texts[:20])) or "none"
         message = f"the task's text is not clear (its text fields: {found})."
         raise reading.source.error(where, f"{message} Name the field with --text-column.")
-    return data[key or texts[0]]
+    return key or texts[0]
 
 
 def _marks(reading: Reading, where: Where, annotation: dict[str, Any]) -> list[Mark]:
     marks = []
     for result in _objects(annotation, "result"):
         value = result.get("value")
-        if isinstance(value, dict) and result.get("type", "labels") == "labels":
+        is_wanted = reading.options.layer in (None, result.get("from_name"))
+        if isinstance(value, dict) and result.get("type", "labels") == "labels" and is_wanted:
             marks += read_marks(reading, where, {"labels": [], **value})
         else:
             is_span = isinstance(value, dict) and "start" in value
@@ -49,37 +51,53 @@ def _marks(reading: Reading, where: Where, annotation: dict[str, Any]) -> list[M
     return marks
 
 
-def _chosen_marks(reading: Reading, where: Where, task: dict[str, Any]) -> list[Mark] | None:
-    """Of several annotations the ground truth counts, or else the latest."""
-    annotations = _objects(task, "annotations", "completions")
-    ranked = sorted(
-        annotations,
-        key=lambda each: (
-            not each.get("was_cancelled"),
-            bool(each.get("ground_truth")),
-            str(each.get("updated_at", "")),
-        ),
-    )
-    chosen = ranked.pop() if ranked and not ranked[-1].get("was_cancelled") else None
-    for other in ranked:
-        kind = "Skipped" if other.get("was_cancelled") else "Earlier"
-        reading.note(f"{kind} annotation, left out", where, "", len(_objects(other, "result")))
-    if chosen is None and (guesses := _objects(task, "predictions", "drafts")):
-        lost = len(_objects(guesses[0], "result"))
-        reading.note("Prediction or draft that nobody accepted, left out", where, "", lost)
-    return None if chosen is None else _marks(reading, where, chosen)
+def _answer(annotation: dict[str, Any], task: Where) -> Answer:
+    person = annotation.get("completed_by")
+    if isinstance(person, dict):
+        person = person.get("email") or person.get("id")
+    when, settled = str(annotation.get("updated_at", "0")), bool(annotation.get("ground_truth"))
+    name = None if person is None else str(person)
+    return Answer(name, when, settled, item=str(task), may_repeat=True)
+
+
+def _versions(reading: Reading, task: dict[str, Any], bare: Marked) -> Iterator[Marked]:
+    """The text once for each annotation of it."""
+    where, annotations = bare.where, _objects(task, "annotations", "completions")
+    for each in annotations:
+        if each.get("was_cancelled"):
+            reading.note("Skipped annotation, left out", where, "", len(_objects(each, "result")))
+        else:
+            yield replace(bare, marks=_marks(reading, where, each), answer=_answer(each, where))
+    if all(each.get("was_cancelled") for each in annotations):
+        if guesses := _objects(task, "predictions", "drafts"):
+            lost = len(_objects(guesses[0], "result"))
+            reading.note("Prediction or draft that nobody accepted, left out", where, "", lost)
+        yield bare
 
 
 def read(reading: Reading) -> Iterator[Marked]:
-    for where, task in records(reading.source):
-        text = _text(reading, where, task)
-        marks = _chosen_marks(reading, where, task) if reading.wants_labels else None
-        name = task["data"].get("document", task.get("id"))
-        yield Marked(reading.source, None if name is None else str(name), text, marks, where)
+    for where, task in records(reading):
+        key = _text_key(reading, where, task)
+        data = task["data"]
+        name = id_of(reading, where, data | task, ("document", "id"))
+        if reading.options.id_column in data:
+            name = id_of(reading, where, data)
+        bare = Marked(reading.source, name, data[key], None, where, data | {key: None}, key)
+        if reading.wants_labels:
+            yield from _versions(reading, task, bare)
+            continue
+        if rest := {each: task[each] for each in task if each not in ("data", *_LABELS)}:
+            bare.fields[TASK_KEY] = rest
+        yield bare
 
 
-def write(documents: Iterable[Document], *_: object) -> Iterator[str]:
-    yield "["
+def bare_task(document: Document) -> dict[str, Any]:
+    data = {**document.fields, document.text_field: document.text}
+    rest = data.pop(TASK_KEY, None)
+    return (rest if isinstance(rest, dict) else {}) | {"data": data}
+
+
+def tasks_of(documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
     for number, document in enumerate(documents):
         results = [
             {
@@ -96,10 +114,10 @@ def write(documents: Iterable[Document], *_: object) -> Iterator[str]:
             }
             for start, end, label, _ in document.character_spans()
         ]
-        data = {"text": document.text, "document": document.id}
-        task = {"data": data, "annotations": [{"result": results}]}
-        yield ("," if number else "") + "\n" + json.dumps(task, ensure_ascii=False)
-    yield "\n]\n"
+        task = bare_task(document)
+        task["data"].setdefault("text", document.text)
+        task["data"].setdefault("document", document.id)
+        yield task | {"annotations": [{"result": results}]}
 
 
 FORMAT = Format("Label Studio JSON", recognises, read)

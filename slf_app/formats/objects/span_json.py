@@ -1,138 +1,178 @@
-"""JSON with a text and character spans in each record: doccano, Prodigy, spaCy, or text alone."""
+"""Records with a text and its character spans: doccano, Prodigy, spaCy, or text alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from slf_app.documents.corpus import Document
 from slf_app.errors import quote
-from slf_app.formats.columns.table import TEXT_NAMES
-from slf_app.formats.objects.json_records import is_json, json_line, key_among, records
-from slf_app.formats.records import Format, Mark, Marked, Reading, Where
-from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
+from slf_app.formats.objects import span_lists as spans
+from slf_app.formats.objects.fields import (
+    DOCUMENT_NAMES,
+    ID_NAMES,
+    TEXT_NAMES,
+    first_of,
+    has_records,
+    id_of,
+    key_among,
+    records,
+)
+from slf_app.formats.records import Answer, Format, Marked, Reading, SpanRow, Where
 
-_SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "ner")
-
-
-def recognises(source: Source, options: ReadOptions) -> bool:
-    return is_json(source)
-
-
-def _offset(value: Any) -> int | None:
-    if isinstance(value, str) and value.isdecimal() and len(value) < 15:
-        return int(value)
-    is_whole = type(value) is int or (type(value) is float and value.is_integer())
-    return int(value) if is_whole else None
+_START_NAMES = set(map(str.lower, spans.START_NAMES))
 
 
-def _first(span: dict[str, Any], *keys: str) -> Any:
-    return span.get(key_among(span, keys, object) or "")
+def names_a_span(record: dict[str, Any]) -> bool:
+    """Whether it has the columns of a table with a span a row."""
+    return not _START_NAMES.isdisjoint(map(str.lower, record)) and all(
+        key_among(record, names) for names in (spans.END_NAMES, spans.LABEL_NAMES)
+    )
 
 
-def read_marks(reading: Reading, where: Where, span: Any) -> list[Mark]:
-    """One mark for each label of a span, given as [start, end, label] or as an object."""
-    start = end = labels = quoted = None
-    if isinstance(span, list) and len(span) >= 3:
-        start, end, labels = span[:3]
-    elif isinstance(span, dict):
-        start = _first(span, "start", "start_offset", "startOffset", "start_char", "begin")
-        end = _first(span, "end", "end_offset", "endOffset", "end_char")
-        labels = _first(span, "label", "labels", "type", "tag", "entity", "entity_group")
-        quoted = span["text"] if isinstance(span.get("text"), str) else None
-    start, end = _offset(start), _offset(end)
-    if start is None or end is None or not isinstance(labels, str | int | list):
-        raise reading.source.error(
-            where,
-            f"{quote(span)} is not a span. A span has a start, an end and a label; "
-            "export a sequence-labelling (NER) project.",
-        )
-    marks, names = [], reading.options.tag_names
-    for label in (labels or [""]) if isinstance(labels, list) else [labels]:
-        if isinstance(label, int) and not 0 <= label < len(names):
-            raise reading.source.error(
-                where,
-                f"label {label} is a number with no name. Export labels as text, or give the "
-                "names in order from 0 with --tag-names.",
-            )
-        marks.append(
-            Mark(start, end, names[label] if isinstance(label, int) else str(label), where, quoted)
-        )
-    return marks
+def _answer(record: dict[str, Any]) -> Answer:
+    if spans.is_prodigys(record):
+        name = record.get("_annotator_id") or record.get("_session_id")
+        listed = record.get("spans")
+        one_span = isinstance(listed, list) and len(listed) == 1 and "tokens" not in record
+        partial = record["_view_id"] == "ner" if "_view_id" in record else one_span
+        when = str(record.get("_timestamp", 0)).zfill(20)
+        return Answer(name and str(name), when, partial=partial, item="text", may_repeat=True)
+    if "annotation_id" in record:  # Label Studio's CSV and JSON-MIN
+        name, when = record.get("annotator"), str(record.get("updated_at", ""))
+        return Answer(str(name) if name else None, when, may_repeat=True)
+    return Answer(may_repeat=True)
 
 
-def _span_list(reading: Reading, where: Where, record: dict[str, Any]) -> list[Any] | None:
-    if choice := reading.options.tag_column:
-        return record.get(key_among(record, (choice,), list) or "")
-    lists = {key: value for key, value in record.items() if isinstance(value, list)}
-    known = [key for name in _SPAN_KEYS for key in lists if key.lower() == name]
-    # Label Studio's JSON-MIN names the list after the control that made it.
-    known += [
-        key
-        for key, value in lists.items()
-        if key not in known and value and isinstance(value[0], dict) and "labels" in value[0]
-    ]
-    filled = [key for key in known if any(isinstance(each, list | dict) for each in lists[key])]
-    for key in filled[1:]:
-        if len(lists[key]) != len(lists[filled[0]]):
-            kind = "Second list of spans, dropped; choose it with --tag-column"
-            reading.note(kind, where, quote(key), len(lists[key]))
-    if isinstance(record.get("spans"), dict):  # spaCy's span groups
-        groups = [group for group in record["spans"].values() if isinstance(group, list)]
-        if not filled:
-            return [span for group in groups for span in group]
-    if filled or known:
-        return lists[(filled or known)[0]]
-    return [] if "answer" in record else None
+def _span_row(
+    reading: Reading, where: Where, row: dict[str, Any], key: str | None
+) -> Marked | SpanRow:
+    """A row that has its whole text is a document. Any other waits for its text."""
+    name = id_of(reading, where, row, (*DOCUMENT_NAMES, "file", "filename", *ID_NAMES))
+    text = (row[key] if key else None) or ""
+    filled = first_of(row, *spans.START_NAMES) not in (None, "")
+    marks = spans.read_marks(reading, where, row) if filled else []
+    is_quote = bool(marks) and len(text) <= marks[0].end - marks[0].start
+    if text and not (is_quote and (name or marks[0].start)):
+        whole = [mark._replace(quoted=None) for mark in marks]
+        answer = Answer(partial=True, item="text", may_repeat=True)
+        return Marked(reading.source, name, text, whole, where, answer=answer)
+    if name is None:
+        message = "the span has no text, and no id of one. Name the ids with --id-column."
+        raise reading.source.error(where, message)
+    quoted = row.get(key_among(row, ("span", "mention", "span_text"), str) or "") or text or None
+    return SpanRow(reading.source, where, name, [mark._replace(quoted=quoted) for mark in marks])
+
+
+def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> bool:
+    """In raw text, a row with a text of its own is a text, whatever its columns are called."""
+    if not names_a_span(record):
+        return False
+    start, end, *_ = spans.parts(record)
+    if start is None or end is None:
+        is_blank = first_of(record, *spans.START_NAMES) in (None, "")
+        return is_blank and (reading.wants_labels or key is None)
+    return reading.wants_labels or key is None or len(record[key] or "") == end - start
+
+
+def marked(
+    reading: Reading, where: Where, record: dict[str, Any], key: str | None
+) -> Marked | None:
+    """The record whose text is under `key`; None if it gives no document."""
+    if _is_span_row(reading, record, key):
+        found = _span_row(reading, where, record, key) if reading.wants_labels else None
+        if isinstance(found, SpanRow):
+            reading.span_rows.append(found)
+            return None
+        return found
+    if key is None:
+        raise _no_text(reading, where, ", ".join(list(record)[:20]))
+    text, name = record[key] or "", id_of(reading, where, record)
+    document = Marked(reading.source, name, text, None, where, record | {key: None}, key)
+    if not reading.wants_labels:
+        return document
+    lists = spans.span_lists(record, key)
+    listed = spans.chosen_spans(reading, where, record, lists)
+    if record.get("answer") in ("reject", "ignore"):
+        kind = "Answer that was rejected or ignored, left out"
+        reading.note(kind, where, quote(text), len(listed or []))
+        return None
+    if relations := spans.as_list(record.get("relations")):
+        reading.note("Relations, not read", where, f"{len(relations)}")
+    if listed is None and record.get("annotation_id"):
+        listed = []  # Label Studio leaves the list out where an annotator found nothing
+    if listed is not None:
+        document.marks = [
+            mark for each in listed for mark in spans.read_marks(reading, where, each)
+        ]
+    document.fields = {each: value for each, value in document.fields.items() if each not in lists}
+    document.answer = _answer(record)
+    document.exact = "_view_id" in record and "Comments" not in record
+    return document
+
+
+def _no_text(reading: Reading, where: Where, found: str) -> Exception:
+    return reading.source.error(
+        where,
+        f"the record has no text and no tokens (found: {found[:200]}). Name the key of "
+        'the text with --text-column, or export records with "text" and "spans".',
+    )
 
 
 def read(reading: Reading) -> Iterator[Marked]:
     choice = reading.options.text_column
-    for where, record in records(reading.source):
+    names = (choice,) if choice else (*TEXT_NAMES, "data")
+    for where, record in records(reading):
         if record is None:
             reading.note("Text that nobody annotated, left out", where)
             continue
         if isinstance(record, str):
             record = {"text": record}
         elif isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict | list):
-            spans = record[1] if isinstance(record[1], dict) else {"entities": record[1]}
-            record = {"entities": [], **spans, "text": record[0]}
-        keys = (choice,) if choice else (*TEXT_NAMES, "data")
-        key = key_among(record, keys, str) if isinstance(record, dict) else None
-        if key is None:
-            found = ", ".join(list(record)[:20]) if isinstance(record, dict) else quote(record)
-            raise reading.source.error(
-                where,
-                f"the record has no text and no tokens (found: {found[:200]}). Name the key of "
-                'the text with --text-column, or export records with "text" and "spans".',
-            )
-        listed = _span_list(reading, where, record) if reading.wants_labels else None
-        if record.get("answer", "accept") != "accept" and reading.wants_labels:
-            kind = "Answer that was rejected or ignored, left out"
-            reading.note(kind, where, quote(record[key]), len(listed or []))
-            continue
-        if isinstance(record.get("relations"), list) and record["relations"]:
-            reading.note("Relations, not read", where, f"{len(record['relations'])}")
-        found_marks = [mark for span in listed or () for mark in read_marks(reading, where, span)]
-        marks = None if listed is None else found_marks
-        name = record.get("id")
-        name = None if name is None else str(name)
-        fields = {
-            each: value for each, value in record.items() if not listed or value is not listed
-        }
-        yield Marked(reading.source, name, record[key], marks, where, fields | {key: None}, key)
+            listed = record[1] if isinstance(record[1], dict) else {"entities": record[1]}
+            record = {"entities": [], **listed, "text": record[0]}
+        if not isinstance(record, dict):
+            raise _no_text(reading, where, quote(record))
+        key = key_among(record, names, str) or key_among(record, names, type(None))
+        if document := marked(reading, where, record, key):
+            yield document
 
 
-def write(documents: Iterable[Document], *_: object) -> Iterator[str]:
+def span_objects(document: Document) -> list[dict[str, Any]]:
+    return [
+        {"start": start, "end": end, "label": label, "text": document.text[start:end]}
+        | ({} if confidence is None else {"confidence": round(confidence, 4)})
+        for start, end, label, confidence in document.character_spans()
+    ]
+
+
+def _is_free(record: dict[str, Any], key: str) -> bool:
+    return record.get(key) in (None, "") or spans.holds_spans(record[key])
+
+
+def with_spans(record: dict[str, Any], document: Document) -> dict[str, Any]:
+    """Our spans come last. They replace an older list, and never a field of another kind."""
+    key = "spans" if _is_free(record, "spans") else spans.OWN_SPARE_KEY
+    return {name: record[name] for name in record if name != key} | {key: span_objects(document)}
+
+
+def named_record(document: Document) -> dict[str, Any]:
+    """Other tools look for "id" and "text", whatever the input called them."""
+    record = document.record()
+    record.setdefault("id", document.id)
+    record.setdefault("text", document.text)
+    return record
+
+
+def record_of(document: Document) -> dict[str, Any]:
     """doccano reads "label" and Prodigy reads "spans"; each passes over the other's."""
-    for document in documents:
-        spans = document.character_spans()
-        objects = [
-            {"start": start, "end": end, "label": label, "text": document.text[start:end]}
-            | ({} if confidence is None else {"confidence": round(confidence, 4)})
-            for start, end, label, confidence in spans
-        ]
-        label = [span[:3] for span in spans]
-        yield json_line(document.record() | {"label": label, "spans": objects})
+    record = named_record(document)
+    if _is_free(record, "label"):
+        record.pop("label", None)
+        record["label"] = [span[:3] for span in document.character_spans()]
+    return with_spans(record, document)
 
 
-FORMAT = Format("JSON with text and spans (doccano, Prodigy, spaCy)", recognises, read)
+FORMAT = Format(
+    "Records with text and spans (doccano, Prodigy, spaCy)",
+    lambda reading: has_records(reading.source),
+    read,
+)

@@ -1,32 +1,37 @@
-"""JSON with a list of tokens and a list of tags in each record, as Hugging Face datasets have."""
+"""Records with a list of tokens and a list of tags, as Hugging Face datasets have."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from slf_app.documents.corpus import Document, Task, TokenSpan
+from slf_app.documents.corpus import Document, Sentence, Task, TokenSpan
 from slf_app.errors import quote
 from slf_app.formats.columns.conll import written_tags
-from slf_app.formats.objects.json_records import first_objects, json_line, key_among, records
-from slf_app.formats.records import Format, Reading, Tagged, TaggedSentence, Where
-from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
+from slf_app.formats.objects.fields import first_objects, first_of, id_of, key_among, records
+from slf_app.formats.objects.span_lists import holds_spans
+from slf_app.formats.records import PART_TOKENS, Format, Reading, Tagged, TaggedSentence, Where
+
+TagReader = Callable[[Reading, Where, dict[str, Any], list[str]], list[str] | None]
 
 _TOKEN_KEYS = ("tokens", "words", "token", "sentence", "text")
 _TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label", "ner_labels", "pos_tags", "upos", "pos")
+_DOCUMENT_KEYS = ("document", "document_id", "doc_id")
 _NAME_KEYS = ("tag_names", "label_names", "names", "ner_tags_names")
 
 
-def _token_key(record: dict[str, Any], options: ReadOptions) -> str | None:
-    key = key_among(record, (options.token_column,) if options.token_column else _TOKEN_KEYS, list)
+def token_key(reading: Reading, record: Any, names: tuple[str, ...] = _TOKEN_KEYS) -> str | None:
+    choice = reading.options.token_column
+    key = isinstance(record, dict) and key_among(record, (choice,) if choice else names, list)
     return key if key and not any(isinstance(each, dict | list) for each in record[key]) else None
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
+def recognises(reading: Reading) -> bool:
     def fits(record: dict[str, Any]) -> bool:
-        has_offsets = isinstance(record.get("text"), str) and not key_among(record, _TAG_KEYS, list)
-        return bool(_token_key(record, options)) and not has_offsets
+        has_tags = key_among(record, _TAG_KEYS, list)
+        has_spans = any(holds_spans(record.get(name)) for name in ("spans", "entities", "label"))
+        has_offsets = isinstance(record.get("text"), str) and (has_spans or not has_tags)
+        return bool(token_key(reading, record)) and not has_offsets
 
-    return not options.text_column and any(map(fits, first_objects(source)))
+    return not reading.options.text_column and any(map(fits, first_objects(reading)))
 
 
 def _values(
@@ -45,58 +50,91 @@ def _values(
     return ["" if each is None else str(each).strip() for each in record[key]]
 
 
-def _tags(reading: Reading, where: Where, record: dict[str, Any], count: int) -> list[str] | None:
+def _tags(
+    reading: Reading, where: Where, record: dict[str, Any], tokens: list[str]
+) -> list[str] | None:
     key = reading.options.tag_column or key_among(record, _TAG_KEYS, list)
-    if not reading.wants_labels or not key:
+    if not key:
         return None
-    tags = _values(reading, where, record, key, count)
+    tags = _values(reading, where, record, key, len(tokens))
     if (listed := key_among(record, _NAME_KEYS, list)) and not reading.options.tag_names:
         names = {str(number): str(name) for number, name in enumerate(record[listed])}
         return [names.get(tag, tag) for tag in tags]
     return tags
 
 
-def read(reading: Reading) -> Iterator[Tagged]:
-    document = Tagged(reading.source, None, [])
-    for where, record in records(reading.source):
-        key = _token_key(record, reading.options) if isinstance(record, dict) else None
+def _without_tags(reading: Reading, record: dict[str, Any]) -> dict[str, Any]:
+    """Tags that were read as the labels would go stale beside them."""
+    if not reading.wants_labels:
+        return record
+    read = reading.options.tag_column or key_among(record, _TAG_KEYS, list) or ""
+    return {key: value for key, value in record.items() if key.lower() != read.lower()}
+
+
+def _sentence(
+    reading: Reading, where: Where, record: dict[str, Any], key: str, tags_of: TagReader
+) -> TaggedSentence:
+    count = len(record[key])
+    tokens = _values(reading, where, record, key, count)
+    return TaggedSentence(
+        tokens,
+        tags_of(reading, where, record, tokens) if reading.wants_labels else None,
+        [where] * count,
+        {
+            name.lower(): [each or "_" for each in _values(reading, where, record, name, count)]
+            for name in reading.options.attribute_columns
+        },
+        fields=_without_tags(reading, record),
+    )
+
+
+def tokenised_records(
+    reading: Reading, names: tuple[str, ...], tags_of: TagReader
+) -> Iterator[Tagged]:
+    """Neighbours that name one document are its sentences. Any other record is a document."""
+    document, group, size = Tagged(reading.source, None, []), None, 0
+    for where, record in records(reading):
+        key = token_key(reading, record, names)
         if key is None:
-            message = 'the record has no list of "tokens". Name the list with --token-column.'
+            message = f'the record has no list "{names[0]}". Name the list with --token-column.'
             raise reading.source.error(where, message)
-        count = len(record[key])
-        sentence = TaggedSentence(
-            _values(reading, where, record, key, count),
-            _tags(reading, where, record, count),
-            [where] * count,
-            {
-                name.lower(): _values(reading, where, record, name, count)
-                for name in reading.options.attribute_columns
-            },
-        )
-        name = next(
-            (record[key] for key in ("document", "document_id", "doc_id") if key in record), None
-        )
-        name = None if name is None else str(name)
-        if name is None or name != document.id:
+        before, group = group, first_of(record, *_DOCUMENT_KEYS)
+        name = id_of(reading, where, record, (*_DOCUMENT_KEYS, "id"))
+        is_long = size > PART_TOKENS and not reading.wants_labels
+        if group is None or group != before or name != document.id or is_long:
             yield document
-            document = Tagged(reading.source, name, [])
-        document.sentences.append(sentence)
+            document, size = Tagged(reading.source, name, []), 0
+        document.sentences.append(_sentence(reading, where, record, key, tags_of))
+        size += len(record[key])
     yield document
+
+
+def read(reading: Reading) -> Iterator[Tagged]:
+    return tokenised_records(reading, _TOKEN_KEYS, _tags)
 
 
 def _span_record(span: TokenSpan) -> dict[str, object]:
     return {**span._asdict(), "confidence": round(span.confidence or 0, 4)}
 
 
-def write(documents: Iterable[Document], task: Task, scheme: str, _: bool) -> Iterator[str]:
+def other_fields(document: Document, sentence: Sentence) -> dict[str, Any]:
+    """What a sentence's record keeps: the record that it came in, or its document's fields."""
+    fields = sentence.fields
+    if fields is None:
+        fields = {key: each for key, each in document.fields.items() if key != document.text_field}
+    return dict(fields) | {"document": fields.get("document", document.id)}
+
+
+def records_of(documents: Iterable[Document], task: Task, scheme: str) -> Iterator[dict[str, Any]]:
     key = "ner_tags" if task == "spans" else "tags"
     for document in documents:
         for sentence in document.sentences:
             tags = written_tags(sentence.spans, len(sentence.tokens), task, scheme)
-            record = {"document": document.id, "tokens": sentence.tokens, key: tags}
+            record = other_fields(document, sentence) | {"tokens": sentence.tokens, key: tags}
+            record.pop("token_spans", None)
             if scored := [_span_record(s) for s in sentence.spans if s.confidence is not None]:
-                record["token_spans"] = scored  # type: ignore[assignment]
-            yield json_line(record)
+                record["token_spans"] = scored
+            yield record
 
 
-FORMAT = Format("JSON with tokens and tags (Hugging Face)", recognises, read)
+FORMAT = Format("Records with tokens and tags (Hugging Face)", recognises, read)

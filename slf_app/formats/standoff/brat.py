@@ -8,7 +8,6 @@ from slf_app.documents.corpus import Document
 from slf_app.errors import quote
 from slf_app.formats.records import Format, Mark, Marked, Reading
 from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
 
 _SPAN = re.compile(r"T\S*\s+(\S+) (\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _SPACE_IN_LABEL = "␣"  # brat has no way to write a space in a label
@@ -19,11 +18,15 @@ def _partner(source: Source, suffix: str) -> Source | None:
     return next((source.siblings[name] for name in names if name in source.siblings), None)
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
-    return source.suffix == ".ann" or (source.suffix == ".txt" and bool(_partner(source, ".ann")))
+def has_spans(source: Source) -> bool:
+    return source.suffix == ".txt" and bool(_partner(source, ".ann"))
 
 
-def _marks(reading: Reading, text: str) -> Iterator[Mark]:
+def recognises(reading: Reading) -> bool:
+    return reading.source.suffix == ".ann" or has_spans(reading.source)
+
+
+def _marks(reading: Reading, text: str, shifts: range) -> Iterator[Mark]:
     for number, line in reading.source.lines():
         if not line.startswith("T"):
             if line.strip():
@@ -36,7 +39,8 @@ def _marks(reading: Reading, text: str) -> Iterator[Mark]:
             )
         fragments = sorted(tuple(map(int, each.split())) for each in match[2].split(";"))
         label = match[1].replace(_SPACE_IN_LABEL, " ")
-        if any(text[before[1] : after[0]].strip() for before, after in pairwise(fragments)):
+        gaps = [(before[1], after[0]) for before, after in pairwise(fragments)]
+        if all(any(text[a - shift : b - shift].strip() for a, b in gaps) for shift in shifts):
             reading.note("Discontinuous span, dropped", number, f"{quote(match[3])} {label}", 1)
         else:
             yield Mark(fragments[0][0], fragments[-1][1], label, number, match[3] or None)
@@ -51,8 +55,9 @@ def read(reading: Reading) -> Iterator[Marked]:
         name = source.path.with_suffix(".txt").name
         raise source.error(None, f"its text, {name}, is missing. Give both, in a folder or a zip.")
     text = partner.text()
-    marks = list(_marks(reading, text)) if reading.wants_labels else None
-    yield Marked(source, str(source.path.with_suffix("")), text, marks)
+    shifts = range(1 + partner.has_bom)  # the offsets may count the mark
+    marks = list(_marks(reading, text, shifts)) if reading.wants_labels else None
+    yield Marked(source, str(source.path.with_suffix("")), text, marks, lost_bom=partner.has_bom)
 
 
 def files(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:

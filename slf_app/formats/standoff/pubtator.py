@@ -5,16 +5,14 @@ from collections.abc import Iterator
 
 from slf_app.errors import quote
 from slf_app.formats.records import Format, Mark, Marked, Reading
-from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"([^\t]+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]+)(?:\t.*)?")
 _RELATION = re.compile(r"[^\t]+\t[A-Za-z][^\t]*\t[^\t]+\t.+")
 
 
-def recognises(source: Source, options: ReadOptions) -> bool:
-    return any(_PASSAGE.match(line) and "|t|" in line for line in source.head_lines[:10])
+def recognises(reading: Reading) -> bool:
+    return any(_PASSAGE.match(line) and "|t|" in line for line in reading.source.head_lines[:10])
 
 
 def _aligned(document: Marked) -> Marked:

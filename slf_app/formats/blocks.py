@@ -1,0 +1,94 @@
+"""Reading text alone, a block at a time, so that memory does not grow with the input."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.formats.building.tagged import tagged_to_corpus
+from slf_app.formats.records import Marked, Reading, Tagged
+from slf_app.formats.registry import FORMATS, format_name
+from slf_app.formats.source import Source
+from slf_app.options.reading import ReadOptions
+
+_AS_SPANS = ReadOptions(task="spans")
+_TOKEN_CHARS = 6
+_FIELD_CHARS = 20
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some of the input, without labels: either texts, or sentences that come tokenised."""
+
+    ids: list[str]
+    texts: list[str]
+    tokenised: Corpus | None
+    share_read: float
+    fields: list[dict[str, Any]]
+    text_fields: list[str]
+    format: str
+    source: Source
+    """With `format`, where its first document came from."""
+
+    def with_fields(self, documents: Iterable[Document]) -> list[Document]:
+        """The documents that were made of its texts, each with the rest of its record."""
+        return [
+            replace(document, fields=fields, text_field=key) if fields else document
+            for document, fields, key in zip(documents, self.fields, self.text_fields, strict=True)
+        ]
+
+
+def _block(documents: list[Tagged | Marked], name: str, first: int, share: float) -> Block:
+    source = documents[0].source
+    if tagged := [each for each in documents if isinstance(each, Tagged)]:
+        corpus = tagged_to_corpus(tagged, _AS_SPANS, [], first)
+        return Block([], [], corpus, share, [], [], name, source)
+    marked = [each for each in documents if isinstance(each, Marked)]
+    return Block(
+        [each.id or str(number) for number, each in enumerate(marked, first)],
+        [each.text for each in marked],
+        None,
+        share,
+        [each.fields for each in marked],
+        [each.text_field for each in marked],
+        name,
+        source,
+    )
+
+
+def _size(document: Tagged | Marked, writes_back: bool) -> int:
+    """In characters of text that take as much memory. Nothing is kept of a document of size 0."""
+    if isinstance(document, Tagged):
+        return sum(_TOKEN_CHARS * len(row.tokens) for row in document.sentences)
+    if writes_back:
+        return len(document.text) + _FIELD_CHARS * (1 + len(document.fields))
+    return 0 if document.text.isspace() else len(document.text)
+
+
+def _documents(readings: list[Reading]) -> Iterator[tuple[Tagged | Marked, str, float]]:
+    """Each with its format, and the share of the input that has been read."""
+    total, done = sum(each.source.size for each in readings) or 1, 0
+    for reading in readings:
+        source = reading.source
+        name = "text" if source.is_blank else format_name(reading)
+        for document in FORMATS[name].read(reading):
+            yield document, name, (done + source.share_read * source.size) / total
+        done += source.size
+        source.forget()
+
+
+def blocks_of(readings: list[Reading], chars: float) -> Iterator[Block]:
+    """Blocks of about so many characters."""
+    pending, name, length, number = list[Tagged | Marked](), "", 0, 1
+    for document, its_format, share in _documents(readings):
+        if not (size := _size(document, readings[0].writes_back)):
+            continue
+        if pending and (length >= chars or type(document) is not type(pending[0])):
+            yield (block := _block(pending, name, number, share))
+            number += len(block.tokenised.documents if block.tokenised else block.texts)
+            pending, length = [], 0
+        name = name if pending else its_format
+        pending.append(document)
+        length += size
+    if pending:
+        yield _block(pending, name, number, 1.0)

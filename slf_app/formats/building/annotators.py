@@ -1,0 +1,138 @@
+"""Exports that hold a text several times: for each annotator, for each span or for each save.
+
+Training on every copy would count the unlabelled ones as negatives, and set the others against
+each other. So copies are gathered, and one person's work on each text goes into the corpus.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from slf_app.errors import InputError, quote
+from slf_app.formats.records import CURATION, Change, Marked, Tagged
+
+Work = Marked | Tagged
+Versions = dict[str, Work]
+"""One text, as each annotator labelled it."""
+
+
+def _spans(work: Work) -> set[Hashable]:
+    if isinstance(work, Marked):
+        return {mark[:3] for mark in work.marks or ()}
+    tags = (tag for sentence in work.sentences for tag in sentence.tags or ())
+    return {(position, tag) for position, tag in enumerate(tags) if tag != "O"}
+
+
+def _author(work: Work) -> str:
+    """doccano names no one in its records, but names each member's file."""
+    return work.source.annotator or work.answer.annotator or str(work.source.path.with_suffix(""))
+
+
+def _is_named(work: Work) -> bool:
+    return bool(work.source.annotator or work.answer.annotator)
+
+
+def _keyed(documents: Sequence[Work]) -> Iterator[tuple[Hashable, Work]]:
+    """A text that one person labelled under two ids occurs twice in the corpus, and stays twice."""
+    items = defaultdict[Hashable, dict[Hashable, int]](dict)
+    for number, each in enumerate(documents):
+        if each.source.document:
+            yield each.source.document, each
+        elif isinstance(each, Marked) and each.answer.may_repeat:
+            item = each.answer.item or each.id or number
+            seen = items[each.text, each.source]
+            yield (each.text, seen.setdefault(item, len(seen))), each
+        else:
+            yield number, each
+
+
+def _one_persons(answers: list[Work], changes: list[Change]) -> Work:
+    """Answers about one span each add up. Of whole answers, the latest counts."""
+    if len(answers) == 1:
+        return answers[0]
+    whole = [each for each in answers if not each.answer.partial]
+    answered = [each for each in whole if _spans(each) or each.answer.when] or whole
+    latest = max(reversed(answered or answers[:1]), key=lambda each: each.answer.rank)
+    for other in whole:
+        if other is not latest:
+            lost = len(_spans(other) - _spans(latest))
+            changes.append(Change("Earlier annotation, left out", other.place, "", lost))
+    if isinstance(latest, Tagged) or len(whole) == len(answers):
+        return latest
+    parts = [each for each in answers if isinstance(each, Marked) and each.answer.partial]
+    marks = {mark[:3]: mark for each in [latest, *parts] for mark in each.marks or ()}
+    kind = "Records of one text, each with some of its spans, joined"
+    changes.append(Change(kind, latest.place, f"{len(answers):,} records", 0))
+    return replace(latest, marks=list(marks.values()))
+
+
+def _without_idle_copies(versions: Versions, changes: list[Change]) -> Versions:
+    """In a file that has every text, one without spans may never have been opened."""
+    if len(versions) == 1 or not any(map(_spans, versions.values())):
+        return versions
+    kept = {name: each for name, each in versions.items() if _spans(each) or _is_named(each)}
+    kind = "Unlabelled copy of a text that someone else labelled, left out"
+    changes += [Change(kind, versions[name].place, "", 0) for name in versions if name not in kept]
+    return kept
+
+
+def gathered(documents: Sequence[Work], changes: list[Change]) -> list[Versions]:
+    """Each text's versions, all under one id."""
+    texts = defaultdict[Hashable, dict[str, list[Work]]](dict)
+    for key, each in _keyed(documents):
+        texts[key].setdefault(_author(each), []).append(each)
+    found = []
+    for number, by_author in enumerate(texts.values(), 1):
+        versions = {name: _one_persons(each, changes) for name, each in by_author.items()}
+        first = next(iter(versions.values()))
+        for each in versions.values():
+            if isinstance(each, Marked):
+                each.id = first.source.document or first.id or str(number)
+        found.append(_without_idle_copies(versions, changes))
+    return found
+
+
+def work_by_annotator(texts: Sequence[Versions]) -> dict[str, list[Work]]:
+    """Empty if the export names nobody. Files that share no text are parts, not people."""
+    works = defaultdict[str, list[Work]](list)
+    for versions in texts:
+        for name, each in versions.items():
+            works[name].append(each)
+    sharing = {name for versions in texts if len(versions) > 1 for name in versions}
+    return {
+        name: work
+        for name, work in sorted(works.items())
+        if name != CURATION and (_is_named(work[0]) or (name in sharing and any(map(_spans, work))))
+    }
+
+
+def work_of(name: str, works: dict[str, list[Work]], place: str) -> list[Work]:
+    if name not in works:
+        advice = f"Choose from {', '.join(map(quote, works))}." if works else "It names nobody."
+        raise InputError(f"{place}: it has no annotator {quote(name)}. {advice}")
+    return works[name]
+
+
+def one_of_each(texts: Sequence[Versions], changes: list[Change]) -> list[Work]:
+    """The settled version, else the latest, else that of whoever labelled the most texts."""
+    labelled = Counter(name for versions in texts for name in versions if _spans(versions[name]))
+    chosen = []
+    for versions in texts:
+        ranks = {
+            name: (name == CURATION, each.answer.rank, labelled[name])
+            for name, each in versions.items()
+        }
+        best = max(ranks, key=ranks.__getitem__)
+        chosen.append(versions[best])
+        for name, other in versions.items():
+            if name != best:
+                changes.append(_set_aside(name, other, best, versions[best]))
+    return chosen
+
+
+def _set_aside(name: str, work: Work, best: str, chosen: Work) -> Change:
+    if _spans(work) == _spans(chosen):
+        return Change("Same text with the same spans again, read once", work.place, "", 0)
+    kind = "Text that annotators labelled differently; one version was read (see --annotator)"
+    detail = f"{quote(best)} was read, and {quote(name)} was not"
+    return Change(kind, work.place, detail, len(_spans(work) - _spans(chosen)))

@@ -1,0 +1,109 @@
+"""spaCy's DocBin: the .spacy files that `spacy train` reads."""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from types import ModuleType
+from typing import IO, Any
+
+from slf_app.documents.corpus import Document, Task
+from slf_app.formats.extras import extra
+from slf_app.formats.objects.json_files import to_json
+from slf_app.formats.records import Format, Mark, Marked, Reading, Where
+from slf_app.formats.source import Source
+
+_ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG")
+
+
+def recognises(reading: Reading) -> bool:
+    return reading.source.suffix == ".spacy"
+
+
+def _docs(spacy: ModuleType, source: Source) -> Iterator[Any]:
+    data = source.all_bytes()
+    try:
+        fits = len(zlib.decompressobj().decompress(data, source.limit + 1)) <= source.limit
+        if fits:
+            docs = spacy.tokens.DocBin(store_user_data=True).from_bytes(data)
+            for number, doc in enumerate(docs.get_docs(spacy.Vocab())):
+                source.share_read = number / len(docs)
+                yield doc
+    except Exception:  # spaCy passes on whatever zlib, msgpack and NumPy raise
+        raise source.error(None, "this DocBin is damaged. Write it again.") from None
+    if not fits:
+        raise source.too_large()
+
+
+def _marks(doc: Any, where: Where) -> list[Mark] | None:
+    """None where spaCy holds the entities to be unknown, and has no other labels."""
+    layers = {"ents": doc.ents} | {name.replace(".", "_"): doc.spans[name] for name in doc.spans}
+    marks = [
+        Mark(span.start_char, span.end_char, span.label_, where, layer=name)
+        for name, spans in layers.items()
+        for span in spans
+    ]
+    for name in ("tag", "pos"):
+        tags = ((token, getattr(token, f"{name}_")) for token in doc if not token.is_space)
+        marks += [Mark(t.idx, t.idx + len(t), tag, where, layer=name) for t, tag in tags if tag]
+    return marks if marks or doc.spans or doc.has_annotation("ENT_IOB") else None
+
+
+def read(reading: Reading) -> Iterator[Marked]:
+    source = reading.source
+    spacy = extra("spacy", "spacy", f"{source.name}: reading a DocBin")
+    for number, doc in enumerate(_docs(spacy, source), 1):
+        where = f"document {number}"
+        named = {key: value for key, value in doc.user_data.items() if isinstance(key, str)}
+        fields = json.loads(to_json(named))
+        name = fields.get(reading.options.id_column or "id")
+        marks = _marks(doc, where) if reading.wants_labels else None
+        document = Marked(source, name and str(name), doc.text, marks, where, fields, exact=True)
+        if reading.wants_labels and doc.has_annotation("SENT_START", require_complete=True):
+            document.cut = [
+                [(token.idx, token.idx + len(token)) for token in each if not token.is_space]
+                for each in doc.sents
+            ]
+        yield document
+
+
+def _doc(spacy: ModuleType, vocabulary: Any, document: Document, task: Task) -> Any:
+    """White space other than one space after a token is a token itself, so the text stays whole."""
+    words, spaces, openers, position = list[str](), list[bool](), list[bool](), 0
+
+    def add_gap(gap: str) -> None:
+        if words and gap.startswith(" "):
+            spaces[-1], gap = True, gap[1:]
+        if gap:
+            add(gap, False)
+
+    def add(word: str, opens: bool) -> None:
+        openers.append(opens or not words)
+        words.append(word)
+        spaces.append(False)
+
+    for number, sentence in enumerate(document.sentences):
+        for start, token in zip(sentence.starts, sentence.tokens, strict=True):
+            add_gap(document.text[position:start])
+            add(token, number > 0 and start == sentence.start)
+            position = start + len(token)
+    add_gap(document.text[position:])
+    doc = spacy.tokens.Doc(vocabulary, words, spaces, sent_starts=openers)
+    spans = [doc.char_span(*span[:3]) for span in document.character_spans()]
+    if task == "spans":
+        doc.set_ents(spans)
+    for span in spans if task == "tokens" else ():
+        span[0].tag_ = span.label_
+    fields = {key: each for key, each in document.fields.items() if key != document.text_field}
+    doc.user_data.update(json.loads(to_json({"id": document.id} | fields)))
+    return doc
+
+
+def write(stream: IO[bytes], documents: Iterable[Document], task: Task) -> None:
+    spacy = extra("spacy", "spacy", "Writing a DocBin")
+    vocabulary, docs = spacy.Vocab(), spacy.tokens.DocBin(_ATTRIBUTES, store_user_data=True)
+    for document in documents:
+        docs.add(_doc(spacy, vocabulary, document, task))
+    stream.write(docs.to_bytes())
+
+
+FORMAT = Format("spaCy DocBin", recognises, read)

@@ -1,0 +1,44 @@
+"""An INCEpTION or WebAnno project's export: annotation/DOCUMENT/USER and curation/DOCUMENT/…"""
+
+import io
+import re
+from dataclasses import replace
+
+from slf_app.formats.records import CURATION
+from slf_app.formats.source import Source, zip_members
+
+_WORK = re.compile(r"(?:.*/)?(annotation|curation)(_ser)?/([^/]+)/[^/]+")
+_MANIFEST = re.compile(r"(.*/)?exportedproject[^/]*\.json")
+_NOBODY = ("INITIAL_CAS", "TypeSystem", "CORRECTION_USER")
+
+
+def _unpacked(source: Source) -> list[Source]:
+    """XMI comes in a zip of its own, with its type system."""
+    if source.suffix != ".zip":
+        return [source]
+    members = zip_members(io.BytesIO(source.all_bytes()), source.name)
+    return [replace(each, name=f"{source.name}/{each.name}") for each in members]
+
+
+def project_files(sources: list[Source]) -> list[Source]:
+    """Each annotator's files, marked as theirs, if this is a project; otherwise all the files."""
+    places = {each: match for each in sources if (match := _WORK.fullmatch(each.name))}
+    has_manifest = any(_MANIFEST.fullmatch(each.name) for each in sources)
+    # Without the manifest, a folder that is named like a file gives the layout away.
+    if not places or not (has_manifest or all("." in match[3] for match in places.values())):
+        return sources
+    readable = {source: match for source, match in places.items() if not match[2]}
+    if not readable:
+        raise next(iter(places)).error(
+            None,
+            "this project has its annotations only in INCEpTION's internal form. Export it with "
+            "a secondary format: UIMA CAS XMI or JSON, or WebAnno TSV 3.",
+        )
+    files = []
+    for source, match in readable.items():
+        for each in _unpacked(source):
+            if each.path.stem not in _NOBODY and source.path.stem not in _NOBODY:
+                each.annotator = CURATION if match[1] == "curation" else each.path.stem
+                each.document = match[3]
+                files.append(each)
+    return files
