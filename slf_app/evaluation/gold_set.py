@@ -45,6 +45,21 @@ class GoldSet:
             self._gold_tokens = Labelled(batch, gold.spans)
         return self._gold_tokens
 
+    def touched_tokens(self, labels: Sequence[str]) -> Spans:
+        """For each gold span, the tokens of `batch` that hold any of it. Any other label than
+        these has the number after their last."""
+        numbers = {label: number for number, label in enumerate(labels)}
+        rows = [(*each[:3], numbers.get(each.label, len(labels))) for each in self.gold]
+        documents, starts, ends, found = np.array(rows, np.int64).reshape(-1, 4).T
+        stride = 1 + max(len(each.text) for each in self.corpus.documents)
+        return Spans(
+            np.searchsorted(
+                self._documents * stride + self._ends, documents * stride + starts, "right"
+            ),
+            np.searchsorted(self._documents * stride + self._starts, documents * stride + ends),
+            found,
+        )
+
     def mentions(self, spans: Spans, labels: Sequence[str]) -> list[Mention]:
         places = (
             self._documents[spans.starts],

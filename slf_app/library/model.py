@@ -1,5 +1,6 @@
 """A model, and the spans that it finds."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -41,6 +42,47 @@ class Model:
         if str in set(map(type, listed)):
             raise TypeError("tag_tokens takes a list of sentences, each a list of tokens")
         return self._pipeline.tag_tokens(listed)
+
+    def redact(
+        self,
+        text: str,
+        style: str = "label",
+        *,
+        coverage: float | None = None,
+        keep: Sequence[str] = (),
+        key: str | None = None,
+    ) -> str:
+        """The text with its spans replaced, as `slf redact` does it: by their "label", by a "mask"
+        of their length, or by a "pseudonym", which under a `key` is the same in all documents.
+
+        `coverage` is the share of true spans to hide wholly. It is an estimate for text like the
+        training text, and no guarantee. Labels in `keep` are not hidden.
+        """
+        return self._redact([text], style=style, coverage=coverage, keep=keep, key=key)[0]
+
+    def redact_many(
+        self,
+        texts: Iterable[str],
+        style: str = "label",
+        *,
+        coverage: float | None = None,
+        keep: Sequence[str] = (),
+        key: str | None = None,
+    ) -> list[str]:
+        """As `redact` for each text, and much faster than one at a time."""
+        return self._redact(texts, style=style, coverage=coverage, keep=keep, key=key)
+
+    def _redact(self, texts: Iterable[str], **options: Any) -> list[str]:
+        from slf_app.model.redaction.redactor import Redactor
+        from slf_app.options.redaction import RedactOptions
+
+        listed = _strings(texts, "redact takes a string, and redact_many a list of strings")
+        redactor = Redactor(
+            self._pipeline, RedactOptions.checked(**RedactOptions.from_python(options))
+        )
+        for warning in redactor.warnings():
+            warnings.warn(warning, stacklevel=3)
+        return redactor.texts(listed)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the one file that `load` and the command line open."""

@@ -11,8 +11,9 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
-from slf_app.learners.tagger import Tagger
+from slf_app.learners.tagger import SequenceTagger, Tagger
 from slf_app.model.card import Card
+from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
 from slf_app.model.stages import Cutting, Preparing, Stage, StoredStage, Tagging, prepared
 from slf_app.stored import Migrations, Stored, require
@@ -26,6 +27,7 @@ S = TypeVar("S", bound=Stage)
 class Pipeline(Stored):
     stages: tuple[StoredStage, ...]
     card: Card = Card()
+    held_out: HeldOut | None = None
     migrations: ClassVar[Migrations] = MIGRATIONS
 
     @classmethod
@@ -94,6 +96,15 @@ class Pipeline(Stored):
     ) -> Iterator[tuple[float, Spans]]:
         """As `with_caution` and `find` for each, but the words are scored only once."""
         return self.tagger.find_at_each(self.prepare(batch), cautions)
+
+    def label_probabilities(self, batch: Batch) -> np.ndarray | None:
+        """Of each token being in a span of each label, whatever the caution. None if the tagger
+        gives no probabilities."""
+        tagger = self.tagger.with_caution(0) if self.card.caution else self.tagger
+        if not isinstance(tagger, SequenceTagger) or not len(batch):
+            return None
+        tags_of_labels = tagger.tag_set.label_numbers[:, None] == np.arange(len(self.labels))
+        return tagger.marginals(self.prepare(batch)) @ tags_of_labels.astype(np.float32)
 
     def tag_texts(
         self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True

@@ -155,6 +155,17 @@ class Spans:
     labels: np.ndarray
     confidences: np.ndarray | None = None
 
+    @classmethod
+    def joined(cls, parts: Sequence["Spans"]) -> "Spans":
+        """One part after another. They keep their confidences if all have them."""
+        confidences = [part.confidences for part in parts if part.confidences is not None]
+        return cls(
+            np.concatenate([part.starts for part in parts]),
+            np.concatenate([part.ends for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate(confidences) if len(confidences) == len(parts) else None,
+        )
+
     def __len__(self) -> int:
         return len(self.starts)
 

@@ -97,7 +97,8 @@ class Training:
 
     def model(self, result: Result) -> Pipeline:
         card = card_of(result, self.preparation, self.data.names, self.options, self.overlaps)
-        return self.preparation.pipeline(result.round.tagger).but(card=card)
+        held_out = self.scorer.held_out(result.rounds)
+        return self.preparation.pipeline(result.round.tagger).but(card=card, held_out=held_out)
 
 
 def train_here(

@@ -8,6 +8,7 @@ from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import Counts, Mention, Scores, added, score, total
 from slf_app.methods.job import Round
+from slf_app.model.held_out import HeldOut
 from slf_app.training.preparation import Preparation
 
 VALIDATION, TEST = "held-out", "test"
@@ -66,6 +67,18 @@ class Scorer:
             series[split] = {name: added(part[name] for part in parts) for name in parts[0]}
             predictions[split] = mentions
         return series, predictions
+
+    def held_out(self, rounds: Sequence[Round]) -> HeldOut | None:
+        """What redaction chooses its threshold from, if there is anything."""
+        parts = []
+        for chain, gold_set in self.splits.get(VALIDATION, ()):
+            pipeline = self._preparation.pipeline(rounds[chain].tagger)
+            if pipeline.task != "spans":
+                return None
+            if (probabilities := pipeline.label_probabilities(gold_set.batch)) is not None:
+                truth = gold_set.touched_tokens(pipeline.labels)
+                parts.append(HeldOut.of(pipeline.labels, truth, probabilities))
+        return HeldOut.joined(parts) if parts else None
 
     def trade_off(self, rounds: Sequence[Round]) -> dict[float, Counts]:
         """Validation counts at each step from more recall to more precision, if there are any."""

@@ -1,0 +1,94 @@
+"""Redacting texts and documents."""
+
+from collections.abc import Iterable, Sequence
+
+from slf_app.documents.corpus import CharacterSpan, Document
+from slf_app.errors import InputError, quote
+from slf_app.model.held_out import Threshold, spans_needed
+from slf_app.model.pipeline import Pipeline
+from slf_app.model.redaction.hiding import Hiding
+from slf_app.model.redaction.stand_ins import StandIn, stand_ins
+from slf_app.options.redaction import RedactOptions
+
+
+def _check(model: Pipeline, kept: Sequence[str]) -> None:
+    if model.task != "spans":
+        raise InputError(
+            "This model gives every token a tag, so it has no spans to hide. "
+            "Use a model that was trained on spans."
+        )
+    for label in kept:
+        if label not in model.labels:
+            valid = ", ".join(model.labels)
+            raise InputError(f"The model has no label {quote(label)} to keep. It has {valid}.")
+    if set(kept) == set(model.labels):
+        raise InputError("Every label is kept, so nothing would be hidden. Keep fewer.")
+
+
+def _threshold(model: Pipeline, coverage: float, kept: Sequence[str]) -> Threshold:
+    if model.held_out is None:
+        raise InputError(
+            "This model holds no held-out predictions, so no coverage can be supported. Train it "
+            "again, with a CRF or a network and with --dev or folds; or leave the coverage out."
+        )
+    return model.held_out.threshold(coverage, kept)
+
+
+def replaced(text: str, places: Iterable[CharacterSpan], stand_in: StandIn) -> str:
+    pieces, position = list[str](), 0
+    for start, end, label, _ in places:
+        pieces += [text[position:start], stand_in(text[start:end], label)]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+class Redactor:
+    def __init__(self, model: Pipeline, options: RedactOptions) -> None:
+        _check(model, options.keep)
+        self.options = options
+        self.threshold = (
+            _threshold(model, options.coverage, options.keep) if options.coverage else None
+        )
+        self.hiding = Hiding(
+            stages=model.stages,
+            card=model.card,
+            kept=options.keep,
+            threshold=self.threshold.probability if self.threshold else None,
+        )
+
+    def estimate(self) -> str | None:
+        """What the coverage rests on."""
+        if self.threshold is None:
+            return None
+        probability, hidden, spans = self.threshold
+        return (
+            f"Words with a probability of {probability:.2g} or more of being in a span are hidden. "
+            f"That wholly hid {hidden:,} of {spans:,} held-out spans: an estimate for text like "
+            "the training text, and no guarantee."
+        )
+
+    def warnings(self) -> list[str]:
+        """Why the coverage may not be met."""
+        coverage, found = self.options.coverage, []
+        if coverage is None or self.threshold is None:
+            return []
+        _, hidden, spans = self.threshold
+        if spans < spans_needed(coverage):
+            found.append(
+                f"There are too few held-out spans to support a coverage of {coverage:g}: "
+                f"{spans:,}, where it takes {spans_needed(coverage):,}. Label more text, and "
+                "train again with a larger dev set or with --folds 5."
+            )
+        if hidden < coverage * spans:
+            found.append(
+                f"A coverage of {coverage:g} is out of reach: the model gives {spans - hidden:,} "
+                "held-out spans no chance at all. Check the rules that say never."
+            )
+        return found
+
+    def text_of(self, marked: Document) -> str:
+        """`marked` is a document as `hiding` tags it."""
+        return replaced(marked.text, marked.character_spans(), stand_ins(self.options))
+
+    def texts(self, texts: Sequence[str]) -> list[str]:
+        return list(map(self.text_of, self.hiding.tag_texts([""] * len(texts), texts, False)))
