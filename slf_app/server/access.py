@@ -1,0 +1,52 @@
+"""Who may call: anyone on this machine, or whoever has the token."""
+
+import base64
+import hmac
+import ipaddress
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from slf_app.errors import InputError, quote
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_host(host: str, token: str | None) -> None:
+    """Before anything listens."""
+    if token is not None and not token.strip():
+        raise InputError("The token is empty. Give a long random text.")
+    if token is None and not is_loopback(host):
+        raise InputError(
+            f"On {quote(host)} other machines could reach the model, so it needs a token. "
+            "Set SLF_TOKEN to a long random text, or leave --host out."
+        )
+
+
+def _offered_token(request: Request) -> bytes:
+    """A bearer token, or the password of basic authentication, which is all Label Studio sends."""
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "basic":
+        return credentials.strip().encode("latin-1")
+    try:
+        return base64.b64decode(credentials).partition(b":")[2]
+    except ValueError:
+        return b""
+
+
+def admit(request: Request, token: str | None) -> None:
+    if token is None:
+        # A web page can point its own name at 127.0.0.1, but it cannot change this header.
+        if not is_loopback(request.url.hostname or ""):
+            raise HTTPException(403, "Call this server as 127.0.0.1, or start it with a token.")
+    elif not hmac.compare_digest(_offered_token(request), token.encode()):
+        raise HTTPException(
+            401,
+            'The token is missing or wrong. Send the header "Authorization: Bearer TOKEN".',
+            {"WWW-Authenticate": "Bearer"},
+        )
