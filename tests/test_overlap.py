@@ -7,6 +7,7 @@ import streamlit as st
 from making import SAMPLE, corpus_of, slf
 from paging import button, click, opened, words_on
 
+import slf_app
 from slf_app.options.training import TrainOptions
 from slf_app.training.data import Data
 from slf_app.training.overlap import overlaps
@@ -44,6 +45,12 @@ def test_the_command_line_warns_and_trains_and_the_card_says_so(tmp_path):
     warning = "Warning: 160 of the 160 test sentences"
     assert warning in said.stderr
     assert any(warning in each for each in json.loads(slf("card", model).stdout)["warnings"])
+
+
+def test_the_library_warns_even_when_it_is_quiet():
+    data = SAMPLE / "train.conll"
+    with pytest.warns(UserWarning, match="160 of the 160 test sentences"):
+        slf_app.train(data, test=data, method="supervised", folds=0, quiet=True)
 
 
 def test_the_app_asks_before_it_trains_on_a_large_overlap(workspace, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable
 from contextlib import nullcontext
 from os import PathLike
@@ -50,6 +51,7 @@ def train(
     from slf_app.options.training import TrainOptions
     from slf_app.training.data import Data
     from slf_app.training.loop import train_here
+    from slf_app.training.overlap import overlaps
 
     say = (lambda line: None) if quiet else terminal.say
     unlabeled = options.pop("unlabelled", unlabeled)
@@ -67,6 +69,9 @@ def train(
         _paths(triggers),
         Path(table) if table else None,
     )
+    for overlap in overlaps(inputs, chosen) if quiet else ():  # else the log has it
+        if overlap.is_large:
+            warnings.warn(overlap.in_words(), stacklevel=2)
     with nullcontext() if quiet else terminal.progress_bars():
         folder = Path(checkpoints) if checkpoints else None
         return Model(train_here(inputs, chosen, say, scheduler, folder)[0])
