@@ -6,11 +6,19 @@ from pathlib import Path
 
 from slf_app.files import app_folder
 
+_ON_NETWORK = (
+    "is on a network drive, where the workspace's database can be damaged. "
+    "Move it to a disk of this computer, and name it with --workspace."
+)
+
 
 def launch(port: int | None, workspace: Path | None) -> None:
+    from slf_app.workspace.disks import is_on_network
     from slf_app.workspace.workspace import Workspace, default_folder
 
     folder = (workspace or default_folder()).resolve()
+    if is_on_network(folder):
+        print(f"Warning: {folder} {_ON_NETWORK}", file=sys.stderr)
     Workspace(folder)  # a damaged or newer workspace is refused here, in the terminal
     print(f"Workspace: {folder}", file=sys.stderr, flush=True)
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(app_folder() / "app.py")]
