@@ -42,7 +42,8 @@ def _answers(url):
 def served(folder):
     port = free_port()
     command = [sys.executable, "-m", "slf_app.cli", "--port", str(port), "--workspace", str(folder)]
-    server = subprocess.Popen(command, env={**os.environ, "STREAMLIT_SERVER_HEADLESS": "true"})
+    settings = {"STREAMLIT_SERVER_HEADLESS": "true", "SLF_WARM_UP": "0"}
+    server = subprocess.Popen(command, env={**settings, **os.environ})
     try:
         wait_for(lambda: _answers(f"http://127.0.0.1:{port}"))
         yield f"http://127.0.0.1:{port}"

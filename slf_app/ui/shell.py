@@ -33,16 +33,22 @@ def is_script_run() -> bool:
 async def lifespan(_: Any) -> AsyncIterator[None]:
     with suppress(InputError, sqlite3.OperationalError):  # the first page will say what is wrong
         workspace = state.workspace()  # queued runs go on, even before a browser connects
+        state.warm_up().start()
         Trash(workspace).erase_old()
     yield
 
 
 @st.fragment(run_every=2)
-def _queue_at_a_glance() -> None:
+def _background_work() -> None:
     with explained():
         if active := [run for run in state.workspace().runs.all() if run.is_active]:
             waiting = f", and {len(active) - 1} waiting" * (len(active) > 1)
             st.caption(f":material/progress_activity: Training {plain(active[0].name)}{waiting}")
+        if step := state.warm_up().step:
+            st.caption(
+                f":material/hourglass_top: First start: compiling {step} for this computer. "
+                "You can work meanwhile."
+            )
 
 
 def show(pages: list[Any]) -> None:
@@ -58,7 +64,7 @@ def show(pages: list[Any]) -> None:
             show_pending()
             st.session_state.update(st.session_state.pop("arriving", {}))
             with st.sidebar:
-                _queue_at_a_glance()
+                _background_work()
             deleting.tell_what_has_gone(page.title)
             page.run()
     except Exception:

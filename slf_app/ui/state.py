@@ -18,6 +18,7 @@ from slf_app.training.preparation import fold_numbers
 from slf_app.workspace.annotating.assistant import Assistant
 from slf_app.workspace.runs.records import Run
 from slf_app.workspace.runs.supervisor import Supervisor
+from slf_app.workspace.warming import WarmUp
 from slf_app.workspace.workspace import Workspace, default_folder
 
 
@@ -31,6 +32,12 @@ def _opened(folder: Path) -> tuple[Workspace, Supervisor]:
 
 def workspace() -> Workspace:
     return _opened(default_folder())[0]
+
+
+@st.cache_resource(show_spinner=False)
+def warm_up() -> WarmUp:
+    """Only a real server starts it."""
+    return WarmUp(workspace())
 
 
 @st.cache_resource(show_spinner="Opening the corpus", max_entries=4)

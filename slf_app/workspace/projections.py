@@ -10,13 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 from filelock import FileLock, Timeout
 
 from slf_app.errors import InputError
 from slf_app.files import write_whole
 from slf_app.raw.shards import digest
-from slf_app.workspace.runs.supervisor import start_module
+from slf_app.workspace.processes import give_way, leave_with_parent, start_module
 
 _IDLE_SECONDS = 300  # a warm process answers far sooner than a new one
 _waiters: dict[Path, threading.Thread] = {}
@@ -62,16 +61,7 @@ def _project(wanted: Path) -> None:
     wanted.unlink()
 
 
-def _leave_with_parent() -> None:
-    me = psutil.Process()
-    parent = me.ppid()
-    while me.ppid() == parent:
-        time.sleep(0.5)
-    me.kill()
-
-
 def _serve(folder: Path) -> None:
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
     with (
         suppress(Timeout),
         FileLock(folder / "busy.lock", timeout=_IDLE_SECONDS),
@@ -86,4 +76,6 @@ def _serve(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    give_way()
+    leave_with_parent()
     _serve(Path(sys.argv[1]))

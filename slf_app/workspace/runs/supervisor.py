@@ -1,33 +1,16 @@
 """The app's background thread: it starts a worker process for each queued run in turn."""
 
 import logging
-import os
-import subprocess
-import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from slf_app.errors import in_words
+from slf_app.workspace.processes import start_module
 from slf_app.workspace.workspace import Workspace
 
 _PAUSE_SECONDS = 0.3
-
-
-def start_module(name: str, log: Path, *arguments: object) -> subprocess.Popen[bytes]:
-    """Run one of this package's modules, from the very copy of the package that is running now."""
-    paths = [str(Path(__file__).parents[3]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab") as stream:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", name, *map(str, arguments)],
-            stdin=subprocess.DEVNULL,
-            stdout=stream,
-            stderr=stream,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
-        )
 
 
 class Supervisor(threading.Thread):

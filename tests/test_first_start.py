@@ -1,0 +1,54 @@
+"""What the app does as it starts."""
+
+import threading
+from types import SimpleNamespace
+
+import pytest
+import streamlit as st
+from making import slf
+from paging import opened, words_on
+from serving import wait_for
+
+from slf_app.workspace import warming
+
+
+def test_the_first_start_compiles_and_says_so_and_the_second_does_not(
+    workspace, monkeypatch, tmp_path
+):
+    st.cache_resource.clear()
+    monkeypatch.setenv("SLF_CACHE", str(tmp_path))
+    monkeypatch.delenv("SLF_WARM_UP", raising=False)
+    started, compiled = [], threading.Event()
+
+    def start_module(name, *_):
+        started.append(name)
+        return SimpleNamespace(wait=lambda: int(not compiled.wait(60)))
+
+    monkeypatch.setattr(warming, "start_module", start_module)
+    monkeypatch.setattr(warming.projections, "projection", lambda *_: started.append("UMAP") or [])
+    monkeypatch.setattr("slf_app.ui.state.warm_up", lambda: first)
+    (first := warming.WarmUp(workspace)).start()
+    wait_for(lambda: started)
+    app = opened(workspace.folder, monkeypatch, "corpora")
+    assert "compiling the taggers" in words_on(app)
+    compiled.set()
+    first.join()
+    assert "compiling" not in words_on(app.run())
+    warming.WarmUp(workspace).run()
+    assert started == ["slf_app.workspace.warming", "UMAP"]
+
+
+def test_the_warm_up_trains_each_method_that_a_new_user_meets(cache, capsys):
+    warming._exercise_kernels(cache)
+    assert capsys.readouterr().out.count("Round 0") == 3
+
+
+@pytest.mark.parametrize(("file_system", "warns"), [("nfs4", True), ("ext4", False)])
+def test_a_workspace_on_a_network_drive_gets_a_warning(tmp_path, monkeypatch, file_system, warns):
+    disks = [
+        SimpleNamespace(mountpoint=place, fstype=kind, opts="rw")
+        for place, kind in ((tmp_path.anchor, "cifs"), (str(tmp_path), file_system))
+    ]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: disks)
+    monkeypatch.setattr("os.execve", lambda *_: None)
+    assert ("network drive" in slf("--workspace", tmp_path / "work").stderr) == warns
