@@ -1,11 +1,13 @@
 """Everything that a tagger reads off a sentence, as one value."""
 
+from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from slf_app.compute.keys import distinct, pair_keys
+from slf_app.features import layout
 from slf_app.features.channels import Channel
 from slf_app.features.embedding import Embedding
 from slf_app.features.gazetteer import Gazetteer
@@ -14,6 +16,7 @@ from slf_app.features.spelling import ATTRIBUTES, SHAPE, spelling_keys
 from slf_app.features.topic import TOPIC, topic_channel
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch, Column
+from slf_app.tokens.words import Words
 
 # For each set, the attributes read across the window and those read at its centre alone.
 SPELLING_SETS = {
@@ -41,6 +44,7 @@ class Features(Stored):
     spelling: Literal["words", "words-caps", "all"] = "all"
     window: int = Field(5, ge=1, le=LARGEST_WINDOW)
     shape_pairs: bool = False
+    layout: bool = False
     topic: bool = False
     """Whether the last embedding also gives each sentence a vector."""
     columns: tuple[str, ...] = ()
@@ -88,15 +92,22 @@ class Features(Stored):
             dense[0] if len(dense) == 1 else np.concatenate(dense, axis=1),
         )
 
-    def channels(self, batch: Batch) -> list[Channel]:
-        words = self._channel(batch.words, None)
+    def word_channel(self, types: Words) -> Channel:
+        return self._channel(Column(types, np.arange(len(types), dtype=np.int32)), None)
+
+    def context_channels(self, batch: Batch) -> list[Channel]:
+        """What a word alone does not settle, but for the topic."""
         return [
-            words,
             *(self._channel(batch.columns[name], name) for name in self.columns),
             *(gazetteer.channel(batch) for gazetteer in self.gazetteers),
             *([_shape_pairs(batch)] if self.shape_pairs else []),
-            *([topic_channel(batch, self.embeddings[-1], words.dense)] if self.topic else []),
+            *(layout.layout_channels(batch) if self.layout else []),
         ]
+
+    def channels(self, batch: Batch) -> list[Channel]:
+        words = replace(self.word_channel(batch.words.types), rows=batch.words.ids)
+        topic = [topic_channel(batch, self.embeddings[-1], words.dense)] if self.topic else []
+        return [words, *self.context_channels(batch), *topic]
 
     def sources(self) -> list[tuple[list[str], list[str], list[str]]]:
         """For each channel, where each of its wide, centre and dense columns comes from."""
@@ -119,5 +130,6 @@ class Features(Stored):
             ),
             *(([f"list {gazetteer.name}"], [], []) for gazetteer in self.gazetteers),
             *([(["shape"], [], [])] if self.shape_pairs else []),
+            *(layout.SOURCES if self.layout else []),
             *([([], [], [TOPIC] * self.embeddings[-1].vectors.shape[1])] if self.topic else []),
         ]
