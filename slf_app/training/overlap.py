@@ -29,14 +29,13 @@ class Overlap(NamedTuple):
     def in_words(self) -> str:
         count = (
             f"{self.shared:,} of the {self.sentences:,} {self.split} sentences "
-            f"({self.share_of_tokens:.0%} of their tokens) "
             f"{'is' if self.shared == 1 else 'are'} also in the training data"
         )
         if not self.is_large:
             return f"{count}."
         return (
-            f"Warning: {count}, so the {self.split} score is higher than new text will get. "
-            "Remove the repeated sentences."
+            f"Warning: {count}, so that score is higher than new text will get. "
+            "Train and score on different sentences."
         )
 
 
