@@ -12,10 +12,22 @@ from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.learners.tagger import SequenceTagger, Tagger
-from slf_app.model.card import Card
+from slf_app.model.card import NEW_RULES_WARNING, Card
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
-from slf_app.model.stages import Cutting, Preparing, Stage, StoredStage, Tagging, prepared
+from slf_app.model.rules.fitting import fitted
+from slf_app.model.rules.rule import ANY_LABEL, Rule, Rules
+from slf_app.model.rules.verdicts import Verdicts
+from slf_app.model.stages import (
+    Cutting,
+    Hinting,
+    Preparing,
+    Ruling,
+    Stage,
+    StoredStage,
+    Tagging,
+    prepared,
+)
 from slf_app.stored import Migrations, Stored, require
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
@@ -35,18 +47,26 @@ class Pipeline(Stored):
         return "Model"
 
     @classmethod
-    def of(cls, tokeniser: Tokeniser, tagger: Tagger, preparing: Sequence[Preparing] = ()) -> Self:
-        stages = (Cutting(tokeniser=tokeniser), *preparing, Tagging(tagger=tagger))
+    def of(
+        cls,
+        tokeniser: Tokeniser,
+        tagger: Tagger,
+        preparing: Sequence[Preparing] = (),
+        ruling: Sequence[Ruling] = (),
+    ) -> Self:
+        stages = (Cutting(tokeniser=tokeniser), *preparing, Tagging(tagger=tagger), *ruling)
         return cls.model_validate({"stages": stages})
 
     @model_validator(mode="after")
     def _stages_fit_together(self) -> Self:
         preparing = self._preparing
-        order = [Cutting, *[Preparing] * len(preparing), Tagging]
+        order = [Cutting, *[Preparing] * len(preparing), Tagging, *[Ruling] * bool(self._ruling)]
         in_order = len(order) == len(self.stages) and all(map(isinstance, self.stages, order))
         require(in_order, "its stages are out of order")
         filled = {column for stage in preparing for column in stage.columns}
         require(filled.issuperset(self.tagger.columns), "a column has no tagger")
+        barred = self._ruling.rules.labels("never") if self._ruling else []
+        require({ANY_LABEL, *self.written_tags.labels}.issuperset(barred), "a label is unknown")
         return self
 
     def _stages_of(self, kind: type[S]) -> list[S]:
@@ -60,6 +80,10 @@ class Pipeline(Stored):
         return [stage for stage in self.stages if isinstance(stage, Preparing)]
 
     @cached_property
+    def _ruling(self) -> Ruling | None:
+        return next(iter(self._stages_of(Ruling)), None)
+
+    @cached_property
     def tokeniser(self) -> Tokeniser:
         return self._stages_of(Cutting)[0].tokeniser
 
@@ -71,9 +95,28 @@ class Pipeline(Stored):
     def task(self) -> Task:
         return self.tagger.tag_set.task
 
-    @property
+    @cached_property
     def labels(self) -> tuple[str, ...]:
-        return self.tagger.tag_set.labels
+        """The tagger's, and then those that only musts have."""
+        ruled = self._ruling.rules.labels("must") if self._ruling else []
+        return tuple(dict.fromkeys([*self.tagger.tag_set.labels, *ruled]))
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        hints = [rule for stage in self._stages_of(Hinting) for rule in stage.hints.rules]
+        return (*hints, *(self._ruling.rules.rules if self._ruling else ()))
+
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        """With these musts and nevers for its own. Its hints stay, since it learned from them."""
+        all_rules = Rules.of(fitted(rules, self.tagger.tag_set), self.tokeniser)
+        stages = [stage for stage in self.stages if not isinstance(stage, Ruling)]
+        changed = self.but(stages=[*stages, *Ruling.of(all_rules)])
+        if changed.rules == self.rules:
+            return self
+        card = self.card.but(
+            warnings=tuple(dict.fromkeys([*self.card.warnings, NEW_RULES_WARNING]))
+        )
+        return changed.but(card=card.with_rules(changed.rules, changed.labels))
 
     def with_tokeniser(self, tokeniser: Tokeniser) -> Self:
         return self._with(Cutting(tokeniser=tokeniser))
@@ -88,14 +131,22 @@ class Pipeline(Stored):
         """As the tagger is to see it."""
         return prepared(self._preparing, batch)
 
+    def _verdicts(self, batch: Batch) -> Verdicts | None:
+        if self._ruling is None or not len(batch):
+            return None
+        return Verdicts(batch, self._ruling.rules.matches(batch), self.written_tags)
+
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
-        return self.tagger.find(self.prepare(batch), confidence)
+        spans = self.tagger.find(self.prepare(batch), confidence)
+        return verdicts.overrule(spans) if (verdicts := self._verdicts(batch)) else spans
 
     def find_at_each(
         self, batch: Batch, cautions: Sequence[float]
     ) -> Iterator[tuple[float, Spans]]:
         """As `with_caution` and `find` for each, but the words are scored only once."""
-        return self.tagger.find_at_each(self.prepare(batch), cautions)
+        verdicts = self._verdicts(batch)
+        for caution, spans in self.tagger.find_at_each(self.prepare(batch), cautions):
+            yield caution, verdicts.overrule(spans) if verdicts else spans
 
     def label_probabilities(self, batch: Batch) -> np.ndarray | None:
         """Of each token being in a span of each label, whatever the caution. None if the tagger
@@ -104,7 +155,10 @@ class Pipeline(Stored):
         if not isinstance(tagger, SequenceTagger) or not len(batch):
             return None
         tags_of_labels = tagger.tag_set.label_numbers[:, None] == np.arange(len(self.labels))
-        return tagger.marginals(self.prepare(batch)) @ tags_of_labels.astype(np.float32)
+        probabilities = tagger.marginals(self.prepare(batch)) @ tags_of_labels.astype(np.float32)
+        if verdicts := self._verdicts(batch):
+            verdicts.settle(probabilities)
+        return probabilities
 
     def tag_texts(
         self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True

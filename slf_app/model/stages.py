@@ -5,14 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from slf_app.compute.ragged import positions_of
 from slf_app.learners.kinds import AnyTagger
 from slf_app.learners.linear import LinearTagger
+from slf_app.model.rules.rule import Rules
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch, Column
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.tokens.words import Words
+
+_HINT_COLUMN = "hint {}"
+_HINT_ROLES = ("outside", "inner", "last", "first", "only")
 
 
 class Cutting(Stored):
@@ -64,10 +70,49 @@ class Filler(Preparing):
         return replace(batch, columns={**batch.columns, self.column: column})
 
 
+class Hinting(Preparing):
+    """A column for each label that has hints, so the tagger learns how far to trust each."""
+
+    kind: Literal["hinting"] = "hinting"
+    hints: Rules
+
+    @classmethod
+    def of(cls, rules: Rules) -> tuple[Self, ...]:
+        """No stage, if there are no hints."""
+        return (cls(hints=own),) if (own := rules.only("hint")) else ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(map(_HINT_COLUMN.format, self.hints.labels("hint")))
+
+    def prepare(self, batch: Batch) -> Batch:
+        roles = {name: np.zeros(batch.token_count, np.int32) for name in self.columns}
+        for label, effect, _, spans in self.hints.matches(batch):
+            if effect == "hint":
+                own = roles[_HINT_COLUMN.format(label)]
+                own[positions_of(spans.starts, spans.ends)] = 1
+                own[spans.ends - 1] = 2
+                own[spans.starts] = np.where(spans.ends - spans.starts > 1, 3, 4)
+        columns = {name: Column(Words.of(_HINT_ROLES), ids) for name, ids in roles.items()}
+        return replace(batch, columns={**batch.columns, **columns})
+
+
 class Tagging(Stored):
     kind: Literal["tagging"] = "tagging"
     tagger: AnyTagger
 
 
-Stage = Cutting | Preparing | Tagging
-StoredStage = Annotated[Cutting | Filler | Tagging, Field(discriminator="kind")]
+class Ruling(Stored):
+    """Musts and nevers, which overrule the tagger."""
+
+    kind: Literal["ruling"] = "ruling"
+    rules: Rules
+
+    @classmethod
+    def of(cls, rules: Rules) -> tuple[Self, ...]:
+        """No stage, if there is neither."""
+        return (cls(rules=own),) if (own := rules.only("must", "never")) else ()
+
+
+Stage = Cutting | Preparing | Tagging | Ruling
+StoredStage = Annotated[Cutting | Filler | Hinting | Tagging | Ruling, Field(discriminator="kind")]

@@ -21,10 +21,10 @@ def card_of(
 ) -> Card:
     job = preparation.job
     totals = {split: total(series[MAIN].values()) for split, series in result.series.items()}
-    return Card.model_validate(
+    model = preparation.pipeline(result.round.tagger)
+    card = Card.model_validate(
         {
             "workbench_version": __version__,
-            "labels": job.tag_set.labels,
             "data": {
                 **names,
                 "labelled sentences": len(job.labelled.batch),
@@ -49,3 +49,4 @@ def card_of(
             ),
         }
     )
+    return card.with_rules(model.rules, model.labels)

@@ -43,8 +43,8 @@ class Scorer:
         }
 
     def _score_on(self, gold_set: GoldSet, current: Round) -> tuple[list[Mention], Series]:
-        spans = self._preparation.pipeline(current.tagger).find(gold_set.batch)
-        found = gold_set.mentions(spans, self._labels)
+        pipeline = self._preparation.pipeline(current.tagger)
+        found = gold_set.mentions(pipeline.find(gold_set.batch), pipeline.labels)
         series = {MAIN: score(gold_set.gold, found)}
         for name, probe in current.probes.items():
             gold = gold_set.gold_tokens(self._labels)
@@ -86,6 +86,6 @@ class Scorer:
         for chain, gold_set in self.splits.get(VALIDATION, ()):
             pipeline = self._preparation.pipeline(rounds[chain].tagger)
             for caution, spans in pipeline.find_at_each(gold_set.batch, CAUTIONS):
-                found = gold_set.mentions(spans, self._labels)
+                found = gold_set.mentions(spans, pipeline.labels)
                 curve.setdefault(caution, []).extend(score(gold_set.gold, found).values())
         return {caution: total(counts) for caution, counts in curve.items()}
