@@ -9,6 +9,7 @@ from slf_app import __version__
 from slf_app.cli.convert import convert
 from slf_app.cli.evaluate import evaluate
 from slf_app.cli.launch import launch
+from slf_app.cli.redact import redact
 from slf_app.cli.serve import serve
 from slf_app.cli.tag import card, tag
 from slf_app.cli.train import train
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, tag, serve, evaluate, convert, card],
+    commands=[train, tag, redact, serve, evaluate, convert, card],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -18,6 +18,12 @@ def _cut_point(text: str) -> int:
     return next((found.end() for each in _BREAKS if (found := each.match(text, tail))), len(text))
 
 
+def is_later_part(name: str) -> bool:
+    """Whether the document of this name goes on from the one before it."""
+    found = re.search(r", part (\d{1,9})$", name)
+    return found is not None and int(found[1]) > 1
+
+
 def read(reading: Reading) -> Iterator[Marked]:
     source, pending, length, number = reading.source, list[str](), 0, 1
     for piece in source.pieces():

@@ -31,10 +31,16 @@ def _tag_block(model: Pipeline, confidence: bool, block: Block) -> list[Document
     return block.with_fields(model.tag_texts(block.ids, block.texts, confidence))
 
 
+def tagged_blocks(
+    model: Pipeline, blocks: Iterator[Block], confidence: bool = True
+) -> Iterator[tuple[Block, list[Document]]]:
+    return _stream(lambda block: (block, _tag_block(model, confidence, block)), blocks)
+
+
 def tagged_documents(
     model: Pipeline, blocks: Iterator[Block], confidence: bool = True
 ) -> Iterator[Document]:
-    return chain.from_iterable(_stream(partial(_tag_block, model, confidence), blocks))
+    return chain.from_iterable(each for _, each in tagged_blocks(model, blocks, confidence))
 
 
 @kernel
