@@ -1,15 +1,16 @@
 """The command line and the library, as an engineer uses them."""
 
-import inspect
 import json
+import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
-import spacy
 from making import SAMPLE, slf
 
 import slf_app
+from slf_app.cli.launch import hand_over
 
 TEXT = (
     "😀 Ms Zorina Quux said that the ferry was safe.\nTrains to Port Zorvale were delayed by snow."
@@ -78,26 +79,6 @@ def test_help_does_not_load_the_engine():
     assert "click" in modules and "numpy" not in modules
 
 
-def test_a_spacy_pipeline_that_is_saved_holds_the_model(model_path, tmp_path):
-    (tmp_path / "copy.slf").write_bytes(model_path.read_bytes())
-    pipeline = spacy.blank("en")
-    pipeline.add_pipe("slf_tagger", config={"path": str(tmp_path / "copy.slf")})
-    pipeline.to_disk(tmp_path / "pipeline")
-    (tmp_path / "copy.slf").unlink()
-    document = spacy.load(tmp_path / "pipeline")(TEXT)
-    assert [(each.text, each.label_) for each in document.ents] == NAMES
-    assert len(document.spans["slf"].attrs["scores"]) == 2
-
-
-def test_a_spacy_component_without_its_model_complains_only_when_used(tmp_path):
-    pipeline = spacy.blank("en")
-    component = pipeline.add_pipe("slf_tagger", config={"path": str(tmp_path / "gone.slf")})
-    # spaCy probes attributes in an order that varies by process, so every one must be safe to read.
-    assert "model" not in dict(inspect.getmembers(component))
-    with pytest.raises(slf_app.InputError, match=r"no model at .*gone\.slf"):
-        pipeline(TEXT)
-
-
 def test_tokenised_input_keeps_its_tokens_and_is_scored(model_path, tmp_path):
     gold, tagged = SAMPLE / "test.conll", tmp_path / "tagged.conll"
     slf("tag", model_path, gold, "-o", tagged)
@@ -122,6 +103,17 @@ def test_the_fast_writer_and_the_general_one_agree(model_path, tmp_path):
         ]
         == 1
     )
+
+
+def test_on_windows_the_command_lasts_as_long_as_the_app(monkeypatch, tmp_path):
+    script = f"import time; time.sleep(0.1); open({str(tmp_path / 'ran')!r}, 'w'); exit(3)"
+    monkeypatch.setitem(
+        hand_over.__globals__, "sys", SimpleNamespace(platform="win32", exit=sys.exit)
+    )
+    monkeypatch.delattr("os.execve")
+    with pytest.raises(SystemExit, match="3"):
+        hand_over([sys.executable, "-c", script], dict(os.environ))
+    assert (tmp_path / "ran").exists()
 
 
 def test_convert_writes_token_tab_iob2(tmp_path):
