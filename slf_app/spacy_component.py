@@ -1,5 +1,6 @@
 """A model as a spaCy component: `nlp.add_pipe("slf_tagger", config={"path": "names.slf"})`."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +17,11 @@ _FILE = "model.slf"
 SPANS_KEY = "slf"
 
 
-@Language.factory("slf_tagger", default_config={"path": None}, assigns=["doc.ents", "token.tag"])
+@Language.factory(
+    "slf_tagger",
+    default_config={"path": None},
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type", "token.tag"],
+)
 class SlfTagger:
     """Spans go to `doc.ents`, where they replace any that they overlap; they are also in
     `doc.spans["slf"]`, with their confidences in its `attrs["scores"]`. Tags go to `token.tag_`.
@@ -37,6 +42,10 @@ class SlfTagger:
                 f'config={{"path": "names.slf"}}.'
             )
         return self._model
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._model.labels if self._model else ()
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -60,9 +69,8 @@ class SlfTagger:
             return
         spans = filter_spans(scores)
         taken = {token.i for span in spans for token in span}
-        doc.set_ents(
-            [*spans, *(each for each in doc.ents if taken.isdisjoint(range(each.start, each.end)))]
-        )
+        earlier = [each for each in doc.ents if taken.isdisjoint(range(each.start, each.end))]
+        doc.set_ents([*spans, *earlier])
         doc.spans[SPANS_KEY] = spans
         doc.spans[SPANS_KEY].attrs["scores"] = [scores[span] for span in spans]
 
@@ -73,3 +81,20 @@ class SlfTagger:
     def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> Self:
         self._model = stored.load(Pipeline, Path(path) / _FILE)
         return self
+
+    def to_bytes(self, exclude: Iterable[str] = ()) -> bytes:
+        return stored.to_bytes(self._loaded())
+
+    def from_bytes(self, data: bytes, exclude: Iterable[str] = ()) -> Self:
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / _FILE).write_bytes(data)
+            return self.from_disk(Path(folder))
+
+    # Where processes are spawned, `nlp.pipe` pickles the component. A model in use holds locks.
+    def __getstate__(self) -> tuple[str | None, bytes | None]:
+        return self._path, self.to_bytes() if self._model else None
+
+    def __setstate__(self, state: tuple[str | None, bytes | None]) -> None:
+        self._path, self._model = state[0], None
+        if state[1]:
+            self.from_bytes(state[1])
