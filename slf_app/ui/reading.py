@@ -5,15 +5,24 @@ from collections.abc import Sequence
 import streamlit as st
 
 from slf_app.errors import quote
-from slf_app.formats.reader import FORMATS
+from slf_app.formats.registry import FORMATS
 from slf_app.formats.text_fields import text_fields
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile
 from slf_app.ui import forms, widgets
 from slf_app.ui.messages import plain
 
-FOR_TEXT = ("encoding", "token_column", "text_column")
-FOR_LABELLED = (*FOR_TEXT, "task", "tag_column", "attribute_columns", "tag_names")
+FOR_TEXT = ("encoding", "token_column", "text_column", "id_column")
+FOR_LABELLED = (
+    *FOR_TEXT,
+    "task",
+    "tag_column",
+    "attribute_columns",
+    "tag_names",
+    "layer",
+    "annotator",
+    "offsets",
+)
 
 
 def ask(key: str, fields: Sequence[str]) -> ReadOptions:

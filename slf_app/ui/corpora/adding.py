@@ -62,20 +62,20 @@ def _asked_renames(corpus: Corpus, path: Path) -> dict[str, str]:
     return {label: new for label, _, new in rows if new != label}
 
 
-def _relabelled(corpus: Corpus, path: Path) -> Corpus:
+def _renames(corpus: Corpus, path: Path) -> dict[str, str]:
     warnings = st.container()
     with st.expander("Rename, merge or drop labels", expanded=bool(near_twins(corpus.labels))):
         st.caption("Labels with the same new name are merged. One with no new name is dropped.")
         renames = _asked_renames(corpus, path)
-    changed = relabel(corpus, renames) if renames else corpus
-    for group in near_twins(changed.labels):
+    names_then = sorted({renames.get(label, label) for label in corpus.labels})
+    for group in near_twins(names_then):
         names = " and ".join(map(quote, group))
         warnings.warning(
             plain(f"The labels {names} look like one. Give them one name below to merge them.")
         )
     if dropped := sum(corpus.label_counts[old] for old, new in renames.items() if not new):
         st.warning(f"{counted(dropped, 'span')} will be dropped with their labels.")
-    return changed
+    return renames
 
 
 def _confirm(path: Path, add: Callable[[str], int]) -> None:
@@ -95,16 +95,31 @@ def _finish(path: Path, corpus_id: int) -> None:
     widgets.go("corpora", corpora_section="Your data", corpus=corpus_id, **blank)
 
 
+def _asked_annotators(found: Import, path: Path) -> list[str]:
+    """Those whose own work is to be added beside the corpus, which has each text once."""
+    if len(found.annotators) < 2:
+        return []
+    label = f"Also add the work of each of its {len(found.annotators)} annotators, under their name"
+    wanted = st.checkbox(label, value=True, key=f"annotators {path}")
+    return list(found.annotators) if wanted else []
+
+
 def _labelled(file: RawFile) -> None:
     found = _read(file.identity(), file)
     summary = st.empty()
     if found.changes:
         _changes(found)
-    corpus = _relabelled(found.corpus, file.path)
+    renames = _renames(found.corpus, file.path)
+    corpus = relabel(found.corpus, renames)
     check_labels(file.path, corpus)
     summary.write(f"Read as **{plain(found.format)}**: {preview.sizes(Summary.of(corpus))}")
-    corpora = state.workspace().corpora
-    _confirm(file.path, lambda name: corpora.add({name: corpus})[0])
+    people = _asked_annotators(found, file.path)
+
+    def add(name: str) -> int:
+        own = {f"{name}, by {each}": relabel(found.annotators[each](), renames) for each in people}
+        return state.workspace().corpora.add({name: corpus} | own)[0]
+
+    _confirm(file.path, add)
     preview.labelled(corpus, "import")
 
 
@@ -130,8 +145,8 @@ def show() -> None:
         options = reading.ask("read", _FIELDS[kind]) if kind in _FIELDS else ReadOptions()
         if path is None:
             st.caption(
-                "Labelled data: CoNLL, CoNLL-U, CSV, xlsx, Hugging Face, doccano, Prodigy, "
-                "Label Studio, spaCy JSON, brat or PubTator. "
+                "Labelled data: CoNLL, CoNLL-U, CSV, xlsx, Hugging Face, Parquet, doccano, "
+                "Prodigy, Label Studio, INCEpTION, spaCy, GLiNER, brat or PubTator. "
                 "Raw text: plain or compressed files, or a text column. Word lists: "
                 "an entry a line."
             )
