@@ -11,9 +11,9 @@ from slf_app.terminal import printable, say
 
 
 @click.command()
-@click.argument("gold_path", metavar="GOLD", type=flags.PATH)
-@click.argument("first", metavar="PREDICTED", type=flags.PATH)
-@click.argument("second", metavar="[OTHER]", type=flags.PATH, required=False)
+@click.argument("gold_path", metavar="GOLD", type=flags.INPUT)
+@click.argument("first", metavar="PREDICTED", type=flags.INPUT)
+@click.argument("second", metavar="[OTHER]", type=flags.INPUT, required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with rates from 0 to 1.")
 @click.option("--report", "for_paper", is_flag=True, help="Print seqeval's report, for a paper.")
 @flags.reading_flags

@@ -44,9 +44,8 @@ def tag(
     first = next(rest)
     blocks = chain([first], rest)
     output = output_for_block(target, values["to"], first)
-    if source.name == flags.STANDARD_INPUT and not (
-        target or values["to"] or first.format == "text"
-    ):
+    is_a_pipe = source.name == flags.STANDARD_INPUT and target is None
+    if is_a_pipe and first.has_fields and not values["to"]:
         output = output_like(first)
     output = flags.styled(output, values)
     flags.say_if_fields_are_lost(output, first.fields[0] if first.fields else ())

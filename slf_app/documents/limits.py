@@ -12,3 +12,7 @@ SENTENCE_TOKENS = 20_000
 TOKEN_CHARS = 2_000
 LABELS = 500
 LABEL_CHARS = 200
+
+# How much is held at once of an input that streams.
+PART_TOKENS = 50_000  # a longer document of tokens is passed on in parts
+TAGGED_CHARS = 300_000  # a block that is tagged becomes an object for each token

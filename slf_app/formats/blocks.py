@@ -30,6 +30,11 @@ class Block:
     source: Source
     """With `format`, where its first document came from."""
 
+    @property
+    def has_fields(self) -> bool:
+        """Whether it is made of records or rows, and not of text alone."""
+        return any(self.fields) or self.format in ("table", "huggingface", "gliner")
+
     def with_fields(self, documents: Iterable[Document]) -> list[Document]:
         """The documents that were made of its texts, each with the rest of its record."""
         return [

@@ -92,23 +92,26 @@ def separator_of(lines: Sequence[str]) -> str | None:
         return filled[0].strip('"')[-1]
     if filled and (own := _OWN_HEADER.fullmatch(filled[0])):
         return own[1]
-    best, most = None, 0.5
-    for separator in "\t;,|":
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        rows = csv.reader(filled, delimiter=separator, quoting=quoting)  # type: ignore[arg-type]
-        widths = Counter(map(len, rows))
-        share = max(
-            (count / widths.total() for width, count in widths.items() if width > 1), default=0
-        )
-        if share > most:
-            best, most = separator, share
-    return best
+    shares = {separator: _evenness(filled, separator, True) for separator in "\t;,|"}
+    shares["\t"] = max(shares["\t"], _evenness(filled, "\t", False))
+    best = max(shares, key=shares.__getitem__)
+    return best if shares[best] > 0.5 else None
 
 
-def _quotes_are_tokens(source: Source, separator: str) -> bool:
-    """Whether the file has a lone quotation mark as a cell, which quoting could not produce."""
-    cells = (cell for line in source.head.splitlines() for cell in line.split(separator))
-    return any(cell == '"' or (separator == "\t" and _is_bare(cell)) for cell in cells)
+def _evenness(lines: Iterable[str], separator: str, quoted: bool) -> float:
+    """The share of rows that have the usual number of cells."""
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    widths = Counter(map(len, csv.reader(lines, delimiter=separator, quoting=quoting)))
+    return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
+
+
+def _quotes_are_tokens(source: Source) -> bool:
+    """Whether a file with tabs has cells that quoting could not produce. The end of a cell of
+    several lines looks like one, but then the rows are only even if quotation marks count."""
+    lines = [line for line in source.head_lines if line.strip()]
+    if not any(cell == '"' or _is_bare(cell) for line in lines for cell in line.split("\t")):
+        return False
+    return _evenness(lines, "\t", False) >= _evenness(lines, "\t", True)
 
 
 def _is_bare(cell: str) -> bool:
@@ -123,7 +126,7 @@ def _delimited(source: Source) -> Iterator[Line]:
     separator = separator_in(source)
     first = next((line for line in source.head_lines if separator in line), "")
     is_foreign_tsv = separator == "\t" and not _OWN_HEADER.fullmatch(first)
-    bare = is_foreign_tsv and _quotes_are_tokens(source, separator)
+    bare = is_foreign_tsv and _quotes_are_tokens(source)
     # Otherwise a space after the separator is part of the text, and counts in its offsets.
     is_padded = separator != "\t" and first.count(separator) == first.count(separator + " ")
     reader = csv.reader(

@@ -41,6 +41,8 @@ def parse_renames(rules: Iterable[str]) -> dict[str, str]:
 
 def relabel(corpus: Corpus, renames: Mapping[str, str]) -> Corpus:
     """An empty new name drops the label's spans."""
+    if not renames:
+        return corpus
     if corpus.task == "tokens" and not all(renames.values()):
         raise InputError("Every token needs a tag, so none can be dropped. Merge it into another.")
     return corpus.with_spans(

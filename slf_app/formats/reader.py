@@ -26,7 +26,6 @@ from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import ReadOptions
 
 AS_FOUND = ReadOptions()
-TAGGED_CHARS = 300_000  # a block that is tagged becomes an object for each token
 
 
 class NoLabelsError(InputError):
@@ -160,7 +159,7 @@ def _relabelled(path: Path, corpus: Corpus, options: ReadOptions, changes: list[
         kind = "Label renamed" if new else "Label dropped"
         kind = kind if count else "Label to rename or drop that does not occur"
         changes.append(Change(kind, path.name, quote(old), 0 if new else count))
-    return relabel(corpus, renames) if renames else corpus
+    return relabel(corpus, renames)
 
 
 def _corpus(
@@ -238,4 +237,4 @@ def read_blocks(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
 
 def blocks_to_tag(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
     """Every record, with its other fields, whether or not it has any text."""
-    return _or_refused(path, blocks_of(readings_of(path, options, True), TAGGED_CHARS))
+    return _or_refused(path, blocks_of(readings_of(path, options, True), limits.TAGGED_CHARS))

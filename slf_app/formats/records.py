@@ -9,8 +9,6 @@ from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
 
 Where = int | str | None
-PART_TOKENS = 50_000
-"""A longer document of tokens is passed on in parts, where only its text is wanted."""
 KEPT = "kept:"
 """Before the name of a column that no tagger reads, and that is only written back."""
 CURATION = "CURATION_USER"

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from slf_app.documents import limits
 from slf_app.documents.corpus import Document
 from slf_app.files import replacing
 from slf_app.formats.blocks import Block, blocks_of
@@ -18,7 +19,7 @@ from slf_app.formats.columns.table_output import record_rows
 from slf_app.formats.objects import label_studio, parquet
 from slf_app.formats.objects.json_files import json_lines, json_list, json_records
 from slf_app.formats.objects.span_lists import as_list, holds_spans
-from slf_app.formats.reader import TAGGED_CHARS, readings_of
+from slf_app.formats.reader import readings_of
 from slf_app.formats.records import Reading
 from slf_app.formats.source import Source, packed
 from slf_app.formats.targets import Inputs, check_target
@@ -102,7 +103,7 @@ def _changed(
     """The first block, which shows the form of the input, and all the new documents."""
     blocks = (
         replace(_bare(each), share_read=done + share * each.share_read)
-        for each in blocks_of(readings, TAGGED_CHARS)
+        for each in blocks_of(readings, limits.TAGGED_CHARS)
     )
     if (first := next(blocks, None)) is None:
         return None, iter(())

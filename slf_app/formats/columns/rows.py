@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
-from slf_app.formats.records import PART_TOKENS, Reading, Tagged, TaggedSentence
+from slf_app.documents import limits
+from slf_app.formats.records import Reading, Tagged, TaggedSentence
 from slf_app.tokens.schemes import parse_tag
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 
@@ -35,7 +36,7 @@ class Layout:
 
 def sample_size(reading: Reading) -> int | None:
     """How many rows to judge a file by. Labels are held in memory, and text alone streams."""
-    return None if reading.wants_labels else PART_TOKENS
+    return None if reading.wants_labels else limits.PART_TOKENS
 
 
 def _with_breaks(layout: Layout, rows: Iterable[Row]) -> Iterator[Row]:

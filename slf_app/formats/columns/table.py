@@ -12,9 +12,9 @@ from slf_app.formats.columns import grid
 from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of, plain
 from slf_app.formats.columns.rows import Row, sample_size
 from slf_app.formats.columns.table_output import TOKEN_HEADER
-from slf_app.formats.objects.fields import ID_NAMES, TEXT_NAMES, key_among
+from slf_app.formats.objects.fields import ID_NAMES, TEXT_NAMES, first_of, key_among
 from slf_app.formats.objects.span_json import marked, names_a_span
-from slf_app.formats.objects.span_lists import OWN_SPARE_KEY, holds_spans
+from slf_app.formats.objects.span_lists import OWN_SPARE_KEY, holds_spans, parts
 from slf_app.formats.records import Format, Marked, Reading, Tagged
 from slf_app.formats.refusals import is_workbook
 from slf_app.options.reading import ReadOptions
@@ -198,6 +198,23 @@ def _token_rows(reading: Reading, header: list[str], lines: Iterable[Line]) -> I
             upcoming = Row(0, [])
 
 
+def _has_a_span_a_row(reading: Reading, header: list[str], head: list[Line]) -> bool:
+    """Where only text is wanted, that is a table with no more text than its spans' own."""
+    if not _heads_spans(header) or _is_ours(header) or reading.options.token_column:
+        return False
+    rows = [dict(zip(header, cells, strict=False)) for _, cells in head if any(cells)]
+    spans = [parts(row) for row in rows]
+    if not any(start is not None for start, *_ in spans):
+        return False
+    return reading.wants_labels or (
+        not reading.options.text_column
+        and all(
+            len(first_of(row, *TEXT_NAMES) or "") in (0, (end or 0) - (start or 0))
+            for row, (start, end, *_) in zip(rows, spans, strict=True)
+        )
+    )
+
+
 def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Marked]:
     head = [each for each in islice(lines, 200) if not "".join(each[1]).startswith("sep=")]
     header: list[str] = []
@@ -210,10 +227,11 @@ def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Ma
         if not head:
             return
     rows = chain(head, lines)
-    if _heads_spans(header) and not reading.options.token_column:
+    if _has_a_span_a_row(reading, header, head):
         choice = reading.options.text_column
         key = key_among(dict.fromkeys(header), (choice,) if choice else TEXT_NAMES)
-        yield from _texts(reading, header, rows, None if key is None else header.index(key))
+        if reading.wants_labels:
+            yield from _texts(reading, header, rows, None if key is None else header.index(key))
     elif (column := _text_column(reading, header, head)) is not None:
         yield from _texts(reading, header, rows, column)
     else:

@@ -15,7 +15,10 @@ _TOKENS = "tokenized_text"
 
 
 def recognises(reading: Reading) -> bool:
-    return any(isinstance(each.get(_TOKENS), list) for each in first_objects(reading))
+    return any(
+        isinstance(each.get(_TOKENS), list) and "ner_tags" not in each
+        for each in first_objects(reading)
+    )
 
 
 def _tags(
@@ -44,7 +47,9 @@ def records_of(documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
     for document in documents:
         for sentence in document.sentences:
             spans = [[each.start, each.end - 1, each.label] for each in sentence.spans]
-            yield other_fields(document, sentence) | {_TOKENS: sentence.tokens, "ner": spans}
+            fields = other_fields(document, sentence)
+            fields.pop("ner_tags", None)
+            yield fields | {_TOKENS: sentence.tokens, "ner": spans}
 
 
 FORMAT = Format("GLiNER JSON", recognises, read)

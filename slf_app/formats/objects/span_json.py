@@ -64,13 +64,11 @@ def _span_row(
 
 def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> bool:
     """In raw text, a row with a text of its own is a text, whatever its columns are called."""
-    if not names_a_span(record):
+    if (key and not reading.wants_labels) or not names_a_span(record):
         return False
-    start, end, *_ = spans.parts(record)
-    if start is None or end is None:
-        is_blank = first_of(record, *spans.START_NAMES) in (None, "")
-        return is_blank and (reading.wants_labels or key is None)
-    return reading.wants_labels or key is None or len(record[key] or "") == end - start
+    if spans.span_lists(record, key or ""):
+        return False
+    return None not in spans.parts(record)[:2] or first_of(record, *spans.START_NAMES) in (None, "")
 
 
 def marked(
@@ -145,12 +143,13 @@ def span_objects(document: Document) -> list[dict[str, Any]]:
 
 
 def _is_free(record: dict[str, Any], key: str) -> bool:
-    return record.get(key) in (None, "") or spans.holds_spans(record[key])
+    return key not in record or spans.holds_spans(record[key])
 
 
 def with_spans(record: dict[str, Any], document: Document) -> dict[str, Any]:
     """Our spans come last. They replace an older list, and never a field of another kind."""
-    key = "spans" if _is_free(record, "spans") else spans.OWN_SPARE_KEY
+    is_blank = record.get("spans") in (None, "")
+    key = "spans" if is_blank or _is_free(record, "spans") else spans.OWN_SPARE_KEY
     return {name: record[name] for name in record if name != key} | {key: span_objects(document)}
 
 

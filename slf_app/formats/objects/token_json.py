@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from slf_app.documents import limits
 from slf_app.documents.corpus import Document, Sentence, Task, TokenSpan
 from slf_app.errors import quote
 from slf_app.formats.columns.conll import written_tags
 from slf_app.formats.objects.fields import first_objects, first_of, id_of, key_among, records
 from slf_app.formats.objects.span_lists import holds_spans
-from slf_app.formats.records import PART_TOKENS, Format, Reading, Tagged, TaggedSentence, Where
+from slf_app.formats.records import Format, Reading, Tagged, TaggedSentence, Where
 
 TagReader = Callable[[Reading, Where, dict[str, Any], list[str]], list[str] | None]
 
@@ -50,10 +51,16 @@ def _values(
     return ["" if each is None else str(each).strip() for each in record[key]]
 
 
+def _tag_key(reading: Reading, record: dict[str, Any]) -> str | None:
+    """In a record that we wrote, our tags come after any that the input had."""
+    ours = [key for key in record if key in ("ner_tags", "tags") and "document" in record]
+    return reading.options.tag_column or key_among(record, (*ours[-1:], *_TAG_KEYS), list)
+
+
 def _tags(
     reading: Reading, where: Where, record: dict[str, Any], tokens: list[str]
 ) -> list[str] | None:
-    key = reading.options.tag_column or key_among(record, _TAG_KEYS, list)
+    key = _tag_key(reading, record)
     if not key:
         return None
     tags = _values(reading, where, record, key, len(tokens))
@@ -67,7 +74,7 @@ def _without_tags(reading: Reading, record: dict[str, Any]) -> dict[str, Any]:
     """Tags that were read as the labels would go stale beside them."""
     if not reading.wants_labels:
         return record
-    read = reading.options.tag_column or key_among(record, _TAG_KEYS, list) or ""
+    read = _tag_key(reading, record) or ""
     return {key: value for key, value in record.items() if key.lower() != read.lower()}
 
 
@@ -100,7 +107,7 @@ def tokenised_records(
             raise reading.source.error(where, message)
         before, group = group, first_of(record, *_DOCUMENT_KEYS)
         name = id_of(reading, where, record, (*_DOCUMENT_KEYS, "id"))
-        is_long = size > PART_TOKENS and not reading.wants_labels
+        is_long = size > limits.PART_TOKENS and not reading.wants_labels
         if group is None or group != before or name != document.id or is_long:
             yield document
             document, size = Tagged(reading.source, name, []), 0
@@ -130,8 +137,9 @@ def records_of(documents: Iterable[Document], task: Task, scheme: str) -> Iterat
     for document in documents:
         for sentence in document.sentences:
             tags = written_tags(sentence.spans, len(sentence.tokens), task, scheme)
-            record = other_fields(document, sentence) | {"tokens": sentence.tokens, key: tags}
-            record.pop("token_spans", None)
+            fields = other_fields(document, sentence)
+            record = {name: fields[name] for name in fields if name not in (key, "token_spans")}
+            record |= {"tokens": sentence.tokens, key: tags}
             if scored := [_span_record(s) for s in sentence.spans if s.confidence is not None]:
                 record["token_spans"] = scored
             yield record
