@@ -9,7 +9,13 @@ from slf_app.options.training import TrainOptions
 from slf_app.training.overlap import Overlap
 from slf_app.training.preparation import Preparation
 from slf_app.training.result import Result
-from slf_app.training.scoring import MAIN
+from slf_app.training.scoring import MAIN, VALIDATION
+
+
+def _reach(preparation: Preparation) -> dict[str, float]:
+    split = "dev" if VALIDATION in preparation.gold_sets else "training"
+    share = preparation.reach
+    return {} if share is None else {f"share of {split} spans within reach": round(share, 4)}
 
 
 def card_of(
@@ -27,10 +33,11 @@ def card_of(
             "workbench_version": __version__,
             "data": {
                 **names,
-                "labelled sentences": len(job.labelled.batch),
+                "labelled sentences": len(preparation.train.sentences),
                 "labelled tokens": result.labelled_tokens,
                 "raw tokens": job.raw.token_count,
                 "raw sentences left out": preparation.left_out,
+                **_reach(preparation),
                 **{f"{each.split} sentences also in training": each.shared for each in overlaps},
             },
             "options": {

@@ -1,6 +1,6 @@
 """From a user's data and options to jobs: one on all labels, and one for each held-out fold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -24,13 +24,14 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.model.stages import Preparing, prepared
 from slf_app.options.data import DataOptions
 from slf_app.options.training import TrainOptions
-from slf_app.raw.shards import RawFile, StoredText, digest, store
+from slf_app.raw.shards import digest
 from slf_app.raw.text import Mapper, RawText
 from slf_app.tokens.batch import Labelled
-from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
+from slf_app.tokens.learning import reach
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.columns import fit_fillers
+from slf_app.training.cutting import as_cut_by, tokeniser_and_texts
 from slf_app.training.data import Data
 
 FOLDS = 5
@@ -55,6 +56,8 @@ class Resources:
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
+    train: Corpus
+    """What keeps its labels."""
     job: Job
     folds: list[tuple[Job, GoldSet]]
     gold_sets: dict[str, GoldSet]
@@ -63,6 +66,8 @@ class Preparation:
     preparing: tuple[Preparing, ...]
     left_out: int
     """The raw sentences that were left out because they are dev or test sentences."""
+    reach: float | None
+    """The share of the dev spans, or else of the training spans, that the tokeniser can reach."""
 
     def pipeline(self, tagger: Tagger) -> Pipeline:
         return Pipeline.of(self.tokeniser, tagger, self.preparing)
@@ -75,24 +80,9 @@ def _scheme(train: Corpus, options: TrainOptions) -> str:
     return options.scheme or ("iobes" if marks_ends else "iob2")
 
 
-def _stored_texts(
-    files: Sequence[RawFile], options: DataOptions, tokeniser: Tokeniser, cache: Path
-) -> list[StoredText]:
-    lines_end = None if options.line_breaks is None else options.line_breaks == "end"
-    texts, room = list[StoredText](), options.raw_tokens
-    for file in files:
-        if room is None or room > 0:
-            texts.append(store(file, tokeniser, cache, lines_end, room))
-            room = room and room - sum(shard.tokens for shard in texts[-1].shards)
-    return texts
-
-
-def _line_ends(train: Corpus, texts: list[StoredText], options: DataOptions) -> bool:
-    if options.line_breaks:
-        return options.line_breaks == "end"
-    if not train.tokenised or not texts:
-        return train.tokenised or lines_end_sentences([each.text for each in train.documents[:200]])
-    return texts[0].lines_end_sentences
+def _has_layout(corpus: Corpus) -> bool:
+    """Given tokens come with none, and a model that leaned on theirs would fail on real text."""
+    return not corpus.tokenised and len(corpus.sentences) > len(corpus.documents)
 
 
 def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
@@ -112,16 +102,18 @@ def _folds(
     job: Job,
     train: Corpus,
     count: int,
+    tokeniser: Tokeniser,
     as_gold_set: Callable[[Corpus], GoldSet],
     folder: Path | None,
 ) -> list[tuple[Job, GoldSet]]:
-    parts, folds = fold_numbers(job.units), []
+    parts, folds = fold_numbers(sampling_units(train)), []
     for part in range(count):
         kept, held = np.flatnonzero(parts != part), np.flatnonzero(parts == part)
+        cut = as_cut_by(tokeniser, train.select(kept.tolist()))
         fold = replace(
             job,
-            labelled=job.labelled.select(kept),
-            units=job.units[kept],
+            labelled=Labelled.of(cut, job.tag_set.labels, job.features.columns),
+            units=sampling_units(cut),
             counted_text=job.counted_text.spread(_FOLD_RAW_TOKENS),
             checkpoints=Checkpoints(folder, part + 1),
         )
@@ -144,17 +136,18 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     train, rest = budget(data.train, options.sentences, options.seed, options.documents)
     labels = tuple(data.train.labels)
     tag_set = TagSet.model_validate({"labels": labels, "scheme": _scheme(data.train, options)})
-    tokeniser = infer_tokeniser(data.train.sentences)
-    tokeniser = tokeniser.but(splits=options.tokens or tokeniser.splits)
     raw_files = data.raw if options.reads_raw_text else ()
-    texts = _stored_texts(raw_files, data_options, tokeniser, resources.cache)
-    tokeniser = tokeniser.but(lines_end_sentences=_line_ends(train, texts, data_options))
+    tokeniser, texts = tokeniser_and_texts(
+        data.train, train, raw_files, data_options, resources.cache
+    )
 
     columns = tuple(train.column_names) if options.features == "all" else ()
     fillers = fit_fillers(train, columns)
     prepare = partial(prepared, fillers)
     raw = replace(RawText.of(texts, resources.cache), prepare=prepare, mapper=resources.mapper)
-    hidden = Labelled.of(rest, labels) if rest.sentences and options.reads_raw_text else None
+    hidden = None
+    if rest.sentences and options.reads_raw_text:
+        hidden = Labelled.of(as_cut_by(tokeniser, rest), labels)
     raw = raw.plus(hidden.batch) if hidden else raw
     raw = raw.first(options.raw_tokens or raw.token_count)
     scored = {name: each for name, each in (("held-out", data.dev), ("test", data.test)) if each}
@@ -171,6 +164,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         {
             "spelling": options.features,
             "window": options.window,
+            "layout": options.features == "all" and _has_layout(train),
             "columns": columns,
             "gazetteers": word_lists(data.gazetteers),
             "lexicons": (data.table,) if data.table else (),
@@ -179,9 +173,10 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     checkpoints = resources.checkpoints and resources.checkpoints / _identity(
         data, features, clean, options
     )
+    cut = as_cut_by(tokeniser, train)
     job = Job(
-        labelled=Labelled.of(train, labels, columns),
-        units=sampling_units(train),
+        labelled=Labelled.of(cut, labels, columns),
+        units=sampling_units(cut),
         tag_set=tag_set,
         features=features,
         raw=clean,
@@ -193,7 +188,9 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         triggers=word_lists(data.triggers),
         checkpoints=Checkpoints(checkpoints),
     )
-    folds = _folds(job, train, fold_count(train, data, options), as_gold_set, checkpoints)
-    return Preparation(
-        job, folds, gold_sets, tokeniser, fillers, raw.sentence_count - clean.sentence_count
+    folds = _folds(
+        job, train, fold_count(train, data, options), tokeniser, as_gold_set, checkpoints
     )
+    left_out = raw.sentence_count - clean.sentence_count
+    reachable = None if train.tokenised else reach(tokeniser, (data.dev or train).documents)
+    return Preparation(train, job, folds, gold_sets, tokeniser, fillers, left_out, reachable)
