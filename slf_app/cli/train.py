@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
+from slf_app.cli.help import GroupedHelp, help_all
 from slf_app.errors import InputError
 from slf_app.files import write_whole
 from slf_app.options.presets import PRESETS, chosen_options
@@ -29,7 +30,7 @@ def _data(values: dict[str, Any]) -> "Data":
     return Data.read(corpora, names, raw, values["gazetteer"], values["triggers"], values["table"])
 
 
-@click.command()
+@click.command(cls=GroupedHelp)
 @click.argument("train", type=flags.PATH)
 @click.option("-o", "--output", "target", type=flags.PATH, required=True, help="The model file.")
 @click.option(
@@ -53,6 +54,7 @@ def _data(values: dict[str, Any]) -> "Data":
 @click.option("--checkpoints", type=flags.PATH, help="A folder from which a cut-off run resumes.")
 @flags.flags_of(TrainOptions)
 @flags.reading_flags
+@help_all
 def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:
     """Train a tagger on TRAIN, and on any raw text."""
     options = chosen_options(preset, flags.given(TrainOptions, values), say)
