@@ -107,6 +107,13 @@ def test_a_document_keeps_its_id_and_its_other_fields(tmp_path):
     assert list(written.items())[:4] == list(record.items())[:4]
 
 
+def test_a_long_start_in_ascii_does_not_settle_the_encoding(tmp_path):
+    text = "The results of the study were published.\n" * 30_000 + TEXT
+    assert next(read_blocks(save(tmp_path / "a.txt", text))).texts == [text]
+    with pytest.raises(InputError, match="line 30001: this is not text in utf-8"):
+        next(read_blocks(save(tmp_path / "a.txt", text.encode("cp1252"))))
+
+
 def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for row in [("Word", "Tag"), *ROWS, (1999, "O")]:

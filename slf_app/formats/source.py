@@ -26,6 +26,13 @@ _HEAD_BYTES = 1 << 20
 _PIECE_CHARS = 1 << 18
 
 
+def _detected(head: bytes) -> str | None:
+    """ASCII fits every encoding. What follows it is taken for UTF-8, where a wrong guess shows."""
+    if head.isascii():
+        return None
+    return chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)["encoding"]
+
+
 @dataclass(eq=False)
 class Source:
     name: str
@@ -116,8 +123,7 @@ class Source:
                 ) from None
         else:
             head = self.read_bytes(_HEAD_BYTES)
-            found = chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)
-            name = codecs.lookup(found["encoding"] or "utf-8").name
+            name = codecs.lookup(_detected(head) or "utf-8").name
         return "utf-8-sig" if name in ("utf-8", "ascii") else name
 
     def _undecodable(self, where: int | None, expected: str) -> InputError:
