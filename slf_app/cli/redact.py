@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from slf_app.cli import flags
+from slf_app.errors import quote
 from slf_app.options.reading import ReadOptions
 from slf_app.options.redaction import RedactOptions
 from slf_app.terminal import say
@@ -39,6 +40,7 @@ def redact(
     be - for standard input. SLF_KEY can stand in for --key, which other users can see.
     """
     from slf_app import stored
+    from slf_app.formats.text_fields import text_fields
     from slf_app.model.pipeline import Pipeline
     from slf_app.model.redaction.files import hidden_in_words, redact_files
     from slf_app.model.redaction.redactor import Redactor
@@ -48,6 +50,12 @@ def redact(
     if line_breaks:
         model = model.with_tokeniser(model.tokeniser.but(lines_end_sentences=line_breaks == "end"))
     redactor = Redactor(model, _options(values))
-    say(hidden_in_words(redact_files(redactor, source, target, flags.read_options(values))))
+    reading = flags.read_options(values)
+    say(hidden_in_words(redact_files(redactor, source, target, reading)))
+    if others := text_fields(source, reading)[1:]:
+        say(
+            f"The text in {', '.join(map(quote, others))} was NOT redacted. "
+            "Run this again on the output with --text-column, for each field that needs it."
+        )
     for line in filter(None, [redactor.estimate(), *redactor.warnings()]):
         say(line)
