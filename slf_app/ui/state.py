@@ -65,10 +65,15 @@ def assistant(corpus_id: int) -> Assistant:
     return Assistant(workspace(), corpus_id)
 
 
-BY_KEPT_ROUND: Any = {Run: lambda run: (run.id, run.kept, run.caution)}
+def model_identity(run: Run) -> tuple[object, ...]:
+    """It changes whenever the run's model does."""
+    return run.id, run.kept, run.caution, workspace().runs.rules_saved_at(run.id)
+
+
+BY_KEPT_ROUND: Any = {Run: model_identity}
 """Hash functions for caching what follows from a run's model."""
 BY_CACHED_TEXT: Any = {
-    Run: lambda run: (run.id, run.kept, run.caution, workspace().runs.raw_text(run).token_count)
+    Run: lambda run: (model_identity(run), workspace().runs.raw_text(run).token_count)
 }
 """For what also reads its raw text, which may leave the workspace's cache and come back."""
 

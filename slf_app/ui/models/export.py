@@ -8,7 +8,7 @@ import streamlit as st
 from slf_app import stored
 from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import table_to_csv
-from slf_app.model.card import Card
+from slf_app.model.card import NEW_RULES_WARNING, Card
 from slf_app.options.training import TrainOptions
 from slf_app.ui import exporting, state, widgets
 from slf_app.ui.compare.sentences import with_predictions
@@ -26,11 +26,17 @@ for span in model.tag("Your text"):
 # or, in a terminal: slf tag {0} texts/ -o tagged.csv --to report"""
 
 
+def _is_changed(run: Run) -> bool:
+    """Whether the model no longer tags as it did when the run stored its predictions."""
+    return bool(run.caution) or NEW_RULES_WARNING in state.model(run).card.warnings
+
+
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
 def _predicted(run: Run, split: str) -> Corpus:
     corpus = state.gold_set(run, split)
+    is_changed = _is_changed(run)
     mentions = (
-        predictions_of(state.model(run), corpus) if run.caution else state.predictions(run, split)
+        predictions_of(state.model(run), corpus) if is_changed else state.predictions(run, split)
     )
     placed = (
         (number, each)
@@ -45,8 +51,8 @@ def _predicted(run: Run, split: str) -> Corpus:
 def _offer_predictions(run: Run) -> None:
     for split in run.facts.gold_sets:
         label = f"{split.capitalize()} predictions"
-        if run.caution and run.is_scored_by_folds(split):
-            hint = "The folds' own models made these. Set the balance back to 0 to get them."
+        if _is_changed(run) and run.is_scored_by_folds(split):
+            hint = "The folds' own models made these. Undo your balance and rules to get them."
             st.button(label, disabled=True, help=hint)
         else:
             load = partial(_predicted, run, split)

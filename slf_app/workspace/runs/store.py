@@ -17,6 +17,7 @@ from slf_app.evaluation.scores import Mention
 from slf_app.features.slf_table import Table
 from slf_app.methods.job import Addition
 from slf_app.model.pipeline import Pipeline
+from slf_app.model.rules.rule import Rule, Rules
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import Shard
 from slf_app.raw.text import RawText
@@ -188,17 +189,36 @@ class Runs:
     def table_path(self, run_id: int, number: int) -> Path:
         return self.folder(run_id) / f"table-{number}"
 
+    def _rules_path(self, run_id: int) -> Path:
+        return self.folder(run_id) / "rules"
+
+    def set_rules(self, run_id: int, rules: Rules) -> None:
+        stored.save(rules, self._rules_path(run_id))
+
+    def edited_rules(self, run_id: int) -> tuple[Rule, ...] | None:
+        """None while the model has the rules that it was trained with."""
+        path = self._rules_path(run_id)
+        return stored.load(Rules, path).rules if path.exists() else None
+
+    def rules_saved_at(self, run_id: int) -> int | None:
+        path = self._rules_path(run_id)
+        return path.stat().st_mtime_ns if path.exists() else None
+
     def model(self, run: Run) -> Pipeline:
-        """With the balance of precision and recall that the user has set."""
-        model = stored.load(Pipeline, self.model_path(run.id, run.kept))
-        if not (balanced := run.caution and model.with_caution(run.caution)):
+        """With the rules, and the balance of precision and recall, that the user has set."""
+        trained = model = stored.load(Pipeline, self.model_path(run.id, run.kept))
+        if (rules := self.edited_rules(run.id)) is not None:
+            model = model.with_rules(rules)
+        if run.caution:
+            model = model.with_caution(run.caution) or model
+        if model is trained:
             return model
         unseen = {
             split: self.gold_set(digest)
             for split, digest in run.facts.gold_sets.items()
             if not run.is_scored_by_folds(split)
         }
-        return rescored(balanced, run, unseen)
+        return rescored(model, run, unseen)
 
     def table(self, run_id: int, number: int) -> Table:
         return stored.load(Table, self.table_path(run_id, number))
