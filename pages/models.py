@@ -1,5 +1,5 @@
 from slf_app.ui import state, widgets
-from slf_app.ui.models import balance, export, files, trying
+from slf_app.ui.models import balance, export, files, redacting, ruling, trying
 
 widgets.heading("Models", "Try a tagger, see why it decides as it does, and take it away.")
 runs = [run for run in state.workspace().runs.all() if run.kept is not None]
@@ -9,6 +9,8 @@ run = widgets.choose_run(runs)
 sections = {
     "Try it": trying.show,
     "Tag a file": files.show,
+    "Redact": redacting.show,
+    "Rules": ruling.show,
     "Precision or recall": balance.show,
     "Download": export.show,
 }

@@ -3,8 +3,9 @@ lists and tables."""
 
 import shutil
 import sqlite3
+import tempfile
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -14,12 +15,14 @@ from pydantic import BaseModel
 from slf_app.documents import splits
 from slf_app.documents.corpus import Corpus, Task
 from slf_app.errors import InputError, quote
+from slf_app.model.rules.files import rules_to_csv
+from slf_app.model.rules.rule import Rule
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import pack_corpus, parsed, unpack_corpus
 
-EntryKind = Literal["labelled", "raw", "lists", "table"]
+EntryKind = Literal["labelled", "raw", "lists", "table", "rules"]
 _LONGEST_NAME = 120
 
 
@@ -156,6 +159,12 @@ class Corpora:
         except BaseException:
             shutil.rmtree(home, ignore_errors=True)
             raise
+
+    def add_rules(self, name: str, rules: Sequence[Rule]) -> int:
+        """As one file, which needs none of the word lists that the rules came with."""
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder) / "rules.csv").write_bytes(rules_to_csv(rules))
+            return self.add_file(name, "rules", RawFile(path), copy=True)
 
     def file(self, corpus_id: int) -> RawFile:
         about = self.get(corpus_id).about

@@ -22,6 +22,7 @@ _ROLES = {
     "gazetteers": "Word lists",
     "triggers": "Trigger words",
     "table": "SLF table",
+    "rules": "Rules",
 }
 
 

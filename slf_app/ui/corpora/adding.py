@@ -11,6 +11,7 @@ from slf_app.errors import quote
 from slf_app.formats.labels import near_twins, relabel
 from slf_app.formats.reader import Import, check_labels, read_corpus
 from slf_app.formats.records import count_changes
+from slf_app.model.rules.files import read_rules
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import actions, forms, reading, state, uploads, widgets
@@ -128,7 +129,10 @@ def _other(kind: EntryKind, file: RawFile) -> None:
     if kind == "raw":
         reading.warn_of_other_texts(file)
     corpora, copy = state.workspace().corpora, uploads.is_upload(file.path) or kind != "raw"
-    _confirm(file.path, lambda name: corpora.add_file(name, kind, file, copy))
+    if kind == "rules":
+        _confirm(file.path, lambda name: corpora.add_rules(name, read_rules(file.path)))
+    else:
+        _confirm(file.path, lambda name: corpora.add_file(name, kind, file, copy))
 
 
 def show() -> None:

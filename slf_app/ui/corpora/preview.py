@@ -9,6 +9,7 @@ from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import read_table
 from slf_app.formats.reader import read_blocks
 from slf_app.formats.word_lists import read_word_lists
+from slf_app.model.rules.files import read_rules
 from slf_app.raw.shards import RawFile
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
@@ -21,6 +22,7 @@ KINDS: dict[EntryKind, str] = {
     "raw": "Raw text",
     "lists": "Word lists",
     "table": "SLF table",
+    "rules": "Rules",
 }
 _PAGE = 8
 _MOST_BARS = 15
@@ -83,6 +85,9 @@ def other(kind: EntryKind, file: RawFile) -> None:
         st.code(_opening(file, file.identity()), language=None, wrap_lines=True, height=220)
     elif kind == "lists":
         _word_lists(file.path)
+    elif kind == "rules":
+        rules = pd.DataFrame([each.model_dump() for each in read_rules(file.path)])
+        widgets.table(rules.rename(columns=str.capitalize), "rules")
     else:
         table = read_table(file.path)
         st.write(

@@ -74,6 +74,8 @@ def _lists(method: Method) -> dict[str, Any]:
         )
     if lists and method.reads_triggers:
         chosen["triggers"] = widgets.choose_many("Trigger words", lists, "data triggers")
+    if rules := _names("rules"):
+        chosen["rules"] = widgets.choose_many("Rules", rules, "data rules")
     if tables:
         chosen["table"] = (
             widgets.choose("SLF table of another run", {_NONE: "None"} | tables, "data table")

@@ -24,6 +24,7 @@ class Inputs(BaseModel, frozen=True):
     gazetteers: tuple[int, ...] = ()
     triggers: tuple[int, ...] = ()
     table: int | None = None
+    rules: tuple[int, ...] = ()
     versions: dict[str, int] = {}
     """The exact version of train, dev and test that the run sees."""
 

@@ -1,0 +1,154 @@
+"""Editing a model's rules, beside what they match."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from slf_app.model.rules.files import COLUMNS, read_rules, rule_of, rules_to_csv
+from slf_app.model.rules.fitting import fitted
+from slf_app.model.rules.rule import ANY_LABEL, EFFECTS, Rule, Rules
+from slf_app.ui import actions, state, widgets
+from slf_app.ui.messages import announce, explained
+from slf_app.ui.models import matches, samples
+from slf_app.workspace.runs.records import Run
+
+_EFFECTS = {"must": "Must", "never": "Never", "hint": "Hint"}
+_ABOUT_EFFECTS = (
+    "A must is always tagged, and a never is not. A hint is a feature: the tagger learns how far "
+    "to trust it."
+)
+_ABOUT_PATTERNS = r"RE2, such as `Record: (?P<span>\d+)`. Only the group called span is marked."
+
+
+@dataclass
+class _Draft:
+    """Kept apart from the editor, which forgets when it leaves the page."""
+
+    rows: pd.DataFrame
+    edited: pd.DataFrame
+    version: int = 0
+
+    def restart(self, rows: pd.DataFrame) -> None:
+        self.rows = self.edited = rows.reset_index(drop=True)
+        self.version += 1
+
+    def add(self, rules: Iterable[Rule]) -> None:
+        self.restart(pd.concat([self.edited, _frame(rules)]).drop_duplicates())
+        st.session_state["new pattern"] = st.session_state["new phrases"] = ""
+
+
+def _frame(rules: Iterable[Rule]) -> pd.DataFrame:
+    return pd.DataFrame([each.model_dump() for each in rules], columns=COLUMNS, dtype=str)
+
+
+def _draft_of(run: Run) -> _Draft:
+    key = f"rules {run.id}"
+    if key not in st.session_state:
+        saved = state.workspace().runs.edited_rules(run.id)
+        rows = _frame(state.model(run).rules if saved is None else saved)
+        st.session_state[key] = _Draft(rows, rows)
+    return st.session_state[key]
+
+
+def _typed_rules(labels: Sequence[str]) -> list[Rule]:
+    with st.container(horizontal=True):
+        effect = widgets.choose("Effect", _EFFECTS, "new effect", help=_ABOUT_EFFECTS, width=110)
+        label = st.selectbox(
+            "Label",
+            labels,
+            index=None,
+            placeholder="Any" if effect == "never" else "Choose, or type a new one",
+            accept_new_options=True,
+            key="new label",
+            **widgets.KEPT,
+        )
+    pattern = st.text_input(
+        "Pattern", key="new pattern", help=_ABOUT_PATTERNS, live=True, **widgets.KEPT
+    )
+    phrases = st.text_area("Or phrases, one a line", key="new phrases", height=68, **widgets.KEPT)
+    rows = [
+        {"pattern": pattern.strip()},
+        *({"phrase": each.strip()} for each in phrases.splitlines()),
+    ]
+    shared = {"label": (label or ANY_LABEL).strip(), "effect": effect}
+    return [rule_of("The new rule", shared | row) for row in rows if any(row.values())]
+
+
+def _edited_rules(run: Run, draft: _Draft) -> list[Rule]:
+    if f"rule editor {run.id} {draft.version}" not in st.session_state:
+        draft.restart(draft.edited)
+    draft.edited = st.data_editor(
+        draft.rows,
+        key=f"rule editor {run.id} {draft.version}",
+        hide_index=True,
+        placeholder="",
+        column_config={name: name.capitalize() for name in COLUMNS}
+        | {"effect": st.column_config.SelectboxColumn("Effect", options=EFFECTS, required=True)},
+    )
+    st.caption("To drop a rule, empty its pattern or phrase.")
+    rows = draft.edited.fillna("").map(str.strip).to_dict("records")
+    return [
+        rule_of(f"Row {number}", row)
+        for number, row in enumerate(rows, 1)
+        if row["pattern"] or row["phrase"]
+    ]
+
+
+def _adding(draft: _Draft, typed: list[Rule]) -> None:
+    corpora = state.workspace().corpora
+    with st.container(horizontal=True):
+        st.button("Add to the rules", on_click=draft.add, args=[typed], disabled=not typed)
+        if entries := corpora.all("rules"):
+            with st.popover("Add kept rules"):
+                chosen = widgets.choose("Rules", {each.id: each.name for each in entries}, "kept")
+                path = corpora.file(chosen).path
+                st.button("Add these", on_click=lambda: draft.add(read_rules(path)))
+
+
+def _saving(run: Run, rules: Rules) -> None:
+    workspace, model = state.workspace(), state.model(run)
+    is_saved = model.with_rules(rules.rules) is model
+    with st.container(horizontal=True):
+        save, keep = workspace.runs.set_rules, workspace.corpora.add_rules
+        if actions.once(
+            "Save in the model",
+            save,
+            run.id,
+            rules,
+            about=run.id,
+            type="primary",
+            disabled=is_saved,
+        ):
+            announce("The musts and nevers now hold on this page and in the downloaded model.")
+            st.rerun()
+        name = f"Rules of {run.name}"
+        if actions.once(
+            "Keep for training", keep, name, rules.rules, about=run.id, disabled=not rules.rules
+        ):
+            announce("Kept. Choose them on the Train page, under More options.")
+            st.rerun()
+        widgets.download("Rules", lambda: rules_to_csv(rules.rules), name, ".csv", type="tertiary")
+    hints = [
+        {each for each in some if each.effect == "hint"} for some in (rules.rules, model.rules)
+    ]
+    if hints[0] != hints[1]:
+        st.info("Changed hints count only once they are learned. Keep the rules, and train again.")
+
+
+def show(run: Run) -> None:
+    model, draft = state.model(run), _draft_of(run)
+    left, right = st.columns(2, gap="large")
+    typed, listed = list[Rule](), list[Rule]()
+    with left:
+        with explained():
+            typed = _typed_rules(model.labels)
+        _adding(draft, typed)
+        with explained():
+            edited = _edited_rules(run, draft) if len(draft.edited) else []
+            listed = fitted(edited, model.tagger.tag_set)
+            _saving(run, Rules.of(listed, model.tokeniser))
+    with right, explained():
+        if sample := samples.ask(run, "rules", samples.LABELLED, samples.TYPED, samples.ANOTHER):
+            matches.show(Rules.of(typed or listed, model.tokeniser), sample)
