@@ -1,5 +1,6 @@
 """Every section of every page, for spans and for one tag a token."""
 
+import json
 import re
 
 import numpy as np
@@ -177,6 +178,17 @@ def test_the_balance_is_saved_in_a_model_of_spans(busy, monkeypatch):
     app.select_slider[0].set_value(1.5).run()
     assert busy.runs.model(busy.runs.get(1)).tagger.caution == 1.5
     assert "saved in the model" in words_on(app)
+
+
+def test_tagging_a_file_says_which_field_it_reads_and_can_read_another(busy, monkeypatch, tmp_path):
+    record = {"text": "Only a short title", "body": "Then Ada Quill left Oslo."}
+    (path := tmp_path / "two.jsonl").write_text(json.dumps(record))
+    state = {"models_section": "Tag a file", "run": 1, "tag 0 path": str(path)}
+    app = opened(busy.folder, monkeypatch, "models", state)
+    assert 'Only "text" is read, though there is also text in "body"' in words_on(app)
+    assert "cannot be imported again" in words_on(app)
+    next(each for each in app.text_input if each.label == "Text column").set_value("body").run()
+    assert not app.warning and "Ada Quill" in click(app, "Tag it").code[0].value
 
 
 def test_umap_keeps_groups_apart(tmp_path, monkeypatch):

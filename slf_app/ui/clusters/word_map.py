@@ -14,7 +14,7 @@ from slf_app.workspace.projections import projection
 from slf_app.workspace.runs.records import Run
 
 _FEWEST_FOR_UMAP = 30
-_SEARCH, _SEARCHES = "map search", "map searches"
+_SEARCH, _SEARCHES, _CLICKS = "map search", "map searches", "cluster clicks"
 
 
 @st.fragment(run_every=2)
@@ -50,6 +50,7 @@ def _chosen_map(run: Run, number: int) -> layout.WordMap:
 
 def _forget_search() -> None:
     st.session_state[_SEARCH] = ""
+    st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
 
 
 def _forget_cluster() -> None:
@@ -87,7 +88,8 @@ def _places(word_map: layout.WordMap) -> np.ndarray:
 
 
 def _lassoed(chart: go.Figure, word_map: layout.WordMap) -> pd.DataFrame | None:
-    """A lasso lasts until the chart changes, as it does with each search and each cluster."""
+    """A lasso lasts until the chart changes, as it does with each search and each click below."""
+    chart.update_layout(meta=st.session_state.get(_CLICKS))
     modes = ("lasso", "box", "points")
     points = charts.show(
         chart, "word map", on_select="rerun", selection_mode=modes
