@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel
+from slf_app.compute.kernel import inlined, kernel, plain_kernel
 from slf_app.compute.lanes import LOOKAHEAD, prefetch
 
 _PRIME = np.uint64(0x100000001B3)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 # Chosen anew in each process, so that no file can be crafted to make lookups collide.
-_SPREAD = np.uint64(secrets.randbits(64) | 1)
+SPREAD = np.uint64(secrets.randbits(64) | 1)
 
 
 @inlined
@@ -72,15 +72,12 @@ def _probe(slots: Any, keys: Any, key: Any, spread: Any) -> Any:
     return slot
 
 
-@kernel
-def _insert(slots: np.ndarray, keys: np.ndarray, spread: np.uint64) -> np.ndarray:
-    firsts = np.empty(len(keys), np.int32)
+@plain_kernel
+def _insert(slots: np.ndarray, keys: np.ndarray, spread: np.uint64) -> None:
     for position in range(len(keys)):
         slot = _probe(slots, keys, keys[position], spread)
         if slots[slot] < 0:
             slots[slot] = position
-        firsts[position] = slots[slot]
-    return firsts
 
 
 @inlined
@@ -89,8 +86,18 @@ def position_of(index: Any, key: Any) -> Any:
     return index[0][_probe(index[0], index[1], key, index[2])]
 
 
+@plain_kernel
+def _put(index: Any, new: np.ndarray, first: int) -> None:
+    slots, keys, spread = index
+    for number in range(len(new)):
+        keys[first + number] = new[number]
+        slot = _probe(slots, keys, new[number], spread)
+        if new[number] and slots[slot] < 0:
+            slots[slot] = first + number
+
+
 @kernel
-def _find(index: Any, wanted: np.ndarray) -> np.ndarray:
+def positions_in(index: Any, wanted: np.ndarray) -> np.ndarray:
     found = np.empty(len(wanted), np.int32)
     slots, keys, spread = index
     for position in range(len(wanted)):
@@ -101,23 +108,89 @@ def _find(index: Any, wanted: np.ndarray) -> np.ndarray:
     return found
 
 
+@kernel
+def _find_or_number(index: Any, wanted: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+    found, missing, count = positions_in(index, wanted), np.empty(len(wanted), np.int64), 0
+    for position in range(len(found)):
+        if found[position] < 0:
+            found[position], missing[count] = first + count, position
+            count += 1
+    return found, missing[:count]
+
+
 class KeyIndex:
     """The position of each key in an array, for many keys at once."""
 
     def __init__(self, keys: np.ndarray) -> None:
-        self.parts = _empty_slots(len(keys)), np.require(keys, np.uint64, ["C", "W"]), _SPREAD
+        self.parts = _empty_slots(len(keys)), np.require(keys, np.uint64, ["C", "W"]), SPREAD
         _insert(*self.parts)
+
+    @classmethod
+    def with_room(cls, count: int) -> "KeyIndex":
+        """An empty one, to `put` keys into."""
+        index = cls.__new__(cls)
+        index.parts = _empty_slots(count), np.zeros(count, np.uint64), SPREAD
+        return index
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self.parts[1]
+
+    def put(self, keys: np.ndarray, first: int) -> None:
+        """At the positions from `first` on, which must be free and within its room."""
+        _put(self.parts, keys, first)
+
+    def find_or_number(self, wanted: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `find`, but keys that are not there count up from `first`. With their places."""
+        return _find_or_number(self.parts, wanted, first)
 
     def find(self, wanted: np.ndarray) -> np.ndarray:
         """Positions in the shape of `wanted`, with -1 for a key that is not there."""
+        if wanted.ndim == 1:
+            return positions_in(self.parts, np.ascontiguousarray(wanted, np.uint64))
         flat = np.ascontiguousarray(wanted, np.uint64).ravel()
-        return _find(self.parts, flat).reshape(wanted.shape)
+        return positions_in(self.parts, flat).reshape(wanted.shape)
+
+
+@kernel
+def numbered(keys: np.ndarray, spread: np.uint64) -> tuple[np.ndarray, np.ndarray]:
+    """`distinct`, for kernels. The table grows with the distinct keys, so it stays in the cache."""
+    firsts, seen = np.empty(len(keys), np.int64), np.empty(len(keys), np.uint64)
+    numbers, count, position, size = np.empty(len(keys), np.int32), 0, 0, 256
+    while position < len(keys):
+        slots = np.empty(size, np.int32)
+        for slot in range(size):
+            slots[slot] = -1
+        for number in range(count):
+            slots[_probe(slots, seen, seen[number], spread)] = number
+        while position < len(keys) and 4 * count < size:
+            slot = _probe(slots, seen, keys[position], spread)
+            if slots[slot] < 0:
+                slots[slot], seen[count], firsts[count] = count, keys[position], position
+                count += 1
+            numbers[position] = slots[slot]
+            position += 1
+        size *= 4
+    return firsts[:count], numbers
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each distinct key first occurs, and for every key the number of its distinct one."""
-    firsts = _insert(_empty_slots(len(keys)), keys, _SPREAD)
-    positions = np.flatnonzero(firsts == np.arange(len(keys), dtype=np.int32))
-    numbers = np.empty(len(keys), np.int32)
-    numbers[positions] = np.arange(len(positions), dtype=np.int32)
-    return positions, numbers.take(firsts)
+    firsts, numbers = numbered(keys, SPREAD)
+    return firsts.copy(), numbers
+
+
+@kernel
+def distinct_strings(
+    chars: np.ndarray, starts: np.ndarray, ends: np.ndarray, spread: np.uint64
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct strings' characters and bounds, and each string's number among them."""
+    firsts, numbers = numbered(string_keys(chars, starts, ends, np.int64(0)), spread)
+    bounds = np.zeros(len(firsts) + 1, np.int64)
+    for number, first in enumerate(firsts):
+        bounds[number + 1] = bounds[number] + ends[first] - starts[first]
+    joined = np.empty(bounds[-1], chars.dtype)
+    for number, first in enumerate(firsts):
+        for at in range(ends[first] - starts[first]):
+            joined[np.uintp(bounds[number] + at)] = chars[np.uintp(starts[first] + at)]
+    return joined, bounds, numbers

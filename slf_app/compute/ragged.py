@@ -21,8 +21,10 @@ def row_numbers(bounds: np.ndarray) -> np.ndarray:
 @kernel
 def gather(flat: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The slices `flat[start:end]`, one after another."""
-    joined = np.empty((ends - starts).sum(), flat.dtype)
-    filled = 0
+    size = 0
+    for row in range(len(starts)):
+        size += ends[row] - starts[row]
+    joined, filled = np.empty(size, flat.dtype), 0
     for row in range(len(starts)):
         for position in range(starts[row], ends[row]):
             joined[filled] = flat[position]

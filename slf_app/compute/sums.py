@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slf_app.compute.kernel import kernel
+from slf_app.compute.kernel import plain_kernel
 from slf_app.compute.lanes import CACHE_LINE, LANES, LOOKAHEAD, load, prefetch, store
 from slf_app.compute.ragged import lengths_to_bounds, pieces
 
@@ -45,11 +45,13 @@ class Groups:
         """Add `length` floats from each member's row, which may run on into the rows after it."""
         first, last, _ = (rows or slice(None)).indices(len(self))
         length = length or source.shape[1]
-        _add(self.bounds, self.members, first, last, source, source_at, target, target_at, length)
+        add_rows(
+            self.bounds, self.members, first, last, source, source_at, target, target_at, length
+        )
 
 
-@kernel
-def _add(
+@plain_kernel
+def add_rows(
     bounds: np.ndarray,
     members: np.ndarray,
     first: int,
@@ -61,7 +63,6 @@ def _add(
     length: int,
 ) -> None:
     whole = length - length % LANES
-    sources, targets = source.reshape(-1), target.reshape(-1)
     for row in range(first, last):
         into = row * target.shape[1] + target_at
         for position in range(bounds[row], bounds[row + 1]):
@@ -75,4 +76,4 @@ def _add(
             for lane in range(0, whole, LANES):
                 store(target, into + lane, load(target, into + lane) + load(source, start + lane))
             for rest in range(whole, length):
-                targets[np.uintp(into + rest)] += sources[np.uintp(start + rest)]
+                target.flat[into + rest] += source.flat[start + rest]

@@ -25,8 +25,8 @@ class Channel:
 
     @classmethod
     def of_keys(cls, rows: np.ndarray, wide: np.ndarray) -> "Channel":
-        none = np.zeros((len(wide), 0), np.uint64)
-        return cls(rows, wide, none, none.astype(np.float32))
+        none = len(wide), 0
+        return cls(rows, wide, np.empty(none, np.uint64), np.empty(none, np.float32))
 
     def __len__(self) -> int:
         return len(self.wide)

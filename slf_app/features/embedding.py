@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from slf_app.compute.kernel import inlined, kernel, reordering_kernel
-from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
+from slf_app.compute.kernel import inlined, kernel, plain_kernel, reordering_kernel
+from slf_app.compute.keys import KeyIndex, absorb, position_of, positions_in, seed_of
 from slf_app.compute.lanes import CACHE_LINE, LOOKAHEAD, prefetch
 from slf_app.features.spelling import word_keys
 from slf_app.stored import ByteMatrix, Keys, Stored, require
@@ -16,27 +16,48 @@ from slf_app.tokens.words import Words
 WORD_START, INSIDE_WORD = 100, 101
 """The salts of pieces' keys."""
 _SHORTEST_GRAM, _LONGEST_GRAM, _LONGEST_PIECE = 3, 5, 24
+_GRAM_SIZES = _LONGEST_GRAM - _SHORTEST_GRAM + 1
 _LETTERS_READ = 40
 _EDGE = ord(" ")
 _LENGTH = 2.0  # of a word's vector; it weighs the vectors against the other features
 
 
+@plain_kernel
+def _write_grams(chars: np.ndarray, keys: np.ndarray, filled: int) -> int:
+    length = min(len(chars), _LETTERS_READ)
+    for start in range(-1, length - 1):
+        key = seed_of(INSIDE_WORD)
+        for at in range(start, min(start + _LONGEST_GRAM, length + 1)):
+            key = absorb(key, chars[at] if 0 <= at < length else _EDGE)
+            if at + 1 - start >= _SHORTEST_GRAM:
+                keys[filled] = key
+                filled += 1
+    return filled
+
+
 @kernel
 def gram_keys(chars: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The keys of each word's character n-grams, with its edges as characters, and their bounds."""
-    keys = np.empty((_LONGEST_GRAM - _SHORTEST_GRAM + 1) * (bounds[-1] - bounds[0]), np.uint64)
-    edges, filled = np.zeros(len(bounds), np.int64), 0
+    keys = np.empty(_GRAM_SIZES * (bounds[-1] - bounds[0]), np.uint64)
+    edges = np.zeros(len(bounds), np.int64)
     for word in range(len(bounds) - 1):
-        length = min(bounds[word + 1] - bounds[word], _LETTERS_READ)
-        for start in range(-1, length - 1):
-            key = seed_of(INSIDE_WORD)
-            for at in range(start, min(start + _LONGEST_GRAM, length + 1)):
-                key = absorb(key, chars[bounds[word] + at] if 0 <= at < length else _EDGE)
-                if at + 1 - start >= _SHORTEST_GRAM:
-                    keys[filled] = key
-                    filled += 1
-        edges[word + 1] = filled
-    return keys[:filled], edges
+        edges[word + 1] = _write_grams(chars[bounds[word] : bounds[word + 1]], keys, edges[word])
+    return keys[: edges[-1]], edges
+
+
+@kernel
+def _word_or_gram_rows(
+    chars: np.ndarray, bounds: np.ndarray, whole: np.ndarray, index: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    ranks, edges = positions_in(index, whole), np.zeros(len(bounds), np.int64)
+    keys = np.empty(_GRAM_SIZES * len(chars) + len(whole), np.uint64)
+    for word in range(len(whole)):
+        if ranks[word] >= 0:
+            keys[edges[word]], edges[word + 1] = whole[word], edges[word] + 1
+        else:
+            letters = chars[bounds[word] : bounds[word + 1]]
+            edges[word + 1] = _write_grams(letters, keys, edges[word])
+    return positions_in(index, keys[: edges[-1]]), edges
 
 
 @inlined
@@ -65,12 +86,10 @@ def piece_rows(chars: np.ndarray, bounds: np.ndarray, index: Any) -> tuple[np.nd
 
 
 @reordering_kernel
-def _directions(
-    vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray, out: np.ndarray, places: np.ndarray
-) -> None:
-    total = np.empty(vectors.shape[1], np.float32)
-    for word in range(len(places)):
-        total[:] = 0
+def _directions(vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    out = np.zeros((len(bounds) - 1, vectors.shape[1]), np.float32)
+    for word in range(len(out)):
+        total = out[word]
         for position in range(bounds[word], bounds[word + 1]):
             ahead = rows[min(position + LOOKAHEAD, len(rows) - 1)] * len(total)
             for line in range(0, len(total), 4 * CACHE_LINE):
@@ -82,9 +101,10 @@ def _directions(
         squares = np.float32(1e-9)
         for column in range(len(total)):
             squares += total[column] * total[column]
-        scale, target = np.float32(_LENGTH / np.sqrt(squares)), out[places[word]]
+        scale = np.float32(_LENGTH / np.sqrt(squares))
         for column in range(len(total)):
-            target[column] = total[column] * scale
+            total[column] *= scale
+    return out
 
 
 def to_bytes(vectors: np.ndarray) -> np.ndarray:
@@ -115,22 +135,9 @@ class Embedding(Stored):
         return self._index.find(word_keys(types))
 
     def look_up(self, types: Words) -> np.ndarray:
-        words, everyone = (
-            types.composed() if self.keeps_case else types.lowered(),
-            np.arange(len(types)),
-        )
-        out = np.empty((len(types), self.vectors.shape[1]), np.float32)
+        words, index = types if self.keeps_case else types.lowered(), self._index.parts
         if self.cut == "word pieces":
-            _directions(
-                self.vectors,
-                *piece_rows(words.chars, words.bounds, self._index.parts),
-                out,
-                everyone,
-            )
-            return out
-        rows = self.ranks(types)
-        _directions(self.vectors, rows, np.arange(len(rows) + 1), out, everyone)
-        unknown = words.take(everyone[rows < 0])
-        grams, bounds = gram_keys(unknown.chars, unknown.bounds)
-        _directions(self.vectors, self._index.find(grams), bounds, out, everyone[rows < 0])
-        return out
+            rows, bounds = piece_rows(words.chars, words.bounds, index)
+        else:
+            rows, bounds = _word_or_gram_rows(words.chars, words.bounds, word_keys(types), index)
+        return _directions(self.vectors, rows, bounds)

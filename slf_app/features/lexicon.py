@@ -1,6 +1,6 @@
 """A table of what is known about words from elsewhere, such as SLF values or word vectors."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,7 @@ COLUMN = "column:"
 """An attribute is one of the spelling's, or this and the name of a column."""
 
 
+@lru_cache(1024)
 def name_key(name: str) -> int:
     return int(Words.of([name]).keys()[0])
 
@@ -27,7 +28,7 @@ def attribute_column(batch: Batch, attribute: str) -> Column:
 
 def attribute_keys(types: Words, attribute: str) -> np.ndarray:
     if attribute in ATTRIBUTES:
-        return np.ascontiguousarray(spelling_keys(types)[:, ATTRIBUTES.index(attribute)])
+        return spelling_keys(types)[:, ATTRIBUTES.index(attribute)].copy()
     return pair_keys(name_key(attribute), types.keys())
 
 
@@ -81,4 +82,4 @@ class Lexicon(Stored):
     def look_up(self, types: Words) -> tuple[np.ndarray, np.ndarray]:
         """The keys of each type's discrete features, and its real-valued ones."""
         rows = self._index.find(attribute_keys(types, self.attribute))
-        return self._group_keys.take(rows, axis=0), self._values.take(rows, axis=0)
+        return self._group_keys.take(rows, 0), self._values.take(rows, 0)

@@ -3,8 +3,8 @@ most. It tells, say, a club in a match report from the town of the same name."""
 
 import numpy as np
 
-from slf_app.compute.kernel import reordering_kernel
-from slf_app.compute.ragged import row_numbers
+from slf_app.compute.kernel import plain_kernel, reordering_kernel
+from slf_app.compute.lanes import CACHE_LINE, LOOKAHEAD, prefetch
 from slf_app.features.channels import Channel
 from slf_app.features.embedding import Embedding
 from slf_app.tokens.batch import Batch
@@ -13,27 +13,50 @@ TOPIC = "topic of the sentence"
 _RANK_OF_UNKNOWN = 500_000
 
 
-@reordering_kernel
-def _weighted_sums(
-    values: np.ndarray, weights: np.ndarray, ids: np.ndarray, bounds: np.ndarray, out: np.ndarray
-) -> None:
+@plain_kernel
+def write_shares(values: np.ndarray, ranks: np.ndarray, out: np.ndarray) -> None:
+    """What each type adds to a topic. The last columns of `values` are the types' vectors."""
     first = values.shape[1] - out.shape[1]
-    for sentence in range(len(out)):
-        total = out[sentence]
-        for word in ids[bounds[sentence] : bounds[sentence + 1]]:
-            vector, weight = values[word, first:], weights[word]
-            for column in range(len(total)):
-                total[column] += weight * vector[column]
+    for word in range(len(out)):
+        rank = ranks[word] if ranks[word] >= 0 else _RANK_OF_UNKNOWN
+        weight = np.float32(max(np.log1p(rank) - 3, 0.8))
+        for column in range(out.shape[1]):
+            out[word, column] = weight * values[word, np.uintp(first + column)]
+
+
+@reordering_kernel
+def _directions(
+    shares: np.ndarray, rows: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's sentence, and each sentence's topic."""
+    size = shares.shape[1]
+    sentences, sums = np.empty(len(rows), np.int32), np.zeros((len(bounds) - 1, size), np.float32)
+    for sentence in range(len(sums)):
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            ahead = rows[min(token + LOOKAHEAD, len(rows) - 1)] * size
+            for line in range(0, size, CACHE_LINE):
+                prefetch(shares, ahead + line)
+            sentences[token], row = sentence, np.uintp(rows[token])
+            for column in range(size):
+                sums[sentence, column] += shares[row, column]
+        squares = np.float32(0)
+        for column in range(size):
+            squares += sums[sentence, column] * sums[sentence, column]
+        scale = np.float32(1 / max(np.sqrt(squares), 1e-6))
+        for column in range(size):
+            sums[sentence, column] *= scale
+    return sentences, sums
+
+
+def topics_of(shares: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> Channel:
+    """`rows` has each token's row of `shares`."""
+    sentences, topics = _directions(shares, rows, bounds)
+    none = np.empty((len(topics), 0), np.uint64)
+    return Channel(sentences, none, none, topics)
 
 
 def topic_channel(batch: Batch, embedding: Embedding, values: np.ndarray) -> Channel:
     """The last columns of `values` are the embedding's vectors of the batch's types."""
-    ranks = embedding.ranks(batch.words.types)
-    weights = (np.log1p(np.where(ranks < 0, _RANK_OF_UNKNOWN, ranks), dtype=np.float32) - 3).clip(
-        0.8
-    )
-    sums = np.zeros((len(batch), embedding.vectors.shape[1]), np.float32)
-    _weighted_sums(values, weights, batch.words.ids, batch.bounds, sums)
-    sums /= np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
-    none = np.zeros((len(batch), 0), np.uint64)
-    return Channel(row_numbers(batch.bounds).astype(np.int32), none, none, sums)
+    shares = np.empty((len(values), embedding.vectors.shape[1]), np.float32)
+    write_shares(values, embedding.ranks(batch.words.types), shares)
+    return topics_of(shares, batch.words.ids, batch.bounds)

@@ -21,16 +21,17 @@ from slf_app.compute.ragged import pieces
 from slf_app.learners.chain import IMPOSSIBLE, Chain, best_step
 
 _PIECE_SCORES = 2**17  # the arrays of one piece stay in a core's own cache
+_SPARE_ROWS = 2 + LANES
 _USUAL_WINDOWS, _USUAL_RUNS = (5,), (1, 2, 3)
 
 
 def empty_table(rows: int, window: int, width: int) -> np.ndarray:
     """After its rows come one for beyond the sentence's edge, and zeros for lanes to run into."""
-    return np.zeros((rows + 2 + LANES, window * width), np.float32)
+    return np.zeros((rows + _SPARE_ROWS, window * width), np.float32)
 
 
 def edge_row(table: np.ndarray) -> int:
-    return len(table) - 2 - LANES
+    return len(table) - _SPARE_ROWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class Lattice:
     """For each channel, each token's row."""
     bounds: np.ndarray
     width: int
+    context: np.ndarray | None = None
+    """The table of all channels but the first, if they have one of their own."""
 
     @classmethod
     def of_scores(cls, scores: np.ndarray, bounds: np.ndarray) -> "Lattice":
@@ -52,7 +55,8 @@ class Lattice:
     def _layout(self) -> tuple[Any, ...]:
         window, runs = self.table.shape[1] // self.width, padded_width(self.width) // LANES
         hints = unrolled(window, _USUAL_WINDOWS), unrolled(runs, _USUAL_RUNS)
-        return self.table, self.rows, self.width, *hints
+        context = self.table if self.context is None else self.context
+        return self.table, context, self.rows, self.width, *hints
 
     def pieces(self) -> list[np.ndarray]:
         """The bounds of runs of sentences, and at least of one."""
@@ -77,7 +81,8 @@ class Lattice:
 
 @plain_kernel
 def _sum_window(
-    table: np.ndarray,
+    words: np.ndarray,
+    context: np.ndarray,
     rows: np.ndarray,
     width: int,
     window_hint: Any,
@@ -89,11 +94,12 @@ def _sum_window(
     at: int,
 ) -> None:
     """Write the scores of one sentence to `out`, from its row `at`."""
-    size = table.shape[1]
+    size = words.shape[1]
     window, runs = len(window_hint) or size // width, len(runs_hint) or out.shape[1] // LANES
-    reach, edge = window // 2, len(table) - 2 - LANES
+    reach = window // 2
     for channel in range(len(rows)):
-        beyond = (edge + (channel > 0)) * size
+        table = context if channel else words
+        beyond = (len(table) - _SPARE_ROWS + (channel > 0)) * size
         for offset in range(reach):
             starts[offset] = starts[reach + length + offset] = beyond
         for token in range(length):
@@ -118,7 +124,8 @@ def longest(bounds: np.ndarray) -> int:
 
 @kernel
 def _scores(
-    table: np.ndarray,
+    words: np.ndarray,
+    context: np.ndarray,
     rows: np.ndarray,
     width: int,
     window_hint: Any,
@@ -126,17 +133,20 @@ def _scores(
     bounds: np.ndarray,
 ) -> np.ndarray:
     scores = np.empty((bounds[-1] - bounds[0], -(-width // LANES) * LANES), np.float32)
-    starts = np.empty(longest(bounds) + table.shape[1] // width, np.int64)
+    starts = np.empty(longest(bounds) + words.shape[1] // width, np.int64)
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
         at = first - bounds[0]
-        _sum_window(table, rows, width, window_hint, runs_hint, first, length, starts, scores, at)
+        _sum_window(
+            words, context, rows, width, window_hint, runs_hint, first, length, starts, scores, at
+        )
     return scores
 
 
 @kernel
 def _viterbi(
-    table: np.ndarray,
+    words: np.ndarray,
+    context: np.ndarray,
     rows: np.ndarray,
     width: int,
     window_hint: Any,
@@ -149,13 +159,15 @@ def _viterbi(
     padded = len(runs_hint) * LANES or onward.shape[1]
     scores = np.empty((bounds[-1] - bounds[0], padded), np.float32)
     tags = np.empty(len(scores), np.int32)
-    starts = np.empty(longest(bounds) + table.shape[1] // width, np.int64)
+    starts = np.empty(longest(bounds) + words.shape[1] // width, np.int64)
     best = np.empty(LANES + len(starts) * padded, np.float32)  # after a run for steps to read into
     store(best, 0, splat(0))
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
         at = first - bounds[0]
-        _sum_window(table, rows, width, window_hint, runs_hint, first, length, starts, scores, at)
+        _sum_window(
+            words, context, rows, width, window_hint, runs_hint, first, length, starts, scores, at
+        )
         for lane in range(0, padded, LANES):
             opening = load(onward, width * padded + lane)
             store(best, LANES + lane, load(scores, at * padded + lane) + opening)
@@ -163,8 +175,8 @@ def _viterbi(
             row, own = LANES + token * padded, (at + token) * padded
             # The next sentence's rows arrive from memory while this one's paths are worked out.
             ahead = rows[0, np.uintp(min(first + length + token, rows.shape[1] - 1))]
-            for line in range(0, table.shape[1], CACHE_LINE):
-                prefetch(table, ahead * table.shape[1] + line)
+            for line in range(0, words.shape[1], CACHE_LINE):
+                prefetch(words, ahead * words.shape[1] + line)
             if shortcuts is not None:
                 best_step(best, row, onward, shortcuts)
             for lane in range(0, padded, LANES):
