@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from slf_app.compute.keys import distinct, string_keys
+from slf_app.compute.keys import SPREAD, distinct, distinct_strings
 from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
 from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
 from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, gaps_in, sentence_gaps
@@ -30,8 +30,8 @@ class Column:
 
     @classmethod
     def cut_from(cls, chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Column":
-        firsts, ids = distinct(string_keys(chars, starts, ends, 0))
-        return cls(Words.cut_from(chars, starts[firsts], ends[firsts]), ids)
+        type_chars, bounds, ids = distinct_strings(chars, starts, ends, SPREAD)
+        return cls(Words(type_chars, bounds), ids)
 
     @classmethod
     def joined(cls, parts: Sequence["Column"]) -> "Column":

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from slf_app.compute.kernel import kernel, plain_kernel
 from slf_app.compute.keys import string_keys
 from slf_app.compute.ragged import gather, lengths_to_bounds
 
@@ -53,6 +54,30 @@ def decomposed_bounds(chars: np.ndarray) -> np.ndarray:
     return lengths_to_bounds(np.array(widths, np.int64).take(numbers))
 
 
+@plain_kernel
+def _highest(chars: np.ndarray) -> int:
+    highest = 0
+    for position in range(len(chars)):
+        highest = max(highest, chars[position])
+    return highest
+
+
+@kernel
+def _lowered(chars: np.ndarray, lower: np.ndarray) -> np.ndarray:
+    lowered = np.empty(len(chars), np.uint32)
+    for position, char in enumerate(chars):
+        lowered[position] = lower[char] if char < TABLE_SIZE else char
+    return lowered
+
+
+@kernel
+def _cut(chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    bounds = np.zeros(len(starts) + 1, np.int64)
+    for word in range(len(starts)):
+        bounds[word + 1] = bounds[word] + ends[word] - starts[word]
+    return gather(chars, starts, ends), bounds
+
+
 @dataclass(frozen=True, eq=False)
 class Words:
     chars: np.ndarray
@@ -65,7 +90,7 @@ class Words:
 
     @classmethod
     def cut_from(cls, chars: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Words":
-        return cls(gather(chars, starts, ends), lengths_to_bounds(ends - starts))
+        return cls(*_cut(chars, starts, ends))
 
     @classmethod
     def joined(cls, parts: Sequence["Words"]) -> "Words":
@@ -85,7 +110,8 @@ class Words:
         return [text[start:end] for start, end in pairwise(bounds)]
 
     def take(self, numbers: np.ndarray) -> "Words":
-        return Words.cut_from(self.chars, self.bounds[numbers], self.bounds[numbers + 1])
+        starts, ends = self.bounds[:-1][numbers], self.bounds[1:][numbers]
+        return Words.cut_from(self.chars, starts, ends)
 
     def composed(self) -> "Words":
         """In NFC, as features read words: an accent counts the same however it is encoded."""
@@ -93,15 +119,14 @@ class Words:
 
     @cached_property
     def _recomposed(self) -> "Words | None":
-        if self.chars.max(initial=0) < _FIRST_ACCENT or unicodedata.is_normalized("NFC", self.text):
+        if _highest(self.chars) < _FIRST_ACCENT or unicodedata.is_normalized("NFC", self.text):
             return None
         return Words.of([unicodedata.normalize("NFC", each) for each in self.strings])
 
     def lowered(self) -> "Words":
         """And composed."""
         words = self.composed()
-        lower = character_tables()[0].take(words.chars, mode="clip")
-        return Words(np.where(words.chars < TABLE_SIZE, lower, words.chars), words.bounds)
+        return Words(_lowered(words.chars, character_tables()[0]), words.bounds)
 
     def keys(self, salt: int = 0) -> np.ndarray:
         return string_keys(self.chars, self.bounds[:-1], self.bounds[1:], salt)
