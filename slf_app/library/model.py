@@ -1,15 +1,20 @@
 """A model, and the spans that it finds."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, repeat
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slf_app.library.spans import TaggedText, TaggedTexts, spans_of
+from slf_app.library.spans import TaggedText, TaggedTexts, spans_in
 
 if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
+
+_TEXTS_RULE = "tag takes a string, and tag_many a list of strings"
+_BLOCK_CHARACTERS = 2**20
 
 
 class Model:
@@ -29,12 +34,14 @@ class Model:
 
     def tag(self, text: str) -> TaggedText:
         """The spans of one document, with offsets in characters."""
-        return self.tag_many([text])[0]
+        if not isinstance(text, str):
+            raise TypeError(_TEXTS_RULE)
+        return spans_in([text], self._pipeline)[0]
 
     def tag_many(self, texts: Iterable[str]) -> TaggedTexts:
         """As `tag` for each text, and much faster than one at a time."""
-        listed = _strings(texts, "tag takes a string, and tag_many a list of strings")
-        return TaggedTexts(map(spans_of, self._pipeline.tag_texts([""] * len(listed), listed)))
+        blocks = _blocks(_strings(texts, _TEXTS_RULE))
+        return TaggedTexts(chain.from_iterable(spans_in(each, self._pipeline) for each in blocks))
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """A tag for each token of sentences that are already cut: IOB2, or the token's own tag."""
@@ -94,9 +101,18 @@ class Model:
         return f"<Model of {', '.join(self.labels)}>"
 
 
+def _blocks(texts: list[str]) -> Iterator[list[str]]:
+    """Runs of texts whose arrays stay in the processor's cache."""
+    ends, first = list(accumulate(map(len, texts), initial=0)), 0
+    while first < len(texts):
+        last = bisect_left(ends, ends[first] + _BLOCK_CHARACTERS, lo=first + 1)
+        yield texts[first:last]
+        first = last
+
+
 def _strings(texts: Iterable[str], rule: str) -> list[str]:
     listed = list(texts)
-    if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
+    if isinstance(texts, str) or not all(map(isinstance, listed, repeat(str))):
         raise TypeError(rule)
     return listed
 

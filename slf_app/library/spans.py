@@ -2,16 +2,20 @@
 
 import html
 import zlib
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
-from itertools import islice
-from typing import TYPE_CHECKING
+from itertools import islice, pairwise, repeat
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from slf_app.documents.corpus import Document
+    from slf_app.model.pipeline import Pipeline
 
+T = TypeVar("T")
+_exhaust = deque[Any](maxlen=0).extend
 _TEXTS_SHOWN, _CHARACTERS_SHOWN = 20, 20_000
 
 
@@ -95,3 +99,32 @@ def spans_of(document: "Document") -> TaggedText:
         for start, end, label, confidence in document.character_spans()
     )
     return TaggedText(spans, text)
+
+
+def _in_bulk(kind: type[T], count: int, **columns: Iterable[Any]) -> list[T]:
+    """Instances with their slots filled. Calling the class for each takes five times as long, and
+    longer than finding the spans."""
+    made = list(map(kind.__new__, repeat(kind, count)))
+    for name, values in columns.items():
+        _exhaust(map(getattr(kind, name).__set__, made, values))
+    return made
+
+
+def spans_in(texts: Sequence[str], model: "Pipeline") -> list[TaggedText]:
+    cut = model.tokeniser.cut(texts)
+    found = model.find(cut.batch, confidence=True)
+    firsts, owners, starts, ends = cut.places(found)
+    spans = _in_bulk(
+        Span,
+        len(starts),
+        start=starts,
+        end=ends,
+        label=map(model.labels.__getitem__, found.labels.tolist()),
+        text=[
+            texts[owner][start:end] for owner, start, end in zip(owners, starts, ends, strict=True)
+        ],
+        confidence=repeat(1.0) if found.confidences is None else found.confidences.tolist(),
+    )
+    tagged = _in_bulk(TaggedText, len(texts), text=texts)
+    _exhaust(map(list.extend, tagged, [spans[first:last] for first, last in pairwise(firsts)]))
+    return tagged
