@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from making import SAMPLE
+from making import SAMPLE, save
 
 from slf_app.formats.reader import read_corpus
+from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.training.data import Data
@@ -50,3 +51,13 @@ def model(train):
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Saves a file, or a dict of them as a folder, and reads it as a labelled corpus."""
+
+    def run(name, content, **options):
+        return read_corpus(save(tmp_path / name, content), ReadOptions(**options))
+
+    return run

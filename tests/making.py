@@ -1,6 +1,8 @@
 """Small corpora for tests."""
 
+import io
 import re
+import zipfile
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -68,3 +70,15 @@ def save(path, content):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def own_work(found):
+    return {name: phrases(corpus) for name, corpus in found.by_annotator().items()}

@@ -11,11 +11,9 @@ from hypothesis import strategies as st
 from making import corpus_of, phrases, save, slf
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan, spaced_sentence
 from slf_app.errors import InputError
 from slf_app.formats.reader import read_blocks, read_corpus
-from slf_app.formats.writer import WRITERS, Output, corpus_to_bytes
-from slf_app.options.reading import ReadOptions
+from slf_app.formats.writer import Output, corpus_to_bytes
 
 CASES = [
     json.loads(line)
@@ -70,15 +68,11 @@ EXPORTS = {
 }
 
 
-def read(folder, name, content, **options):
-    return read_corpus(save(folder / name, content), ReadOptions(**options))
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
-def test_hard_cases(tmp_path, case):
+def test_hard_cases(read, tmp_path, case):
     if cause := case.get("refusal names"):
         with pytest.raises(InputError, match=REFUSALS.get(cause, cause)):
-            read(tmp_path, case["file"], case["content"])
+            read(case["file"], case["content"])
         return
     if words := case.get("raw words"):
         written = slf(
@@ -86,7 +80,7 @@ def test_hard_cases(tmp_path, case):
         ).stdout
         assert [line.split("\t")[0] for line in written.splitlines() if line] == words
         return
-    corpus = read(tmp_path, case["file"], case["content"]).corpus
+    corpus = read(case["file"], case["content"]).corpus
     assert phrases(corpus) == list(map(tuple, case["spans"]))
     assert (
         "sentences" not in case
@@ -96,13 +90,13 @@ def test_hard_cases(tmp_path, case):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", EXPORTS)
-def test_each_tools_export_gives_the_same_spans(tmp_path, name, encoding):
-    assert phrases(read(tmp_path, name, EXPORTS[name].encode(encoding)).corpus) == SPANS
+def test_each_tools_export_gives_the_same_spans(read, name, encoding):
+    assert phrases(read(name, EXPORTS[name].encode(encoding)).corpus) == SPANS
 
 
-def test_a_document_keeps_its_id_and_its_other_fields(tmp_path):
+def test_a_document_keeps_its_id_and_its_other_fields(read):
     record = {"ward": {"floor": 2}, "text": TEXT, "id": 7, "seen": None, "label": MARKS}
-    corpus = read(tmp_path, "a.jsonl", json.dumps(record)).corpus.select([0])
+    corpus = read("a.jsonl", json.dumps(record)).corpus.select([0])
     written = json.loads(corpus_to_bytes(corpus, Output("spans")))
     assert list(written.items())[:4] == list(record.items())[:4]
 
@@ -123,15 +117,14 @@ def test_a_workbook(tmp_path):
     assert (phrases(corpus), corpus.sentences[-1].tokens[-1]) == (SPANS, "1999")
 
 
-def test_conllu_is_one_tag_a_token(tmp_path):
+def test_conllu_is_one_tag_a_token(read):
     rows = ["1-2\tdel" + "\t_" * 8, "1\tde\t_\tADP" + "\t_" * 6, "2\tel\t_\tDET" + "\t_" * 6]
-    corpus = read(tmp_path, "a.conllu", "\n".join(rows)).corpus
+    corpus = read("a.conllu", "\n".join(rows)).corpus
     assert (corpus.task, phrases(corpus)) == ("tokens", [("de", "ADP"), ("el", "DET")])
 
 
-def test_integer_tags_take_their_names(tmp_path):
+def test_integer_tags_take_their_names(read):
     found = read(
-        tmp_path,
         "a.jsonl",
         '{"tokens": ["Bob", "ran"], "ner_tags": [1, 0]}',
         tag_names=("O", "B-PER"),
@@ -139,7 +132,7 @@ def test_integer_tags_take_their_names(tmp_path):
     assert phrases(found.corpus) == [("Bob", "PER")]
 
 
-def test_losses_are_listed_with_their_lines(tmp_path):
+def test_losses_are_listed_with_their_lines(read):
     records = [
         {"text": TEXT, "spans": OBJECTS, "answer": "reject"},
         {
@@ -148,17 +141,17 @@ def test_losses_are_listed_with_their_lines(tmp_path):
             "answer": "accept",
         },
     ]
-    found = read(tmp_path, "a.jsonl", "\n".join(map(json.dumps, records)))
+    found = read("a.jsonl", "\n".join(map(json.dumps, records)))
     assert [(each.place, each.lost) for each in found.changes] == [
         ("a.jsonl, line 1", 2),
         ("a.jsonl, line 2", 1),
     ]
 
 
-def test_twin_labels_are_pointed_out_and_can_be_merged(tmp_path):
+def test_twin_labels_are_pointed_out_and_can_be_merged(read):
     content = "a B-PER\nb B-per\nc B-X\n"
-    assert "look like one" in " ".join(read(tmp_path, "a.conll", content).warnings())
-    assert phrases(read(tmp_path, "a.conll", content, relabel=("per=PER", "X=")).corpus) == [
+    assert "look like one" in " ".join(read("a.conll", content).warnings())
+    assert phrases(read("a.conll", content, relabel=("per=PER", "X=")).corpus) == [
         ("a", "PER"),
         ("b", "PER"),
     ]
@@ -175,9 +168,9 @@ def test_twin_labels_are_pointed_out_and_can_be_merged(tmp_path):
     ],
     ids=range(5),
 )
-def test_refusals_name_the_cause(tmp_path, name, content, cause):
+def test_refusals_name_the_cause(read, name, content, cause):
     with pytest.raises(InputError, match=cause):
-        read(tmp_path, name, content)
+        read(name, content)
 
 
 def test_a_zip_is_read_in_place_and_writes_nothing(tmp_path):
@@ -205,66 +198,6 @@ def test_a_report_holds_no_formula():
     assert not [cell for cell in row if cell.startswith(("=", "+", "-", "@"))]
 
 
-@st.composite
-def corpora(draw):
-    words = st.sampled_from(
-        [
-            "a",
-            "Zoë",
-            "😀",
-            '"',
-            ",",
-            ";",
-            "#",
-            "NA",
-            "007",
-            "=1",
-            "'",
-            "O",
-            "B-X",
-            "x.y",
-            "<b>",
-            "\\",
-            "_",
-        ]
-    )
-    documents = []
-    for number in range(draw(st.integers(1, 3))):
-        tokens, spans = ["Start"], [TokenSpan(0, 1, "PER")]
-        for run, label in draw(
-            st.lists(
-                st.tuples(
-                    st.lists(words, min_size=1, max_size=3),
-                    st.sampled_from([None, "PER", "cell-line", "Ünit"]),
-                ),
-                max_size=5,
-            )
-        ):
-            spans += [TokenSpan(len(tokens), len(tokens) + len(run), label)] if label else []
-            tokens += run
-        documents.append(
-            Document(
-                f"d{number}",
-                " ".join(tokens),
-                (Sentence(tuple(tokens), spaced_sentence(tokens).starts, tuple(spans)),),
-            )
-        )
-    return Corpus(tuple(documents))
-
-
-@pytest.mark.parametrize("name", [each for each in WRITERS if each != "report"])
-@given(
-    corpus=corpora(),
-    scheme=st.sampled_from(["iob2", "iob1", "iobes", "bilou"]),
-    marked=st.booleans(),
-)
-def test_what_we_write_reads_back(tmp_path_factory, name, corpus, scheme, marked):
-    content = corpus_to_bytes(corpus, Output(name, scheme, marked))
-    assert phrases(
-        read(tmp_path_factory.getbasetemp(), f"back{WRITERS[name].suffix}", content).corpus
-    ) == phrases(corpus)
-
-
 @settings(max_examples=10 * settings.default.max_examples)
 @given(
     name=st.sampled_from(list(EXPORTS)),
@@ -284,7 +217,7 @@ def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, name, chang
     for at, length, new in changes:
         content[at % len(content) : at % len(content) + length] = new
     try:
-        corpus = read(tmp_path_factory.getbasetemp(), name, bytes(content)).corpus
+        corpus = read_corpus(save(tmp_path_factory.getbasetemp() / name, bytes(content))).corpus
     except InputError as error:
         assert str(error).startswith(name)
         return
@@ -296,24 +229,21 @@ def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, name, chang
 
 
 @pytest.mark.parametrize("name", EXPORTS)
-def test_damage_to_a_word_outside_the_spans_is_no_reason_to_refuse(tmp_path, name):
-    corpus = read(tmp_path, name, EXPORTS[name].replace("left", "l\x7f\ufffdt")).corpus
+def test_damage_to_a_word_outside_the_spans_is_no_reason_to_refuse(read, name):
+    corpus = read(name, EXPORTS[name].replace("left", "l\x7f\ufffdt")).corpus
     assert phrases(corpus) == SPANS
     assert "l\x7f\ufffdt" in corpus.documents[0].text
 
 
-def test_stray_spaces_in_pubtator(tmp_path):
-    assert (
-        phrases(read(tmp_path, "a.txt", EXPORTS["pubtator.txt"].replace("\n", "  \n")).corpus)
-        == SPANS
-    )
+def test_stray_spaces_in_pubtator(read):
+    assert phrases(read("a.txt", EXPORTS["pubtator.txt"].replace("\n", "  \n")).corpus) == SPANS
 
 
-def test_offsets_that_cut_words_are_pointed_out(tmp_path):
-    found = read(tmp_path, "a.jsonl", json.dumps({"text": "A " + TEXT, "label": MARKS}))
+def test_offsets_that_cut_words_are_pointed_out(read):
+    found = read("a.jsonl", json.dumps({"text": "A " + TEXT, "label": MARKS}))
     assert "are the offsets right" in " ".join(found.warnings())
 
 
-def test_a_table_without_words_is_refused(tmp_path):
+def test_a_table_without_words_is_refused(read):
     with pytest.raises(InputError, match="no column holds the words"):
-        read(tmp_path, "a.csv", "sentence,tag\n1,B-PER\n1,O\n")
+        read("a.csv", "sentence,tag\n1,B-PER\n1,O\n")

@@ -6,7 +6,7 @@ from slf_app.formats.source import Source
 
 _EXPORT = "Export CoNLL columns, or JSON Lines with text and spans."
 _BY_FIRST_BYTES = {
-    b"%PDF": "a PDF. Save its text as .txt.",
+    b"%PDF-": "a PDF. Save its text as .txt.",
     b"ARROW1": "an Arrow file. Export Parquet, as with dataset.to_parquet().",
     b"\xd0\xcf\x11\xe0": "an old Office file. Save it as xlsx, CSV or plain text.",
     b"SQLite format": f"a database. {_EXPORT}",
@@ -17,7 +17,7 @@ _BY_FIRST_BYTES = {
     b"\x80\x04": f"a pickle, which is not safe to open. {_EXPORT}",
     b"\x80\x05": f"a pickle, which is not safe to open. {_EXPORT}",
     b"7z\xbc\xaf": "a 7z archive. Pack it as a zip.",
-    b"Rar!": "a RAR archive. Pack it as a zip.",
+    b"Rar!\x1a": "a RAR archive. Pack it as a zip.",
 }
 _BY_SUFFIX = {
     ".docx": "a Word file. Save it as plain text.",

@@ -1,6 +1,5 @@
 """Tables: a token a row, as on Kaggle, a whole text a row, or a span a row."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -8,48 +7,14 @@ from itertools import chain, islice
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
 from slf_app.formats.cells import Line, read_tables, restore, separator_of
-from slf_app.formats.columns import grid
+from slf_app.formats.columns import headers
 from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of, plain
 from slf_app.formats.columns.rows import Row, sample_size
 from slf_app.formats.columns.table_output import TOKEN_HEADER
-from slf_app.formats.objects.fields import ID_NAMES, TEXT_NAMES, first_of, key_among
-from slf_app.formats.objects.span_json import marked, names_a_span
-from slf_app.formats.objects.span_lists import OWN_SPARE_KEY, holds_spans, parts
+from slf_app.formats.objects.fields import TEXT_NAMES, key_among
+from slf_app.formats.objects.span_json import marked
 from slf_app.formats.records import Format, Marked, Reading, Tagged
 from slf_app.formats.refusals import is_workbook
-from slf_app.options.reading import ReadOptions
-
-_TITLE_ROWS = 30
-_UNSPACED_SENTENCE = re.compile(r".{3}[。，、！？]|\w{40}")
-
-
-def _heads_spans(cells: list[str]) -> bool:
-    names = dict.fromkeys(cell.strip() for cell in cells)
-    return names_a_span(names) and not key_among(names, ("token", "word"))
-
-
-def _heads_texts(cells: list[str]) -> bool:
-    """An id or spans beside the texts, and nothing that a table of tokens would have."""
-    names = {plain(cell) for cell in cells}
-    of_tokens = {*grid.TOKEN_NAMES[:-1], *grid.TAG_NAMES} - {"label", "labels", "class"}
-    if not names & set(TEXT_NAMES) or names & of_tokens:
-        return False
-    has_id = bool(names & set(map(plain, ID_NAMES))) and not names & set(grid.TAG_NAMES)
-    return has_id or bool(names & {"spans", "annotationid", "entities"})
-
-
-def _is_header(cells: list[str], options: ReadOptions) -> bool:
-    names = {plain(cell) for cell in cells if len(cell) < 40} - {""}
-    choices = (options.token_column, options.text_column, options.id_column)
-    partners = {*grid.TAG_NAMES, *grid.SENTENCE_NAMES, plain(options.tag_column or "")}
-    if any(name and not name.isdecimal() and plain(name) in names for name in choices):
-        return True
-    heads_tokens = bool(names & set(grid.TOKEN_NAMES) and names & partners)
-    return heads_tokens or _heads_texts(cells) or _heads_spans(cells) or _is_ours(cells)
-
-
-def _is_ours(header: list[str]) -> bool:
-    return len(header) > 1 and header[-1] in ("spans", OWN_SPARE_KEY)
 
 
 def recognises(reading: Reading) -> bool:
@@ -67,71 +32,8 @@ def recognises(reading: Reading) -> bool:
         and any(plain(cell) in TEXT_NAMES for cell in rows[0] if len(rows[0]) > 1)
         and any(" " in cell for row in rows[1:] for cell in row)
     )
-    titles = [row for row in rows[:_TITLE_ROWS] if len(row) > 1][:3]
-    return has_texts or any(_is_header(row, reading.options) for row in titles)
-
-
-def _header_position(reading: Reading, head: list[Line]) -> int | None:
-    for position, (_, cells) in enumerate(head[:_TITLE_ROWS]):
-        if _is_header(cells, reading.options):
-            return position
-    for position, (_, cells) in enumerate(head[:_TITLE_ROWS]):
-        column = next((at for at, cell in enumerate(cells) if plain(cell) in TEXT_NAMES), None)
-        if column is not None and _holds_texts(head[position + 1 :], column):
-            return position
-    return None
-
-
-def _column(lines: list[Line], column: int) -> list[str]:
-    return [cells[column] for _, cells in lines if len(cells) > column and cells[column]]
-
-
-def _holds_texts(lines: list[Line], column: int) -> bool:
-    cells = _column(lines, column)
-    spaces = [cell.strip().count(" ") + 2 * bool(_UNSPACED_SENTENCE.search(cell)) for cell in cells]
-    return sum(spaces) > len(cells) or 2 * spaces.count(0) < len(cells)
-
-
-def _has_tags(lines: list[Line], width: int) -> bool:
-    return any(looks_like_spans(Counter(_column(lines, column))) for column in range(width))
-
-
-def _text_column(reading: Reading, header: list[str], head: list[Line]) -> int | None:
-    names, choice = [plain(name) for name in header], reading.options.text_column
-    width = max((len(cells) for _, cells in head), default=len(header))
-    if choice:
-        if plain(choice) in names:
-            return names.index(plain(choice))
-        if choice.isdecimal() and len(choice) < 6 and 1 <= int(choice) <= width:
-            return int(choice) - 1
-        valid = ", ".join(map(quote, (header or head[0][1])[:30]))
-        raise reading.source.error(
-            None, f"there is no column {quote(choice)}. Choose from {valid}."
-        )
-    if reading.options.token_column or set(names) & set(grid.TOKEN_NAMES[:-1]):
-        tokens = next((names.index(name) for name in grid.TOKEN_NAMES if name in names), None)
-        if tokens is not None and _holds_texts(head, tokens):
-            raise reading.source.error(
-                head[0][0],
-                "the token column holds whole sentences. Export a token a row, or JSON Lines.",
-            )
-        return None
-    listing = [at for at in range(width) if any(map(holds_spans, _column(head, at)[:20]))]
-    wordy = [at for at in range(width) if at not in listing and _holds_texts(head, at)]
-    named = [names.index(name) for name in TEXT_NAMES if name in names]
-    if found := [column for column in named if column in wordy]:
-        return found[0]
-    if named and (listing or (_heads_texts(header) and not _has_tags(head, width))):
-        return named[0]
-    if len(wordy) == 1 and (width == 1 or (listing and header)):
-        return wordy[0]
-    if wordy:
-        raise reading.source.error(
-            None,
-            "the table holds whole texts, but no column is named text. Name or number the column "
-            "with --text-column, or with --token-column if it has a token a row.",
-        )
-    return None
+    titles = [row for row in rows[: headers.TITLE_ROWS] if len(row) > 1][:3]
+    return has_texts or any(headers.is_header(row, reading.options) for row in titles)
 
 
 def _field_names(header: list[str], width: int) -> list[str]:
@@ -146,7 +48,9 @@ def _field_names(header: list[str], width: int) -> list[str]:
 def _texts(
     reading: Reading, header: list[str], lines: Iterable[Line], column: int | None
 ) -> Iterator[Marked]:
-    is_defused = (_is_ours(header) or "context" in header) and not is_workbook(reading.source)
+    is_defused = (headers.is_ours(header) or "context" in header) and not is_workbook(
+        reading.source
+    )
     names = _field_names(header, len(header))
     for line, cells in lines:
         if header and any(cells[len(header) :]):
@@ -198,27 +102,10 @@ def _token_rows(reading: Reading, header: list[str], lines: Iterable[Line]) -> I
             upcoming = Row(0, [])
 
 
-def _has_a_span_a_row(reading: Reading, header: list[str], head: list[Line]) -> bool:
-    """Where only text is wanted, that is a table with no more text than its spans' own."""
-    if not _heads_spans(header) or _is_ours(header) or reading.options.token_column:
-        return False
-    rows = [dict(zip(header, cells, strict=False)) for _, cells in head if any(cells)]
-    spans = [parts(row) for row in rows]
-    if not any(start is not None for start, *_ in spans):
-        return False
-    return reading.wants_labels or (
-        not reading.options.text_column
-        and all(
-            len(first_of(row, *TEXT_NAMES) or "") in (0, (end or 0) - (start or 0))
-            for row, (start, end, *_) in zip(rows, spans, strict=True)
-        )
-    )
-
-
 def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Marked]:
     head = [each for each in islice(lines, 200) if not "".join(each[1]).startswith("sep=")]
     header: list[str] = []
-    if (position := _header_position(reading, head)) is not None:
+    if (position := headers.header_position(reading, head)) is not None:
         header, head = [cell.strip() for cell in head[position][1]], head[position + 1 :]
         while not header[-1] and not any(any(cells[len(header) - 1 :]) for _, cells in head):
             header.pop()
@@ -227,12 +114,12 @@ def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Ma
         if not head:
             return
     rows = chain(head, lines)
-    if _has_a_span_a_row(reading, header, head):
+    if headers.has_a_span_a_row(reading, header, head):
         choice = reading.options.text_column
         key = key_among(dict.fromkeys(header), (choice,) if choice else TEXT_NAMES)
         if reading.wants_labels:
             yield from _texts(reading, header, rows, None if key is None else header.index(key))
-    elif (column := _text_column(reading, header, head)) is not None:
+    elif (column := headers.text_column(reading, header, head)) is not None:
         yield from _texts(reading, header, rows, column)
     else:
         keeps = reading.writes_back and header != TOKEN_HEADER
@@ -241,7 +128,7 @@ def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Ma
 
 
 def read(reading: Reading) -> Iterator[Tagged | Marked]:
-    for lines in read_tables(reading, _heads_spans):
+    for lines in read_tables(reading, headers.heads_spans):
         yield from _read_table(reading, lines)
 
 

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from slf_app.formats.records import Mark, Where
 
 Range = tuple[int, int]
-_NO_LABEL = re.compile(r"-?\d[\d\s.\-]*|true|false|\w+://.*")  # a count, a link to another, or an IRI
+_NO_LABEL = re.compile(
+    r"-?\d[\d\s.\-]*|true|false|\w+://.*"
+)  # a count, a link to another, or an IRI
 
 
 def layer_marks(

@@ -12,6 +12,8 @@ _RELATION = re.compile(r"[^\t]+\t[A-Za-z][^\t]*\t[^\t]+\t.+")
 
 
 def recognises(reading: Reading) -> bool:
+    if reading.source.suffix in (".csv", ".tsv"):
+        return False
     return any(_PASSAGE.match(line) and "|t|" in line for line in reading.source.head_lines[:10])
 
 
