@@ -1,8 +1,11 @@
 """How quickly the app answers in Chromium, on a large workspace."""
 
+import os
 import shutil
+import tempfile
 import time
 from statistics import median
+from unittest.mock import patch
 
 from benchmarks.bench import Bench, Tables, table
 from benchmarks.scale import large_text
@@ -125,6 +128,18 @@ def _key_times(user: User) -> tuple[float, float]:
     return median(user.page.evaluate("window.delays")), learning / _KEYS
 
 
+def first_curve_seconds() -> float:
+    """From a first start, with nothing compiled, to the example's first curve."""
+    with tempfile.TemporaryDirectory() as folder, browser_page() as page:
+        fresh = {"NUMBA_CACHE_DIR": f"{folder}/kernels", "SLF_CACHE": folder, "SLF_WARM_UP": "1"}
+        started = time.monotonic()
+        with patch.dict(os.environ, fresh), served(f"{folder}/workspace") as url:
+            page.goto(url)
+            page.get_by_role("button", name="Load the example and train").click()
+            page.locator(".scatterlayer .point").first.wait_for()
+            return time.monotonic() - started
+
+
 def run(bench: Bench) -> Tables:
     workspace = _workspace(bench)
     words = len(workspace.runs.table(_RUNS, 1).words.counts)
@@ -137,6 +152,7 @@ def run(bench: Bench) -> Tables:
     note = (
         f"The table of the open run has {words:,} words. "
         "In the annotator the median from key to next sentence is "
-        f"{delay:.0f} ms, with the model retraining during {learning:.0%} of the key presses."
+        f"{delay:.0f} ms, with the model retraining during {learning:.0%} of the key presses. "
+        f"The example's first curve shows {first_curve_seconds():.0f} s after a first start."
     )
     yield "Interface", f"{table(['page', 'section', 'ms'], rows, 0)}\n\n{note}"

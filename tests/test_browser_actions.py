@@ -66,7 +66,7 @@ def test_a_merge_of_labels_outlasts_a_reading_option_and_a_look_elsewhere(app, t
     (path := tmp_path / "twins.conll").write_text("Ada B-PER\n\nBo B-PER\n\nCy B-per\n")
     user.open()
     user.click("Add data")
-    user.fill("Or name a file or folder on this computer", str(path))
+    user.page.locator("input[type=file]").set_input_files(path)
     user.sees("look like one")
     editor = user.page.get_by_test_id("stDataFrame").first
     editor.dblclick(position={"x": editor.bounding_box()["width"] - 60, "y": 88})

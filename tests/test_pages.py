@@ -24,6 +24,7 @@ PAGES = ["corpora", "annotate", "train", "compare", "words", "clusters", "models
 VIEWS = [
     ("corpora", {"corpora_section": "Public corpora"}, "Licence"),
     ("corpora", {}, "Look at"),
+    ("corpora", {"Export format": "report"}, "cannot be imported again"),
     (
         "corpora",
         {"corpora_section": "Add data", "add 0 path": str(SAMPLE / "test.conll")},
@@ -186,7 +187,6 @@ def test_tagging_a_file_says_which_field_it_reads_and_can_read_another(busy, mon
     state = {"models_section": "Tag a file", "run": 1, "tag 0 path": str(path)}
     app = opened(busy.folder, monkeypatch, "models", state)
     assert 'Only "text" is read, though there is also text in "body"' in words_on(app)
-    assert "cannot be imported again" in words_on(app)
     next(each for each in app.text_input if each.label == "Text column").set_value("body").run()
     assert not app.warning and "Ada Quill" in click(app, "Tag it").code[0].value
 

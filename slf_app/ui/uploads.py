@@ -11,6 +11,7 @@ from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
 from slf_app.raw.shards import digest
 from slf_app.ui import state
+from slf_app.ui.messages import plain
 from slf_app.ui.widgets import KEPT
 
 _STALE_SECONDS = 24 * 3600
@@ -40,17 +41,44 @@ def is_upload(path: Path) -> bool:
     return path.is_relative_to(state.workspace().cache)
 
 
+def _drop(key: str) -> None:
+    st.session_state.pop(f"{key} staged", None)
+
+
+def _uploaded(key: str) -> Path | None:
+    """The uploader forgets its files when it leaves the page, so their copy is remembered."""
+    uploads = st.file_uploader(
+        "Upload a file, a zip, or several files",
+        accept_multiple_files=True,
+        key=key,
+        on_change=_drop,
+        args=(key,),
+    )
+    if uploads:
+        st.session_state[f"{key} staged"] = path = _staged(uploads)
+        return path
+    if (earlier := st.session_state.get(f"{key} staged")) and earlier.exists():
+        label = f"Remove {plain(earlier.name)}"
+        st.button(label, key=f"{key} drop", icon=":material/close:", on_click=_drop, args=(key,))
+        return earlier
+    return None
+
+
 def ask(key: str) -> Path | None:
     key = f"{key} {st.session_state.get('uploads_used', 0)}"
     left, right = st.columns([3, 2])
-    uploads = left.file_uploader(
-        "Upload a file, a zip, or several files", accept_multiple_files=True, key=key
-    )
+    with left:
+        uploaded = _uploaded(key)
     hint = "For large files. Raw text is read where it lies, and is not copied."
     typed = right.text_input(
-        "Or name a file or folder on this computer", key=f"{key} path", help=hint, **KEPT
+        "Or name a file or folder on this computer",
+        key=f"{key} path",
+        help=hint,
+        on_change=_drop,
+        args=(key,),
+        **KEPT,
     ).strip(" \"'")
-    return _staged(uploads) if uploads else Path(typed).expanduser() if typed else None
+    return uploaded or (Path(typed).expanduser() if typed else None)
 
 
 def forget(path: Path) -> None:
