@@ -13,7 +13,7 @@ from slf_app.documents.splits import budget
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.workspace.annotating import projects
-from slf_app.workspace.annotating.annotations import Label, Project
+from slf_app.workspace.annotating.settings import Label, Project
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace

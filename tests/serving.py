@@ -1,6 +1,7 @@
 """The real app on a free port, and a real browser."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -39,8 +40,8 @@ def _answers(url):
 
 
 @contextmanager
-def served(folder):
-    port = free_port()
+def served(folder, port=None):
+    port = port or free_port()
     command = [sys.executable, "-m", "slf_app.cli", "--port", str(port), "--workspace", str(folder)]
     settings = {"STREAMLIT_SERVER_HEADLESS": "true", "SLF_WARM_UP": "0"}
     server = subprocess.Popen(command, env={**settings, **os.environ})
@@ -60,7 +61,7 @@ def browser_page(**options):
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
         )
-        page = browser.new_page(viewport={"width": 1280, "height": 800}, **options)
+        page = browser.new_context(viewport={"width": 1280, "height": 800}, **options).new_page()
         page.set_default_timeout(PATIENCE_MS)
         yield page
         browser.close()
@@ -133,3 +134,25 @@ class User:
         path = folder / waiting.value.suggested_filename
         waiting.value.save_as(path)
         return path
+
+    def press(self, keys):
+        for key in keys.split():
+            self.page.keyboard.press(key)
+
+    def word(self, text):
+        """Of the editor's current sentence."""
+        return self.page.locator(".current .token").get_by_text(text, exact=True)
+
+    def editor_button(self, title):
+        return self.page.locator(".editor button", has_text=title).first
+
+    def sees_spans(self, *spans):
+        """Each as its words and its label, such as "Ada Ek PER", or "Ada PER ?" if suggested."""
+        texts = [re.sub(r" (\w+(?: \?)?)$", r"\1", each) for each in spans]
+        expect(self.page.locator(".current mark")).to_have_text(texts)
+
+    def is_at(self, text):
+        expect(self.page.locator(".current")).to_contain_text(text)
+
+    def saved(self):
+        expect(self.page.locator(".saved")).to_have_text("Saved")

@@ -46,15 +46,6 @@ def start_labelling(user, path, labels):
     user.page.locator(".editor .hints").click()
 
 
-def press(user, keys):
-    for key in keys.split():
-        user.page.keyboard.press(key)
-
-
-def word(user, text):
-    return user.page.locator(".current .token").get_by_text(text, exact=True)
-
-
 def centre(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -65,10 +56,6 @@ def drag(user, start, end):
     user.page.mouse.down()
     user.page.mouse.move(*end, steps=3)
     user.page.mouse.up()
-
-
-def saved(user):
-    expect(user.page.locator(".saved")).to_have_text("Saved")
 
 
 def test_a_researcher_goes_from_uploads_to_a_verdict_and_a_model(user, workspace, tmp_path):
@@ -121,24 +108,29 @@ def test_the_annotator_exports_exactly_what_was_entered(user, tmp_path):
         "utf-8",
     )
     start_labelling(user, path, "PER, LOC")
-    press(user, "ArrowRight ArrowRight Shift+ArrowRight 2 1")  # label, and relabel
-    word(user, "met").click()
-    press(user, "1 Backspace z y")
-    word(user, "José").click()
-    press(user, "1 . , [ ]")
-    saved(user)
-    drag(user, centre(word(user, "São")), centre(word(user, "Paulo")))
+    user.press("ArrowRight ArrowRight Shift+ArrowRight 2 1")  # label, and relabel
+    user.word("met").click()
+    for key, spans in [("1", ["met PER"]), ("Backspace", []), ("z", ["met PER"]), ("y", [])]:
+        user.press(key)
+        user.sees_spans("Zoë Müller PER", *spans)
+    user.word("José").click()
+    for key, words in zip("1.,[]", ["José", "José in", "José", "met José", "José"], strict=True):
+        user.press(key)
+        user.sees_spans("Zoë Müller PER", f"{words} PER")
+    user.saved()
+    drag(user, centre(user.word("São")), centre(user.word("Paulo")))
     user.page.locator(".labels button", has_text="LOC").click()
-    press(user, "Enter")
+    user.press("Enter")
 
-    word(user, "anti-Quillon").click()
-    press(user, "x ArrowRight ArrowRight ArrowRight ArrowRight Enter ArrowRight n p Enter Enter")
-    saved(user)
+    user.word("anti-Quillon").click()
+    user.press("x ArrowRight ArrowRight ArrowRight ArrowRight Enter ArrowRight n p Enter Enter")
+    user.saved()
     expect(user.page.locator(".current mark.suggested")).to_contain_text("Zoë Müller")
-    press(user, "j")
-    word(user, "Ærø").click()
-    press(user, "2 Enter f s")
-    saved(user)
+    user.press("j")
+    user.saved()
+    user.word("Ærø").click()
+    user.press("2 Enter f s")
+    user.saved()
 
     user.click("Progress")
     user.click("Export")
@@ -169,13 +161,13 @@ def test_an_analyst_labels_a_folder_fast_and_tags_it_into_a_spreadsheet(user, wo
         for token in user.page.locator(".current .token").all()[1:]:
             if token.inner_text().istitle():
                 token.click()
-                press(user, "1")
-        press(user, "Enter")
+                user.press("1")
+        user.press("Enter")
     user.sees("the model has learned from")
     for _ in range(100):
         user.page.keyboard.press("Enter")
         user.page.wait_for_timeout(30)
-    saved(user)
+    user.saved()
     annotations = workspace.annotations(workspace.corpora.all("labelled")[0].id)
     assert annotations.counts()["accepted"] == 114
     assert sum(bool(item.sentence.spans) for item in annotations.with_status("accepted")[14:]) > 50

@@ -10,12 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from labelling import Tab
 from making import corpus_of
 from pydantic import AliasChoices
 
 import slf_app
 from slf_app.options.base import OptionSet, option
 from slf_app.options.training import TrainOptions
+from slf_app.workspace.annotating import exports
+from slf_app.workspace.annotating.pool import Pool
 from slf_app.workspace.packing import corpus_digest, parsed
 from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace
@@ -65,10 +68,16 @@ def project_as_json(annotations):
         "documents": annotations.document_names(),
         "curve": annotations.learning_curve(),
         "sentences": [
-            [item.id, item.document, item.status, item.held_out, sentence_as_json(item.sentence)]
+            [
+                item.id,
+                item.stored.document,
+                item.status,
+                item.stored.is_scoring,
+                sentence_as_json(item.sentence),
+            ]
             for item in annotations.containing("")
         ],
-        "random order": [item.id for item in annotations.at_random(False, -1)],
+        "random order": [item.id for item in Pool(annotations).at_random(-1)],
     }
 
 
@@ -168,6 +177,20 @@ def test_a_frozen_workspace_opens_whole_and_in_the_shape_of_a_new_one(archive, w
     assert not opened.database.rows("PRAGMA foreign_key_check")
 
 
+def test_old_labels_are_answers_like_any_other(folder):
+    workspace = Workspace(folder)
+    annotations = workspace.annotations(workspace.corpora.all("labelled")[-1].id)
+    before, first, tab = (
+        exports.corpus_of(annotations),
+        annotations.containing("")[0],
+        Tab(annotations),
+    )
+    tab.send(first, "split", at=3)
+    tab.send(first, "undo", target=1)
+    assert annotations.containing("")[0].answer == first.answer
+    assert exports.corpus_of(annotations.settled()) == before
+
+
 def test_the_old_database_is_copied_first_and_the_copy_is_then_left_alone(folder):
     before = dumped(folder / "workspace.sqlite")
     Workspace(folder).corpora.add({"later": corpus_of("a")})
@@ -195,7 +218,7 @@ def test_a_new_run_on_the_same_test_set_can_be_compared_with_the_old_ones(folder
     (again,) = workspace.corpora.add({"imported again": with_fields})
     assert workspace.corpora.load(workspace.version(again).id) == with_fields
     options = TrainOptions(method="supervised", folds=0)
-    run_id = workspace.launch("new", options, old.inputs)
+    run_id = workspace.launch("new", options, old.inputs.model_copy(update={"test": again}))
     work(workspace, run_id)
     assert workspace.runs.get(run_id).facts.gold_sets == old.facts.gold_sets
     assert corpus_digest(with_fields) == old.facts.gold_sets["test"]

@@ -14,7 +14,8 @@ from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.ui.messages import plain, without_flags
 from slf_app.workspace.annotating import projects
-from slf_app.workspace.annotating.assistant import Advice, Assistant
+from slf_app.workspace.annotating.assistant import Assistant
+from slf_app.workspace.annotating.suggestions import Advice
 from slf_app.workspace.projections import projection
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.worker import work

@@ -1,10 +1,11 @@
 """Changes that an annotator makes to a sentence. None of them moves a character of the text."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from slf_app.documents.corpus import Sentence, TokenSpan
+from slf_app.documents.corpus import CharacterSpan, Sentence, TokenSpan
 from slf_app.errors import InputError
 
 
@@ -46,11 +47,11 @@ def joined(first: Sentence, second: Sentence) -> Sentence:
 def rewritten(sentence: Sentence, tokens: Sequence[str], spans: Iterable[TokenSpan]) -> Sentence:
     """The same characters, cut into these tokens and with these spans."""
     if "".join(tokens) != "".join(sentence.tokens) or not all(tokens):
-        raise InputError("This sentence was split or joined in another tab. Look at it again.")
+        raise InputError("These tokens do not spell the sentence.")
     edges = list(accumulate(map(len, sentence.tokens), initial=0))
     firsts = list(accumulate(map(len, tokens), initial=0))[:-1]
     owners = [bisect_right(edges, first) - 1 for first in firsts]
-    ordered = sorted(spans)
+    ordered = sorted(spans, key=lambda span: span[:2])
     bounds = [0, *(edge for each in ordered for edge in each[:2]), len(tokens)]
     if any(left > right for left, right in pairwise(bounds)) or any(
         each.start == each.end for each in ordered
@@ -67,6 +68,27 @@ def rewritten(sentence: Sentence, tokens: Sequence[str], spans: Iterable[TokenSp
             name: tuple(values[owner] for owner in owners)
             for name, values in sentence.columns.items()
         },
+    )
+
+
+def cut_at(sentence: Sentence, offsets: Iterable[int]) -> Sentence:
+    """A sentence without spans, whose words are cut at these offsets of the document."""
+    if not (cuts := sorted(set(offsets) - set(sentence.starts))):
+        return replace(sentence, spans=())
+    pieces = []
+    for token, start in zip(sentence.tokens, sentence.starts, strict=True):
+        inner = cuts[bisect_right(cuts, start) : bisect_left(cuts, start + len(token))]
+        edges = [0, *(each - start for each in inner), len(token)]
+        pieces += [token[left:right] for left, right in pairwise(edges)]
+    return rewritten(sentence, pieces, ())
+
+
+def token_spans(sentence: Sentence, spans: Iterable[CharacterSpan]) -> tuple[TokenSpan, ...]:
+    """Each span over the tokens that it touches. The spans must lie within the sentence."""
+    starts = sentence.starts
+    return tuple(
+        TokenSpan(bisect_right(starts, start) - 1, bisect_left(starts, end), label, confidence)
+        for start, end, label, confidence in spans
     )
 
 

@@ -21,13 +21,16 @@ def choose_format(label: str, key: str, usual: str) -> str:
     return chosen
 
 
-def menu(load: Callable[[], Corpus], task: Task, name: str, label: str = "Export") -> None:
+def menu(
+    load: Callable[[], Corpus], task: Task, name: str, label: str = "Export", key: str = ""
+) -> None:
     """`load` is called at the click and outside the script, so the file is as new as the click."""
-    with st.popover(label, icon=":material/download:"):
-        chosen, scheme = choose_format("Format", f"{label} format", "conll"), "iob2"
+    key = key or label
+    with st.popover(label, icon=":material/download:", key=f"{key} menu"):
+        chosen, scheme = choose_format("Format", f"{key} format", "conll"), "iob2"
         if chosen in _WITH_TAGS and task == "spans":
             schemes = {each: each.upper() for each in SCHEMES}
-            scheme = widgets.choose("Tag scheme", schemes, f"{label} scheme")
+            scheme = widgets.choose("Tag scheme", schemes, f"{key} scheme")
 
         def make() -> bytes:
             corpus = load()
@@ -35,7 +38,7 @@ def menu(load: Callable[[], Corpus], task: Task, name: str, label: str = "Export
                 corpus, Output(chosen, scheme, mark_documents=corpus.has_documents)
             )
 
-        widgets.download("Download", make, name, WRITERS[chosen].suffix, key=f"{label} file")
+        widgets.download("Download", make, name, WRITERS[chosen].suffix, key=f"{key} file")
 
 
 def corpus_menu(workspace: Workspace, corpus_id: int) -> None:

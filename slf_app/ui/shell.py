@@ -11,6 +11,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from slf_app.errors import InputError
 from slf_app.ui import actions, deleting, state
+from slf_app.ui.components import courier
 from slf_app.ui.messages import explained, plain, show_pending
 from slf_app.workspace.trash import Trash
 
@@ -21,6 +22,7 @@ _STYLE = """<style>
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
 [data-testid="stDataFrame"] [data-testid="stElementToolbar"] { display: none; }
 [data-testid="stCaptionContainer"] { opacity: 0.78; } /* for a contrast of at least 4.5 to 1 */
+.st-key-courier { display: none; }
 h1 { padding: 0 !important; }
 </style>"""
 
@@ -65,6 +67,7 @@ def show(pages: list[Any]) -> None:
             st.session_state.update(st.session_state.pop("arriving", {}))
             with st.sidebar:
                 _background_work()
+            courier.show()
             deleting.tell_what_has_gone(page.title)
             page.run()
     except Exception:

@@ -30,7 +30,7 @@ class Database:
 
     def _create(self) -> None:
         schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
-        with self._connected() as connection:
+        with self.reading() as connection:
             connection.executescript(
                 f"PRAGMA journal_mode = WAL; BEGIN; {schema}"
                 f"PRAGMA user_version = {FORMAT_VERSION};"
@@ -55,7 +55,8 @@ class Database:
         )
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """A connection outside any transaction."""
         try:
             with closing(
                 sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)
@@ -71,7 +72,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction: all of it is stored, or none."""
-        with self._connected() as connection, connection:
+        with self.reading() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -81,7 +82,7 @@ class Database:
             return connection.execute(statement, values).rowcount
 
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
-        with self._connected() as connection:
+        with self.reading() as connection:
             return connection.execute(query, values).fetchall()
 
     def row(self, what: str, query: str, *values: Any) -> sqlite3.Row:

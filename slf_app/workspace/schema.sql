@@ -30,22 +30,109 @@ CREATE TABLE documents (
     number INTEGER NOT NULL,
     name TEXT NOT NULL,
     text TEXT NOT NULL,
+    fields TEXT NOT NULL DEFAULT '{}',   -- JSON: the rest of the record that it came in
+    text_field TEXT NOT NULL DEFAULT 'text',
     PRIMARY KEY (corpus, number)
 );
 
+-- The first is the workspace's owner.
+CREATE TABLE annotators (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE
+);
+INSERT INTO annotators VALUES (1, 'Owner');
+
+-- Who labels a corpus beside the owner.
+CREATE TABLE members (
+    corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
+    annotator INTEGER NOT NULL REFERENCES annotators,
+    has_left INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (corpus, annotator)
+);
+
+-- A row's text and tokens never change. A split or a join retires rows and adds new ones.
 CREATE TABLE sentences (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
     document INTEGER NOT NULL,
-    start INTEGER NOT NULL,
-    status TEXT NOT NULL,                -- new, accepted, skipped or flagged
-    held_out INTEGER NOT NULL,
+    start INTEGER NOT NULL,              -- in characters of the document
+    stop INTEGER NOT NULL,
+    is_live INTEGER NOT NULL DEFAULT 1,
+    is_scoring INTEGER NOT NULL,         -- of the random sample that the suggestions are scored on
     draw INTEGER NOT NULL,               -- its place in a random order
     folded TEXT NOT NULL,                -- its tokens in lower case, to search in
-    content TEXT NOT NULL                -- JSON: tokens, offsets, spans and columns
+    content TEXT NOT NULL                -- JSON: tokens, offsets and columns
 );
-CREATE UNIQUE INDEX sentences_in_order ON sentences (corpus, document, start);
-CREATE INDEX sentences_by_status ON sentences (corpus, status, held_out, draw);
+CREATE INDEX sentences_in_order ON sentences (corpus, is_live, document, start);
+CREATE INDEX sentences_at_random ON sentences (corpus, is_live, is_scoring, draw);
+
+-- Everything that was done in the annotator. For an editor's event, this row is its receipt.
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
+    author INTEGER NOT NULL REFERENCES annotators,
+    time REAL NOT NULL,
+    client TEXT NOT NULL,                -- the browser tab, which numbers its events
+    number INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    detail TEXT NOT NULL DEFAULT '',     -- a refusal's cause, a phrase, or JSON of swapped sentences
+    target INTEGER,                      -- the change that an undo or a redo acts on
+    is_undone INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (client, number)
+);
+CREATE INDEX changes_by_target ON changes (target);
+
+-- What was said of a sentence's stretch of text. Rows are only ever added.
+CREATE TABLE answers (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+    sentence INTEGER NOT NULL REFERENCES sentences ON DELETE CASCADE,
+    layer INTEGER NOT NULL,              -- an annotator's id, or 0 for a ruling
+    seen INTEGER NOT NULL,               -- the version that it was made from
+    status TEXT NOT NULL,                -- new, accepted, skipped, flagged or disputed
+    content TEXT NOT NULL                -- JSON: spans, cuts and suggestions, in characters
+);
+CREATE INDEX answers_by_sentence ON answers (sentence);
+CREATE INDEX answers_by_change ON answers (change);
+
+-- Follows from the answers. Layer 0 is the corpus: the ruling, or else what the annotators agree on.
+CREATE TABLE current_answers (
+    sentence INTEGER NOT NULL REFERENCES sentences ON DELETE CASCADE,
+    layer INTEGER NOT NULL,
+    corpus INTEGER NOT NULL,
+    version INTEGER NOT NULL,            -- the latest change that it takes in
+    status TEXT NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (sentence, layer)
+);
+CREATE INDEX current_answers_by_status ON current_answers (corpus, layer, status);
+
+CREATE TABLE comments (
+    change INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE,
+    sentence INTEGER NOT NULL REFERENCES sentences ON DELETE CASCADE,
+    text TEXT NOT NULL
+);
+CREATE INDEX comments_by_sentence ON comments (sentence);
+
+-- The sentences that are in an annotator's queue, and so in nobody else's.
+CREATE TABLE holds (
+    sentence INTEGER NOT NULL REFERENCES sentences ON DELETE CASCADE,
+    annotator INTEGER NOT NULL REFERENCES annotators,
+    queue TEXT NOT NULL,
+    place INTEGER NOT NULL,
+    until REAL NOT NULL,
+    PRIMARY KEY (sentence, annotator)
+);
+
+-- Predictions from a file, in characters of the document.
+CREATE TABLE suggestions (
+    corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
+    document INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    PRIMARY KEY (corpus, document, start)
+);
 
 CREATE TABLE learning_curve (
     corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,

@@ -11,7 +11,10 @@ import platformdirs
 from slf_app.errors import InputError, quote
 from slf_app.options.training import TrainOptions
 from slf_app.workspace import colours
-from slf_app.workspace.annotating.annotations import Annotations, Project
+from slf_app.workspace.annotating import exports
+from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating.answers import OWNER
+from slf_app.workspace.annotating.settings import Project
 from slf_app.workspace.corpora import Corpora, Summary, Version
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed
@@ -32,13 +35,13 @@ class Workspace:
         self.corpora = Corpora(self.database, self.folder)
         self.runs = Runs(self.database, self.folder)
 
-    def annotations(self, corpus_id: int) -> Annotations:
-        return Annotations(self.database, corpus_id)
+    def annotations(self, corpus_id: int, annotator: int = OWNER) -> Annotations:
+        return Annotations(self.database, corpus_id, annotator)
 
     def version(self, corpus_id: int) -> Version:
         """The corpus as it is now, with all that has been accepted in the annotator."""
         if self.corpora.latest(corpus_id).revision < self.corpora.get(corpus_id).revision:
-            self.annotations(corpus_id).store_version()
+            exports.store_version(self.annotations(corpus_id))
         return self.corpora.latest(corpus_id)
 
     def colours(self) -> dict[str, str]:

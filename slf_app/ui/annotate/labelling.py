@@ -1,87 +1,131 @@
-"""Labelling sentence after sentence."""
+"""Labelling sentence after sentence, or document after document."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import streamlit as st
 
-from slf_app.ui import state, widgets
+from slf_app.ui import actions, state, widgets
+from slf_app.ui.annotate import address, guidelines, suggesting
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained, plain
-from slf_app.workspace.annotating import editing
+from slf_app.workspace.annotating import projects, queues, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
+from slf_app.workspace.annotating.answers import OWNER
+from slf_app.workspace.annotating.pool import Pool
 
-_ORDERS = {
+_SENTENCE_ORDERS = {
     "instructive": "Sentences that teach most",
     "random": "Random sentences",
     "ordered": "In order",
     "search": "By search",
-    "document": "A whole document",
 }
-_LONGEST_DOCUMENT = 500
+_DOCUMENT_ORDERS = {"document": "Whole documents"}
+_LISTED_DOCUMENTS = 5_000
+_UNFINISHED = -1
+
+Queue = Callable[[], Sequence[Item]]
 
 
 def _standing(annotations: Annotations, learned: int) -> str:
-    assistant = state.assistant(annotations.corpus_id)
-    counts = annotations.counts()
-    curve = annotations.learning_curve()
+    assistant, curve = state.assistant(annotations.corpus_id), annotations.learning_curve()
     model = (
         f"the model has learned from {counted(learned, 'sentence')}"
         if learned
         else "the model starts after about ten sentences"
     )
-    score = f" · held-out score {100 * curve[-1][2]:.0f}" if curve else ""
+    score = f" · it scores {100 * curve[-1].f1:.0f}" if curve else ""
     busy = " · :material/progress_activity: learning" * assistant.is_learning
     return (
-        f"**{counts['accepted']:,} accepted** · {counts['new']:,} to go · {model}{score}{busy} "
-        f"{plain(assistant.trouble)}"
+        f"**{annotations.counts()['accepted']:,} accepted** · {Pool(annotations).size():,} to go · "
+        f"{model}{score}{busy} {plain(assistant.trouble)}"
     )
 
 
 @st.fragment(run_every=1.5)
-def _desk(
-    annotations: Annotations,
-    source: str,
-    layout: editor.Layout,
-    queue: Callable[[], Sequence[Item]],
-) -> None:
-    assistant = state.assistant(annotations.corpus_id)
-    advice = assistant.advice  # read once: the caption must speak of the editor's own model
+def _desk(annotations: Annotations, source: str, layout: editor.Layout, queue: Queue) -> None:
     place, trouble = st.container(), st.container()
     with trouble, explained():
+        assistant = state.assistant(annotations.corpus_id)
+        advice = assistant.advice  # read once: the caption must speak of the editor's own model
         with place:
-            editor.show(annotations, source, layout, queue, advice)
+            editor.show(
+                annotations, source, layout, queue, suggesting.suggester(annotations, advice)
+            )
         assistant.keep_up()
         st.caption(_standing(annotations, advice.sentences))
 
 
-def show(annotations: Annotations) -> None:
-    assistant = state.assistant(annotations.corpus_id)
-    with st.container(horizontal=True):
-        order = widgets.choose("Next", _ORDERS, "order", label_visibility="collapsed", width=260)
-        text, document = "", 0
-        if order == "search":
-            text = st.text_input(
-                "Search",
-                key="sought",
-                placeholder="A word or phrase",
-                label_visibility="collapsed",
-                **widgets.KEPT,
-            )
-        if order == "document":
-            names = dict(enumerate(annotations.document_names()))
-            document = widgets.choose(
-                "Document", names, f"document {annotations.corpus_id}", label_visibility="collapsed"
-            )
-    queues: dict[str, Callable[[], Sequence[Item]]] = {
-        "instructive": lambda: editing.next_items(annotations, assistant.advice),
-        "random": lambda: editing.next_items(annotations, None),
-        "ordered": lambda: annotations.with_status("new", editing.AHEAD),
-        "search": lambda: annotations.containing(text, "new", editing.AHEAD),
-        "document": lambda: annotations.of_document(document, _LONGEST_DOCUMENT),
+def _choose_documents(annotations: Annotations) -> tuple[str, Queue]:
+    first = _UNFINISHED
+    if not team.is_team(annotations):
+        names = dict(enumerate(annotations.document_names(_LISTED_DOCUMENTS)))
+        first = widgets.choose(
+            "Document",
+            {_UNFINISHED: "From the first unfinished one"} | names,
+            f"document {annotations.corpus_id}",
+            label_visibility="collapsed",
+            width=340,
+        )
+    start = None if first == _UNFINISHED else first
+    return f"document {first}", partial(queues.documents, annotations, start)
+
+
+def _choose_sentences(annotations: Annotations, order: str) -> tuple[str, Queue]:
+    assistant, text = state.assistant(annotations.corpus_id), ""
+    if order == "search":
+        text = st.text_input(
+            "Search",
+            key="sought",
+            placeholder="A word or phrase",
+            label_visibility="collapsed",
+            **widgets.KEPT,
+        )
+    draws: dict[str, queues.Draw] = {
+        "instructive": lambda pool, count: pool.ranked(count, assistant.advice.ranking),
+        "random": Pool.ranked,
+        "ordered": Pool.in_order,
+        "search": partial(Pool.containing, text=text),
     }
-    _desk(
-        annotations,
-        f"{order} {text} {document}",
-        "document" if order == "document" else "stream",
-        queues[order],
-    )
+    source = f"{order} {text}"
+    return source, partial(queues.sentences, annotations, source, draws[order])
+
+
+def _orders(annotations: Annotations) -> dict[str, str]:
+    """A team shares out either sentences or documents."""
+    if not team.is_team(annotations):
+        return _SENTENCE_ORDERS | _DOCUMENT_ORDERS
+    return _DOCUMENT_ORDERS if annotations.project().by_document else _SENTENCE_ORDERS
+
+
+def _offer_more_text(annotations: Annotations) -> None:
+    corpus_id, total = annotations.corpus_id, annotations.counts().total()
+    hint = f"These {total:,} sentences are the first part of the raw text."
+    with explained():
+        if actions.once(
+            "Take in more of the text",
+            projects.take_in_more,
+            state.workspace(),
+            corpus_id,
+            about=(corpus_id, total),
+            type="tertiary",
+            help=hint,
+        ):
+            st.rerun()
+
+
+def show(annotations: Annotations) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        order = address.choose(
+            "Next", _orders(annotations), "order", label_visibility="collapsed", width=260
+        )
+        if order == "document":
+            source, queue = _choose_documents(annotations)
+        else:
+            source, queue = _choose_sentences(annotations, order)
+        if annotations.annotator == OWNER:
+            suggesting.menu(annotations)
+            if annotations.project().has_more_text:
+                _offer_more_text(annotations)
+    with guidelines.beside(annotations):
+        _desk(annotations, source, "document" if order == "document" else "stream", queue)

@@ -5,17 +5,19 @@ from typing import Literal
 import streamlit as st
 
 from slf_app.ui import state
+from slf_app.ui.annotate import members
 from slf_app.ui.messages import announce, explained
-from slf_app.workspace.annotating import projects
-from slf_app.workspace.annotating.annotations import Annotations, Label
+from slf_app.workspace.annotating import projects, team
+from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating.settings import LABEL_KEYS, Label
 from slf_app.workspace.colours import GREY
 
 
-def show(annotations: Annotations) -> None:
+def _form(annotations: Annotations) -> None:
     labels, colours = annotations.project().labels, state.label_colours()
     with st.form(f"labels {annotations.corpus_id} {labels}", width=640), explained():
         st.caption(
-            f"Empty a name to remove its label. Keys may be any of {projects.LABEL_KEYS}. "
+            f"Empty a name to remove its label. Keys may be any of {LABEL_KEYS}. "
             "A colour holds on every page."
         )
         rows = []
@@ -41,7 +43,8 @@ def show(annotations: Annotations) -> None:
                     width=60,
                 )
             if name.strip():
-                rows.append((label.name, Label(name=name.strip(), key=key.strip().lower()), colour))
+                changes = {"name": name.strip(), "key": key.strip().lower()}
+                rows.append((label.name, label.model_copy(update=changes), colour))
         if st.form_submit_button("Save the labels", type="primary"):
             projects.set_labels(
                 annotations, [new for _, new, _ in rows], {old: new.name for old, new, _ in rows}
@@ -51,3 +54,10 @@ def show(annotations: Annotations) -> None:
             )
             announce("The labels are saved.")
             st.rerun()
+
+
+def show(annotations: Annotations) -> None:
+    _form(annotations)
+    if not team.is_team(annotations):
+        with st.popover("Add an annotator", type="tertiary", icon=":material/person_add:"):
+            members.ask_for_another(annotations)

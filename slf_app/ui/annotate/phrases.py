@@ -3,66 +3,87 @@
 import pandas as pd
 import streamlit as st
 
-from slf_app.documents.corpus import Sentence, TokenSpan
-from slf_app.ui import widgets
-from slf_app.ui.messages import announce, counted
-from slf_app.workspace.annotating import projects
+from slf_app.errors import quote
+from slf_app.raw.shards import digest
+from slf_app.ui import actions, widgets
+from slf_app.ui.messages import announce, counted, explained, plain
+from slf_app.workspace.annotating import phrases
 from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating.phrases import Occurrence
 
 _REACH = 8
 
 
-def _in_context(sentence: Sentence, span: TokenSpan) -> tuple[str, str, str]:
-    tokens = sentence.tokens
-    return (
-        " ".join(tokens[: span.start][-_REACH:]),
-        sentence.phrase(span),
-        " ".join(tokens[span.end :][:_REACH]),
-    )
+def _row(occurrence: Occurrence) -> dict[str, object]:
+    sentence, span = occurrence.item.sentence, occurrence.span
+    replaced = (f"{sentence.phrase(each)} ({each.label})" for each in occurrence.replaced)
+    return {
+        "Mark": not occurrence.overrules,
+        "Before": " ".join(sentence.tokens[: span.start][-_REACH:]),
+        "Phrase": sentence.phrase(span),
+        "After": " ".join(sentence.tokens[span.end :][:_REACH]),
+        "Replaces": ", ".join(replaced),
+        "Sentence": occurrence.item.status,
+    }
 
 
-def show(annotations: Annotations) -> None:
-    project = annotations.project()
-    with st.container(horizontal=True):
-        phrase = st.text_input(
-            "Phrase", key="phrase", placeholder="Letter case does not matter", **widgets.KEPT
-        ).strip()
-        label = widgets.choose(
-            "Label",
-            widgets.as_names([each.name for each in project.labels]),
-            "phrase label",
-            width=240,
-        )
-    places = projects.unmarked(annotations, phrase, label) if phrase else []
-    places = [
-        place for place in places if project.task == "spans" or place[1].end - place[1].start == 1
-    ]
-    if not places:
-        st.info(
-            "No occurrence is left to mark."
-            if phrase
-            else "Type a phrase to see where it occurs, and mark them all at once."
-        )
+def _offer_undo(annotations: Annotations) -> None:
+    if not (marking := phrases.last_marking(annotations)):
         return
-    frame = pd.DataFrame(
-        [(True, *_in_context(item.sentence, span), item.status) for item, span in places],
-        columns=["Mark", "Before", "Phrase", "After", "Sentence"],
+    if actions.once(
+        plain(f"Undo the marking of {quote(marking.phrase)}"),
+        phrases.undo,
+        annotations,
+        marking,
+        about=marking.change,
+        icon=":material/undo:",
+        help="A sentence that you have edited or accepted since stays as it is.",
+    ):
+        announce("The marking is undone.")
+        st.rerun()
+
+
+def _offer_marking(annotations: Annotations, phrase: str, found: list[Occurrence]) -> None:
+    listed = digest(
+        annotations.layer, [(each.item.id, each.item.version, each.span) for each in found]
     )
-    layout = {"Before": st.column_config.TextColumn(alignment="right")}
+    frame = pd.DataFrame(map(_row, found))
     edited = st.data_editor(
         frame,
         disabled=frame.columns[1:],
         hide_index=True,
-        column_config=layout,
+        column_config={"Before": st.column_config.TextColumn(alignment="right")},
         height=min(38 + 35 * len(frame), 360),
-        key=f"occurrences {phrase} {label} {len(frame)}",
+        key=f"occurrences {listed}",
     )
-    chosen = [place for place, wanted in zip(places, edited["Mark"], strict=True) if wanted]
-    if st.button(f"Mark {counted(len(chosen), 'occurrence')}", type="primary", disabled=not chosen):
-        projects.mark(annotations, chosen)
-        announce(f"Marked {counted(len(chosen), 'occurrence')}.")
+    if overruling := sum(each.overrules for each in found):
+        st.warning(
+            f"{counted(overruling, 'occurrence')} would replace spans that you have accepted, "
+            "and so must be ticked one by one."
+        )
+    chosen = [each for each, wanted in zip(found, edited["Mark"], strict=True) if wanted]
+    count = counted(len(chosen), "occurrence")
+    marking = (phrases.mark, annotations, phrase, chosen)
+    if actions.once(f"Mark {count}", *marking, about=listed, type="primary", disabled=not chosen):
+        announce(f"Marked {count}.")
         st.rerun()
     st.caption(
         "A sentence joins the corpus only once you accept it, since the rest of it may hold "
         "spans too."
     )
+
+
+def show(annotations: Annotations) -> None:
+    names = widgets.as_names([each.name for each in annotations.project().labels])
+    with st.container(horizontal=True, vertical_alignment="bottom"), explained():
+        phrase = st.text_input(
+            "Phrase", key="phrase", placeholder="Letter case does not matter", **widgets.KEPT
+        ).strip()
+        label = widgets.choose("Label", names, "phrase label", width=240)
+        _offer_undo(annotations)
+    if not phrase:
+        st.info("Type a phrase to see where it occurs, and mark them all at once.")
+    elif found := phrases.unmarked(annotations, phrase, label):
+        _offer_marking(annotations, phrase, found)
+    else:
+        st.info("No occurrence is left to mark.")

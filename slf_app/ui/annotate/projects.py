@@ -5,10 +5,13 @@ import streamlit as st
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.tokeniser import Tokeniser
-from slf_app.ui import state, widgets
+from slf_app.ui import actions, state, widgets
+from slf_app.ui.annotate import access, address
 from slf_app.ui.messages import explained
-from slf_app.workspace.annotating import projects
-from slf_app.workspace.annotating.annotations import Annotations, Label, Project
+from slf_app.workspace.annotating import projects, team
+from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating.answers import OWNER
+from slf_app.workspace.annotating.settings import Label, Project
 
 _NEW = 0
 
@@ -16,13 +19,7 @@ _NEW = 0
 def _start(texts: dict[int, str]) -> None:
     workspace = state.workspace()
     with st.container(border=True, width=640), explained():
-        raw = widgets.choose(
-            "Raw text",
-            texts,
-            "project_raw",
-            help=f"About its first {projects.POOL_SENTENCES:,} sentences can be labelled. "
-            "Word vectors come from much more of it.",
-        )
+        raw = widgets.choose("Raw text", texts, "project_raw")
         names = st.text_input(
             "Labels, with commas between them",
             placeholder="Person, Place, Organisation",
@@ -46,57 +43,82 @@ def _start(texts: dict[int, str]) -> None:
             if lists
             else 0
         )
-        if st.button("Start labelling", type="primary"):
-            labels = [
-                Label(name=name) for name in dict.fromkeys(map(str.strip, names.split(","))) if name
-            ]
-            project = Project.model_validate(
-                {
-                    "task": task,
-                    "labels": labels,
-                    "tokeniser": Tokeniser.model_validate({"splits": splits}),
-                    "raw": raw,
-                    "word_lists": listed or None,
-                }
-            )
-            with st.spinner("Cutting the text into sentences"):
-                corpus_id = projects.start_project(workspace, f"{texts[raw]}, annotated", project)
+        labels = [name for name in dict.fromkeys(map(str.strip, names.split(","))) if name]
+        project = Project.model_validate(
+            {
+                "task": task,
+                "labels": [Label(name=name) for name in labels],
+                "tokeniser": Tokeniser.model_validate({"splits": splits}),
+                "raw": raw,
+                "word_lists": listed or None,
+            }
+        )
+        starting = (projects.start_project, workspace, f"{texts[raw]}, annotated", project)
+        with st.spinner("Cutting the text into sentences"):
+            started = actions.once("Start labelling", *starting, about=raw, type="primary")
+        if started:
             widgets.go(
                 "annotate",
-                project=corpus_id,
+                project=started.result,
                 annotate_section="Label",
-                **{"data train": corpus_id, "data raw": [raw]},
+                **{"data train": started.result, "data raw": [raw]},
             )
+
+
+def _offer_review(corpus_id: int) -> None:
+    st.write(
+        "Open this corpus to look for likely mistakes and to fix them. "
+        "Earlier runs keep the version that they saw."
+    )
+    opening = (projects.open_for_editing, state.workspace(), corpus_id)
+    with st.spinner("Opening"):
+        opened = actions.once("Open it for review", *opening, about=corpus_id, type="primary")
+    if opened:
+        widgets.go("annotate", annotate_section="Review")
+
+
+def _choices(texts: dict[int, str]) -> dict[int, str]:
+    """The projects that this session may work on and, for the owner, all that could become one."""
+    entries, annotator = state.workspace().corpora.all("labelled"), access.signed_in()
+    names = {
+        each.id: each.name
+        for each in reversed(entries)
+        if each.is_project and access.allows(each.id, annotator)
+    }
+    if annotator == OWNER:
+        names |= {_NEW: "Start on a raw text"} if texts else {}
+        names |= {each.id: each.name for each in entries if not each.is_project}
+    return names
+
+
+def _choose_annotator(annotations: Annotations) -> int:
+    if not (team.is_team(annotations) and access.shares_the_browser()):
+        return access.signed_in()
+    names = {each.id: f"As {each.name}" for each in team.members(annotations) if not each.has_left}
+    return address.choose("Annotator", names, "annotator", label_visibility="collapsed", width=220)
 
 
 def choose() -> Annotations:
     """Ends the page unless a corpus is open for editing."""
     workspace = state.workspace()
     texts = {each.id: each.name for each in workspace.corpora.all("raw")}
-    entries = {each.id: each for each in workspace.corpora.all("labelled")}
-    if not (texts or entries):
+    names = _choices(texts)
+    if not names and access.signed_in() != OWNER:
+        st.info("You are not an annotator of any corpus. Ask the owner to add you.")
+        st.stop()
+    if not names:
         widgets.dead_end(
             "Add some raw text to label, or a labelled corpus to review.",
             "corpora",
             "Go to Corpora",
         )
-    names = {
-        **{each.id: each.name for each in reversed(entries.values()) if each.is_project},
-        **({_NEW: "Start on a raw text"} if texts else {}),
-        **{each.id: each.name for each in entries.values() if not each.is_project},
-    }
-    chosen = widgets.choose("Corpus", names, "project", label_visibility="collapsed", width=420)
+    with st.container(horizontal=True):
+        chosen = address.choose("Corpus", names, "project", label_visibility="collapsed", width=420)
+        annotator = _choose_annotator(workspace.annotations(chosen))
     if chosen == _NEW:
         _start(texts)
         st.stop()
-    if not entries[chosen].is_project:
-        st.write(
-            "Open this corpus to look for likely mistakes and to fix them. "
-            "Earlier runs keep the version that they saw."
-        )
-        if st.button("Open it for review", type="primary"):
-            with st.spinner("Opening"):
-                projects.open_for_editing(workspace, chosen)
-            widgets.go("annotate", annotate_section="Review")
+    if not workspace.corpora.get(chosen).is_project:
+        _offer_review(chosen)
         st.stop()
-    return workspace.annotations(chosen)
+    return workspace.annotations(chosen, annotator)

@@ -1,6 +1,7 @@
 """Looking over what is labelled, and fixing it in the same editor."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -10,10 +11,12 @@ from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
 from slf_app.training import review
 from slf_app.ui import state, widgets
+from slf_app.ui.annotate import guidelines
 from slf_app.ui.components import editor
-from slf_app.ui.messages import explained
+from slf_app.ui.messages import counted, explained
+from slf_app.workspace.annotating import team
 from slf_app.workspace.annotating.annotations import Annotations, Item
-from slf_app.workspace.annotating.assistant import Advice
+from slf_app.workspace.annotating.pool import Pool
 
 _LISTED = 200
 _FEWEST_SENTENCES = 20
@@ -73,7 +76,7 @@ def _inconsistent(annotations: Annotations, visit: int) -> Listing | None:
             for phrase, uses in mixed
         }
 
-    items, phrases = _held("inconsistent", (annotations.corpus_id, visit), find)
+    items, phrases = _held("inconsistent", (annotations, visit), find)
     if not phrases:
         return {}
     phrase = widgets.choose("Phrase", phrases, "inconsistent phrase", label_visibility="collapsed")
@@ -88,7 +91,8 @@ def _inconsistent(annotations: Annotations, visit: int) -> Listing | None:
 
 def _browse(annotations: Annotations, visit: int) -> Listing:
     hidden: Any = {"label_visibility": "collapsed"}
-    statuses: Any = {"accepted": "Accepted", "flagged": "Flagged", "skipped": "Skipped"}
+    statuses: Any = {"accepted": "Accepted", "flagged": "Flagged"}
+    statuses |= {"disputed": "Unsettled"} if annotations.settles else {"skipped": "Skipped"}
     status = widgets.choose("Status", statuses, "browse status", width=140, **hidden)
     label = widgets.choose(
         "Label",
@@ -109,7 +113,7 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
             if not label or any(span.label == label for span in item.sentence.spans)
         ]
 
-    ids = _held("browsed", (annotations.corpus_id, visit, status, label, text), find)
+    ids = _held("browsed", (annotations, visit, status, label, text), find)
     pages = {
         first: f"{first + 1:,} to {min(first + _LISTED, len(ids)):,}"
         for first in range(0, len(ids), _LISTED)
@@ -123,36 +127,60 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
 @st.fragment(run_every=3)
 def _desk(annotations: Annotations, listing: Listing, layout: editor.Layout) -> None:
     with explained():
-        editor.show(
-            annotations,
-            str(hash(tuple(listing))),
-            layout,
-            lambda: annotations.items(list(listing)),
-            Advice(),
-            listing,
-        )
+        source = str(hash(tuple(listing)))
+        editor.show(annotations, source, layout, lambda: annotations.items(listing), notes=listing)
+
+
+def show_sentences(annotations: Annotations, listing: Listing, layout: editor.Layout) -> None:
+    """Nobody is shown another's answer to a sentence that they may still be handed."""
+    if annotations.settles:
+        awaited = Pool(replace(annotations, settles=False), respected=0).awaiting_a_second_answer()
+        hidden = listing.keys() & awaited
+        listing = {each: note for each, note in listing.items() if each not in hidden}
+        if hidden:
+            st.caption(f"Left out until a second answer is in: {counted(len(hidden), 'sentence')}.")
+    if not listing:
+        st.success("Nothing was found.")
+        return
+    with guidelines.beside(annotations):
+        _desk(annotations, listing, layout)
+
+
+def _revision(annotations: Annotations) -> int:
+    return state.workspace().corpora.get(annotations.corpus_id).revision
+
+
+def _commented(annotations: Annotations, visit: int) -> Listing:
+    return {item.id: "" for item in team.commented(annotations)[:_LISTED]}
+
+
+def show_own(annotations: Annotations) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        listing = _browse(annotations, _revision(annotations))
+    show_sentences(annotations, listing, "lines")
 
 
 def show(annotations: Annotations) -> None:
+    """In a team this is the settled corpus, and a correction is a ruling."""
     ways = {
         "suspects": "Likely mistakes",
         "inconsistent": "Inconsistent phrases",
         "browse": "Browse",
     }
-    visit, listing = state.workspace().corpora.get(annotations.corpus_id).revision, None
+    if team.is_team(annotations):
+        annotations, ways["comments"] = annotations.settled(), "Comments"
+    listing = None
     with st.container(horizontal=True, vertical_alignment="center"), explained():
         way = widgets.choose("Review", ways, "review", label_visibility="collapsed", width=210)
-        listing = (
-            _suspects(annotations)
-            if way == "suspects"
-            else (_browse if way == "browse" else _inconsistent)(annotations, visit)
-        )
-    if listing:
-        _desk(annotations, listing, "document" if way == "browse" else "list")
-    elif listing is None:
+        if way == "suspects":
+            listing = _suspects(annotations)
+        else:
+            find = {"inconsistent": _inconsistent, "browse": _browse, "comments": _commented}[way]
+            listing = find(annotations, _revision(annotations))
+    if listing is not None:
+        show_sentences(annotations, listing, "lines" if way == "browse" else "list")
+    else:
         st.caption(
             "Each sentence is judged by a model that was trained on the others. "
             "The most suspect come first."
         )
-    else:
-        st.success("Nothing was found.")

@@ -1,19 +1,18 @@
-// What is being edited: the sentences in order, the selection, and the history. No DOM here.
+// What is being edited: the sentences in order, the selection, and the steps to undo. No DOM here.
 
 const overlaps = (span, start, end) => span.start < end && start < span.end;
-const copyOf = (item) => structuredClone(item);
+const triples = (spans) => spans.map((span) => [span.start, span.end, span.label]);
 
 class Desk {
   constructor(outbox) {
     this.outbox = outbox;
     this.items = new Map();
-    this.lastEvent = new Map(); // until Python has that event, its copy of the sentence is stale
-    this.order = [];
-    this.place = 0;
-    this.reached = 0;
-    this.past = [];
-    this.future = [];
-    this.selection = null;
+    this.conflicts = new Map(); // by sentence: this tab's event that another tab came before
+    this.startAfresh();
+  }
+
+  startAfresh() {
+    Object.assign(this, { order: [], place: 0, reached: 0, past: [], future: [], selection: null, touched: null });
   }
 
   get item() {
@@ -31,34 +30,104 @@ class Desk {
     return this.item?.spans.find((span) => span.start === start && span.end === end);
   }
 
-  receive({ queue, source, task, layout, focus }) {
-    const current = source === this.source ? this.item : undefined;
-    if (source !== this.source) Object.assign(this, { order: [], place: 0, reached: 0, past: [], future: [], selection: null });
-    Object.assign(this, { source, task });
-    for (const item of [...queue, ...focus]) {
-      if ((this.lastEvent.get(item.id) ?? 0) > this.outbox.acknowledged) continue;
-      const isReshaped = item.id === this.reshaping;
-      // What the user is looking at must not change under their hands, unless it was still bare.
-      const isBusy = item.id === current?.id && (current.spans.length || this.selection || this.lastEvent.has(item.id));
-      if (isReshaped) this.reshaping = null;
-      if (isReshaped || !isBusy) this.items.set(item.id, item);
+  get conflict() {
+    return this.conflicts.get(this.item?.id);
+  }
+
+  isOwn(event) {
+    return Object.entries(this.sender).every(([name, value]) => event[name] === value);
+  }
+
+  receive({ items, queue, receipts, source, sender, task, layout }) {
+    if (source !== this.source) this.startAfresh();
+    Object.assign(this, { source, sender, task });
+    const done = this.outbox.acknowledge(receipts).filter(([event]) => this.isOwn(event));
+    this.outbox.reclaim((event) => this.isOwn(event));
+    const fresh = new Map(items.map((item) => [item.id, item]));
+    const unsent = new Set(this.outbox.waiting.map((event) => event.sentence));
+    for (const item of items) {
+      if (!this.items.has(item.id) || !(unsent.has(item.id) || this.isInHand(item))) this.items.set(item.id, item);
     }
-    const ids = queue.map((item) => item.id);
-    if (layout === "stream") {
-      const seen = this.order.slice(0, this.reached + 1);
-      this.order = [...new Set([...seen, ...ids])];
-    } else {
-      const wasAtEnd = this.order.length > 0 && !current;
-      this.order = ids;
-      this.place = wasAtEnd ? ids.length : Math.max(ids.indexOf(current?.id), 0);
-    }
+    for (const [event, receipt] of done) this.takeReceipt(event, receipt, fresh, unsent);
+    this.arrange(queue, layout);
+    if (this.conflicts.size) this.turnTo(this.conflicts.keys().next().value);
+    if (!this.outbox.waiting.some((event) => event.number === this.reshaping?.number)) this.reshaping = null;
     if (!this.selection && this.task === "tokens") this.goTo(this.place);
+  }
+
+  // What the user is looking at must not change under their hands, unless it was still bare.
+  isInHand({ id, version }) {
+    if (id !== this.item?.id) return false;
+    return id === this.touched || (version === this.item.version && Boolean(this.item.spans.length || this.selection));
+  }
+
+  arrange(queue, layout) {
+    if (layout === "stream" || layout === "document") {
+      this.order = [...new Set([...this.order.slice(0, this.reached + 1), ...queue])];
+      return;
+    }
+    const [current, wasAtEnd] = [this.item?.id, this.order.length > 0 && !this.item];
+    this.order = [...new Set([...queue, ...this.conflicts.keys()])];
+    this.place = wasAtEnd ? this.order.length : Math.max(this.order.indexOf(current), 0);
+    if (this.item?.id !== current) this.goTo(this.place);
+  }
+
+  takeReceipt(event, { refusal, isConflict, became = [] }, fresh, unsent) {
+    if (event.action === "answer") this.dropConflict(event.sentence);
+    const live = became.map((id) => fresh.get(id)).filter(Boolean);
+    for (const item of live) if (refusal || !unsent.has(item.id)) this.items.set(item.id, item);
+    this.putInOrder(live);
+    if (event.number === this.reshaping?.number) {
+      this.reshaping.step.made ??= became[0];
+      this.turnTo(became[0]);
+    }
+    if (isConflict && became.includes(event.sentence)) this.conflicts.set(event.sentence, event);
+    else if (isConflict) this.outbox.forget(event);
+    if (!refusal) return;
+    Object.assign(this, { past: [], future: [], selection: null, refusal: { text: refusal, at: Date.now() } });
+    this.turnTo(became[0]);
+  }
+
+  // These sentences take the places of those that hold the same text.
+  putInOrder(live) {
+    if (!live.length) return;
+    const ids = live.map((item) => item.id);
+    const isReplaced = (id) => {
+      const old = this.items.get(id);
+      return live.some((item) => item.document === old.document && overlaps(item, old.start, old.end));
+    };
+    const [current, last] = [this.item?.id, this.order[this.reached]];
+    const first = this.order.findIndex(isReplaced);
+    const at = first < 0 ? this.place : first;
+    this.order = this.order.filter((id) => !isReplaced(id)).toSpliced(at, 0, ...ids);
+    const placeOf = (id) => (id === undefined ? this.order.length : this.order.includes(id) ? this.order.indexOf(id) : at);
+    this.place = placeOf(current);
+    this.reached = Math.max(placeOf(last), at + ids.length - 1);
+  }
+
+  dropConflict(id) {
+    if (this.conflicts.has(id)) this.outbox.forget(this.conflicts.get(id));
+    this.conflicts.delete(id);
+  }
+
+  settleConflict(keepsOwn) {
+    const { tokens, spaced, status, spans, sentence } = this.conflict;
+    this.dropConflict(sentence);
+    this.refusal = null;
+    const own = { tokens, spaced, status, spans: spans.map(([start, end, label]) => ({ start, end, label })) };
+    if (keepsOwn) this.edit((item) => Object.assign(item, own), status !== "new" && status !== "disputed");
+    if (this.conflicts.size) this.turnTo(this.conflicts.keys().next().value);
   }
 
   goTo(place) {
     this.place = Math.max(0, Math.min(place, this.order.length));
     this.reached = Math.max(this.reached, this.place);
     this.selection = this.task === "tokens" && this.item ? { anchor: 0, head: 0 } : null;
+    this.touched = null;
+  }
+
+  turnTo(id, advance = 0) {
+    if (this.order.includes(id)) this.goTo(this.order.indexOf(id) + advance);
   }
 
   select(anchor, head = anchor) {
@@ -66,28 +135,49 @@ class Desk {
     this.selection = { anchor: clamp(anchor), head: clamp(head) };
   }
 
-  send(item, extra = {}) {
-    const spans = item.spans.filter((span) => !span.suggested).map((span) => [span.start, span.end, span.label]);
-    this.items.set(item.id, item);
-    this.lastEvent.set(item.id, this.outbox.add({ id: item.id, status: item.status, tokens: item.tokens, spans, ...extra }));
+  send(action, sentence, more = {}) {
+    this.refusal = null;
+    return this.outbox.add({ ...this.sender, action, sentence, ...more });
+  }
+
+  // One step to undo, however many sentences it changes.
+  editAll(items, change, moveOn) {
+    const edits = items.map((before) => {
+      const after = structuredClone(before);
+      change(after);
+      after.spans.sort((left, right) => left.start - right.start);
+      const { id, version: seen, status, tokens, spaced, offered } = after;
+      const [spans, pending] = [false, true].map((wanted) => triples(after.spans.filter((span) => Boolean(span.suggested) === wanted)));
+      this.items.set(id, after);
+      return { before, after, target: this.send("answer", id, { seen, status, tokens, spaced, spans, pending, offered }) };
+    });
+    const step = (action, side, advance) => () => {
+      for (const edit of edits) {
+        this.items.set(edit[side].id, edit[side]);
+        this.send(action, edit[side].id, { target: edit.target });
+      }
+      this.turnTo(items.at(advance ? -1 : 0).id, advance);
+    };
+    this.record({ undo: step("undo", "before", 0), redo: step("redo", "after", Number(moveOn)) });
+    this.touched = this.item.id;
+    if (moveOn) this.turnTo(items.at(-1).id, 1);
   }
 
   edit(change, moveOn = false) {
-    const before = copyOf(this.item);
-    const after = copyOf(this.item);
-    change(after);
-    after.spans.sort((left, right) => left.start - right.start);
-    const step = (item, advance) => () => {
-      this.goTo(Math.max(this.order.indexOf(item.id), 0) + advance);
-      this.send(copyOf(item));
-    };
-    this.record(step(before, 0), step(after, Number(moveOn)));
-    this.send(copyOf(after));
-    if (moveOn) this.goTo(this.place + 1);
+    this.editAll([this.item], change, moveOn);
   }
 
-  record(undo, redo) {
-    this.past.push({ undo, redo });
+  // The server splits and joins sentences, and its receipt names the result.
+  reshape(action, more) {
+    const { id } = this.item;
+    const ask = (wanted, sentence, rest) => (this.reshaping = { step, number: this.send(wanted, sentence, rest) }).number;
+    const step = { undo: () => ask("undo", step.made, { target }), redo: () => ask("redo", id, { target }) };
+    const target = ask(action, id, more);
+    this.record(step);
+  }
+
+  record(step) {
+    this.past.push(step);
     this.future = [];
   }
 
@@ -101,90 +191,5 @@ class Desk {
     const step = this.future.pop();
     if (step) this.past.push(step);
     step?.redo();
-  }
-
-  finish(status) {
-    if (status === "accepted" && this.task === "tokens" && this.item.spans.length < this.item.tokens.length) {
-      this.select(this.item.tokens.findIndex((_, at) => !this.item.spans.some((span) => span.start === at)));
-      return "Every token needs a tag first.";
-    }
-    // Skipping a sentence that was accepted earlier must not take it out of the corpus.
-    if (status === "skipped" && this.item.status === "accepted") return this.goTo(this.place + 1);
-    this.edit((item) => {
-      item.status = status;
-      if (status === "accepted") item.spans = item.spans.map(({ start, end, label }) => ({ start, end, label }));
-    }, true);
-  }
-
-  label(label) {
-    if (!this.range) return "Select some words first.";
-    const [start, end] = this.range;
-    const each = Array.from({ length: end - start }, (_, at) => ({ start: start + at, end: start + at + 1, label }));
-    this.edit((item) => {
-      item.spans = item.spans.filter((span) => !overlaps(span, start, end));
-      item.spans.push(...(this.task === "tokens" ? each : [{ start, end, label }]));
-    });
-    if (this.task === "tokens") this.select(end);
-  }
-
-  remove() {
-    if (!this.range) return "Select a span first.";
-    const [start, end] = this.range;
-    if (this.task === "tokens") return "Every token needs a tag. Give it another.";
-    this.edit((item) => (item.spans = item.spans.filter((span) => !overlaps(span, start, end))));
-  }
-
-  resize(left, right) {
-    const span = this.selectedSpan;
-    if (!span || this.task === "tokens") return "Select a span first.";
-    const [start, end] = [Math.max(span.start + left, 0), Math.min(span.end + right, this.item.tokens.length)];
-    if (start >= end) return;
-    this.select(start, end - 1);
-    this.label(span.label);
-  }
-
-  selectNextSpan(step) {
-    const [start] = this.range ?? [step > 0 ? -1 : Infinity];
-    const spans = step > 0 ? this.item.spans : this.item.spans.toReversed();
-    const span = spans.find((each) => (each.start - start) * step > 0) ?? spans[0];
-    if (span) this.select(span.start, span.end - 1);
-  }
-
-  // Cut a token into pieces. A span over it covers all the pieces.
-  cutToken(token, pieces) {
-    const added = pieces.length - 1;
-    const moved = (edge) => (edge > token ? edge + added : edge);
-    this.edit((item) => {
-      item.tokens.splice(token, 1, ...pieces);
-      item.spaced.splice(token, 0, ...Array(added).fill(false));
-      item.spans = item.spans.flatMap((span) =>
-        this.task === "tokens" && span.start === token
-          ? pieces.map((_, at) => ({ ...span, start: token + at, end: token + at + 1 }))
-          : [{ ...span, start: moved(span.start), end: moved(span.end) }],
-      );
-    });
-  }
-
-  // Python splits and joins sentences, and sends the result back.
-  reshape(action, at) {
-    const { id } = this.item;
-    const ask = (wanted) => () => {
-      this.goTo(Math.max(this.order.indexOf(id), 0));
-      if (wanted === "join") this.order = this.order.filter((each, place) => place <= this.place || each !== this.item.next);
-      this.reshaping = id;
-      this.send(this.item, { action: wanted, at });
-    };
-    this.record(ask(action === "split" ? "join" : "split"), ask(action));
-    ask(action)();
-  }
-
-  split() {
-    const at = this.range?.[0];
-    const cutsSpan = this.item.spans.some((span) => !span.suggested && span.start < at && at < span.end);
-    return !at || cutsSpan ? "Select the word that starts the second sentence, outside any span." : this.reshape("split", at);
-  }
-
-  join() {
-    return this.item.next ? this.reshape("join", this.item.tokens.length) : "No sentence follows this one in its document.";
   }
 }

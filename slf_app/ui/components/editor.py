@@ -1,35 +1,35 @@
 """The annotator, as a component."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
-import streamlit as st
-
-from slf_app.errors import InputError
 from slf_app.ui import state
+from slf_app.ui.components import courier
 from slf_app.ui.components.passages import component
-from slf_app.ui.messages import plain
-from slf_app.workspace.annotating import editing
+from slf_app.workspace.annotating import display, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
-from slf_app.workspace.annotating.assistant import Advice
+from slf_app.workspace.annotating.suggestions import Advice, Suggester
 
-Layout = Literal["stream", "list", "document"]
-"""A stream's order may change ahead of the user. A list and a document stay as they are."""
+Layout = Literal["stream", "document", "list", "lines"]
+"""The first two may change their order ahead of the user; the others stay as they are. A stream and
+a list show one sentence at a time."""
+_SCRIPTS = ("outbox", "desk", "editor_marking", "editor_commands", "editor_view", "editor_mouse")
 
 
-def _store(annotations: Annotations, parcel: dict | None) -> None:
-    """An event is acknowledged once it is stored or refused. After a failed write
-    it comes again."""
-    receipts = st.session_state.setdefault("receipts", {})
-    for event in map(editing.Event.model_validate, parcel["events"] if parcel else ()):
-        assert parcel
-        if event.number > receipts.get(parcel["client"], 0):
-            try:
-                editing.apply(annotations, event)
-            except InputError as refusal:
-                st.toast(plain(refusal), icon=":material/error:", duration="long")
-            receipts[parcel["client"]] = event.number
-            st.session_state["last edited"] = event.id
+def _receipts(annotations: Annotations, key: str) -> list[dict[str, Any]]:
+    """Where the browser cannot tell what an event led to, its receipt names those sentences."""
+    receipts, others = [], []
+    for delivery in courier.deliver(key):
+        event, receipt = delivery.event, delivery.for_browser()
+        own = (annotations.corpus_id, annotations.annotator, annotations.settles)
+        if not event or (event.project, event.annotator, event.settles) != own:
+            others.append(delivery)
+        elif receipt["refusal"] or event.action != "answer":
+            receipt["became"] = [item.id for item in annotations.items([event.sentence])]
+        receipts.append(receipt)
+    courier.tell_of_refusals(others)
+    return receipts
 
 
 def show(
@@ -37,28 +37,35 @@ def show(
     source: str,
     layout: Layout,
     queue: Callable[[], Sequence[Item]],
-    advice: Advice,
+    suggester: Suggester | None = None,
     notes: Mapping[int, str] | None = None,
 ) -> None:
-    """When `source` changes the editor starts afresh. `queue` is called after its
-    edits are stored."""
-    key = f"editor {annotations.corpus_id}"
-    _store(annotations, st.session_state.get(key, {}).get("parcel"))
-    project = annotations.project()
-    edited = annotations.items([st.session_state.get("last edited", 0)])
+    """When `source` changes the editor starts afresh. `queue` is called after its events are
+    stored."""
+    key = f"editor {annotations.corpus_id} {annotations.annotator} {annotations.settles}"
+    receipts, project = _receipts(annotations, key), annotations.project()
+    queued = queue()
+    changed = annotations.items(
+        [each for receipt in receipts for each in receipt.get("became", ())]
+    )
+    items = list({item.id: item for item in [*queued, *changed]}.values())
+    shown = display.shown(annotations, items, suggester or Advice().suggest, layout == "document")
     data = {
+        "scope": courier.scope(),
+        "sender": {
+            "project": annotations.corpus_id,
+            "annotator": annotations.annotator,
+            "settles": annotations.settles,
+        },
+        "isTeam": team.is_team(annotations),
         "source": source,
         "layout": layout,
         "task": project.task,
         "labels": [label.model_dump() for label in project.labels],
         "colours": state.label_colours(),
-        "queue": [
-            each | {"note": (notes or {}).get(each["id"])}
-            for each in editing.shown(annotations, queue(), advice)
-        ],
-        "focus": editing.shown(annotations, edited, advice),
-        "receipts": st.session_state["receipts"],
-        "tick": st.session_state.get("editor tick", 0),
+        "items": [each | {"note": (notes or {}).get(each["id"])} for each in shown],
+        "queue": [item.id for item in queued],
+        "receipts": receipts,
+        "time": time.time(),  # only new data wakes a component
     }
-    st.session_state["editor tick"] = data["tick"] + 1  # new data wakes the editor, to send again
-    component("editor", "outbox", "desk")(key=key, data=data, on_parcel_change=lambda: None)
+    component("editor", *_SCRIPTS)(key=key, data=data, on_parcel_change=lambda: None)

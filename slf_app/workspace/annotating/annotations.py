@@ -1,272 +1,156 @@
-"""A labelled corpus that is open for editing: its sentences, each with a status.
-
-Only accepted sentences are part of the corpus. One that nobody has looked at is never taken for
-one without entities.
-"""
+"""A corpus that is open for labelling, as one annotator sees it."""
 
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import groupby
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-import numpy as np
-from pydantic import BaseModel
-
-from slf_app.documents.corpus import Corpus, Document, Sentence, Task
-from slf_app.documents.edits import joined, split_at
-from slf_app.errors import InputError
-from slf_app.tokens.tokeniser import Tokeniser
-from slf_app.workspace.corpora import insert_version
+from slf_app.documents.corpus import Sentence
+from slf_app.workspace.annotating import sentences
+from slf_app.workspace.annotating.answers import OWNER, SETTLED, Answer, Status
+from slf_app.workspace.annotating.sentences import Stored
+from slf_app.workspace.annotating.settings import Project, read_project, update_project
 from slf_app.workspace.database import Database
-from slf_app.workspace.packing import json_to_sentence, parsed, sentence_to_json
 
-Status = Literal["new", "accepted", "skipped", "flagged"]
-SCORING_SHARE = 0.2
-
-
-class Label(BaseModel):
-    name: str
-    key: str = ""
-
-
-class Project(BaseModel):
-    task: Task
-    labels: list[Label]
-    tokeniser: Tokeniser = Tokeniser()
-    tokenised: bool = False
-    raw: int | None = None
-    """The raw text that the suggesting model takes its word vectors from."""
-    word_lists: int | None = None
+_COLUMNS = "s.*, a.version, a.status, a.content AS answer"
+_WITH_ANSWER = "LEFT JOIN current_answers a ON a.sentence = s.id AND a.layer = :layer"
+IN_ORDER = "s.document, s.start"
+IS_NEW = "coalesce(a.status, 'new') = 'new'"
+HOLDS_TEXT = "instr(replace(s.folded, ' ', ''), :text)"
 
 
 class Item(NamedTuple):
-    id: int
-    document: int
-    status: Status
-    held_out: bool
+    """A sentence with one layer's answer."""
+
+    stored: Stored
+    answer: Answer
+    version: int
     sentence: Sentence
+    """Cut and labelled as the answer says."""
+
+    @property
+    def id(self) -> int:
+        return self.stored.id
+
+    @property
+    def status(self) -> Status:
+        return self.answer.status
 
 
-def _folded(tokens: Iterable[str]) -> str:
-    return f" {' '.join(tokens).casefold()} "
-
-
-def _columns(sentence: Sentence) -> tuple[str, str]:
-    return _folded(sentence.tokens), json.dumps(sentence_to_json(sentence))
+class CurvePoint(NamedTuple):
+    learned_from: int
+    scored_on: int
+    f1: float
 
 
 def _item(row: sqlite3.Row) -> Item:
-    sentence = json_to_sentence(json.loads(row["content"]))
-    return Item(row["id"], row["document"], row["status"], bool(row["held_out"]), sentence)
+    stored = Stored.from_row(row)
+    if row["status"] is None:
+        return Item(stored, Answer(), 0, stored.sentence)
+    answer = Answer.from_row(row["status"], row["answer"])
+    return Item(stored, answer, row["version"], answer.on(stored.sentence))
 
 
-_INSERT = (
-    "INSERT INTO sentences (corpus, document, start, status, held_out, draw, folded, content) "
-    "VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-)
+def as_sought(text: str) -> str:
+    """A search ignores letter case and spacing."""
+    return "".join(text.casefold().split())
 
 
-def insert_project(
-    connection: sqlite3.Connection, corpus_id: int, project: Project, corpus: Corpus, status: Status
-) -> None:
-    claim = "UPDATE corpora SET project = ? WHERE id = ? AND project IS NULL"
-    if not connection.execute(claim, (project.model_dump_json(), corpus_id)).rowcount:
-        return  # another tab was first
-    documents = list(enumerate(corpus.documents))
-    connection.executemany(
-        "INSERT INTO documents VALUES (?, ?, ?, ?)",
-        ((corpus_id, number, each.id, each.text) for number, each in documents),
-    )
-    draws = np.random.default_rng(0).permutation(len(corpus.sentences)).tolist()
-    placed = ((number, sentence) for number, each in documents for sentence in each.sentences)
-    connection.executemany(
-        _INSERT,
-        (
-            (
-                corpus_id,
-                number,
-                each.start,
-                status,
-                (draw + 1) % round(1 / SCORING_SHARE) == 0,
-                draw,
-                *_columns(each),
-            )
-            for draw, (number, each) in zip(draws, placed, strict=True)
-        ),
-    )
-
-
+@dataclass(frozen=True)
 class Annotations:
-    def __init__(self, database: Database, corpus_id: int) -> None:
-        self._database, self.corpus_id = database, corpus_id
+    database: Database
+    corpus_id: int
+    annotator: int = OWNER
+    settles: bool = False
+    """Whether this shows the settled corpus, in which the annotator's answers are rulings."""
+
+    @property
+    def layer(self) -> int:
+        return SETTLED if self.settles else self.annotator
+
+    def settled(self) -> "Annotations":
+        return replace(self, settles=True)
 
     def project(self) -> Project:
-        row = self._database.row(
-            "corpus", "SELECT project FROM corpora WHERE id = ?", self.corpus_id
-        )
-        return parsed(Project, row[0])
+        with self.database.reading() as connection:
+            return read_project(connection, self.corpus_id)
 
-    def set_project(self, project: Project) -> None:
-        self._database.change(
-            "UPDATE corpora SET project = ? WHERE id = ?", project.model_dump_json(), self.corpus_id
-        )
+    def update_project(self, **changes: Any) -> None:
+        with self.database.writing() as connection:
+            update_project(connection, self.corpus_id, **changes)
 
-    def _select(
-        self, condition: str, *values: Any, order: str = "document, start", limit: int = -1
+    def rows(self, query: str, **values: Any) -> list[sqlite3.Row]:
+        """The query may name :corpus, :annotator and :layer."""
+        own = {"corpus": self.corpus_id, "annotator": self.annotator, "layer": self.layer}
+        with self.database.reading() as connection:
+            return connection.execute(query, own | values).fetchall()
+
+    def select(
+        self, condition: str, order: str = IN_ORDER, limit: int = -1, **values: Any
     ) -> list[Item]:
-        query = f"SELECT * FROM sentences WHERE corpus = ? AND {condition} ORDER BY {order} LIMIT ?"
-        return list(map(_item, self._database.rows(query, self.corpus_id, *values, limit)))
-
-    def items(self, ids: Sequence[int]) -> list[Item]:
-        """In the order given, less any that no longer exist."""
+        """The condition may speak of the sentence `s` and its answer `a`."""
         query = (
-            "SELECT s.* FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value WHERE "
-            "+corpus = ? ORDER BY j.key"
+            f"SELECT {_COLUMNS} FROM sentences s {_WITH_ANSWER} "
+            f"WHERE s.corpus = :corpus AND s.is_live = 1 AND {condition} "
+            f"ORDER BY {order} LIMIT {limit}"
         )
-        return list(map(_item, self._database.rows(query, json.dumps(list(ids)), self.corpus_id)))
+        return list(map(_item, self.rows(query, **values)))
+
+    def among(self, ids: Iterable[int], condition: str = "1", **values: Any) -> list[Item]:
+        """In the order given."""
+        query = (
+            f"SELECT {_COLUMNS} FROM json_each(:ids) j CROSS JOIN sentences s ON s.id = j.value "
+            f"{_WITH_ANSWER} WHERE +s.corpus = :corpus AND {condition} ORDER BY j.key"
+        )
+        return list(map(_item, self.rows(query, ids=json.dumps(list(ids)), **values)))
+
+    def items(self, ids: Iterable[int]) -> list[Item]:
+        """In the order given. A sentence that was split or joined stands for what it became."""
+        found = self.among(ids)
+        if all(each.stored.is_live for each in found):
+            return found
+        with self.database.reading() as connection:
+            live = [sentences.overlapping(connection, each.stored, True) for each in found]
+        return self.among(dict.fromkeys(each.id for some in live for each in some))
 
     def with_status(self, status: Status, limit: int = -1) -> list[Item]:
-        return self._select("status = ?", status, limit=limit)
-
-    def at_random(self, held_out: bool, limit: int) -> list[Item]:
-        return self._select("status = 'new' AND held_out = ?", held_out, order="draw", limit=limit)
-
-    def of_document(self, document: int, limit: int) -> list[Item]:
-        return self._select("document = ?", document, limit=limit)
-
-    def containing(self, text: str, status: Status | None = None, limit: int = -1) -> list[Item]:
-        """Letter case and spacing are ignored."""
-        wanted = "".join(text.casefold().split())
-        return self._select(
-            "status = coalesce(?, status) AND instr(replace(folded, ' ', ''), ?)",
-            status,
-            wanted,
-            limit=limit,
-        )
-
-    def neighbours(self, items: Sequence[Item]) -> list[tuple[str, str, int | None]]:
-        """For each, the text of the sentence before it, and the text and id of the one after it."""
-        side = (
-            "(SELECT {} FROM sentences WHERE corpus = s.corpus AND document = s.document "
-            "AND start {} s.start ORDER BY start {} LIMIT 1)"
-        )
+        if status == "new":
+            return self.select(IS_NEW, limit=limit)
         query = (
-            f"SELECT s.id, {side.format('content', '<', 'DESC')}, "
-            f"{side.format('content', '>', 'ASC')}, "
-            f"{side.format('id', '>', 'ASC')} "
-            "FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value"
+            "SELECT id FROM current_answers a CROSS JOIN sentences s ON s.id = sentence "
+            "WHERE a.corpus = :corpus AND layer = :layer AND status = :status "
+            f"ORDER BY {IN_ORDER} LIMIT {limit}"
         )
+        return self.among(row[0] for row in self.rows(query, status=status))
 
-        def text(content: str | None) -> str:
-            return json_to_sentence(json.loads(content)).written() if content else ""
-
-        found = {
-            row[0]: (text(row[1]), text(row[2]), row[3])
-            for row in self._database.rows(query, json.dumps([item.id for item in items]))
-        }
-        return [found.get(item.id, ("", "", None)) for item in items]
+    def containing(self, text: str, status: Status | None = None) -> list[Item]:
+        condition = f"{HOLDS_TEXT} AND (:status IS NULL OR coalesce(a.status, 'new') = :status)"
+        return self.select(condition, text=as_sought(text), status=status)
 
     def counts(self) -> Counter[str]:
-        query = "SELECT status, count(*) FROM sentences WHERE corpus = ? GROUP BY status"
-        return Counter(dict(map(tuple, self._database.rows(query, self.corpus_id))))
-
-    def document_names(self) -> list[str]:
-        query = "SELECT name FROM documents WHERE corpus = ? ORDER BY number"
-        return [row[0] for row in self._database.rows(query, self.corpus_id)]
-
-    def _update(self, connection: sqlite3.Connection, item: Item) -> None:
-        connection.execute(
-            "UPDATE corpora SET revision = revision + 1 WHERE id = ?", (self.corpus_id,)
-        )
-        connection.execute(
-            "UPDATE sentences SET status = ?, folded = ?, content = ? WHERE id = ? AND corpus = ?",
-            (item.status, *_columns(item.sentence), item.id, self.corpus_id),
-        )
-
-    def save(self, items: Iterable[Item]) -> None:
-        with self._database.writing() as connection:
-            for item in items:
-                self._update(connection, item)
-
-    def split(self, item: Item, token: int) -> None:
-        first, second = split_at(item.sentence, token)
-        with self._database.writing() as connection:
-            self._update(connection, item._replace(sentence=first))
-            row = (
-                self.corpus_id,
-                item.document,
-                second.start,
-                item.status,
-                item.held_out,
-                0,
-                *_columns(second),
-            )
-            connection.execute(_INSERT, row)
-
-    def join_next(self, item: Item) -> None:
-        following = self._select(
-            "document = ? AND start > ?", item.document, item.sentence.start, limit=1
-        )
-        if not following:
-            raise InputError("This is the last sentence of its document, so there is none to join.")
-        status = item.status
-        if "accepted" in (status, following[0].status) and status != following[0].status:
-            status = "flagged"  # half of it has not been accepted
-        with self._database.writing() as connection:
-            connection.execute("DELETE FROM sentences WHERE id = ?", (following[0].id,))
-            self._update(
-                connection,
-                item._replace(status=status, sentence=joined(item.sentence, following[0].sentence)),
-            )
-
-    def store_version(self) -> None:
-        """Earlier versions stay only if a run saw them."""
-        project = self.project()
-        with self._database.writing() as connection:
-            revision = connection.execute(
-                "SELECT revision FROM corpora WHERE id = ?", (self.corpus_id,)
-            ).fetchone()[0]
-            query = (
-                "SELECT * FROM sentences WHERE corpus = ? AND document IN (SELECT "
-                "document FROM "
-                "sentences WHERE corpus = ? AND status = 'accepted') ORDER BY document, start"
-            )
-            documents = []
-            for number, group in groupby(
-                map(_item, connection.execute(query, (self.corpus_id,) * 2).fetchall()),
-                lambda item: item.document,
-            ):
-                items = list(group)
-                query = "SELECT name, text FROM documents WHERE corpus = ? AND number = ?"
-                name, text = connection.execute(query, (self.corpus_id, number)).fetchone()
-                whole = Document(name, text, tuple(item.sentence for item in items))
-                documents.append(
-                    whole.excerpt([item.sentence for item in items if item.status == "accepted"])
-                )
-            connection.execute(
-                "DELETE FROM versions WHERE corpus = ? AND revision BETWEEN 1 AND ? - 1 AND "
-                "id NOT IN "
-                "(SELECT value FROM runs, json_each(inputs, '$.versions'))",
-                (self.corpus_id, revision),
-            )
-            insert_version(
-                connection,
-                self.corpus_id,
-                revision,
-                Corpus(tuple(documents), project.task, project.tokenised),
-            )
-
-    def learning_curve(self) -> list[tuple[int, int, float]]:
-        """Sentences learned from, sentences scored on, and F1."""
         query = (
-            "SELECT sentences, scored, f1 FROM learning_curve WHERE corpus = ? ORDER BY sentences"
+            "SELECT status, count(*) FROM current_answers "
+            "WHERE corpus = :corpus AND layer = :layer AND status != 'new' GROUP BY status"
         )
-        return [(row[0], row[1], row[2]) for row in self._database.rows(query, self.corpus_id)]
+        counts = Counter[str](dict(map(tuple, self.rows(query))))
+        ((total,),) = self.rows(
+            "SELECT count(*) FROM sentences WHERE corpus = :corpus AND is_live = 1"
+        )
+        counts["new"] = total - counts.total()
+        return counts
 
-    def set_learning_curve(self, points: Iterable[tuple[int, int, float]]) -> None:
-        with self._database.writing() as connection:
+    def document_names(self, limit: int = -1) -> list[str]:
+        query = f"SELECT name FROM documents WHERE corpus = :corpus ORDER BY number LIMIT {limit}"
+        return [row[0] for row in self.rows(query)]
+
+    def learning_curve(self) -> list[CurvePoint]:
+        query = "SELECT sentences, scored, f1 FROM learning_curve WHERE corpus = :corpus ORDER BY 1"
+        return [CurvePoint(*row) for row in self.rows(query)]
+
+    def set_learning_curve(self, points: Iterable[CurvePoint]) -> None:
+        with self.database.writing() as connection:
             connection.execute("DELETE FROM learning_curve WHERE corpus = ?", (self.corpus_id,))
             connection.executemany(
                 "INSERT INTO learning_curve VALUES (?, ?, ?, ?)",

@@ -1,0 +1,114 @@
+"""A project's annotators, how their work is shared out, and their guidelines."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from slf_app.ui import actions, exporting, state, widgets
+from slf_app.ui.messages import announce, counted, explained
+from slf_app.workspace.annotating import exports, projects, team
+from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating.answers import OWNER
+
+
+def ask_for_another(annotations: Annotations) -> None:
+    key = f"{annotations.corpus_id} {len(team.members(annotations))}"
+    with st.form(f"new annotator {key}", border=False), explained():
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Annotator's name", key=f"annotator's name {key}", width=260)
+            is_asked = st.form_submit_button("Add the annotator")
+        if is_asked:
+            team.add_member(annotations, name)
+            widgets.go("annotate", annotate_section="Team")
+
+
+def _member(annotations: Annotations, member: team.Member) -> None:
+    workspace, about = state.workspace(), (annotations.corpus_id, member.id)
+    with st.container(horizontal=True, vertical_alignment="center"), explained():
+        name = st.text_input(
+            "Name",
+            member.name,
+            key=f"annotator {member[:2]}",
+            label_visibility="collapsed",
+            width=200,
+        )
+        if name != member.name:
+            team.rename(workspace.database, member.id, name)
+            st.rerun()
+        st.caption(f"{member.accepted:,} accepted" + ", and has left" * member.has_left, width=110)
+        exporting.menu(
+            partial(exports.corpus_of, replace(annotations, annotator=member.id)),
+            annotations.project().task,
+            f"{workspace.corpora.get(annotations.corpus_id).name}, {member.name}",
+            key=f"own work {member.id}",
+        )
+        if member.id == OWNER or member.has_left:
+            return
+        hint = "Their answers stay. Adding the name again brings them back."
+        if actions.once(
+            "Remove", team.remove_member, annotations, member.id, about=about, help=hint
+        ):
+            st.rerun()
+
+
+def _sharing(annotations: Annotations) -> None:
+    project, corpus_id = annotations.project(), annotations.corpus_id
+    disputed = counted(annotations.settled().counts()["disputed"], "sentence")
+    units = {False: "Sentences", True: "Whole documents"}
+    with st.form(f"sharing {corpus_id}"):
+        chosen = {
+            "doubled_percent": st.number_input(
+                "Labelled by two annotators, in per cent", 0, 100, project.doubled_percent, 10
+            ),
+            "doubled_unaided": st.checkbox(
+                "Show that share without suggestions",
+                project.doubled_unaided,
+                help="Two who see the same suggestions agree more than they would alone.",
+            ),
+            "by_document": st.radio(
+                "Hand out", list(units), int(project.by_document), units.get, horizontal=True
+            ),
+            "majority_vote": st.checkbox(
+                "Let a majority vote stand in for a ruling",
+                project.majority_vote,
+                help=f"Otherwise the unsettled ones, now {disputed}, are left out of the corpus. "
+                "A span needs more than half the votes: of two annotators, both.",
+            ),
+        }
+        if st.form_submit_button("Save how work is shared", type="primary"):
+            annotations.update_project(**chosen)
+            announce("Saved.")
+            st.rerun()
+
+
+def _guidelines(annotations: Annotations) -> None:
+    project = annotations.project()
+    with st.form(f"guidelines {annotations.corpus_id}"), explained():
+        overall = st.text_area("Guidelines for the whole corpus", project.guidelines, height=160)
+        by_label = {}
+        for label in project.labels:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.text(label.name, width=110)
+                by_label[label.name] = st.text_area(
+                    "Guideline",
+                    label.guideline,
+                    key=f"guideline {annotations.corpus_id} {label.name}",
+                    label_visibility="collapsed",
+                    height=68,
+                )
+        if st.form_submit_button("Save the guidelines", type="primary"):
+            projects.set_guidelines(annotations, overall, by_label)
+            announce("The guidelines now stand beside the editor.")
+            st.rerun()
+
+
+def show(annotations: Annotations) -> None:
+    left, right = st.columns([6, 5], gap="large")
+    with left:
+        for member in team.members(annotations):
+            _member(annotations, member)
+        ask_for_another(annotations)
+        _sharing(annotations)
+    with right:
+        _guidelines(annotations)

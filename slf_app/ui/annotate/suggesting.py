@@ -1,0 +1,98 @@
+"""Choosing where suggestions come from."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from slf_app.errors import quote
+from slf_app.formats.reader import read_corpus
+from slf_app.options.reading import ReadOptions
+from slf_app.ui import actions, state, uploads
+from slf_app.ui.messages import announce, counted, explained, plain
+from slf_app.workspace.annotating import predictions
+from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating.settings import Project
+from slf_app.workspace.annotating.suggestions import Advice, Remembering, Suggester, label_matches
+from slf_app.workspace.runs.records import Run
+
+
+@st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
+def _remembering(run: Run) -> Remembering:
+    return Remembering(state.model(run))
+
+
+def _runs(project: Project) -> dict[Any, Run]:
+    runs = reversed(state.workspace().runs.all())
+    return {run.id: run for run in runs if run.kept is not None and run.facts.task == project.task}
+
+
+def suggester(annotations: Annotations, advice: Advice) -> Suggester:
+    """A run that has been deleted gives way to the learning model."""
+    project = annotations.project()
+    if project.suggester == "imported":
+        return partial(predictions.suggest, annotations)
+    if isinstance(project.suggester, int) and (run := _runs(project).get(project.suggester)):
+        return _remembering(run).suggest
+    return (Advice() if project.suggester == "none" else advice).suggest
+
+
+def _left_out(labels: list[str]) -> str:
+    named = ", ".join(map(quote, labels[:8]))
+    return f"These are not labels of this corpus, and are left out: {named}." * bool(labels)
+
+
+def _import(annotations: Annotations, path: Path) -> str:
+    predicted = read_corpus(path, ReadOptions(task=annotations.project().task)).corpus
+    imported = predictions.store(annotations, predicted)
+    unmatched = imported.unmatched_sentences
+    return (
+        f"Imported {counted(imported.spans, 'suggestion')}. "
+        + f"Not found in this corpus: {counted(unmatched, 'sentence')}. " * bool(unmatched)
+        + _left_out(imported.unknown_labels)
+    )
+
+
+@st.dialog("Import predictions", width="large")
+def _ask_for_a_file(annotations: Annotations) -> None:
+    st.write(
+        "Any file of labelled data will do, such as a language model's output on this text. "
+        "Its spans stay suggestions until their sentences are accepted."
+    )
+    with explained():
+        path = uploads.ask("predictions")
+        if path and (done := actions.once("Import", _import, annotations, path, type="primary")):
+            uploads.forget(path)
+            announce(done.result)
+            st.rerun()
+
+
+def menu(annotations: Annotations) -> None:
+    project = annotations.project()
+    runs = _runs(project)
+    names: dict[Any, str] = {
+        "learning": "The model that learns as you go",
+        **{run.id: f"Run {run.id}: {run.title}" for run in runs.values()},
+        **({"imported": "The imported predictions"} if predictions.count(annotations) else {}),
+        "none": "None",
+    }
+    stored = project.suggester if project.suggester in names else "learning"
+    with st.popover("Suggestions", type="tertiary"):
+        chosen = st.selectbox(
+            "They come from",
+            list(names),
+            list(names).index(stored),
+            names.__getitem__,
+            key=f"suggester {annotations.corpus_id} {stored}",
+            width=340,
+        )
+        if chosen != stored:
+            annotations.update_project(suggester=chosen)
+            st.rerun()
+        if run := runs.get(chosen):
+            matched = label_matches(project, run.facts.labels)
+            st.caption(plain(_left_out([each for each in run.facts.labels if each not in matched])))
+        wants_import = st.button("Import predictions", icon=":material/upload:")
+    if wants_import:
+        _ask_for_a_file(annotations)

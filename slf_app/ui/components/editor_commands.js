@@ -1,0 +1,89 @@
+// The editor's buttons and keys. `finishes` marks those that move on to a sentence not yet seen.
+
+const COMMANDS = [
+  { title: "Accept", key: "Enter", act: acceptSentence, finishes: true },
+  { title: "Accept the document", key: "Shift+Enter", act: acceptDocument, finishes: true, when: (data) => data.layout === "document" },
+  { title: "Take the next answer", key: "=", act: takeNextReading, when: (data) => data.sender.settles },
+  { title: "Skip", key: "s", act: skip, finishes: true },
+  { title: "Flag", key: "f", act: flag, finishes: true },
+  { title: "Back", key: "ArrowUp", act: (desk) => desk.goTo(desk.place - 1), worksAtEnd: true },
+  { title: "Next", key: "ArrowDown", act: (desk) => desk.goTo(desk.place + 1) },
+  { title: "Undo", key: "z", act: (desk) => desk.undo(), worksAtEnd: true },
+  { title: "Redo", key: "y", act: (desk) => desk.redo(), worksAtEnd: true },
+  { title: "Delete span", key: "Backspace", act: removeSpan, isMinor: true },
+  { title: "Cut the word", key: "x", act: (_, editor) => editor.enter(Cutting), isMinor: true },
+  { title: "Split here", key: "/", act: splitSentence, isMinor: true },
+  { title: "Join the next", key: "j", act: joinNext, isMinor: true },
+  { title: "Comment", key: ";", act: (_, editor) => editor.openComment(), isMinor: true, when: (data) => data.isTeam },
+  { key: "Delete", act: removeSpan },
+  { key: "n", act: (_, editor) => editor.enter(Naming) },
+  { key: " ", act: (desk) => selectNextSpan(desk, 1) },
+  { key: "Shift+ ", act: (desk) => selectNextSpan(desk, -1) },
+  { key: "[", act: (desk) => resizeSpan(desk, -1, 0) },
+  { key: "]", act: (desk) => resizeSpan(desk, 1, 0) },
+  { key: ",", act: (desk) => resizeSpan(desk, 0, -1) },
+  { key: ".", act: (desk) => resizeSpan(desk, 0, 1) },
+  { key: "Escape", act: (desk) => void (desk.selection = null) },
+  { key: "Shift+z", act: (desk) => desk.redo(), worksAtEnd: true },
+  { key: "ArrowLeft", act: (desk) => moveSelection(desk, -1, false) },
+  { key: "ArrowRight", act: (desk) => moveSelection(desk, 1, false) },
+  { key: "Shift+ArrowLeft", act: (desk) => moveSelection(desk, -1, true) },
+  { key: "Shift+ArrowRight", act: (desk) => moveSelection(desk, 1, true) },
+];
+const CONFLICT_COMMANDS = [
+  { title: "Keep the saved one", key: "Escape", act: (desk) => desk.settleConflict(false) },
+  { title: "Replace it with mine", key: "y", act: (desk) => desk.settleConflict(true) },
+];
+const HINTS = [
+  ["← →", "select a word"],
+  ["Shift ← →", "select more"],
+  ["Space", "next span"],
+  ["[ ]", "move its start"],
+  [", .", "move its end"],
+  ["n", "label by name"],
+];
+
+function commandsFor(desk, data) {
+  if (desk.conflict) return CONFLICT_COMMANDS;
+  const labels = data.labels.map(({ name, key }) => ({ label: name, key, act: () => labelSelection(desk, name) }));
+  return [...labels, ...COMMANDS.filter((command) => command.when?.(data) ?? true)];
+}
+
+// A mode takes all keys until Enter or Escape.
+class Cutting {
+  constructor(desk) {
+    [this.desk, this.token, this.at] = [desk, desk.range[0], 1];
+    this.letters = characters(desk.item.tokens[this.token]);
+    this.lack = this.letters.length < 2 && "That word has only one character.";
+  }
+
+  press(key) {
+    this.at = Math.max(1, Math.min(this.at + (key === "ArrowRight") - (key === "ArrowLeft"), this.letters.length - 1));
+    return "Click where to cut it, or move with ← → and press Enter.";
+  }
+
+  finish() {
+    cutToken(this.desk, this.token, [this.letters.slice(0, this.at).join(""), this.letters.slice(this.at).join("")]);
+    this.desk.select(this.token);
+  }
+}
+
+class Naming {
+  constructor(desk, labels) {
+    [this.desk, this.labels, this.typed] = [desk, labels, ""];
+  }
+
+  get names() {
+    const names = this.labels.map((each) => each.name).filter((name) => name.toLowerCase().startsWith(this.typed));
+    return names.sort((left, right) => left.length - right.length);
+  }
+
+  press(key) {
+    this.typed = key === "Backspace" ? this.typed.slice(0, -1) : this.typed + (key.length === 1 ? key : "");
+    return `Label: ${this.typed}▏ ${this.names.slice(0, 8).join(", ")}`;
+  }
+
+  finish() {
+    return this.names.length ? labelSelection(this.desk, this.names[0]) : "No label starts so.";
+  }
+}

@@ -1,0 +1,100 @@
+"""Where the dashed spans come from. None of them is a label until its sentence is accepted."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from slf_app.documents.corpus import Sentence, TokenSpan
+from slf_app.documents.edits import overlaid, token_spans
+from slf_app.features.gazetteer import Gazetteer
+from slf_app.model.pipeline import Pipeline
+from slf_app.tokens.batch import Batch
+from slf_app.workspace.annotating import team
+from slf_app.workspace.annotating.annotations import Annotations, Item
+from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.settings import Project
+
+Suggestions = list[tuple[TokenSpan, ...]]
+Suggester = Callable[[Sequence[Item]], Suggestions]
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    model: Pipeline | None = None
+    sentences: int = 0
+    """How many the model has learned from."""
+    ranking: Sequence[int] = ()
+    """The ids of the sentences that would teach most."""
+    phrases: Mapping[str, Gazetteer] = field(default_factory=dict)
+    """For each label, its word list and the spans marked so far."""
+
+    def suggest(self, items: Sequence[Item]) -> Suggestions:
+        """A suggestion from a list has no confidence. The model's own come first."""
+        found: Suggestions = [()] * len(items)
+        if not items or not (self.model or self.phrases):
+            return found
+        columns = self.model.tagger.columns if self.model else ()
+        batch = Batch.of([item.sentence for item in items], columns)
+        for label, phrases in self.phrases.items():
+            found = list(map(overlaid, found, phrases.matches(batch).by_sentence(batch, [label])))
+        if self.model:
+            spans = self.model.find(batch, confidence=True).by_sentence(batch, self.model.labels)
+            found = list(map(overlaid, found, spans))
+        return found
+
+
+class Remembering:
+    """A finished model's suggestions. It may be slow, so it sees each sentence only once."""
+
+    def __init__(self, model: Pipeline) -> None:
+        self._advice = Advice(model)
+        self._known: dict[tuple[str, ...], tuple[TokenSpan, ...]] = {}
+
+    def suggest(self, items: Sequence[Item]) -> Suggestions:
+        new = [item for item in items if item.sentence.tokens not in self._known]
+        found = zip(new, self._advice.suggest(new), strict=True)
+        self._known.update((item.sentence.tokens, spans) for item, spans in found)
+        return [self._known[item.sentence.tokens] for item in items]
+
+
+def label_matches(project: Project, foreign: Iterable[str]) -> dict[str, str]:
+    """For each of a model's or a file's labels, the project's of that name in any letter case."""
+    own = [label.name for label in project.labels]
+    names = {name.casefold(): name for name in own}
+    return {
+        name: name if name in own else names[name.casefold()]
+        for name in foreign
+        if name.casefold() in names
+    }
+
+
+def _usable(spans: Sequence[TokenSpan], sentence: Sentence, project: Project) -> list[TokenSpan]:
+    """With the project's labels, and clear of each other and of the sentence's own spans."""
+    names, clear = label_matches(project, {each.label for each in spans}), sentence.spans
+    for span in spans:
+        if span.label in names:
+            clear = overlaid([span._replace(label=names[span.label])], clear)
+    return [span for span in clear if span not in sentence.spans]
+
+
+def for_items(
+    annotations: Annotations, items: Sequence[Item], suggester: Suggester
+) -> list[list[TokenSpan]]:
+    """The learning model repeats what it was taught, which would show a second annotator the
+    first one's answer. So the second is offered just what the first was."""
+    project, ids = annotations.project(), [item.id for item in items]
+    unaided = Pool(annotations).doubled_among(ids) if project.doubled_unaided else set()
+    earlier = team.accepted_answers(annotations, ids) if project.suggester == "learning" else {}
+
+    def offer(item: Item, fresh: Sequence[TokenSpan]) -> Sequence[TokenSpan]:
+        if item.answer.offered:
+            return token_spans(item.sentence, item.answer.pending)
+        if item.status not in ("new", "skipped") or item.id in unaided:
+            return ()
+        if answers := earlier.get(item.id):
+            return token_spans(item.sentence, next(iter(answers.values())).offered)
+        return fresh
+
+    return [
+        _usable(offer(item, fresh), item.sentence, project)
+        for item, fresh in zip(items, suggester(items), strict=True)
+    ]

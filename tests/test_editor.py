@@ -1,0 +1,247 @@
+"""The editor in Chromium, as people use it: two tabs, a restart, a double click, the mouse."""
+
+from contextlib import ExitStack
+
+import pytest
+from labelling import Tab, corpus_now, marked, numbered, spans_of, start_project
+from playwright.sync_api import expect
+from serving import PATIENCE_MS, User, browser_page, free_port, served, wait_for
+
+from slf_app.raw.shards import RawFile
+from slf_app.workspace.annotating import projects, team
+from slf_app.workspace.annotating.settings import Label
+from slf_app.workspace.workspace import Workspace
+
+TEXT = "Ada Ek met Bo in Paris. Nobody came. Ada left for Rome. It rained."
+
+
+class App:
+    """One server and one browser for all these tests, each of which has a project of its own."""
+
+    def __init__(self, workspace, context):
+        self.workspace, self.context, self.port, self.errors = workspace, context, free_port(), []
+        self.serving = ExitStack()
+
+    def start(self):
+        self.url = self.serving.enter_context(served(self.workspace.folder, self.port))
+
+    def stop(self):
+        self.serving.close()
+
+    def project(self, *texts, **settings):
+        return start_project(self.workspace, *texts, **{"suggester": "none"} | settings)
+
+    def tab(self, annotations, order="ordered"):
+        page = self.context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: self.errors.append(error))
+        address = f"project={annotations.corpus_id}&annotator={annotations.annotator}&order={order}"
+        page.goto(f"{self.url}/annotate?{address}")
+        expect(page.locator(".editor")).to_be_focused()
+        return User(page, self.url)
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with browser_page() as page:
+        app = App(Workspace(tmp_path_factory.mktemp("editor") / "workspace"), page.context)
+        with app.serving:
+            app.start()
+            yield app
+
+
+@pytest.fixture
+def app(running, tmp_path):
+    yield running
+    for number, page in enumerate(running.context.pages[1:]):
+        page.screenshot(path=tmp_path / f"{number}.png")  # to look at after a failure
+        page.close()
+    assert not running.errors
+
+
+def statuses(annotations):
+    return [item.status for item in annotations.containing("")]
+
+
+def test_a_second_tab_is_shown_the_first_ones_answer_and_asked(app):
+    annotations = app.project(TEXT)
+    user, elsewhere = app.tab(annotations), Tab(annotations)
+    first, second = annotations.with_status("new", 2)
+    elsewhere.accept(first, (0, 2, "P"))
+    user.press("s")
+    user.sees("changed in another tab")
+    user.sees_spans("Ada Ek P")
+    expect(user.page.locator(".saved")).to_have_text("Not saved")
+    user.press("Enter Escape ArrowDown")
+    elsewhere.accept(second, (1, 2, "P"))
+    user.press("ArrowRight 2 Enter")
+    user.sees("changed in another tab")
+    user.page.reload()  # the question outlives the page
+    user.sees_spans("came P")
+    assert marked(app.workspace, annotations) == [("Ada Ek", "P"), ("came", "P")]
+    user.editor_button("Replace it with mine").click()
+    user.saved()
+    assert marked(app.workspace, annotations) == [("Ada Ek", "P"), ("Nobody", "L")]
+
+
+def test_accepts_made_while_the_server_is_down_reach_their_own_project(app):
+    older, newer = app.project(TEXT, name="older"), app.project(TEXT, name="newer")
+    user, leaver = app.tab(older), app.tab(newer)
+    user.press("ArrowRight 1 Enter")
+    user.saved()
+    Tab(older).accept(older.with_status("accepted")[0], (0, 2, "P"))  # a later correction
+    app.stop()
+    user.press("Enter Enter")
+    expect(user.page.locator(".saved")).to_have_text("Saving…")
+    leaver.press("s")
+    leaver.page.close()
+    app.start()
+    user.saved()
+    assert statuses(older) == ["accepted"] * 3 + ["new"]
+    assert marked(app.workspace, older) == [("Ada Ek", "P")]
+    expect(user.page.get_by_role("combobox", name="Corpus")).to_have_value("older")
+    expect(user.page.get_by_role("combobox", name="Next")).to_have_value("In order")
+    user.page.reload()  # a new page takes up what a closed tab left unsent
+    user.is_at("It rained")
+    wait_for(lambda: statuses(newer) == ["skipped", "new", "new", "new"])
+
+
+def test_the_last_accepts_outlive_the_editor_and_a_double_click_accepts_once(app):
+    annotations = app.project(numbered(9))
+    user = app.tab(annotations)
+    user.editor_button("Accept").dblclick(delay=75)
+    user.is_at("thing1")
+    user.page.evaluate(
+        """([editor, section]) => {
+          for (let n = 0; n < 3; n++) {
+            editor.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+            window.slfOutboxes.forEach((outbox) => (outbox.channels.editor.post = () => {}));
+          }
+          section.click();
+        }""",
+        [
+            user.page.locator(".editor").element_handle(),
+            user.page.locator("button", has_text="Progress").element_handle(),
+        ],
+    )  # the editor's parcels are lost on the way, as Streamlit loses them when it is busy
+    expect(user.page.get_by_test_id("stMetricValue").first).to_have_text("4")
+    assert statuses(annotations) == ["accepted"] * 4 + ["new"] * 5
+
+
+def test_a_refused_accept_says_so_and_the_editor_goes_on(app):
+    annotations = app.project(TEXT)
+    user = app.tab(annotations)
+    user.press("ArrowDown ArrowRight")
+    Tab(annotations).send(annotations.with_status("new")[0], "join")
+    user.press("Enter")
+    user.sees("Not saved. This sentence was split or joined")
+    user.is_at("Paris. Nobody came.")
+    expect(user.page.locator(".status")).to_contain_text("Not yet accepted")
+    user.word("Nobody").click()
+    user.press("/")
+    expect(user.page.locator(".current")).to_have_text("Ada Ek met Bo in Paris.")
+    user.press("ArrowRight 1")
+    user.saved()
+    projects.set_labels(annotations, [Label(name="Person")], {"P": "Person"})
+    user.press("Enter")
+    user.sees("has been renamed")
+    user.sees_spans("Ada Person")
+    assert set(statuses(annotations)) == {"new"}
+
+
+def test_the_mouse_alone_cuts_shrinks_splits_and_joins_and_undo_restores_it_all(app):
+    annotations = app.project("Ada Ek met anti-Bo folk. Nobody came.")
+    Tab(annotations).send(annotations.with_status("new")[0], spans=[(0, 2, "P")])
+    before = [(item.stored, item.answer) for item in annotations.containing("")]
+    user = app.tab(annotations)
+    user.word("Ek").dblclick()
+    user.editor_button("P").click()
+    user.word("anti-Bo").click()
+    user.editor_button("Cut the word").click()
+    user.page.locator(".cutter button").nth(4).click()
+    user.word("Bo").click()
+    user.editor_button("L").click()
+    user.sees_spans("Ek P", "Bo L")
+    user.editor_button("Join the next").click()
+    user.is_at("Nobody came")
+    user.word("met").click()
+    user.editor_button("Split here").click()
+    user.sees_spans("Ek P")
+    assert list(map(spans_of, annotations.containing(""))) == [[("Ek", "P")], [("Bo", "L")]]
+    for _ in range(5):
+        user.editor_button("Undo").click()
+        user.saved()
+    user.sees_spans("Ada Ek P")
+    assert [(item.stored, item.answer) for item in annotations.containing("")] == before
+
+
+def test_a_deleted_suggestion_stays_deleted_and_browse_shows_both_halves(app, tmp_path):
+    (tmp_path / "L.txt").write_text("Paris\nBo\n")
+    lists = app.workspace.corpora.add_file("places", "lists", RawFile(tmp_path / "L.txt"), True)
+    annotations = app.project(TEXT, suggester="learning", word_lists=lists)
+    user = app.tab(annotations)
+    user.sees_spans("Bo L ?", "Paris L ?")
+    user.press("Space Backspace ArrowDown")
+    user.saved()
+    user.page.reload()
+    user.sees_spans("Paris L ?")
+    user.press("Enter")
+    user.saved()
+    user.click("Review")
+    user.choose("Review", "Browse")
+    user.word("met").click()
+    user.press("/")
+    expect(user.page.locator(".page .sentence")).to_have_text(["Ada Ek", "met Bo in ParisL."])
+
+
+def test_documents_are_labelled_whole_with_their_layout(app):
+    note = "NAME:   Ada Ek\nWARD:\t7\n\nShe came from Rome. She left.\n  - no fever"
+    annotations = app.project(note, "Another note.")
+    user = app.tab(annotations, "document")
+    assert user.page.locator(".page").inner_text() == note
+    user.page.locator(".token").get_by_text("Rome").click()
+    user.press("2 Shift+Enter")
+    user.is_at("Another note")
+    user.saved()
+    assert [each.text for each in corpus_now(app.workspace, annotations).documents] == [note]
+    assert marked(app.workspace, annotations) == [("Rome", "L")]
+    user.press("z")
+    user.saved()
+    assert set(statuses(annotations)) == {"new"}
+
+
+def test_two_annotators_answer_blind_and_the_owner_settles_by_keyboard(app):
+    annotations = app.project("Ada Ek met Bo in Paris.")
+    owner = app.tab(annotations)
+    expect(owner.page.get_by_text("Comment")).to_have_count(0)
+    owner.click("Labels")
+    owner.click("Add an annotator")
+    owner.fill("Annotator's name", "Second")
+    owner.click("Add the annotator")
+    owner.fill("Labelled by two annotators, in per cent", "100")
+    owner.click("Save how work is shared")
+    owner.fill("Guidelines for the whole corpus", "Take **whole** names.")
+    owner.click("Save the guidelines")
+    Tab(annotations).accept(annotations.with_status("new")[0], (0, 2, "P"), (5, 6, "L"))
+
+    second = app.tab(
+        app.workspace.annotations(annotations.corpus_id, team.members(annotations)[1].id)
+    )
+    second.sees("Take **whole** names.")
+    second.is_at("Ada Ek met")
+    second.sees_spans()
+    second.press("ArrowRight 1 ArrowRight ArrowRight ArrowRight 1 ArrowRight ArrowRight 2 ;")
+    second.page.keyboard.type("Is <b>Ek</b> a name?\n")
+    second.press("Enter")
+    second.saved()
+    assert not corpus_now(app.workspace, annotations).sentences
+
+    owner.click("Adjudicate")
+    owner.sees("Second Is <b>Ek</b> a name?")
+    owner.sees_spans("Paris L")
+    owner.press("=")
+    owner.sees_spans("Ada Ek P", "Paris L")
+    owner.press("Space Space Space 1")
+    owner.press("Enter")
+    owner.saved()
+    assert marked(app.workspace, annotations) == [("Ada Ek", "P"), ("Bo", "P"), ("Paris", "L")]
