@@ -43,7 +43,7 @@ def _keys(
     chars: np.ndarray, bounds: np.ndarray, lower: np.ndarray, classes: np.ndarray
 ) -> np.ndarray:
     keys = np.empty((len(bounds) - 1, len(ATTRIBUTES)), np.uint64)
-    folded = np.empty(np.diff(bounds).max() if len(keys) else 0, np.uint32)
+    folded = np.empty(len(chars), np.uint32)  # finding the longest word is slow to compile
     for row in range(len(keys)):
         first, length = bounds[row], bounds[row + 1] - bounds[row]
         word, cased, shape = seed_of(WORD), seed_of(CASED), seed_of(SHAPE)
