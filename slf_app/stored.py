@@ -19,6 +19,7 @@ from pydantic import (
     ValidationInfo,
 )
 
+from slf_app.compression import compress, decompress
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
 
@@ -106,6 +107,7 @@ def to_bytes(value: Stored) -> bytes:
         "checksum": _checksum(content, arrays),
         "content": content,
     }
+    arrays, header["compressed"] = compress(arrays)
     return safetensors.numpy.save(arrays, metadata={"slf": json.dumps(header)})
 
 
@@ -127,6 +129,7 @@ def load(kind: type[S], path: Path) -> S:
                 )
             require(header["holds"] == kind.stored_name(), "it holds something else")
             arrays = {name: file.get_tensor(name) for name in list(file.keys())}
+        arrays = decompress(arrays, header.get("compressed", []))
         require(header["checksum"] == _checksum(header["content"], arrays), "its checksum is wrong")
         content = json.loads(header["content"])
         for version, migrate in sorted(kind.migrations.items()):
@@ -140,7 +143,7 @@ def load(kind: type[S], path: Path) -> S:
         fault = "it is cut short, or is another kind of file"
     except ValueError as error:
         fault = str(error)
-    except (KeyError, TypeError, AttributeError, RecursionError):
+    except (KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         fault = "its header is not ours"
     raise InputError(
         f"{path.name}: this is not an SLF Workbench {what}, or it is damaged ({fault[:200]}). "

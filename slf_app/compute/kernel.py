@@ -13,7 +13,8 @@ inlined: Any = numba.njit(nogil=True, inline="always", error_model="numpy")
 
 # For kernels that make no arrays. Without counting references they compile and start faster, and
 # are cheap enough to call from another kernel's loop.
-plain_kernel: Any = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+_NO_COUNTING: Any = {"_nrt": False}
+plain_kernel: Any = numba.njit(nogil=True, cache=True, error_model="numpy", **_NO_COUNTING)
 
 # For long sums, which vectorise only if they may be reordered. The order is fixed at compile time.
 reordering_kernel: Any = numba.njit(

@@ -19,6 +19,7 @@ _SHORTEST_GRAM, _LONGEST_GRAM, _LONGEST_PIECE = 3, 5, 24
 _GRAM_SIZES = _LONGEST_GRAM - _SHORTEST_GRAM + 1
 _LETTERS_READ = 40
 _EDGE = ord(" ")
+_STEPS = 3.5  # in a typical number of a stored vector, which then compresses to under four bits
 _LENGTH = 2.0  # of a word's vector; it weighs the vectors against the other features
 
 
@@ -109,7 +110,8 @@ def _directions(vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np
 
 def to_bytes(vectors: np.ndarray) -> np.ndarray:
     """Only directions count, so one scale serves the whole table."""
-    scale = 127 / max(np.quantile(np.abs(vectors[:: 1 + len(vectors) // 5000]), 0.9999), 1e-9)
+    typical = np.sqrt(np.square(vectors[:: 1 + len(vectors) // 5000]).mean())
+    scale = _STEPS / max(typical, 1e-9)
     return (vectors * np.float32(scale)).round().clip(-127, 127).astype(np.int8)
 
 

@@ -11,12 +11,24 @@ from slf_app.learners.thinning import ThinLikelihood, is_too_large
 from slf_app.options.tagger import CrfOptions
 
 TOLERANCE = 1e-2
+_WEIGHT_BITS = 10
 
 
 def _minimum(objective: Likelihood | ThinLikelihood, steps: int) -> np.ndarray:
     start = np.zeros(objective.size, np.float32)
     with np.errstate(all="ignore"):  # a step that overflows is simply not taken
         return lbfgs.minimise(objective, start, objective.curvature(), steps, TOLERANCE)
+
+
+def _coarsen(weights: np.ndarray) -> None:
+    """To a power of two near a thousandth of the largest. That changes no score that matters,
+    drops what is nearly zero, and lets the file compress."""
+    largest = max(weights.max(initial=0), -weights.min(initial=0))
+    step = np.ldexp(np.float32(1), np.frexp(largest)[1] - _WEIGHT_BITS)
+    weights /= step
+    np.rint(weights, out=weights)
+    weights *= step
+    weights += 0  # no negative zeros
 
 
 def fit(examples: Examples, features: Features, options: CrfOptions) -> LinearTagger:
@@ -27,6 +39,8 @@ def fit(examples: Examples, features: Features, options: CrfOptions) -> LinearTa
     else:
         best = _minimum(likelihood, options.steps)
     weights, transitions = likelihood.unpack(best)
+    _coarsen(weights.wide)
+    _coarsen(weights.centre)
     return LinearTagger(
         tag_set=examples.tag_set,
         features=features,
