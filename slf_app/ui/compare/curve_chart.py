@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from slf_app.evaluation.scores import Counts, total
 from slf_app.options.traits import Method
-from slf_app.training.loop import MAIN
+from slf_app.training.scoring import MAIN
 from slf_app.ui import charts
 from slf_app.workspace.colours import GREY, PALETTE, nth_colour
 from slf_app.workspace.runs.records import Run

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from slf_app.errors import InputError
-from slf_app.training.loop import VALIDATION
+from slf_app.training.scoring import TEST, VALIDATION
 from slf_app.ui import actions, charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
@@ -24,7 +24,8 @@ _BADGES = {
 def gain_in_words(run: Run) -> str:
     kept = run.f1(VALIDATION)
     if kept is None:
-        return "There was too little labelled data to hold some out, so the run has no score."
+        why = "“Held-out folds” is 0" if run.options.folds == 0 else "there were too few sentences"
+        return f"Nothing was held out for scoring, since {why}."
     result = f"Held-out {run.measure} is **{100 * kept:.1f}**."
     if not run.options.method_traits.starts_from_labels or len(run.rounds) == 1:
         return result
@@ -104,7 +105,9 @@ def _card(run: Run, with_curve: bool) -> None:
     if run.status == "running":
         _progress(run)
     elif run.status == "finished":
-        st.write(gain_in_words(run))
+        test = run.f1(TEST)
+        on_test = "" if test is None else f" Test {run.measure} is **{100 * test:.1f}**."
+        st.write(gain_in_words(run) + on_test)
     elif not run.is_active:
         trouble(run)
     if with_curve and run.rounds and VALIDATION in run.facts.gold_sets:
