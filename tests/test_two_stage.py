@@ -9,7 +9,7 @@ from slf_app.features.capitals import CommonWords
 from slf_app.features.instances import starts_with_capital
 from slf_app.learners.instances import neighbours
 from slf_app.learners.instances.detector import TAG_NAMES, drop_common_words, substitute
-from slf_app.methods.bootstrapping import quotas
+from slf_app.methods.classic.bootstrapping import quotas
 from slf_app.options.presets import PRESETS
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch

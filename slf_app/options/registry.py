@@ -28,20 +28,20 @@ METHODS = {
     ),
     "self-training": Method(
         "Self-training on whole sentences",
-        "slf_app.methods.self_training:run",
+        "slf_app.methods.classic.self_training:run",
         SelfTrainingOptions,
         starts_from_labels=True,
         adds_examples=True,
     ),
     "co-training": Method(
         "Co-training of spelling and context",
-        "slf_app.methods.co_training:run",
+        "slf_app.methods.classic.co_training:run",
         CoTrainingOptions,
         adds_examples=True,
     ),
     "two-stage": Method(
         "Find, then classify (Kozareva et al.)",
-        "slf_app.methods.two_stage:run",
+        "slf_app.methods.classic.two_stage:run",
         TwoStageOptions,
         taggers={"two-stage": "slf_app.learners.instances.two_stage:TwoStageTagger"},
         uses_learner=False,

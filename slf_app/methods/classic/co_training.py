@@ -8,7 +8,7 @@ from itertools import islice, repeat
 import numpy as np
 
 from slf_app.learners.instances.detector import BIO
-from slf_app.methods.classification import co_train
+from slf_app.methods.classic.classification import co_train
 from slf_app.methods.job import Job, Round
 from slf_app.options.bootstrapping import CoTrainingOptions
 from slf_app.tokens.batch import Labelled

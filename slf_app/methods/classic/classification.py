@@ -13,7 +13,7 @@ from slf_app.evaluation.scores import Scores
 from slf_app.features.instances import span_rows
 from slf_app.learners.instances.classifier import Classifier, ClassifierKind
 from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
-from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
+from slf_app.methods.classic.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
 from slf_app.options.bootstrapping import CoTrainingOptions
 from slf_app.tokens.batch import Batch, Spans

@@ -20,7 +20,7 @@ from slf_app.learners.instances.detector import (
     TAG_NAMES,
     Detector,
 )
-from slf_app.methods.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
+from slf_app.methods.classic.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
 from slf_app.options.bootstrapping import TwoStageOptions
 from slf_app.tokens.batch import Batch, Spans

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice, repeat
 
 from slf_app.learners.instances.classifier import ClassifierKind
-from slf_app.methods.classification import co_train
-from slf_app.methods.detection import self_train
+from slf_app.methods.classic.classification import co_train
+from slf_app.methods.classic.detection import self_train
 from slf_app.methods.job import Job, Round
 from slf_app.options.bootstrapping import TwoStageOptions
 

@@ -1,0 +1,1 @@
+"""Self-training, co-training and the two-stage method as their papers give them."""
