@@ -43,6 +43,7 @@ def _drift(run: Run) -> None:
             mode="lines+markers",
             line_color=nth_colour(number),
         )
+    chart.update_xaxes(dtick=1 + len(run.rounds) // 8)
     charts.show(
         chart.update_yaxes(range=[0, 1.03], tickformat=".0%").update_layout(showlegend=True),
         "drift",

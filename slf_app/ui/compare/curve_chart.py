@@ -138,17 +138,17 @@ def _labelled_data(line: Line, split: str) -> frozenset[object]:
 
 
 def _baselines(lines: Sequence[Line], split: str) -> Iterator[dict[str, Any]]:
-    """What the labels give alone: a level for each set of labelled data that says so."""
+    """The best that the labels gave alone, for each set of labelled data."""
     alike = defaultdict(list)
     for line in lines:
         alike[_labelled_data(line, split)].append(line)
     for some in alike.values() if len(alike) <= _MOST_BASELINES else ():
         if fitting := [line for line in some if line.method.starts_from_labels]:
-            plainest = min(fitting, key=lambda line: line.method.reads_raw_text)
-            whose = f", with the data of {charts.text(plainest.name)}" * (len(alike) > 1)
-            hue = colour(plainest.group[0]) if len(alike) > 1 else GREY
+            best = max(fitting, key=lambda line: line.points[0, 1])
+            whose = f", with the data of {charts.text(best.name)}" * (len(alike) > 1)
+            hue = colour(best.group[0]) if len(alike) > 1 else GREY
             yield {
-                "y": plainest.points[0, 1],
+                "y": best.points[0, 1],
                 "line": {"dash": "dash", "color": hue, "width": 1.5},
                 "annotation_text": f"labels only{whose}",
             }

@@ -8,6 +8,7 @@ import streamlit as st
 from slf_app.training.scoring import MAIN, TEST, VALIDATION
 from slf_app.ui import charts, widgets
 from slf_app.ui.compare.curve_chart import ALL_LABELS, AXES, View, chart, lines_of, repeats
+from slf_app.ui.train import queue
 from slf_app.workspace.runs.records import Run
 
 _SPLITS = {VALIDATION: "Held-out data", TEST: "Test set"}
@@ -49,13 +50,10 @@ def warn_if_unlike(runs: Sequence[Run], split: str) -> bool:
 def scored(runs: Sequence[Run]) -> list[Run]:
     """Those that have scores to show. If there are none, it says why."""
     found = [run for run in runs if run.kept is not None and run.facts.gold_sets]
-    if not found:
-        waiting = any(run.is_active for run in runs)
-        st.info(
-            "Waiting for the first round."
-            if waiting
-            else "None of these runs has a score. The Runs section says why."
-        )
+    if not found and any(run.is_active for run in runs):
+        queue.await_first_round()
+    elif not found:
+        st.info("None of these runs has a score. The Runs section says why.")
     return found
 
 

@@ -76,4 +76,5 @@ def error_table(run: Run, split: str, grouping: str) -> Breakdown:
     if grouping == "Length":
         return by_group(found, lambda each: _LENGTHS[min(len(tokens(each)), len(_LENGTHS)) - 1])
     known = _familiarity(run, split, corpus)
-    return by_group(found, lambda each: _FAMILIARITY[min(known[at] for at in tokens(each))])
+    table = by_group(found, lambda each: _FAMILIARITY[min(known[at] for at in tokens(each))])
+    return {name: table[name] for name in _FAMILIARITY if name in table}

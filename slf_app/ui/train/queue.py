@@ -9,6 +9,7 @@ from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
 from slf_app.workspace.runs import resuming
 from slf_app.workspace.runs.records import Run
+from slf_app.workspace.warming import KERNELS
 
 _SHOWN = 6
 _BADGES = {
@@ -31,12 +32,10 @@ def gain_in_words(run: Run) -> str:
         return result
     before = [each for each in run.rounds if not each.number or each.without_raw_text]
     start = max(each.f1(VALIDATION) or 0 for each in before)
-    if kept - start < 0.0005:
+    gain = round(100 * kept, 1) - round(100 * start, 1)  # so that the figures shown add up
+    if kept <= start:
         return f"{result} The raw text gained nothing here, so the model does without it."
-    return (
-        f"{result} The raw text gained **{100 * (kept - start):.1f} points**, from "
-        f"{100 * start:.1f} without it."
-    )
+    return f"{result} The raw text gained **{gain:.1f} points**, from {100 * start:.1f} without it."
 
 
 def _progress(run: Run) -> None:
@@ -49,6 +48,16 @@ def _progress(run: Run) -> None:
         min(run.share or 0.0, 1.0),
         plain(f"Round {len(run.rounds)}: {run.activity or 'Starting'}{left}"),
     )
+
+
+@st.fragment(run_every=1)
+def await_first_round() -> None:
+    compiling = " The very first takes longer, while the taggers are compiled for this computer."
+    st.info("Waiting for the first round." + compiling * (state.warm_up().step == KERNELS))
+    with explained():
+        for run in state.workspace().runs.all():
+            if run.status == "running":
+                _progress(run)
 
 
 def _obstacle(run: Run) -> str | None:
