@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
+from slf_app.errors import InputError
 from slf_app.ui import state
+from slf_app.ui.annotate import access
 from slf_app.ui.components import courier
 from slf_app.ui.components.passages import component
 from slf_app.workspace.annotating import display, team
@@ -43,6 +45,8 @@ def show(
     """When `source` changes the editor starts afresh. `queue` is called after its events are
     stored."""
     key = f"editor {annotations.corpus_id} {annotations.annotator} {annotations.settles}"
+    if not access.allows(annotations.corpus_id, annotations.annotator, annotations.settles):
+        raise InputError(access.REFUSAL)
     receipts, project = _receipts(annotations, key), annotations.project()
     queued = queue()
     changed = annotations.items(
