@@ -1,0 +1,85 @@
+"""A network whose products are in bytes, which a CPU runs about twice as fast. Its scores are a
+little off, so it only labels text for a student."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from slf_app.learners.transformer.encoder import Encoder
+from slf_app.learners.transformer.network import Network, device, has_bfloat16
+from slf_app.tokens.batch import Batch
+
+_ENGINE = "onednn"
+_MOST_ERROR = 0.15  # the probability that moves, as a share of what is not on the commonest tag
+_TINY = 1e-6
+
+
+class _Evened(nn.Module):
+    """A few units of an encoder, and a few tokens, are far larger than the rest, and would leave
+    them no bits. So each unit is centred and shares its spread with its weights (as in SmoothQuant,
+    Xiao et al. 2023), and each token gets a scale of its own."""
+
+    def __init__(self, layer: nn.Linear, spread: Tensor, mean: Tensor) -> None:
+        super().__init__()
+        self.factors = ((layer.weight.std(0) + _TINY) / (spread + _TINY)).sqrt()
+        self.shifts, self.offsets = -mean * self.factors, layer(mean)
+        self.product = nn.Linear(layer.in_features, layer.out_features, bias=False, device="meta")
+        self.product.weight = nn.Parameter(layer.weight / self.factors)
+
+    def forward(self, units: Tensor) -> Tensor:
+        even = torch.addcmul(self.shifts, units, self.factors)
+        scales = torch.maximum(even.amax(-1, True), -even.amin(-1, True)) + _TINY
+        return self.product(even.div_(scales)).mul_(scales).add_(self.offsets)
+
+
+def _scores_and_inputs(
+    network: Network, sample: Batch
+) -> tuple[np.ndarray, dict[str, tuple[Tensor, Tensor]]]:
+    """With the spread and the mean of what each linear layer is given, in the first batch."""
+    inputs = {}
+
+    def note(name: str, _: nn.Module, given: tuple[Tensor]) -> None:
+        inputs.setdefault(name, torch.std_mean(given[0].flatten(0, -2), 0, correction=0))
+
+    layers = (each for each in network.body.named_modules() if type(each[1]) is nn.Linear)
+    hooks = [layer.register_forward_pre_hook(partial(note, name)) for name, layer in layers]
+    scores = network.scores(sample)
+    for hook in hooks:
+        hook.remove()
+    return scores, inputs
+
+
+@torch.no_grad()
+def _quantise(network: Network, inputs: dict[str, tuple[Tensor, Tensor]]) -> None:
+    from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+
+    for name, (spread, mean) in inputs.items():
+        layer = network.body.get_submodule(name)
+        network.body.set_submodule(name, _Evened(layer, spread, mean))
+    products = {f"{name}.product": per_channel_dynamic_qconfig for name in inputs}
+    torch.backends.quantized.engine = _ENGINE
+    with warnings.catch_warnings(action="ignore"):  # torch means to move this to another package
+        quantize_dynamic(network.body, products, inplace=True)
+
+
+def _error_of(scores: np.ndarray, exact: np.ndarray) -> float:
+    found, wanted = np.exp(scores), np.exp(exact)
+    return float(np.abs(found - wanted).sum() / 2 / (len(wanted) - wanted.sum(0).max() + _TINY))
+
+
+def quickest_network(encoder: Encoder, sample: Batch) -> Network:
+    """In bytes only where that is faster, and is seen to score `sample` nearly the same."""
+    network = Network.of(encoder)
+    has_engine = _ENGINE in torch.backends.quantized.supported_engines
+    if device().type != "cpu" or has_bfloat16() or not has_engine:
+        return network
+    exact, inputs = _scores_and_inputs(network, sample)
+    try:
+        _quantise(network, inputs)
+        error = _error_of(network.scores(sample), exact)
+    except (ImportError, AttributeError, RuntimeError):  # an architecture that reads its weights
+        error = np.inf
+    return network if error <= _MOST_ERROR else Network.of(encoder)
