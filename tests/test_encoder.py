@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from tiny_encoder import WINDOW, save_tiny_encoder
+from tiny_encoder import WINDOW, one_thread, save_tiny_encoder  # noqa: F401
 
 from slf_app import progress, stored
 from slf_app.errors import InputError

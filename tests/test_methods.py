@@ -31,7 +31,7 @@ def tokens_of(corpus):
     return [each.tokens for each in corpus.sentences]
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", [name for name, each in LEARNERS.items() if not each.sequel])
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_and_learner_makes_a_model_that_loads(
     train, example, tmp_path, monkeypatch, method, learner

@@ -4,7 +4,10 @@ import re
 import string
 from collections import Counter
 
+import pytest
 from making import SAMPLE
+
+from slf_app.compute.threads import using_threads
 
 WINDOW = 24
 
@@ -34,3 +37,10 @@ def save_tiny_encoder(folder, **saving):
     torch.manual_seed(0)
     transformers.BertModel(config).save_pretrained(folder, **saving)
     return str(folder)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """Torch's threads wait for each other by spinning, which takes minutes on a busy machine."""
+    with using_threads(1):
+        yield

@@ -17,6 +17,13 @@ class Checkpoints:
     def __init__(self, folder: Path | None = None, chain: int = 0) -> None:
         self._folder, self._chain, self._steps = folder, chain, 0
 
+    def draft(self, name: str) -> Path | None:
+        """Where a long step may keep its unfinished work."""
+        if self._folder is None:
+            return None
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return self._folder / f"{self._chain}-{name}"
+
     def step(self, kind: type[stored.S], compute: Callable[[], stored.S]) -> stored.S:
         if self._folder is None:
             return compute()

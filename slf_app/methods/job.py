@@ -50,6 +50,8 @@ class Job:
     seed: int = 0
     second_learner: Fit | None = None
     hidden: HiddenLabels = field(default_factory=HiddenLabels)
+    silver: Labelled | None = None
+    """Sentences that another tool labelled. They are learned from, and never scored against."""
     triggers: tuple[Gazetteer, ...] = ()
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
@@ -124,3 +126,7 @@ class Round:
     """Whether a round after the first still owes nothing to the raw text."""
     preparatory: bool = False
     """Whether the method must go on even if this round gained nothing."""
+    taught: bool = False
+    """Whether it learned from silver labels. A held-out part is too small to tell two such rounds
+    apart, so the later one is kept, as long as it beats every round without them."""
+    teacher: Tagger | None = None

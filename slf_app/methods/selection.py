@@ -15,17 +15,17 @@ _MOST_REPEATS, _REPEAT_POWER = 20, 0.25
 
 
 def most_instructive(
-    tagger: SequenceTagger, pool: Batch, rng: np.random.Generator
+    tagger: SequenceTagger, pool: Batch, rng: np.random.Generator, worth: np.ndarray | float = 1.0
 ) -> Iterator[int]:
     """Sentences by their doubt per token, with a little chance. A word counts only in the first
     sentence that is chosen with it, which keeps the choice diverse and passes over
-    near-duplicates."""
+    near-duplicates. `worth` says how much each sentence's doubt matters."""
     doubts = 1 - tagger.marginals(pool).max(axis=1)
     words = np.unique(word_keys(pool.words.types), return_inverse=True)[1].take(pool.words.ids)
     # Settling a word also settles its other doubtful mentions, in part.
     repeats = np.bincount(words, doubts)[words] / (doubts + 1e-9)
     doubts = doubts * repeats.clip(1, _MOST_REPEATS) ** _REPEAT_POWER
-    costs = (pool.lengths + _READING_COST) * rng.lognormal(0, _SPREAD, len(pool))
+    costs = (pool.lengths + _READING_COST) * rng.lognormal(0, _SPREAD, len(pool)) / worth
     is_open = np.ones(len(pool.words.types))
     gains = np.add.reduceat(doubts, pool.bounds[:-1]) / costs
     waiting = [(-gain, sentence) for sentence, gain in enumerate(gains.tolist())]

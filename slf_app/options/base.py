@@ -1,6 +1,6 @@
 """What all sets of options share, and a description of each option for flags and forms."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
@@ -11,8 +11,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from slf_app.errors import InputError, quote
 
-Condition = Mapping[str, tuple[Any, ...]]
+Condition = Mapping[str, Container[Any]]
 """For each of some options, the values that it must be among."""
+
+
+class _Given:
+    def __contains__(self, value: object) -> bool:
+        return value is not None
+
+
+GIVEN = _Given()
+"""In a condition: any value at all."""
 
 
 def option(

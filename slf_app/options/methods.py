@@ -57,15 +57,19 @@ class CountingOptions(VocabularyOptions):
     )
 
 
-class RecommendedOptions(CountingOptions, StoppingOptions):
+class PretrainedOptions(OptionSet):
     pretrained: str | None = option(
         None,
-        "Pretrained embeddings",
+        "Pretrained model",
         "A Hugging Face model, such as google-bert/bert-base-cased, or its folder. "
-        "Only its word-piece table is used, and goes into the model file.",
+        "The transformer learner fine-tunes it. The others use only its word-piece table.",
         unset="None",
         group=METHOD,
     )
+
+
+class RecommendedOptions(PretrainedOptions, CountingOptions, StoppingOptions):
+    pass
 
 
 class SlfOptions(CountingOptions, StoppingOptions):

@@ -4,6 +4,7 @@ from slf_app.options.bootstrapping import CoTrainingOptions, SelfTrainingOptions
 from slf_app.options.methods import ActiveLearningOptions, RecommendedOptions, SlfOptions
 from slf_app.options.tagger import CrfOptions, CrfsuiteOptions, NetworkOptions
 from slf_app.options.traits import Learner, Method
+from slf_app.options.transformer import TransformerOptions
 
 METHODS = {
     "recommended": Method(
@@ -68,5 +69,13 @@ LEARNERS = {
         "slf_app.learners.window_net:fit",
         NetworkOptions,
         taggers={"network": "slf_app.learners.network:NetworkTagger"},
+    ),
+    "transformer": Learner(
+        "Transformer, fine-tuned",
+        "slf_app.learners.crf:fit",
+        TransformerOptions,
+        taggers={"transformer": "slf_app.learners.transformer.tagger:TransformerTagger"},
+        sequel="slf_app.methods.fine_tuned:run",
+        reserves=("pretrained",),
     ),
 }

@@ -8,14 +8,18 @@ from typing import Any, Self, TypeVar
 
 from pydantic import create_model, model_validator
 
-from slf_app.options.base import Condition, OptionSet, Spec, option
+from slf_app.errors import InputError
+from slf_app.options.base import GIVEN, Condition, OptionSet, Spec, option
 from slf_app.options.data import DataOptions
+from slf_app.options.methods import VocabularyOptions
 from slf_app.options.registry import LEARNERS, METHODS
 from slf_app.options.tagger import FeatureOptions
 from slf_app.options.traits import Learner, Method, Part
+from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 
 Some = TypeVar("Some", bound=OptionSet)
 _USES_LEARNER = {"method": tuple(name for name, each in METHODS.items() if each.uses_learner)}
+_TEACHABLE = tuple(name for name, each in METHODS.items() if each.starts_from_labels)
 
 
 def _titles(parts: Mapping[str, Part]) -> dict[str, str]:
@@ -29,7 +33,8 @@ class _MainOptions(OptionSet):
     learner: str = option(
         "crf",
         "Learner",
-        "What fits the tagger. The CRF is the fastest; the others are those of Qi et al.",
+        "What fits the tagger. The CRF is the fastest, and the transformer the most accurate. "
+        "The others are those of Qi et al.",
         choices=_titles(LEARNERS),
         when=_USES_LEARNER,
     )
@@ -46,6 +51,9 @@ def _declarations() -> Iterator[tuple[type[OptionSet], Condition]]:
         yield method.options, {"method": (name,)}
         if method.second_learner:
             yield LEARNERS[method.second_learner].options, {"method": (name,)}
+    yield TeachingOptions, {"method": _TEACHABLE}
+    yield FineTuningOptions, {"method": _TEACHABLE, "teacher": GIVEN}
+    yield VocabularyOptions, {"method": _TEACHABLE, "teacher": GIVEN}
 
 
 def _all_fields() -> Any:
@@ -76,8 +84,17 @@ class TrainOptions(_AllOptions):
     @model_validator(mode="after")
     def _parts_are_valid(self) -> Self:
         self.part(FeatureOptions)
+        if self.too_costly_for_folds:
+            self.require_teachable("A transformer")
         self._parts_in_use()
         return self
+
+    def require_teachable(self, what: str) -> None:
+        if self.method not in _TEACHABLE:
+            raise InputError(
+                f"{what} cannot be used with the method {self.method}. "
+                f"Choose one of {', '.join(_TEACHABLE)}."
+            )
 
     @property
     def method_traits(self) -> Method:
@@ -93,13 +110,19 @@ class TrainOptions(_AllOptions):
         defaults = self.method_traits.defaults
         return kind.checked(**values | {name: defaults[name] for name in automatic & {*defaults}})
 
+    def of_method(self) -> OptionSet:
+        own = self.part(self.method_traits.options)
+        reserved = {*self.learner_traits.reserves} & own.specs().keys()
+        return own.but(**{name: own.specs()[name].default for name in reserved})
+
     def _traits_in_use(self) -> list[Part]:
         method = self.method_traits
         learners = [method.uses_learner and self.learner, method.second_learner]
         return [method, *(LEARNERS[name] for name in learners if name)]
 
     def _parts_in_use(self) -> list[OptionSet]:
-        return [self.part(each.options) for each in self._traits_in_use()]
+        kinds = [*(each.options for each in self._traits_in_use()), TeachingOptions]
+        return [self.part(each) for each in kinds]
 
     def relevant(self) -> dict[str, object]:
         """The options that matter to this method and learner."""
@@ -116,5 +139,9 @@ class TrainOptions(_AllOptions):
         return self.method_traits.reads_raw_text or any(each.reads_raw_text for each in parts)
 
     @property
+    def sequel(self) -> str | None:
+        return self.learner_traits.sequel if self.method_traits.uses_learner else None
+
+    @property
     def too_costly_for_folds(self) -> bool:
-        return any(each.too_costly_for_folds for each in self._traits_in_use())
+        return bool(self.teacher or self.sequel)

@@ -17,8 +17,6 @@ class Part:
     """What its function is given. These become flags, fields of the form and lines of the card."""
     taggers: Mapping[str, str] = field(default_factory=dict)
     """For each kind of tagger that it brings, the class that loads it, as module:name."""
-    too_costly_for_folds: bool = False
-    """If so, it is fitted once and scored on one part of the labels that it did not see."""
 
     @property
     def short_title(self) -> str:
@@ -31,6 +29,12 @@ class Part:
 @dataclass(frozen=True)
 class Learner(Part):
     """Its function is `fit(examples, features, options)`, and returns a tagger."""
+
+    sequel: str | None = None
+    """For one that is too costly to fit in every round and fold. The method runs with the function
+    above, and this one, `run(jobs, rounds, options)`, makes the run's rounds out of its own."""
+    reserves: tuple[str, ...] = ()
+    """Options that are then its alone, though the method has them too."""
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ fold. The folds give the score of each round, and the run on all labels gives it
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before threads are limited
 from threadpoolctl import threadpool_limits
 
-from slf_app.compute.threads import parallel_map
 from slf_app.evaluation.scores import f1_of
 from slf_app.files import user_cache
 from slf_app.methods.job import Round
@@ -21,9 +22,11 @@ from slf_app.options.training import TrainOptions
 from slf_app.raw.cluster import mapper_for
 from slf_app.training.card import card_of
 from slf_app.training.data import Data
+from slf_app.training.keeping import Keeper
 from slf_app.training.overlap import overlaps
 from slf_app.training.preparation import Resources, prepare_run
 from slf_app.training.result import Result
+from slf_app.training.rounds import rounds_of
 from slf_app.training.scoring import MAIN, TEST, VALIDATION, Scorer  # noqa: F401
 
 
@@ -53,52 +56,63 @@ class Training:
         if VALIDATION not in self.scorer.splits:
             yield "Nothing is held out for scoring, so the last round is kept."
 
+    @property
+    def measure(self) -> str:
+        return "accuracy" if self.data.train.task == "tokens" else "F1"
+
+    def closing_notes(self) -> Iterator[str]:
+        """What is known only after the last round."""
+        if verdict := self._keeper.verdict(self.measure):
+            yield verdict
+
     def results(self) -> Iterator[Result]:
-        method = self.options.method_traits
-        run, options = method.function(), self.options.part(method.options)
         jobs = [self.preparation.job, *(job for job, _ in self.preparation.folds)]
-        chains: list[Iterator[Round]] = [run(job, options) for job in jobs]
+        waiting, self._keeper = rounds_of(jobs, self.options), Keeper()
         stops_early = self.options.relevant().get("stop_early", False)
-        best, number, rounds = -1.0, 0, list[Round]()
-        while True:
+        for number in count():
             with threadpool_limits(1):  # our own threads do the sharing out, in fixed pieces
-                latest = parallel_map(lambda chain: next(chain, None), chains)
-                if latest[0] is None:
+                if not (rounds := next(waiting, None)):
                     return
-                # A fold may run out of data a round early, and then stands still.
-                rounds = [new or rounds[chain] for chain, new in enumerate(latest)]
                 series, predictions = self.scorer.score(rounds)
             held_out = f1_of(series[VALIDATION][MAIN]) if VALIDATION in series else float(number)
-            is_best, best = held_out > best, max(best, held_out)
+            is_best = self._keeper.is_best(rounds[0], held_out)
             tokens = rounds[0].labelled_tokens or self.preparation.job.labelled.batch.token_count
             seconds = time.monotonic() - self._started
-            yield Result(number, rounds, series, predictions, tokens, seconds, is_best)
+            self._last = Result(number, rounds, series, predictions, tokens, seconds, is_best)
+            yield self._last
             if stops_early and not is_best and not rounds[0].preparatory:
                 return
-            number += 1
 
     def run(
         self, say: Callable[[str], None], keep: Callable[[Result], None] | None = None
     ) -> Result:
         """To the end, with a line for each note and round. Returns the best round."""
-        measure = "accuracy" if self.data.train.task == "tokens" else "F1"
         for note in self.notes():
             say(note)
         for result in self.results():
             if keep:
                 keep(result)
-            say(result.in_words(measure))
+            say(result.in_words(self.measure))
             if result.is_best:
                 best = result
         for overlap in self.overlaps:
             if overlap.is_large:  # again, since the first has scrolled away
                 say(overlap.in_words())
+        for note in self.closing_notes():
+            say(note)
         return best
 
     def model(self, result: Result) -> Pipeline:
         card = card_of(result, self.preparation, self.data.names, self.options, self.overlaps)
         held_out = self.scorer.held_out(result.rounds)
         return self.preparation.pipeline(result.round.tagger).but(card=card, held_out=held_out)
+
+    def teacher(self) -> Pipeline | None:
+        """After the last round: the teacher as a model with scores of its own, if it is wanted."""
+        rounds = [Round(each.teacher) for each in self._last.rounds if each.teacher]
+        if not (rounds and self.options.keep_teacher):
+            return None
+        return self.model(replace(self._last, rounds=rounds, series=self.scorer.score(rounds)[0]))
 
 
 def train_here(

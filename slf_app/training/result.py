@@ -18,7 +18,7 @@ class Result:
     labelled_tokens: int
     seconds: float
     is_best: bool
-    """Whether no round before it did as well on held-out data."""
+    """Whether it is kept in place of the rounds before it."""
 
     @property
     def round(self) -> Round:

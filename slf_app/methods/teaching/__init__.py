@@ -1,0 +1,1 @@
+"""Fitting the fast tagger to silver labels beside the gold ones: a transformer's, or a file's."""

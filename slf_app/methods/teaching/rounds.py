@@ -1,0 +1,99 @@
+"""The rounds that follow a method's own when there is a teacher, or a file of silver labels."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from slf_app import progress
+from slf_app.compute.threads import parallel_map
+from slf_app.errors import InputError
+from slf_app.learners.tagger import FeatureTagger, SequenceTagger
+from slf_app.learners.transformer.encoder import Encoder
+from slf_app.learners.transformer.tagger import TransformerTagger
+from slf_app.methods.fine_tuned import fetched, fine_tuned
+from slf_app.methods.job import Job, Round
+from slf_app.methods.teaching.choice import Pool
+from slf_app.methods.teaching.notebook import Notebook
+from slf_app.methods.teaching.student import Lesson, fit_student
+from slf_app.options.methods import VocabularyOptions
+from slf_app.options.training import TrainOptions
+from slf_app.options.transformer import FineTuningOptions, TeachingOptions
+
+_SILVER_WEIGHT = 0.3
+_TUNING_SHARE = 0.5
+_SHARES_OF_TIME_LEFT = (0.1, 0.17, 0.33, 1.0)  # each round about doubles the silver labels
+
+
+@dataclass(frozen=True)
+class _Student:
+    job: Job
+    untaught: FeatureTagger
+    given: tuple[Lesson, ...]
+    vocabulary: VocabularyOptions
+
+    def fit(self, *lessons: Lesson) -> SequenceTagger:
+        features = self.untaught.features
+        return fit_student(self.job, features, [*self.given, *lessons], self.vocabulary)
+
+
+def run(
+    jobs: Sequence[Job], earlier: Iterator[list[Round]], options: TrainOptions
+) -> Iterator[list[Round]]:
+    teaching, silver = options.part(TeachingOptions), jobs[0].silver
+    if teaching.teacher and not jobs[0].raw.shards:
+        raise InputError("A teacher needs raw text to label. Add some (--unlabeled FILE).")
+    # First, so that a wrong name costs no time.
+    encoder = fetched(teaching.teacher, jobs[0]) if teaching.teacher else None
+    for rounds in earlier:
+        yield [replace(each, preparatory=True) for each in rounds]
+    given = (Lesson(silver, teaching.silver_weight or _SILVER_WEIGHT),) if silver else ()
+    students = [
+        _Student(job, _feature_tagger(last), given, options.part(VocabularyOptions))
+        for job, last in zip(jobs, rounds, strict=True)
+    ]
+    if given:
+        progress.report("Learning from the silver labels")
+        taggers = parallel_map(_Student.fit, students)
+        yield [Round(each, "silver labels", taught=True, preparatory=True) for each in taggers]
+    if encoder:
+        yield from _taught(students, encoder, teaching, options.part(FineTuningOptions))
+
+
+def _feature_tagger(last: Round) -> FeatureTagger:
+    assert isinstance(last.tagger, FeatureTagger)
+    return last.tagger
+
+
+def _taught(
+    students: list[_Student], encoder: Encoder, options: TeachingOptions, tuning: FineTuningOptions
+) -> Iterator[list[Round]]:
+    """One encoder teaches all. It sees only the fold's labels, so the held-out score is honest."""
+    from slf_app.methods.teaching.teacher import Teacher
+
+    job, allowed = students[-1].job, 60 * options.minutes
+    notebook = Notebook(job.checkpoints.draft("notebook"), encoder.head.shape[1])
+    encoder = fine_tuned(encoder, job, tuning, "Fine-tuning the teacher", allowed * _TUNING_SHARE)
+    pool = Pool(job)
+    teacher = Teacher(encoder, pool.batch, notebook)
+    teachers = [TransformerTagger.of(encoder, each.untaught) for each in students]
+    taggers: Sequence[SequenceTagger] = [each.untaught for each in students]
+    tokens, cost_a_token = 0, 0.0
+    for number, share in enumerate(_SHARES_OF_TIME_LEFT):
+        if number == notebook.finished_rounds:
+            seconds = (allowed - notebook.seconds) * share
+            wanted = pool.best_first(taggers[-1], notebook.sentences(number))
+            teacher.label(wanted, seconds, cost_a_token)
+        labelled_before, tokens = tokens, pool.batch.lengths[notebook.sentences(number)].sum()
+        if tokens == labelled_before:
+            continue
+        progress.report("Learning from the teacher")
+        started = time.monotonic()
+        lessons = [teacher.lesson(number, each) for each in teachers]
+        taggers = parallel_map(
+            lambda pair: pair[0].fit(pair[1]), zip(students, lessons, strict=True)
+        )
+        cost_a_token = (time.monotonic() - started) / tokens
+        yield [
+            Round(tagger, f"taught {tokens:,} tokens", taught=True, preparatory=True, teacher=own)
+            for tagger, own in zip(taggers, teachers, strict=True)
+        ]

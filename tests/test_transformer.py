@@ -1,0 +1,178 @@
+"""The transformer as a learner and as a teacher."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from making import SAMPLE, as_token_task, slf
+from tiny_encoder import WINDOW, one_thread, save_tiny_encoder  # noqa: F401
+
+import slf_app
+from slf_app import progress, stored
+from slf_app.errors import InputError
+from slf_app.features.spelling import word_keys
+from slf_app.features.vocabulary import vocabulary_of
+from slf_app.learners.transformer.network import Network
+from slf_app.methods.job import Round
+from slf_app.methods.teaching import notebook, teacher
+from slf_app.model.pipeline import Pipeline
+from slf_app.options.training import TrainOptions
+from slf_app.tokens.batch import Batch
+from slf_app.training.keeping import Keeper
+from slf_app.training.loop import Training
+from slf_app.training.preparation import Resources
+
+QUICK = {"method": "supervised", "steps": 20, "tuning_rate": 0.01, "tuning_epochs": 10}
+TAUGHT = QUICK | {"raw_tokens": 4000, "folds": None}
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="module")
+def sentences(example):
+    return [each.tokens for each in example.test.sentences[:50]]
+
+
+def test_a_fine_tuned_model_tags_from_its_file_alone(tmp_path, sentences):
+    folder = save_tiny_encoder(tmp_path / "encoder")
+    result = slf(
+        *("train", SAMPLE / "train.conll", "-o", tmp_path / "model", "--steps", 20),
+        *("--learner", "transformer", "--pretrained", folder, "--tuning-rate", 0.01),
+        *("--tuning-epochs", 10),
+    )
+    assert "Round 0 (transformer): held-out F1" in result.stderr
+    (tmp_path / "encoder").rename(tmp_path / "gone")
+    model = slf_app.load(tmp_path / "model")
+    assert not model._pipeline.tagger.adviser.features.embeddings
+    assert slf_app.evaluate(SAMPLE / "train.conll", model).f1 > 0.5
+    words = [word for each in sentences[:12] for word in each]
+    tags = model.tag_tokens([words, []])[0]
+    assert len(words) == len(tags) > 4 * WINDOW
+    assert set(tags[-WINDOW:]) != {"O"}
+    assert all(0 < span.confidence <= 1 for span in model.tag(" ".join(words)))
+    assert model.tag_many(["", " "]) == [[], []]
+
+
+def test_the_encoder_learns_and_counts_twice_as_much_as_the_crf(train, example, encoder):
+    data = replace(example, train=as_token_task(example.train), test=None)
+    _, [result] = train(data, learner="transformer", pretrained=encoder, **QUICK)
+    tagger, batch = result.round.tagger, Batch.of(data.train.sentences)
+    scores = Network.of(tagger.encoder).scores(batch)
+    gold = [span.label for each in data.train.sentences for span in each.spans]
+    assert np.mean(np.array(tagger.tag_set.labels)[scores.argmax(1)] == gold) > 0.65
+    product = np.exp(scores) ** (2 / 3) * tagger.adviser.marginals(batch) ** (1 / 3)
+    wanted = product / product.sum(1, keepdims=True)
+    assert tagger.marginals(batch) == pytest.approx(wanted, abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def taught(train, encoder):
+    return train(teacher=encoder, keep_teacher=True, **TAUGHT)
+
+
+def test_a_taught_model_is_an_ordinary_one(taught, tmp_path):
+    training, results = taught
+    assert [each.round.title for each in results[1:]] == [
+        f"taught {training.preparation.job.raw.token_count:,} tokens"
+    ]
+    raw = training.preparation.job.raw.sample(100, np.random.default_rng(0))
+    before, after = (each.round.tagger.marginals(raw) for each in results)
+    teachers = results[-1].round.teacher.marginals(raw)
+    assert np.abs(after - teachers).sum() < np.abs(before - teachers).sum() * 0.7
+    assert results[-1].round.tagger.can_explain
+    stored.save(training.model(results[-1]), tmp_path / "model")
+    program = (
+        "import sys, slf_app; slf_app.load(sys.argv[1]).tag('Some words');"
+        "assert not {'torch', 'transformers', 'tokenizers'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program, tmp_path / "model"], check=True)
+
+
+def test_the_kept_teacher_is_a_model_with_scores_of_its_own(taught, tmp_path):
+    stored.save(taught[0].teacher(), tmp_path / "teacher")
+    model = stored.load(Pipeline, tmp_path / "teacher")
+    assert model.tagger.kind == "transformer"
+    assert 0 < model.card.scores["test"]["f1"] != taught[1][-1].f1("test")
+
+
+def test_a_taught_model_holds_no_rare_word_of_the_raw_text(taught):
+    training, results = taught
+    job = training.preparation.job
+    words = vocabulary_of(job.raw, "word", 1, 10**6)
+    is_new = ~np.isin(words.keys, word_keys(job.labelled.batch.words.types))
+    is_held = np.isin(words.keys, results[-1].round.tagger.wide_keys)
+    assert (is_new & (words.counts == 1)).sum() > 10
+    assert (is_held == (words.counts > 1))[is_new].all()
+
+
+def test_teaching_resumes_with_the_labels_that_it_had(example, encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(notebook, "_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setitem(teacher._PAGE_TOKENS, "cpu", 900)
+    options = TrainOptions(teacher=encoder, **TAUGHT | {"tuning_epochs": 1, "folds": 0})
+    pages = []
+
+    def cut_off(activity, done, total):
+        if "labelling" in activity:
+            pages.append(done)
+            if len(pages) == 4:
+                raise KeyboardInterrupt
+
+    def run():
+        training = Training(example, options, Resources(tmp_path, tmp_path / "checkpoints"))
+        return training.preparation.job.raw.token_count, list(training.results())[-1]
+
+    with progress.listening(cut_off):
+        with pytest.raises(KeyboardInterrupt):
+            run()
+        tokens, last = run()
+    assert last.round.title == f"taught {tokens:,} tokens"
+    assert len(pages) == 5 + 1
+
+
+def test_a_teacher_with_no_time_left_labels_one_page(train, encoder, monkeypatch):
+    monkeypatch.setitem(teacher._PAGE_TOKENS, "cpu", 1)
+    training, results = train(teacher=encoder, minutes=0.001, **QUICK, raw_tokens=4000)
+    assert 1 < len(results) <= 5
+    assert int(results[-1].round.title.split()[1]) < 1000
+    assert training.teacher() is None
+
+
+def kept_round(untaught, taught):
+    keeper = Keeper()
+    rounds = [(False, each) for each in untaught] + [(True, each) for each in taught]
+    bests = [keeper.is_best(Round(None, taught=is_taught), f1) for is_taught, f1 in rounds]
+    return max(np.flatnonzero(bests)), keeper.verdict("F1")
+
+
+def test_the_last_student_that_beats_the_untaught_tagger_is_kept():
+    assert kept_round([0.5, 0.6, 0.55], [0.7, 0.65]) == (4, None)
+    assert kept_round([0.5, 0.6], [0.7, 0.59]) == (2, None)
+    number, verdict = kept_round([0.5, 0.6], [0.58, 0.55])
+    assert number == 1
+    assert "58.0 with silver labels and 60.0 without" in verdict
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"learner": "transformer"}, "needs an encoder"),
+        ({"learner": "transformer", "pretrained": "x", "method": "co-training"}, "Choose one of"),
+        ({"teacher": "x", "method": "two-stage"}, "Choose one of"),
+        ({"teacher": "x"}, "needs raw text"),
+    ],
+)
+def test_a_transformer_that_cannot_run_is_refused_before_any_download(options, message):
+    with pytest.raises(InputError, match=message):
+        slf_app.train(SAMPLE / "train.conll", quiet=True, **options)
+
+
+def test_without_the_extra_the_message_says_how_to_install_it(taught, monkeypatch, tmp_path):
+    stored.save(taught[0].teacher(), tmp_path / "teacher")
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(InputError, match=r"slf-workbench\[transformers\]"):
+        slf_app.load(tmp_path / "teacher").tag("Some words")
