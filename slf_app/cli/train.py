@@ -27,7 +27,8 @@ def _data(values: dict[str, Any]) -> "Data":
     reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
     names = {name: path.name for name, path in paths.items()}
-    return Data.read(corpora, names, raw, values["gazetteer"], values["triggers"], values["table"])
+    lists = values["gazetteer"], values["triggers"]
+    return Data.read(corpora, names, raw, *lists, values["table"], rules=values["rules"])
 
 
 @click.command(cls=GroupedHelp)
@@ -44,6 +45,12 @@ def _data(values: dict[str, Any]) -> "Data":
 @click.option("--dev", type=flags.PATH, help="Labelled data that chooses the round to keep.")
 @click.option("--test", type=flags.PATH, help="Labelled data that is scored, and steers nothing.")
 @click.option("--gazetteer", type=flags.PATH, multiple=True, help="A word list. May be repeated.")
+@click.option(
+    "--rules",
+    type=flags.PATH,
+    multiple=True,
+    help="A table of patterns and phrases: hints, musts and nevers. May be repeated.",
+)
 @click.option("--triggers", type=flags.PATH, multiple=True, help="Trigger words, for two-stage.")
 @click.option("--table", type=flags.PATH, help="An SLF table from another run, as features.")
 @click.option("--save-table", type=flags.PATH, help="Also write the kept SLF table, as CSV.")
@@ -60,7 +67,9 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
     options = chosen_options(preset, flags.given(TrainOptions, values), say)
     inputs = [values[name] for name in ("train", "dev", "test", "table")]
     for path in filter(None, (target, save_table)):
-        flags.check_target(path, *inputs, *values["unlabeled"], *values["gazetteer"])
+        flags.check_target(
+            path, *inputs, *values["unlabeled"], *values["gazetteer"], *values["rules"]
+        )
         if path.is_dir():
             raise InputError(f"{path}: this is a folder. Give the name of a file in it.")
 

@@ -30,6 +30,7 @@ def train(
     raw_column: str | None = None,
     gazetteer: OneOrMore = (),
     triggers: OneOrMore = (),
+    rules: OneOrMore = (),
     table: AnyPath | None = None,
     preset: str | None = None,
     scheduler: str | None = None,
@@ -68,6 +69,7 @@ def train(
         _paths(gazetteer),
         _paths(triggers),
         Path(table) if table else None,
+        rules=_paths(rules),
     )
     for overlap in overlaps(inputs, chosen) if quiet else ():  # else the log has it
         if overlap.is_large:

@@ -9,6 +9,8 @@ from slf_app.errors import InputError, quote
 from slf_app.features.lexicon import Lexicon
 from slf_app.features.table_files import read_table
 from slf_app.formats.word_lists import WordLists, read_word_lists
+from slf_app.model.rules.files import read_rules
+from slf_app.model.rules.rule import Rule
 from slf_app.raw.shards import RawFile
 
 
@@ -24,6 +26,7 @@ class Data:
     """An SLF table from another run."""
     names: dict[str, str] = field(default_factory=dict)
     """What the user calls each of these, for the model's card."""
+    rules: tuple[Rule, ...] = ()
 
     @classmethod
     def read(
@@ -34,6 +37,7 @@ class Data:
         gazetteers: Sequence[Path] = (),
         triggers: Sequence[Path] = (),
         table: Path | None = None,
+        rules: Sequence[Path] = (),
     ) -> "Data":
         """`corpora` holds train, and perhaps dev and test. Files go by their own names, unless
         `names` has others."""
@@ -49,6 +53,7 @@ class Data:
             read_word_lists(*triggers),
             read_table(table) if table else None,
             own_names | dict(names),
+            rules=read_rules(*rules),
         )
 
     def check(self) -> None:

@@ -21,7 +21,9 @@ from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.methods.job import Job, learner_of
 from slf_app.model.pipeline import Pipeline
-from slf_app.model.stages import Preparing, prepared
+from slf_app.model.rules.fitting import fitted
+from slf_app.model.rules.rule import Rules
+from slf_app.model.stages import Hinting, Preparing, Ruling, prepared
 from slf_app.options.data import DataOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import digest
@@ -64,13 +66,14 @@ class Preparation:
     """The dev and test sets, where there are any."""
     tokeniser: Tokeniser
     preparing: tuple[Preparing, ...]
+    ruling: tuple[Ruling, ...]
     left_out: int
     """The raw sentences that were left out because they are dev or test sentences."""
     reach: float | None
     """The share of the dev spans, or else of the training spans, that the tokeniser can reach."""
 
     def pipeline(self, tagger: Tagger) -> Pipeline:
-        return Pipeline.of(self.tokeniser, tagger, self.preparing)
+        return Pipeline.of(self.tokeniser, tagger, self.preparing, self.ruling)
 
 
 def _scheme(train: Corpus, options: TrainOptions) -> str:
@@ -125,7 +128,9 @@ def _folds(
 def _identity(data: Data, features: Features, raw: RawText, options: TrainOptions) -> str:
     """Differs whenever a checkpoint would, so that no run resumes from another's."""
     corpora = [each and each.documents for each in (data.train, data.dev, data.test)]
-    return digest(__version__, corpora, data.triggers, stored.to_bytes(features), raw.key, options)
+    return digest(
+        __version__, corpora, data.triggers, data.rules, stored.to_bytes(features), raw.key, options
+    )
 
 
 def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Preparation:
@@ -142,8 +147,9 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     )
 
     columns = tuple(train.column_names) if options.features == "all" else ()
-    fillers = fit_fillers(train, columns)
-    prepare = partial(prepared, fillers)
+    rules = Rules.of(fitted(data.rules, tag_set), tokeniser)
+    preparing = (*fit_fillers(train, columns), *Hinting.of(rules))
+    prepare = partial(prepared, preparing)
     raw = replace(RawText.of(texts, resources.cache), prepare=prepare, mapper=resources.mapper)
     hidden = None
     if rest.sentences and options.reads_raw_text:
@@ -165,7 +171,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
             "spelling": options.features,
             "window": options.window,
             "layout": options.features == "all" and _has_layout(train),
-            "columns": columns,
+            "columns": [name for stage in preparing for name in stage.columns],
             "gazetteers": word_lists(data.gazetteers),
             "lexicons": (data.table,) if data.table else (),
         }
@@ -174,8 +180,9 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         data, features, clean, options
     )
     cut = as_cut_by(tokeniser, train)
+    labelled = Labelled.of(cut, labels, columns)
     job = Job(
-        labelled=Labelled.of(cut, labels, columns),
+        labelled=replace(labelled, batch=prepare(labelled.batch)),
         units=sampling_units(cut),
         tag_set=tag_set,
         features=features,
@@ -193,4 +200,6 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     )
     left_out = raw.sentence_count - clean.sentence_count
     reachable = None if train.tokenised else reach(tokeniser, (data.dev or train).documents)
-    return Preparation(train, job, folds, gold_sets, tokeniser, fillers, left_out, reachable)
+    return Preparation(
+        train, job, folds, gold_sets, tokeniser, preparing, Ruling.of(rules), left_out, reachable
+    )

@@ -29,6 +29,7 @@ def _data(workspace: Workspace, inputs: Inputs) -> Data:
         [corpora.file(each).path for each in inputs.gazetteers],
         [corpora.file(each).path for each in inputs.triggers],
         corpora.file(inputs.table).path if inputs.table else None,
+        rules=[corpora.file(each).path for each in inputs.rules],
     )
 
 

@@ -1,0 +1,74 @@
+"""Redaction and rules on the Models page."""
+
+import zipfile
+
+import pytest
+import streamlit as st
+from clinic import CLINIC
+from paging import button, click, opened, words_on
+
+import slf_app
+from slf_app.formats.reader import read_corpus
+from slf_app.model.rules.files import read_rules
+from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile
+from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.runs.worker import work
+
+OPTIONS = TrainOptions(method="supervised", documents=6, folds=2)
+
+
+@pytest.fixture
+def run_id(workspace):
+    st.cache_resource.clear()
+    (train,) = workspace.corpora.add({"notes": read_corpus(CLINIC / "labelled.jsonl").corpus})
+    work(workspace, run_id := workspace.launch("first", OPTIONS, Inputs(train=train)))
+    return run_id
+
+
+def model_of(workspace, run_id):
+    return slf_app.Model(workspace.runs.model(workspace.runs.get(run_id)))
+
+
+def test_a_folder_is_previewed_ranked_and_redacted(workspace, run_id, monkeypatch):
+    notes = workspace.corpora.add_file("new", "raw", RawFile(CLINIC / "notes"), copy=False)
+    state = {"models_section": "Redact", "redact source": notes, "coverage": 0.9}
+    app = opened(workspace.folder, monkeypatch, "models", state)
+    texts = {path.name: path.read_text() for path in sorted(CLINIC.glob("notes/*"))}
+    with pytest.warns(UserWarning, match="too few"):
+        wanted = model_of(workspace, run_id).redact_many(texts.values(), coverage=0.9)
+    assert "too few held-out spans" in words_on(app)
+    assert app.code[0].value.strip() == wanted[0].strip()
+
+    visible, hidden = (list(each.value["Chance, %"]) for each in app.dataframe)
+    assert sorted(visible, reverse=True) == visible
+    assert sorted(hidden) == hidden
+    assert visible[0] < hidden[0]
+
+    click(app, "Redact all of it")
+    with zipfile.ZipFile(*workspace.runs.folder(run_id).glob("tagged/*")) as archive:
+        assert [archive.read(name).decode() for name in texts] == wanted
+
+
+def test_a_rule_is_previewed_saved_in_the_model_and_trained_with(workspace, run_id, monkeypatch):
+    state = {"models_section": "Rules", "new label": "PHONE", "new pattern": r"555-\d+"}
+    app = opened(workspace.folder, monkeypatch, "models", state)
+    phones = (CLINIC / "labelled.jsonl").read_text().count('"PHONE"')
+    assert app.dataframe[0].value[["Matches", "As labelled"]].to_numpy().tolist() == [[phones] * 2]
+    assert button(app, "Save in the model").disabled
+
+    app.text_input("new pattern").set_value("(").run()
+    assert "not valid RE2" in app.error[0].value
+    app.text_input("new pattern").set_value("")
+    app.text_area("new phrases").set_value("the switchboard\n\n=extension").run()
+    click(click(app, "Add to the rules"), "Save in the model")
+    assert button(app, "Save in the model").disabled
+    assert model_of(workspace, run_id).redact("call the switchboard") == "call [PHONE]"
+
+    click(app, "Keep for training")
+    (kept,) = workspace.corpora.all("rules")
+    rules = read_rules(workspace.corpora.file(kept.id).path)
+    assert [each.phrase for each in rules] == ["the switchboard", "=extension"]
+    inputs = Inputs(train=workspace.runs.get(run_id).inputs.train, rules=(kept.id,))
+    work(workspace, again := workspace.launch("again", OPTIONS, inputs))
+    assert model_of(workspace, again).redact("call the switchboard") == "call [PHONE]"
