@@ -1,0 +1,216 @@
+"""Redaction: what is hidden, what stands in for it, and the files that come back."""
+
+import csv
+import json
+import re
+import zipfile
+
+import numpy as np
+import pytest
+from clinic import CLINIC, fresh_notes, weak_model
+from hypothesis import given
+from hypothesis import strategies as st
+from making import as_token_task, corpus_of, slf
+
+import slf_app
+from slf_app.model.held_out import HeldOut
+from slf_app.model.rules.rule import Rule
+from slf_app.tokens.batch import Spans
+from slf_app.training.data import Data
+
+NOTE = "😀 Bela Norwick saw Kelo Darby.\r\nBELA  NORWICK left on 3/4/1950."
+REDACTED = "😀 [NAME] saw [NAME].\r\n[NAME] left on [DATE]."
+
+
+@pytest.fixture(scope="module")
+def exact():
+    """It finds these spans and no others, so that tests can spell their answers out."""
+    rules = [
+        Rule(label="NAME", effect="must", phrase="Bela Norwick"),
+        Rule(label="NAME", effect="must", phrase="Kelo Darby"),
+        Rule(label="DATE", effect="must", pattern=r"\d+/\d+/\d+"),
+        Rule(effect="never", pattern=r"\b[a-z]+\b|[.😀]"),
+    ]
+    return slf_app.Model(weak_model()._pipeline.with_rules(rules))
+
+
+@pytest.fixture
+def redact(exact, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exact.save("exact.slf")
+    return lambda *arguments, **more: slf("redact", "exact.slf", *arguments, **more)
+
+
+def test_the_three_styles(exact):
+    assert exact.redact(NOTE) == REDACTED
+    assert exact.redact(NOTE, "mask", keep=["DATE"]) == (
+        "😀 ************ saw **********.\r\n************* left on 3/4/1950."
+    )
+    assert exact.redact_many([NOTE, "Kelo Darby", ""], "pseudonym") == [
+        "😀 [NAME-1] saw [NAME-2].\r\n[NAME-1] left on [DATE-1].",
+        "[NAME-1]",
+        "",
+    ]
+
+
+def test_a_key_gives_a_name_one_stand_in_everywhere(exact):
+    first, second, again, _ = re.findall(r"\[.*?]", exact.redact(NOTE, "pseudonym", key="k"))
+    assert first == again != second == exact.redact("Kelo Darby", "pseudonym", key="k")
+    assert exact.redact("Kelo Darby", "pseudonym", key="other") != second
+    # Linked records depend on this: printf kelodarby | openssl dgst -sha256 -hmac k
+    assert second == "[NAME-df4e2061ee41]"
+
+
+def share_hidden(notes, labels=("NAME", "PLACE", "DATE", "PHONE", "ID"), **options):
+    masks = weak_model().redact_many([text for text, _ in notes], "mask", **options)
+    pieces = [
+        mask[start:end]
+        for mask, (_, spans) in zip(masks, notes, strict=True)
+        for start, end, label in spans
+        if label in labels
+    ]
+    return np.mean([not piece.strip("* ") for piece in pieces])
+
+
+def test_the_coverage_holds_on_fresh_notes_and_is_not_overdone():
+    notes = fresh_notes(300)
+    assert share_hidden(notes) < 0.9
+    assert share_hidden(notes, coverage=0.93) == pytest.approx(0.93, abs=0.025)
+    assert share_hidden(notes, coverage=0.99) == pytest.approx(0.99, abs=0.009)
+
+
+def test_the_coverage_is_of_the_labels_that_are_hidden():
+    notes, keep = fresh_notes(300), ["NAME", "DATE", "ID", "PHONE"]
+    assert share_hidden(notes, ["PLACE"], coverage=0.95, keep=keep) > 0.9
+    assert share_hidden(notes, ["DATE"], coverage=0.8, keep=["DATE"]) < 0.5
+
+
+def test_the_balance_does_not_move_the_threshold():
+    pipeline = weak_model()._pipeline
+    batch = pipeline.tokeniser.cut([NOTE]).batch
+    cautious = pipeline.with_caution(3).label_probabilities(batch)
+    assert cautious == pytest.approx(pipeline.label_probabilities(batch))
+
+
+@given(st.integers(0, 999), st.sampled_from([0.5, 0.9, 0.99]), st.sampled_from(["", "A", "B"]))
+def test_the_threshold_is_that_of_a_plain_count(seed, coverage, kept):
+    rng = np.random.default_rng(seed)
+    probabilities = rng.dirichlet([0.5] * 3, 400)[:, :2].astype(np.float32)
+    starts = np.arange(0, 400, 2)
+    truth = Spans(starts, starts + rng.integers(1, 3, 200), rng.integers(0, 3, 200))
+    halves = [
+        HeldOut.of("AB", truth.take(each), probabilities) for each in (starts < 99, starts > 99)
+    ]
+    risks = probabilities[:, [label != kept for label in "AB"]].sum(axis=1)
+    weakest = sorted(
+        min(0.5, *risks[start:end])
+        for start, end, label in zip(truth.starts, truth.ends, truth.labels, strict=True)
+        if "ABC"[label] != kept
+    )
+    misses = max(0, int((1 - coverage) * (len(weakest) + 1) + 1e-9) - 1)
+    threshold = HeldOut.joined(halves).threshold(coverage, [kept])
+    assert (threshold.probability, threshold.spans) == (weakest[misses], len(weakest))
+    assert threshold.hidden >= coverage * threshold.spans
+
+
+def test_folds_stand_in_for_a_dev_set_and_too_few_spans_are_named():
+    notes = fresh_notes(10)
+    model = slf_app.train(notes, method="supervised", folds=5, quiet=True)
+    count = sum(len(spans) for _, spans in notes)
+    with pytest.warns(UserWarning, match=f"too few held-out spans.*: {count}, where it takes 600"):
+        model.redact(NOTE, coverage=0.995)
+
+
+def test_a_never_that_puts_the_coverage_out_of_reach_is_named(train):
+    corpus = corpus_of("[Ada PER] left .", "[Bo PER] left .")
+    rules = (Rule(effect="never", phrase="Ada"),)
+    training, (result,) = train(Data(corpus, corpus, rules=rules), method="supervised")
+    with pytest.warns(UserWarning, match="out of reach|too few") as caught:
+        assert (
+            slf_app.Model(training.model(result)).redact("Bo left .", coverage=0.9)
+            == "[PER] left ."
+        )
+    assert "out of reach" in str(caught[-1].message)
+
+
+def test_models_that_cannot_do_it_say_so(model, train):
+    with pytest.raises(slf_app.InputError, match="no held-out predictions"):
+        slf_app.Model(model).redact(NOTE, coverage=0.9)
+    training, (result,) = train(Data(as_token_task(corpus_of("a bb"))), method="supervised")
+    with pytest.raises(slf_app.InputError, match="no spans to hide"):
+        slf_app.Model(training.model(result)).redact(NOTE)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--coverage", 1], "below 1"),
+        (["--key", "k"], "for pseudonyms"),
+        (["--style", "pseudonym", "--key", ""], "key is empty"),
+        (["--keep", "NAME,DATE,ID,PHONE,PLACE"], "nothing would be hidden"),
+    ],
+)
+def test_bad_options_write_nothing(redact, tmp_path, arguments, cause):
+    assert cause in redact(CLINIC / "notes", "-o", "out", *arguments, fails=True).output
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_comes_back_file_for_file(redact, tmp_path):
+    for name, text in {"a.txt": NOTE, "ward/b.txt": "all well\n", "empty.txt": ""}.items():
+        (tmp_path / "in" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "in" / name).write_bytes(text.encode())
+    assert "Places hidden: 4 (NAME 3, DATE 1)" in redact("in", "-o", "out").stderr
+    assert {
+        path.relative_to(tmp_path / "out").as_posix(): path.read_bytes().decode()
+        for path in tmp_path.glob("out/**/*.*")
+    } == {"a.txt": REDACTED, "ward/b.txt": "all well\n", "empty.txt": ""}
+    assert "input" in redact("in", "-o", "in", fails=True).output
+
+
+def test_records_keep_their_fields_and_lose_those_that_quote_the_text(redact, tmp_path):
+    spans = [{"start": 2, "end": 14, "label": "NAME", "text": "Bela Norwick"}]
+    record = {"id": 7, "text": NOTE, "ward": {"bed": 3}, "spans": spans, "tokens": NOTE.split()}
+    (tmp_path / "in.jsonl").write_text(json.dumps(record) + "\n")
+    assert json.loads(redact("in.jsonl").stdout) == {"id": 7, "text": REDACTED, "ward": {"bed": 3}}
+
+    rows = [["id", "text", "ward"], ["007", "Kelo Darby left", "B"], ["008", "", "C"]]
+    (tmp_path / "in.csv").write_text("\n".join(map(",".join, rows)))
+    redact("in.csv", "-o", "out.csv")
+    rows[1][1] = "[NAME] left"
+    assert list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())) == rows
+
+
+@pytest.mark.parametrize("name", ["a.conll", "a.csv", "a.jsonl", "a.json", "a.zip", "a.parquet"])
+def test_no_labelled_format_leaks_its_spans(redact, tmp_path, name):
+    record = {"text": "we saw Kelo Darby leave", "label": [[7, 17, "NAME"]]}
+    (tmp_path / "source.jsonl").write_text(json.dumps(record))
+    slf("convert", "source.jsonl", name)
+    written = redact(name, "-o", "out.zip") and zipfile.ZipFile("out.zip")
+    content = b"".join(map(written.read, written.namelist()))
+    assert b"[NAME]" in content
+    assert b"Darby" not in content
+
+
+def test_tokenised_text_keeps_its_rows(redact, tmp_path):
+    (tmp_path / "in.conll").write_text("Kelo B-PER\nDarby I-PER\nleft O\n\nwell O\n")
+
+    def words(*arguments):
+        return [line.split()[:1] for line in redact("in.conll", *arguments).stdout.splitlines()]
+
+    assert words()[:5] == [["[NAME]"], ["[NAME]"], ["left"], [], ["well"]]
+    assert words("--style", "mask")[:3] == [["****"], ["*****"], ["left"]]
+
+
+def test_a_long_file_is_one_document_to_pseudonyms(redact, tmp_path, monkeypatch):
+    monkeypatch.setattr("slf_app.formats.text.PART_CHARS", 40_000)
+    (tmp_path / "long.txt").write_text("Kelo Darby " + f"{'o' * 99}\n" * 3_000 + "Bela Norwick")
+    found = re.findall(r"\[.*?]", redact("long.txt", "--style", "pseudonym").stdout)
+    assert found == ["[NAME-1]", "[NAME-2]"]
+
+
+def test_the_key_may_come_from_the_environment(redact, exact, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLF_KEY", "k")
+    (tmp_path / "a.txt").write_text("Kelo Darby")
+    assert redact("a.txt").stdout == "[NAME]"
+    keyed = exact.redact("Kelo Darby", "pseudonym", key="k")
+    assert redact("a.txt", "--style", "pseudonym").stdout == keyed
