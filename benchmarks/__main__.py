@@ -6,7 +6,7 @@ import click
 
 from benchmarks.bench import Bench
 
-NAMES = ("speed", "accuracy", "qi", "kozareva", "annotating", "interface", "scale")
+NAMES = ("speed", "accuracy", "qi", "kozareva", "annotating", "interface", "scale", "streaming")
 DOCS = Path(__file__).parents[1] / "docs"
 
 
