@@ -1,5 +1,6 @@
 """Formats that are recognised only to say what to export instead."""
 
+import codecs
 import re
 
 from slf_app.formats.source import Source
@@ -47,7 +48,9 @@ def refuse_foreign_bytes(source: Source) -> None:
     )
     if not what and first.startswith(b"PK\3\4"):
         what = "a zip. End its name in .zip, or in .xlsx if it is a workbook."
-    if not what and source.head.count("\0") > max(1, len(source.head) / 500):
+    if not (what or first.startswith(codecs.BOM_UTF8)) and source.head.count("\0") > max(
+        1, len(source.head) / 500
+    ):
         what = "not text in a known encoding. Save it as UTF-8, or name it with --encoding."
     if what:
         raise source.error(1, f"this is {what}")

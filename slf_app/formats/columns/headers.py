@@ -127,9 +127,11 @@ def text_column(reading: Reading, header: list[str], head: list[Line]) -> int | 
     named = [names.index(name) for name in TEXT_NAMES if name in names]
     if found := [column for column in named if column in wordy]:
         return found[0]
+    if named and any(has_lists):
+        return named[0]
     if named and not any(looks_like_spans(Counter(cells)) for cells in columns):
         has_phrases = any(cell.strip().count(" ") > 1 for cell in columns[named[0]])
-        if has_phrases or any(has_lists) or _heads_texts(header):
+        if has_phrases or _heads_texts(header):
             return named[0]
     if len(wordy) == 1 and (width == 1 or (any(has_lists) and header)):
         return wordy[0]

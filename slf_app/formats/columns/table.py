@@ -1,5 +1,6 @@
 """Tables: a token a row, as on Kaggle, a whole text a row, or a span a row."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -103,7 +104,9 @@ def _token_rows(reading: Reading, header: list[str], lines: Iterable[Line]) -> I
 
 
 def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Marked]:
-    head = [each for each in islice(lines, 200) if not "".join(each[1]).startswith("sep=")]
+    head = list(islice(lines, 200))
+    if head and re.fullmatch(r"sep=.?", "".join(head[0][1]).strip()):  # a hint for Excel
+        del head[0]
     header: list[str] = []
     if (position := headers.header_position(reading, head)) is not None:
         header, head = [cell.strip() for cell in head[position][1]], head[position + 1 :]
