@@ -22,7 +22,7 @@ def f1(corpus: Corpus, tags: list[list[str]]) -> float:
     return 100 * float(f1_score(gold_tags(corpus), tags))
 
 
-def _shape(word: str) -> str:
+def shape(word: str) -> str:
     kinds = (
         "A" if char.isupper() else "a" if char.isalpha() else "0" if char.isdigit() else char
         for char in word
@@ -32,7 +32,7 @@ def _shape(word: str) -> str:
 
 def features(tokens: Sequence[str]) -> list[dict[str, str]]:
     """Our CRF's "all features" in a window of five, as a dictionary for each token."""
-    lowered, shapes, items = [token.lower() for token in tokens], list(map(_shape, tokens)), []
+    lowered, shapes, items = [token.lower() for token in tokens], list(map(shape, tokens)), []
     for at, word in enumerate(lowered):
         item = {"c": tokens[at], "p1": word[:1], "p2": word[:2], "p3": word[:3], "p4": word[:4]}
         item |= {"s1": word[-1:], "s2": word[-2:], "s4": word[-4:]}
@@ -46,39 +46,13 @@ def features(tokens: Sequence[str]) -> list[dict[str, str]]:
     return items
 
 
-def lean_features(tokens: Sequence[str]) -> list[list[str]]:
-    """The same as ready-made strings: the quickest way that we found to feed CRFsuite."""
-    lowered = [token.lower() for token in tokens]
-    wide = [
-        (f"w:{word}", f"h:{_shape(token)}", f"e:{word[-3:]}")
-        for token, word in zip(tokens, lowered, strict=True)
-    ]
-    padded = [("edge:",)] * 2 + wide + [("edge:",)] * 2
-    return [
-        [
-            *(
-                offset + each
-                for offset, near in zip("01234", padded[at : at + 5], strict=True)
-                for each in near
-            ),
-            *(f"c:{token}", f"p1:{word[:1]}", f"p2:{word[:2]}", f"p3:{word[:3]}", f"p4:{word[:4]}"),
-            *(f"s1:{word[-1:]}", f"s2:{word[-2:]}", f"s4:{word[-4:]}"),
-        ]
-        for at, (token, word) in enumerate(zip(tokens, lowered, strict=True))
-    ]
-
-
 def train_crfsuite(corpus: Corpus) -> Any:
     crf = sklearn_crfsuite.CRF(c2=0.1, max_iterations=100, all_possible_transitions=True)
     return crf.fit((features(each.tokens) for each in corpus.sentences), gold_tags(corpus))
 
 
-def tag_crfsuite(
-    crf: Any, sentences: Sequence[Sequence[str]], lean: bool = False
-) -> list[list[str]]:
-    return [
-        crf.predict_single((lean_features if lean else features)(tokens)) for tokens in sentences
-    ]
+def tag_crfsuite(crf: Any, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+    return [crf.predict_single(features(tokens)) for tokens in sentences]
 
 
 def train_spacy(corpus: Corpus) -> Any:

@@ -5,7 +5,7 @@ import os
 import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -35,3 +35,19 @@ def best_time(work: Callable[[], object], repeats: int) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def processor_time(work: Callable[..., object], *arguments: Any) -> float:
+    started = time.process_time()
+    work(*arguments)
+    return time.process_time() - started
+
+
+def in_turns(
+    ours: Callable[[Any], object], theirs: Callable[[Any], object], blocks: Iterable[Any]
+) -> tuple[float, float]:
+    """Each side's processor time for all the blocks. They take turns, so that whatever else slows
+    the machine slows both."""
+    times = [(processor_time(ours, block), processor_time(theirs, block)) for block in blocks]
+    our_times, their_times = zip(*times, strict=True)
+    return sum(our_times), sum(their_times)
