@@ -5,30 +5,75 @@ from dataclasses import replace
 
 import numpy as np
 
+from slf_app.compute.ragged import positions_of
+from slf_app.learners.examples import Examples
+from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.recommended import with_word_vectors
-from slf_app.methods.selection import most_instructive
+from slf_app.methods.selection import doubtful_stretches, most_instructive
 from slf_app.options.methods import ActiveLearningOptions
+from slf_app.tokens.batch import Labelled
 
 _FIRST_SHARE = 1 / 32
+Stretches = Iterable[tuple[int, int]]
+
+
+class _Annotator:
+    """Labels the stretches that it is asked for, and to its ends any span that they touch."""
+
+    def __init__(self, pool: Labelled) -> None:
+        self.pool, spans = pool, pool.spans
+        self.is_known = np.zeros(pool.batch.token_count, bool)
+        self._starts = np.arange(pool.batch.token_count)
+        self._ends = self._starts + 1
+        inside, lengths = positions_of(spans.starts, spans.ends), spans.ends - spans.starts
+        self._starts[inside] = spans.starts.repeat(lengths)
+        self._ends[inside] = spans.ends.repeat(lengths)
+
+    @property
+    def tokens(self) -> int:
+        return int(self.is_known.sum())
+
+    def unfinished(self) -> np.ndarray:
+        return np.flatnonzero(~np.logical_and.reduceat(self.is_known, self.pool.batch.bounds[:-1]))
+
+    def label(self, stretches: Stretches, goal: float) -> None:
+        tokens = self.tokens
+        for start, end in stretches:
+            whole = slice(self._starts[start], self._ends[end - 1])
+            tokens += int((~self.is_known[whole]).sum())
+            self.is_known[whole] = True
+            if tokens >= goal:
+                return
+
+    def examples(self, job: Job) -> Examples:
+        batch, spans = self.pool.batch, self.pool.spans
+        is_begun = np.logical_or.reduceat(self.is_known, batch.bounds[:-1])
+        revealed = replace(self.pool, spans=spans.take(self.is_known[spans.starts]))
+        examples = job.examples(job.features, revealed.select(np.flatnonzero(is_begun)))
+        known = self.is_known[is_begun.repeat(batch.lengths)]
+        return examples if known.all() else replace(examples, known=known)
+
+
+def _wanted(
+    strategy: str, tagger: SequenceTagger | None, annotator: _Annotator, rng: np.random.Generator
+) -> Stretches:
+    batch, rest = annotator.pool.batch, annotator.unfinished()
+    if tagger and strategy == "stretches":
+        return doubtful_stretches(tagger, batch, annotator.is_known, rng)
+    order: Iterable[int] = rng.permutation(len(rest))
+    if tagger and strategy == "doubt":
+        order = most_instructive(tagger, batch.select(rest), rng)
+    return ((batch.bounds[rest[at]], batch.bounds[rest[at] + 1]) for at in order)
 
 
 def run(job: Job, options: ActiveLearningOptions) -> Iterator[Round]:
     job, rng = with_word_vectors(job, options), job.rng()
-    pool, tagger = job.labelled, None
-    is_labelled, lengths = np.zeros(len(pool.batch), bool), pool.batch.lengths
-    budget = min(options.label_budget, pool.batch.token_count)
+    annotator, tagger = _Annotator(job.labelled), None
+    budget = min(options.label_budget, job.labelled.batch.token_count)
     for goal in np.geomspace(budget, budget * _FIRST_SHARE, options.rounds_or(15) + 1)[::-1]:
-        rest, tokens = np.flatnonzero(~is_labelled), int(lengths[is_labelled].sum())
-        if not len(rest):
+        if annotator.is_known.all():
             return
-        order: Iterable[int] = rng.permutation(len(rest))
-        if tagger and options.strategy == "doubt":
-            order = most_instructive(tagger, pool.batch.select(rest), rng)
-        for position in order:
-            is_labelled[rest[position]] = True
-            tokens += int(lengths[rest[position]])
-            if tokens >= goal:
-                break
-        tagger = replace(job, labelled=pool.select(np.flatnonzero(is_labelled))).fit()
-        yield Round(tagger, labelled_tokens=tokens)
+        annotator.label(_wanted(options.strategy, tagger, annotator, rng), goal)
+        tagger = job.fit(examples=annotator.examples(job))
+        yield Round(tagger, labelled_tokens=annotator.tokens)
