@@ -245,10 +245,10 @@ def test_a_long_text_is_taken_in_part_by_part_to_its_end(workspace, monkeypatch)
     monkeypatch.setattr(intake, "PART_SENTENCES", 5)
     annotations = start_project(workspace, *(f"Note {n} starts. It ends." for n in range(8)))
     sizes = [annotations.counts().total()]
-    while annotations.project().has_more_text:
-        projects.take_in_more(workspace, annotations.corpus_id)
+    for _ in range(4):
+        projects.keep_supplied(workspace, annotations.corpus_id)
         sizes.append(annotations.counts().total())
-    assert sizes == [6, 10, 14, 16]
+    assert sizes == [6, 10, 14, 16, 16]
     assert annotations.document_names() == [f"note {n}" for n in range(1, 9)]
 
 

@@ -21,7 +21,7 @@ _SENTENCE_ORDERS = {
     "search": "By search",
 }
 _DOCUMENT_ORDERS = {"document": "Whole documents"}
-_LISTED_DOCUMENTS = 5_000
+_LISTED_DOCUMENTS, _MOST_FOUND = 5_000, 20_000
 _UNFINISHED = -1
 
 Queue = Callable[[], Sequence[Item]]
@@ -81,11 +81,12 @@ def _choose_sentences(annotations: Annotations, order: str) -> tuple[str, Queue]
             label_visibility="collapsed",
             **widgets.KEPT,
         )
+    found = annotations.ids_containing(text)[:_MOST_FOUND] if text else []
     draws: dict[str, queues.Draw] = {
         "instructive": lambda pool, count: pool.ranked(count, assistant.advice.ranking),
         "random": Pool.ranked,
         "ordered": Pool.in_order,
-        "search": partial(Pool.containing, text=text),
+        "search": (lambda pool, count: pool.among(found, count)) if text else Pool.in_order,
     }
     source = f"{order} {text}"
     return source, partial(queues.sentences, annotations, source, draws[order])

@@ -18,7 +18,6 @@ _COLUMNS = "s.*, a.version, a.status, a.content AS answer"
 _WITH_ANSWER = "LEFT JOIN current_answers a ON a.sentence = s.id AND a.layer = :layer"
 IN_ORDER = "s.document, s.start"
 IS_NEW = "coalesce(a.status, 'new') = 'new'"
-HOLDS_TEXT = "instr(replace(s.folded, ' ', ''), :text)"
 
 
 class Item(NamedTuple):
@@ -51,11 +50,6 @@ def _item(row: sqlite3.Row) -> Item:
         return Item(stored, Answer(), 0, stored.sentence)
     answer = Answer.from_row(row["status"], row["answer"])
     return Item(stored, answer, row["version"], answer.on(stored.sentence))
-
-
-def as_sought(text: str) -> str:
-    """A search ignores letter case and spacing."""
-    return "".join(text.casefold().split())
 
 
 @dataclass(frozen=True)
@@ -98,11 +92,14 @@ class Annotations:
         )
         return list(map(_item, self.rows(query, **values)))
 
-    def among(self, ids: Iterable[int], condition: str = "1", **values: Any) -> list[Item]:
+    def among(
+        self, ids: Iterable[int], condition: str = "1", limit: int = -1, **values: Any
+    ) -> list[Item]:
         """In the order given."""
         query = (
             f"SELECT {_COLUMNS} FROM json_each(:ids) j CROSS JOIN sentences s ON s.id = j.value "
-            f"{_WITH_ANSWER} WHERE +s.corpus = :corpus AND {condition} ORDER BY j.key"
+            f"{_WITH_ANSWER} WHERE +s.corpus = :corpus AND {condition} "
+            f"ORDER BY j.key LIMIT {limit}"
         )
         return list(map(_item, self.rows(query, ids=json.dumps(list(ids)), **values)))
 
@@ -125,9 +122,17 @@ class Annotations:
         )
         return self.among(row[0] for row in self.rows(query, status=status))
 
+    def ids_containing(self, text: str) -> list[int]:
+        """Letter case and spacing are ignored."""
+        query = (
+            "SELECT id FROM sentences s WHERE corpus = :corpus AND is_live = 1 "
+            f"AND instr(replace(folded, ' ', ''), :text) ORDER BY {IN_ORDER}"
+        )
+        return [row[0] for row in self.rows(query, text="".join(text.casefold().split()))]
+
     def containing(self, text: str, status: Status | None = None) -> list[Item]:
-        condition = f"{HOLDS_TEXT} AND (:status IS NULL OR coalesce(a.status, 'new') = :status)"
-        return self.select(condition, text=as_sought(text), status=status)
+        condition = "(:status IS NULL OR coalesce(a.status, 'new') = :status)"
+        return self.among(self.ids_containing(text), condition, status=status)
 
     def counts(self) -> Counter[str]:
         query = (

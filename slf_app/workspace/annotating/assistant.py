@@ -20,7 +20,7 @@ from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, store
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
-from slf_app.workspace.annotating import learning
+from slf_app.workspace.annotating import learning, projects
 from slf_app.workspace.annotating.annotations import Item
 from slf_app.workspace.annotating.pool import Pool
 from slf_app.workspace.annotating.settings import Project
@@ -57,6 +57,7 @@ class Assistant:
             try:
                 with using_threads(1), threadpool_limits(1):  # leave a core to the page
                     self._learn(revision)
+                projects.keep_supplied(self._workspace, self._annotations.corpus_id)
                 self.trouble = ""
             except Exception as error:
                 self.trouble = (

@@ -12,7 +12,7 @@ from slf_app.raw.shards import RawFile
 from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
 
-PART_SENTENCES = 200_000
+PART_SENTENCES = 100_000
 _LONGEST_DOCUMENT = 50_000
 _PAGE_ENDS = (r"\Z", r"\n\s*\n", r"[.!?]\s*\n", r"\n", r"[.!?]\s", r"\s", "")
 _PAGE = re.compile("|".join(f".{{1,6000}}{end}" for end in _PAGE_ENDS), re.DOTALL)

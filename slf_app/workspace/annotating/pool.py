@@ -9,12 +9,10 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from slf_app.workspace.annotating.annotations import (
-    HOLDS_TEXT,
     IN_ORDER,
     IS_NEW,
     Annotations,
     Item,
-    as_sought,
 )
 from slf_app.workspace.annotating.answers import SETTLED
 from slf_app.workspace.annotating.sentences import SCORING_PERIOD
@@ -63,8 +61,8 @@ class Pool:
             f"{condition} AND {_IS_OPEN}", order, limit, **self._values, **values
         )
 
-    def among(self, ids: Sequence[int]) -> list[Item]:
-        return self.annotations.among(ids, _IS_OPEN, **self._values)
+    def among(self, ids: Sequence[int], count: int = -1) -> list[Item]:
+        return self.annotations.among(ids, _IS_OPEN, count, **self._values)
 
     def doubled_among(self, ids: Sequence[int]) -> set[int]:
         return {each.id for each in self.annotations.among(ids, _IS_DOUBLED, **self._values)}
@@ -89,9 +87,6 @@ class Pool:
     def in_order(self, count: int) -> list[Item]:
         return self._select("1", IN_ORDER, count)
 
-    def containing(self, count: int, text: str) -> list[Item]:
-        return self._select(HOLDS_TEXT, IN_ORDER, count, text=as_sought(text))
-
     def at_random(self, count: int, is_scoring: bool = False) -> list[Item]:
         return self._select("s.is_scoring = :is_scoring", "s.draw", count, is_scoring=is_scoring)
 
@@ -106,7 +101,7 @@ class Pool:
     def ranked(self, count: int, ranking: Sequence[int] = ()) -> list[Item]:
         """First what awaits a second answer. Then the ranked sentences or else random ones, and
         between them those of the scoring sample."""
-        others = {item.id: item for item in [*self.among(ranking), *self.at_random(count)]}
+        others = {item.id: item for item in [*self.among(ranking, count), *self.at_random(count)]}
         mixed = self._with_scoring_sample(list(others.values())[:count], count)
         awaiting = self.among(self.awaiting_a_second_answer(count))
         return list({item.id: item for item in [*awaiting, *mixed]}.values())[:count]

@@ -19,6 +19,7 @@ from slf_app.workspace.annotating.settings import (
 from slf_app.workspace.corpora import About, insert_entry, insert_version
 from slf_app.workspace.workspace import Workspace
 
+_FEWEST_LEFT = 5_000
 _CLAIM = "UPDATE corpora SET project = ? WHERE id = ? AND project IS NULL"
 
 
@@ -55,6 +56,13 @@ def take_in_more(workspace: Workspace, corpus_id: int) -> None:
         if sentences.count_documents(connection, corpus_id) == count:  # or another tab was first
             sentences.add_documents(connection, corpus_id, part.documents[1:])
             update_project(connection, corpus_id, has_more_text=not part.is_last)
+
+
+def keep_supplied(workspace: Workspace, corpus_id: int) -> None:
+    """Take in more of the text before the annotators run out."""
+    settled = workspace.annotations(corpus_id).settled()
+    if settled.project().has_more_text and settled.counts()["new"] < _FEWEST_LEFT:
+        take_in_more(workspace, corpus_id)
 
 
 def open_for_editing(workspace: Workspace, corpus_id: int) -> None:

@@ -36,7 +36,11 @@ def _topped_up(
     connection: sqlite3.Connection, pool: Pool, held: list[Item], draw: Draw, units: _Units
 ) -> list[Item]:
     """When the pool runs dry, work is taken over from the far ends of the others' queues."""
-    for respected in (EVERY_PLACE, *reversed(range(units.safe, units.ahead, units.safe))):
+    ((longest,),) = pool.annotations.rows(
+        "SELECT coalesce(max(place) + 1, 0) FROM holds CROSS JOIN sentences s ON s.id = sentence "
+        "WHERE corpus = :corpus AND annotator != :annotator"
+    )
+    for respected in (EVERY_PLACE, *reversed(range(units.safe, longest, units.safe))):
         is_taking_over = respected != EVERY_PLACE
         lacking = (units.safe if is_taking_over else units.ahead) - len(units.grouped(held))
         if lacking <= 0:
