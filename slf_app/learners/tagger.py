@@ -12,6 +12,7 @@ from slf_app.features.features import Features
 from slf_app.learners.chain import IMPOSSIBLE, Chain
 from slf_app.learners.confidence import span_probabilities
 from slf_app.learners.lattice import Lattice
+from slf_app.learners.mentions import MentionWeights, needs_second_pass
 from slf_app.learners.posterior import Posterior
 from slf_app.stored import Matrix, Stored, require
 from slf_app.tokens.batch import Batch, Spans
@@ -49,6 +50,8 @@ class SequenceTagger(Tagger):
     """Whether only valid tag sequences can come out."""
     caution: float = Field(0.0, ge=-100, le=100)
     """Added to each token's score for being outside: more precision above 0, more recall below."""
+    mentions: MentionWeights | None = None
+    """With these, a document is tagged in two passes."""
 
     @model_validator(mode="after")
     def _has_all_transitions(self) -> Self:
@@ -57,6 +60,22 @@ class SequenceTagger(Tagger):
 
     @abstractmethod
     def lattice(self, batch: Batch) -> Lattice: ...
+
+    def mention_scores(self, batch: Batch, first_tags: np.ndarray) -> np.ndarray:
+        """What the second pass adds to each token's score for each tag."""
+        assert self.mentions
+        numbers = self.tag_set.label_numbers
+        added = self.mentions.scores(batch, numbers.take(first_tags), len(self.tag_set.labels))
+        return added.take(numbers, axis=1)
+
+    def final_lattice(self, batch: Batch) -> Lattice:
+        lattice = self.lattice(batch)
+        if self.mentions is None or not needs_second_pass(batch):
+            return lattice
+        parts = [lattice.scores_and_tags(bounds, self.first_chain) for bounds in lattice.pieces()]
+        scores, tags = map(np.concatenate, zip(*parts, strict=True))
+        scores = scores[:, : lattice.width] + self.mention_scores(batch, tags)
+        return Lattice.of_scores(scores, batch.bounds)
 
     def with_caution(self, caution: float) -> Self | None:
         return self.but(caution=caution) if self.tag_set.task == "spans" else None
@@ -73,8 +92,13 @@ class SequenceTagger(Tagger):
     def chain(self) -> Chain:
         return Chain(self.path_scores)
 
+    @cached_property
+    def first_chain(self) -> Chain:
+        """Caution is left to the second pass, so that one first pass serves every value of it."""
+        return self.but(caution=0).chain if self.caution else self.chain
+
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
-        lattice = self.lattice(batch)
+        lattice = self.final_lattice(batch)
         return _joined([self._spans(lattice, bounds, confidence) for bounds in lattice.pieces()])
 
     def _spans(self, lattice: Lattice, bounds: np.ndarray, confidence: bool) -> Spans:
@@ -89,14 +113,14 @@ class SequenceTagger(Tagger):
         self, batch: Batch, cautions: Sequence[float]
     ) -> Iterator[tuple[float, Spans]]:
         if self.tag_set.task == "spans":
-            lattice = self.lattice(batch)
+            lattice = self.final_lattice(batch)
             for caution in cautions:
                 tags = lattice.best_tags(self.but(caution=caution).path_scores)
                 yield caution, self.tag_set.decode(tags, batch.bounds)
 
     def marginals(self, batch: Batch) -> np.ndarray:
         """The probability of each tag at each token."""
-        lattice = self.lattice(batch)
+        lattice = self.final_lattice(batch)
         parts = (Posterior.of(lattice.scores(each), each, self.chain) for each in lattice.pieces())
         return np.concatenate([posterior.marginals() for posterior in parts])
 

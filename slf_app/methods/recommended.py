@@ -11,6 +11,7 @@ from slf_app.features.pretrained import pretrained_pieces
 from slf_app.features.slf_table import KINDS, Tally
 from slf_app.features.vectors import word_vectors
 from slf_app.features.vocabulary import vocabulary_of
+from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.slf import count_predictions, layouts_of
@@ -31,12 +32,14 @@ _MOST_LABELS_FOR_BOUNDARIES = 12
 
 def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     job = replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all"))
-    labels_are_few = (
-        job.tag_set.task == "spans" and job.labelled.batch.token_count <= _ENOUGH_TOKENS
-    )
-    job, finish = (
-        (with_swapped_copies(job), _bolder) if labels_are_few else (job, lambda each: each)
-    )
+    finds_spans = job.tag_set.task == "spans"
+    labels_are_few = finds_spans and job.labelled.batch.token_count <= _ENOUGH_TOKENS
+    mentions = MentionWeights.of(job.labelled, len(job.tag_set.labels)) if finds_spans else None
+
+    def finish(tagger: SequenceTagger) -> SequenceTagger:
+        return (_bolder(tagger) if labels_are_few else tagger).but(mentions=mentions)
+
+    job = with_swapped_copies(job) if labels_are_few else job
     yield Round(finish(job.fit()), LABELS_ONLY, preparatory=True)
     if options.pretrained:
         job = with_pretrained(job, options.pretrained)
@@ -47,7 +50,7 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     yield Round(tagger, VECTORS, preparatory=True)
     layouts = layouts_of(job, job.counted_text, options, _SLF_ATTRIBUTES)
     for _ in range(options.rounds_or(1)):
-        table = count_predictions(job, tagger, job.counted_text, layouts)
+        table = count_predictions(job, tagger.but(mentions=None), job.counted_text, layouts)
         tagger = finish(
             job.fit(
                 job.features.plus(

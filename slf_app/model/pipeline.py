@@ -30,6 +30,7 @@ from slf_app.model.stages import (
 )
 from slf_app.stored import Migrations, Stored, require
 from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.gaps import NEW_LINE
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
 
@@ -177,8 +178,15 @@ class Pipeline(Stored):
     def written_tags(self) -> TagSet:
         return TagSet(labels=self.labels, scheme="tokens" if self.task == "tokens" else "iob2")
 
-    def tag_tokens(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+    def tag_tokens(
+        self, sentences: Sequence[Sequence[str]], documents: Sequence[object] | None = None
+    ) -> list[list[str]]:
+        """`documents` names each sentence's document. Without it each sentence stands alone."""
         batch = Batch.of_tokens(list(filter(len, sentences)))
+        if documents is not None:
+            names = [name for name, each in zip(documents, sentences, strict=True) if len(each)]
+            goes_on = np.array([before == name for before, name in pairwise(names)], bool)
+            batch.gaps[batch.bounds[1:-1][goes_on]] = NEW_LINE
         numbers = self.written_tags.encode(self.find(batch), batch.token_count)
         tags = np.array(self.written_tags.names, object).take(numbers).tolist()
         bounds = accumulate(map(len, sentences), initial=0)

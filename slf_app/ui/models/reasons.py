@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from slf_app.documents.corpus import Sentence, TokenSpan
+from slf_app.documents.corpus import Document, Sentence, TokenSpan
 from slf_app.learners.explanation import Part, explain
 from slf_app.learners.linear import LinearTagger
 from slf_app.model.pipeline import Pipeline
@@ -32,8 +32,8 @@ def _source_title(source: str) -> str:
     return "SLF of spelling" if source.startswith("SLF of") else source
 
 
-def _rival(model: Pipeline, tagger: LinearTagger, batch: Batch, span: TokenSpan) -> int | None:
-    likely = tagger.tag_set.label_numbers[np.argsort(-tagger.marginals(batch)[span.start])].tolist()
+def _rival(model: Pipeline, marginals: np.ndarray, span: TokenSpan) -> int | None:
+    likely = model.tagger.tag_set.label_numbers[np.argsort(-marginals)].tolist()
     names = {
         each: "no span" if each == _NO_SPAN else model.labels[each]
         for each in dict.fromkeys([_NO_SPAN] * (model.task == "spans") + likely)
@@ -79,21 +79,30 @@ def _chart(grid: pd.DataFrame, sentence: Sentence, span: TokenSpan) -> go.Figure
     return chart.update_yaxes(showgrid=False)
 
 
-def show(run: Run, model: Pipeline, sentence: Sentence, span: TokenSpan) -> None:
-    tagger, batch = model.tagger, model.prepare(Batch.of([sentence]))
+def show(
+    run: Run, model: Pipeline, document: Document, sentence: Sentence, span: TokenSpan
+) -> None:
+    tagger, batch = model.tagger, model.prepare(Batch.of_documents([document]))
     if not tagger.can_explain or len(tagger.tag_set) < 2:
         st.info(
             "Only the score of a CRF, with several tags to choose from, falls into exact parts."
         )
         return
     assert isinstance(tagger, LinearTagger)
+    first = batch.bounds[document.sentences.index(sentence)]
+    found = tagger.find(batch)
+    numbers = np.flatnonzero(
+        (found.starts == first + span.start) & (found.ends == first + span.end)
+    )
+    if not len(numbers) or model.labels[found.labels[numbers[0]]] != span.label:
+        st.info("One of the model's rules gave this span its label.")
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.markdown(
             f"#### Why is “{plain(sentence.phrase(span))}” {plain(span.label)}?", width="stretch"
         )
-        parts = explain(
-            tagger, batch, sentence.spans.index(span), _rival(model, tagger, batch, span)
-        )
+        rival = _rival(model, tagger.marginals(batch)[first + span.start], span)
+        parts = explain(tagger, batch, numbers[0], rival)
         if st.button("Open the word"):
             widgets.open_word(" ".join(sentence.tokens[span.start : span.end]), run)
     charts.show(_chart(_grid(parts, len(sentence.tokens)), sentence, span), "reasons")

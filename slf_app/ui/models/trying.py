@@ -29,7 +29,8 @@ def show(run: Run) -> None:
         height=90,
         **widgets.KEPT,
     )
-    sentences = model.tag_texts([""], [text])[0].sentences
+    document = model.tag_texts([""], [text])[0]
+    sentences = document.sentences
     if len(sentences) > _MOST_SENTENCES:
         st.caption(f"These are the first {_MOST_SENTENCES} sentences. For more, tag a file.")
     shown = sentences[:_MOST_SENTENCES]
@@ -39,6 +40,6 @@ def show(run: Run) -> None:
         st.session_state["explained"] = shown[click.line], click.span
     sentence, span = st.session_state.get("explained", (None, None))
     if sentence in shown:
-        reasons.show(run, model, sentence, span)
+        reasons.show(run, model, document, sentence, span)
     elif shown:
         st.caption("Click a span to see why it got its label, or any other word to open it.")
