@@ -43,12 +43,21 @@ class Model:
         blocks = _blocks(_strings(texts, _TEXTS_RULE))
         return TaggedTexts(chain.from_iterable(spans_in(each, self._pipeline) for each in blocks))
 
-    def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
-        """A tag for each token of sentences that are already cut: IOB2, or the token's own tag."""
+    def tag_tokens(
+        self, sentences: Iterable[Sequence[str]], documents: Iterable[object] | None = None
+    ) -> list[list[str]]:
+        """A tag for each token of sentences that are already cut: IOB2, or the token's own tag.
+
+        Each sentence is tagged alone, unless `documents` has an id for each: then neighbours with
+        the same id are read together.
+        """
         listed = list(sentences)
         if str in set(map(type, listed)):
             raise TypeError("tag_tokens takes a list of sentences, each a list of tokens")
-        return self._pipeline.tag_tokens(listed)
+        ids = None if documents is None else list(documents)
+        if ids is not None and len(ids) != len(listed):
+            raise ValueError(f"documents has {len(ids):,} ids for {len(listed):,} sentences")
+        return self._pipeline.tag_tokens(listed, ids)
 
     def redact(
         self,
