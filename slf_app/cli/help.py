@@ -9,7 +9,16 @@ from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 
 _COMMON = {
-    *("--output", "--unlabeled", "--dev", "--test", "--rules", "--teacher", "--minutes"),
+    *(
+        "--output",
+        "--unlabeled",
+        "--dev",
+        "--test",
+        "--rules",
+        "--teacher",
+        "--minutes",
+        "--silver",
+    ),
     *("--method", "--learner", "--pretrained", "--seed", "--tag-column", "--help-all", "--help"),
 }
 _MOST_NAMED = 2

@@ -17,12 +17,14 @@ from slf_app.terminal import say
 if TYPE_CHECKING:
     from slf_app.training.data import Data
 
+_LABELLED = ("train", "dev", "test", "silver")
+
 
 def _data(values: dict[str, Any]) -> "Data":
     from slf_app.raw.shards import RawFile
     from slf_app.training.data import Data
 
-    paths = {name: values[name] for name in ("train", "dev", "test") if values[name]}
+    paths = {name: values[name] for name in _LABELLED if values[name]}
     corpora = {name: flags.read_labelled(path, values) for name, path in paths.items()}
     reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
@@ -44,6 +46,11 @@ def _data(values: dict[str, Any]) -> "Data":
 @click.option("--raw-column", help="In a raw table or JSON Lines, the column that holds the text.")
 @click.option("--dev", type=flags.PATH, help="Labelled data that chooses the round to keep.")
 @click.option("--test", type=flags.PATH, help="Labelled data that is scored, and steers nothing.")
+@click.option(
+    "--silver",
+    type=flags.PATH,
+    help="Another tool's predictions, such as an LLM's. They count less than gold labels.",
+)
 @click.option("--gazetteer", type=flags.PATH, multiple=True, help="A word list. May be repeated.")
 @click.option(
     "--rules",
@@ -65,8 +72,9 @@ def _data(values: dict[str, Any]) -> "Data":
 def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:
     """Train a tagger on TRAIN, and on any raw text."""
     options = chosen_options(preset, flags.given(TrainOptions, values), say)
-    inputs = [values[name] for name in ("train", "dev", "test", "table")]
-    for path in filter(None, (target, save_table)):
+    inputs = [values[name] for name in (*_LABELLED, "table")]
+    teacher_path = target.parent / f"{target.stem}-teacher{target.suffix}"
+    for path in filter(None, (target, save_table, options.keep_teacher and teacher_path)):
         flags.check_target(
             path, *inputs, *values["unlabeled"], *values["gazetteer"], *values["rules"]
         )
@@ -77,11 +85,14 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
     from slf_app.features.table_files import table_to_csv
     from slf_app.training.loop import train_here
 
-    model, best = train_here(
+    model, best, teacher = train_here(
         _data(values), options, say, values["scheduler"], values["checkpoints"]
     )
     stored.save(model, target)
     say(f"Kept round {best.number}, and wrote {target}.")
+    if teacher:
+        stored.save(teacher, teacher_path)
+        say(f"Wrote the teacher to {teacher_path}.")
     if save_table:
         if best.round.table is None:
             raise InputError(

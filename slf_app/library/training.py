@@ -27,6 +27,7 @@ def train(
     *,
     dev: LabelledData | None = None,
     test: LabelledData | None = None,
+    silver: LabelledData | None = None,
     raw_column: str | None = None,
     gazetteer: OneOrMore = (),
     triggers: OneOrMore = (),
@@ -40,7 +41,7 @@ def train(
 ) -> Model:
     """Train a tagger, as `slf train` does. Every argument but `quiet` is the flag of its name.
 
-    `data`, `dev` and `test` are each a path, a corpus, or a list of
+    `data`, `dev`, `test` and `silver` are each a path, a corpus, or a list of
     `(text, [(start, end, label), ...])`. `unlabeled` is a path, or a list of texts or of paths;
     a string alone is a path. Progress goes to standard error unless `quiet` is set.
 
@@ -58,7 +59,7 @@ def train(
     unlabeled = options.pop("unlabelled", unlabeled)
     reading = {name: options.pop(name) for name in ReadOptions.specs() if name in options}
     chosen = chosen_options(preset, TrainOptions.from_python(options), say)
-    given = {"train": data, "dev": dev, "test": test}
+    given = {"train": data, "dev": dev, "test": test, "silver": silver}
     corpora = {role: read(each, **reading) for role, each in given.items() if each is not None}
     raw_reading = ReadOptions.checked(encoding=reading.get("encoding"), text_column=raw_column)
     raw = raw_files(unlabeled, raw_reading)

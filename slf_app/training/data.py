@@ -27,6 +27,8 @@ class Data:
     names: dict[str, str] = field(default_factory=dict)
     """What the user calls each of these, for the model's card."""
     rules: tuple[Rule, ...] = ()
+    silver: Corpus | None = None
+    """Another tool's predictions."""
 
     @classmethod
     def read(
@@ -39,8 +41,8 @@ class Data:
         table: Path | None = None,
         rules: Sequence[Path] = (),
     ) -> "Data":
-        """`corpora` holds train, and perhaps dev and test. Files go by their own names, unless
-        `names` has others."""
+        """`corpora` holds train, and perhaps dev, test and silver. Files go by their own names,
+        unless `names` has others."""
         own_names = {"raw": ", ".join(file.path.name for file in raw)} if raw else {}
         for file in raw:
             file.identity()  # a wrong path is an error even for a method that reads no raw text
@@ -54,6 +56,7 @@ class Data:
             read_table(table) if table else None,
             own_names | dict(names),
             rules=read_rules(*rules),
+            silver=corpora.get("silver"),
         )
 
     def check(self) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before threads are limited
 from threadpoolctl import threadpool_limits
@@ -47,11 +48,12 @@ class Training:
                 "Raw sentences left out, since they are dev or test sentences: "
                 f"{self.preparation.left_out:,}."
             )
+        yield from self.preparation.silver_notes
         if self.options.transductive:
             yield TRANSDUCTIVE_WARNING
         if self.data.raw and not self.options.reads_raw_text:
             yield f"The {self.options.method} method does not read the raw text."
-        if self.options.reads_raw_text and not job.raw.shards:
+        if self.options.reads_raw_text and not (job.raw.shards or self.options.teacher):
             yield "There is no raw text, so only the labels are learned from. Raw text helps a lot."
         if VALIDATION not in self.scorer.splits:
             yield "Nothing is held out for scoring, so the last round is kept."
@@ -115,15 +117,21 @@ class Training:
         return self.model(replace(self._last, rounds=rounds, series=self.scorer.score(rounds)[0]))
 
 
+class Trained(NamedTuple):
+    model: Pipeline
+    best: Result
+    teacher: Pipeline | None
+
+
 def train_here(
     data: Data,
     options: TrainOptions,
     say: Callable[[str], None],
     scheduler: str | None = None,
     checkpoints: Path | None = None,
-) -> tuple[Pipeline, Result]:
+) -> Trained:
     """A run outside any workspace, with the user's own cache."""
     with mapper_for(scheduler) as mapper:
         training = Training(data, options, Resources(user_cache(), checkpoints, mapper))
         best = training.run(say)
-    return training.model(best), best
+    return Trained(training.model(best), best, training.teacher())

@@ -35,6 +35,7 @@ from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.columns import fit_fillers
 from slf_app.training.cutting import as_cut_by, tokeniser_and_texts
 from slf_app.training.data import Data
+from slf_app.training.silver import silver_labels
 
 FOLDS = 5
 _HELD_OUT_TOKENS = 10_000
@@ -71,6 +72,7 @@ class Preparation:
     """The raw sentences that were left out because they are dev or test sentences."""
     reach: float | None
     """The share of the dev spans, or else of the training spans, that the tokeniser can reach."""
+    silver_notes: tuple[str, ...] = ()
 
     def pipeline(self, tagger: Tagger) -> Pipeline:
         return Pipeline.of(self.tokeniser, tagger, self.preparing, self.ruling)
@@ -127,7 +129,7 @@ def _folds(
 
 def _identity(data: Data, features: Features, raw: RawText, options: TrainOptions) -> str:
     """Differs whenever a checkpoint would, so that no run resumes from another's."""
-    corpora = [each and each.documents for each in (data.train, data.dev, data.test)]
+    corpora = [each and each.documents for each in (data.train, data.dev, data.test, data.silver)]
     return digest(
         __version__, corpora, data.triggers, data.rules, stored.to_bytes(features), raw.key, options
     )
@@ -181,6 +183,12 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     )
     cut = as_cut_by(tokeniser, train)
     labelled = Labelled.of(cut, labels, columns)
+    silver, silver_notes = None, tuple[str, ...]()
+    if data.silver is not None:
+        options.require_teachable("Silver data")
+        gold = [labelled.batch, *(each.batch for each in gold_sets.values())]
+        given, silver_notes = silver_labels(as_cut_by(tokeniser, data.silver), tag_set, gold)
+        silver = replace(given, batch=prepare(given.batch))
     job = Job(
         labelled=replace(labelled, batch=prepare(labelled.batch)),
         units=sampling_units(cut),
@@ -192,6 +200,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         seed=options.seed,
         counted_text=clean.only(gold_sets["test"].batch) if options.transductive else clean,
         hidden=HiddenLabels(hidden),
+        silver=silver,
         triggers=word_lists(data.triggers),
         checkpoints=Checkpoints(checkpoints),
     )
@@ -201,5 +210,14 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     left_out = raw.sentence_count - clean.sentence_count
     reachable = None if train.tokenised else reach(tokeniser, (data.dev or train).documents)
     return Preparation(
-        train, job, folds, gold_sets, tokeniser, preparing, Ruling.of(rules), left_out, reachable
+        train,
+        job,
+        folds,
+        gold_sets,
+        tokeniser,
+        preparing,
+        Ruling.of(rules),
+        left_out,
+        reachable,
+        silver_notes,
     )

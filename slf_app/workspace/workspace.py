@@ -72,7 +72,9 @@ class Workspace:
                 "Split it on the Corpora page."
             )
         versions = {
-            role: self.version(roles[role][0]) for role in ("train", "dev", "test") if role in roles
+            role: self.version(roles[role][0])
+            for role in ("train", "dev", "test", "silver")
+            if role in roles
         }
         for version in versions.values():
             if not version.summary.labels:

@@ -91,6 +91,9 @@ def show(run: Run) -> None:
                 ".slf",
                 type="primary",
             )
+            if (teacher := runs.teacher_path(run.id)).exists():
+                name = f"{run.name} teacher"
+                widgets.download("Download the teacher", teacher.read_bytes, name, ".slf")
             if numbers := with_tables(run):
                 number = run.kept if run.kept in numbers else numbers[-1]
                 hint = f"Of round {number}. Add it on the Corpora page, and another run can use it."

@@ -11,9 +11,10 @@ from slf_app.options.registry import METHODS
 from slf_app.options.tagger import TAGGER
 from slf_app.options.training import TrainOptions
 from slf_app.options.traits import Method
+from slf_app.options.transformer import TRANSFORMER
 from slf_app.ui import forms, state, widgets
 from slf_app.ui.messages import explained
-from slf_app.ui.train import launching
+from slf_app.ui.train import effort, launching
 from slf_app.workspace.corpora import EntryKind
 from slf_app.workspace.runs.records import Inputs, Run
 
@@ -84,6 +85,15 @@ def _lists(method: Method) -> dict[str, Any]:
     return chosen
 
 
+def _silver(method: Method, train: int) -> dict[str, Any]:
+    others = {each: name for each, name in _names("labelled").items() if each != train}
+    if not (others and method.starts_from_labels):
+        return {}
+    hint = "Another tool's predictions, such as an LLM's. They count less than gold labels."
+    chosen = widgets.choose("Silver labels", {_NONE: "None"} | others, "data silver", help=hint)
+    return {"silver": chosen or None}
+
+
 def _apply_preset() -> None:
     preset = PRESETS.get(st.session_state["preset"])
     data = {name for name, spec in _SPECS.items() if spec.group == DATA}
@@ -91,26 +101,30 @@ def _apply_preset() -> None:
     st.session_state.update(forms.widget_values("option", _SPECS, values))
 
 
-def _more_options(values: dict[str, Any]) -> dict[str, Any]:
+def _more_options(values: dict[str, Any], train: int) -> dict[str, Any]:
     with st.expander("More options"):
         titles = {"": "Our defaults"} | {name: preset.title for name, preset in PRESETS.items()}
         widgets.choose("Start from", titles, "preset", on_change=_apply_preset)
-        for group in (METHOD, TAGGER, DATA):
+        shown = (*_UP_FRONT, *effort.own_options(values))
+        for group in (METHOD, TAGGER, TRANSFORMER, DATA):
             specs = [
                 each
                 for each in _SPECS.values()
-                if each.group == group and each.name not in _UP_FRONT and each.matters(values)
+                if each.group == group and each.name not in shown and each.matters(values)
             ]
             if specs:
                 st.markdown(f"**{group}**")
                 forms.fields("option", specs, 2)
-        return _lists(METHODS[values["method"]])
+        method = METHODS[values["method"]]
+        return _lists(method) | _silver(method, train)
 
 
 def show() -> None:
-    data, values = _data(), forms.current("option", _SPECS)
+    data = _data()
+    effort.show(data["train"], data["raw"])
+    values = forms.current("option", _SPECS)
     forms.fields("option", [_SPECS[name] for name in _UP_FRONT if _SPECS[name].matters(values)], 2)
-    data |= _more_options(values)
+    data |= _more_options(values, data["train"])
     with explained():
         values = forms.current("option", _SPECS)
         options = TrainOptions.checked(

@@ -7,6 +7,7 @@ from slf_app.training.scoring import TEST, VALIDATION
 from slf_app.ui import actions, charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
+from slf_app.ui.train.effort import duration
 from slf_app.workspace.runs import resuming
 from slf_app.workspace.runs.records import Run
 from slf_app.workspace.warming import KERNELS
@@ -30,20 +31,24 @@ def gain_in_words(run: Run) -> str:
     result = f"Held-out {run.measure} is **{100 * kept:.1f}**."
     if not run.options.method_traits.starts_from_labels or len(run.rounds) == 1:
         return result
+    if run.kept is not None and run.rounds[run.kept].taught:
+        start = max(each.f1(VALIDATION) or 0 for each in run.rounds if not each.taught)
+        return f"{result} Teaching {_gain(start, kept)}"
     before = [each for each in run.rounds if not each.number or each.without_raw_text]
     start = max(each.f1(VALIDATION) or 0 for each in before)
-    gain = round(100 * kept, 1) - round(100 * start, 1)  # so that the figures shown add up
     if kept <= start:
         return f"{result} The raw text gained nothing here, so the model does without it."
-    return f"{result} The raw text gained **{gain:.1f} points**, from {100 * start:.1f} without it."
+    return f"{result} The raw text {_gain(start, kept)}"
+
+
+def _gain(start: float, kept: float) -> str:
+    gain = round(100 * kept, 1) - round(100 * start, 1)  # so that the figures shown add up
+    return f"gained **{gain:.1f} points**, from {100 * start:.1f} without it."
 
 
 def _progress(run: Run) -> None:
-    left = (
-        f", about {run.seconds_left:,.0f} s left"
-        if run.seconds_left and run.seconds_left > 3
-        else ""
-    )
+    seconds = run.seconds_left or 0
+    left = f", about {duration(seconds)} left" if seconds > 3 else ""
     st.progress(
         min(run.share or 0.0, 1.0),
         plain(f"Round {len(run.rounds)}: {run.activity or 'Starting'}{left}"),

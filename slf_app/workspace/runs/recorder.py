@@ -45,6 +45,7 @@ def _record(result: Result, earlier_seconds: float) -> RoundRecord:
         series=result.series,
         labelled_tokens=result.labelled_tokens,
         seconds=result.seconds + earlier_seconds,
+        taught=result.round.taught,
         without_raw_text=result.round.without_raw_text,
         has_table=result.round.table is not None,
         checked={
@@ -116,7 +117,12 @@ class Recorder:
             TradeOff(caution, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
             for caution, counts in self._training.scorer.trade_off(best.rounds).items()
         )
-        facts = self._facts.model_copy(update={"trade_off": curve}).model_dump_json()
+        if teacher := self._training.teacher():
+            stored.save(teacher, self._workspace.runs.teacher_path(self._run_id))
+        notes = (*self._facts.notes, *self._training.closing_notes())
+        facts = self._facts.model_copy(
+            update={"trade_off": curve, "notes": notes}
+        ).model_dump_json()
         statement = (
             "UPDATE runs SET facts = ?, status = 'finished', activity = '' WHERE "
             "id = ? AND "

@@ -25,8 +25,9 @@ class Inputs(BaseModel, frozen=True):
     triggers: tuple[int, ...] = ()
     table: int | None = None
     rules: tuple[int, ...] = ()
+    silver: int | None = None
     versions: dict[str, int] = {}
-    """The exact version of train, dev and test that the run sees."""
+    """The exact version of each labelled corpus that the run sees."""
 
     def by_role(self) -> dict[str, tuple[int, ...]]:
         roles = self.model_dump(exclude={"versions"})
@@ -68,6 +69,7 @@ class RoundRecord(BaseModel):
     has_table: bool
     checked: dict[str, tuple[int, int]]
     """For each stage, of the added examples whose true label is known: the right ones, and all."""
+    taught: bool = False
     without_raw_text: bool = Field(
         # Version 1 stored only the title.
         default_factory=lambda record: record.get("title") == "pretrained pieces"

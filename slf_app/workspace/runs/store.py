@@ -186,6 +186,9 @@ class Runs:
     def model_path(self, run_id: int, number: int | None) -> Path:
         return self.folder(run_id) / f"model-{number}.slf"
 
+    def teacher_path(self, run_id: int) -> Path:
+        return self.folder(run_id) / "teacher"
+
     def table_path(self, run_id: int, number: int) -> Path:
         return self.folder(run_id) / f"table-{number}"
 
