@@ -49,6 +49,12 @@ class Import:
         """The texts that each of them labelled. A text has the same id for all."""
         return {name: build() for name, build in self.annotators.items()}
 
+    def of_all_annotators(self) -> "Import":
+        """For the warnings of whoever reads everyone's work, so that no version is set aside."""
+        choices = (annotators.SAME_AGAIN, annotators.DIFFERING)
+        changes = [change for change in self.changes if change.kind not in choices]
+        return replace(self, changes=changes, annotators={})
+
     @property
     def lost(self) -> int:
         return sum(change.lost for change in self.changes)

@@ -14,6 +14,8 @@ from slf_app.formats.records import CURATION, Change, Marked, Tagged
 Work = Marked | Tagged
 Versions = dict[str, Work]
 """One text, as each annotator labelled it."""
+SAME_AGAIN = "Same text with the same spans again, read once"
+DIFFERING = "Text that annotators labelled differently; one version was read (see --annotator)"
 
 
 def _spans(work: Work) -> set[Hashable]:
@@ -132,7 +134,6 @@ def one_of_each(texts: Sequence[Versions], changes: list[Change]) -> list[Work]:
 
 def _set_aside(name: str, work: Work, best: str, chosen: Work) -> Change:
     if _spans(work) == _spans(chosen):
-        return Change("Same text with the same spans again, read once", work.place, "", 0)
-    kind = "Text that annotators labelled differently; one version was read (see --annotator)"
+        return Change(SAME_AGAIN, work.place, "", 0)
     detail = f"{quote(best)} was read, and {quote(name)} was not"
-    return Change(kind, work.place, detail, len(_spans(work) - _spans(chosen)))
+    return Change(DIFFERING, work.place, detail, len(_spans(work) - _spans(chosen)))
