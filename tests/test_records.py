@@ -190,6 +190,13 @@ def test_no_input_is_written_over(tag, tmp_path, source, target):
     assert {each.read_text() for each in tmp_path.rglob("*.txt")} == {TEXT}
 
 
+@pytest.mark.parametrize("flag", ["--unlabeled", "--gazetteer", "--triggers", "--dev"])
+def test_a_model_is_not_written_over_an_input(tmp_path, flag):
+    folder = save(tmp_path / "lists", {"a.txt": TEXT})
+    refusal = slf("train", "a.conll", flag, folder, "-o", folder / "a.txt", fails=True).stderr
+    assert "would be lost" in refusal
+
+
 def numbered(pattern):
     return "".join(pattern.format(n=n) for n in range(300))
 

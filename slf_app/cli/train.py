@@ -34,7 +34,7 @@ def _data(values: dict[str, Any]) -> "Data":
 
 
 @click.command(cls=GroupedHelp)
-@click.argument("train", type=flags.PATH)
+@click.argument("train", type=flags.INPUT)
 @click.option("-o", "--output", "target", type=flags.PATH, required=True, help="The model file.")
 @click.option(
     "--unlabeled",
@@ -73,11 +73,12 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
     """Train a tagger on TRAIN, and on any raw text."""
     options = chosen_options(preset, flags.given(TrainOptions, values), say)
     inputs = [values[name] for name in (*_LABELLED, "table")]
+    inputs += [
+        path for name in ("unlabeled", "gazetteer", "rules", "triggers") for path in values[name]
+    ]
     teacher_path = target.parent / f"{target.stem}-teacher{target.suffix}"
     for path in filter(None, (target, save_table, options.keep_teacher and teacher_path)):
-        flags.check_target(
-            path, *inputs, *values["unlabeled"], *values["gazetteer"], *values["rules"]
-        )
+        flags.check_target(path, *inputs)
         if path.is_dir():
             raise InputError(f"{path}: this is a folder. Give the name of a file in it.")
 
