@@ -217,6 +217,7 @@ TWO_TABLES = {
         "1\t3.0\tTom\t1.0\t4.0\tPER\n2\t1.0\tOslo\t11.0\t15.0\tLOC\n",
     },
     "files": {"1.txt": f" {MIRA}", "2.txt": "It rained.", "3.txt": f" {TOM}", "s.csv": SPAN_TABLE},
+    "untidy": {"notes.csv": NOTES.replace("\n3,", "\n  \n3.0,"), "s.csv": SPAN_TABLE + "  \n"},
     "a.xlsx": two_sheets(),
 }
 
@@ -238,6 +239,9 @@ def test_one_table_may_repeat_the_text_for_each_span(read):
     ("files", "cause"),
     [
         ({"s.csv": SPAN_TABLE}, "a table of spans with no texts"),
+        ({"s.csv": SPAN_TABLE + "1;;4;X\n", "n.csv": NOTES}, "line 4: .* is not a span"),
+        ({"s.csv": "id,start,end,label\n1,a,b,X\n", "n.csv": NOTES}, "line 2: .* is not a span"),
+        ({"a.csv": f'annotation_id,text,label\n1,{MIRA},"[{{""start"": 0, ""e"'}, "cut the cell"),
         ({"s.csv": SPAN_TABLE + "9;0;1;X\n", "n.csv": NOTES}, 'line 4: no text has the id "9"'),
         ({"s.csv": SPAN_TABLE, "n.csv": NOTES + "3,C,Said twice.\n"}, '2 texts have the id "3"'),
     ],
@@ -289,6 +293,11 @@ def test_raw_text_in_columns_keeps_its_tokens(tmp_path, text):
 )
 def test_an_unusual_space_stays_in_its_token(read, name, pattern, space):
     assert read(name, pattern.format(space)).corpus.sentences[0].tokens == (f"5{space}000", "km")
+
+
+def test_a_line_of_spaces_in_a_table_of_tokens(read):
+    rows = "Sentence #,Word,Tag\nSentence: 1,Zoë,B-PER\n  \n,Ek,I-PER\nSentence: 2,Hi,O\n"
+    assert phrases(read("a.csv", rows).corpus) == [("Zoë Ek", "PER")]
 
 
 def test_a_space_in_a_label_of_most_lines(read):

@@ -60,7 +60,7 @@ def header_position(reading: Reading, head: list[Line]) -> int | None:
 
 
 def _column(lines: list[Line], column: int) -> list[str]:
-    return [cells[column] for _, cells in lines if len(cells) > column and cells[column]]
+    return [cells[column] for _, cells in lines if "".join(cells[column : column + 1]).strip()]
 
 
 def _holds_texts(cells: list[str]) -> bool:
@@ -72,10 +72,10 @@ def has_a_span_a_row(reading: Reading, header: list[str], head: list[Line]) -> b
     """Where only text is wanted, that is a table with no more text than its spans' own."""
     if not heads_spans(header) or is_ours(header) or reading.options.token_column:
         return False
-    rows = [dict(zip(header, cells, strict=False)) for _, cells in head if any(cells)]
+    rows = [dict(zip(header, cells, strict=False)) for _, cells in head]
     bounds = [parts(row)[:2] for row in rows]
-    if all(start is None for start, _ in bounds):
-        return False
+    if all(start is None for start, _ in bounds):  # these may be dates, beside a text
+        return reading.wants_labels and not key_among(dict.fromkeys(header), TEXT_NAMES)
     if reading.wants_labels or reading.options.text_column:
         return reading.wants_labels
     lengths = (len(first_of(row, *TEXT_NAMES) or "") for row in rows)

@@ -58,7 +58,7 @@ def _texts(
             raise _ragged(reading, line, cells, len(header))
         if not header:
             names = _field_names(header, max(len(cells), (column or 0) + 1))
-        if not any(cells) and (len(names) > 1 or not cells):
+        if not "".join(cells).strip() and (len(names) > 1 or not cells):
             continue
         if header and [cell.strip() for cell in cells[: len(header)]] == header:
             reading.note("Repeated header, skipped", line)

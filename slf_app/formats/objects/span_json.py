@@ -18,6 +18,7 @@ from slf_app.formats.objects.fields import (
 )
 from slf_app.formats.records import Answer, Format, Marked, Reading, SpanRow, Where
 
+_OFFSET_NAMES = (spans.START_NAMES, spans.END_NAMES)
 _START_NAMES = set(map(str.lower, spans.START_NAMES))
 
 
@@ -48,7 +49,7 @@ def _span_row(
     """A row that has its whole text is a document. Any other waits for its text."""
     name = id_of(reading, where, row, (*DOCUMENT_NAMES, "file", "filename", *ID_NAMES))
     text = (row[key] if key else None) or ""
-    filled = first_of(row, *spans.START_NAMES) not in (None, "")
+    filled = any(first_of(row, *names) not in (None, "") for names in _OFFSET_NAMES)
     marks = spans.read_marks(reading, where, row) if filled else []
     is_quote = bool(marks) and len(text) <= marks[0].end - marks[0].start
     if text and not (is_quote and (name or marks[0].start)):
@@ -66,8 +67,8 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
     """In raw text, a row with a text of its own is a text, whatever its columns are called."""
     if (key and not reading.wants_labels) or not names_a_span(record):
         return False
-    if spans.span_lists(record, key or ""):
-        return False
+    if key is None or spans.span_lists(record, key):
+        return key is None
     return None not in spans.parts(record)[:2] or first_of(record, *spans.START_NAMES) in (None, "")
 
 
@@ -87,6 +88,7 @@ def marked(
     document = Marked(reading.source, name, text, None, where, record | {key: None}, key)
     if not reading.wants_labels:
         return document
+    spans.refuse_broken_lists(reading, where, document.fields)
     lists = spans.span_lists(record, key)
     listed = spans.chosen_spans(reading, where, record, lists)
     if record.get("answer") in ("reject", "ignore"):

@@ -18,12 +18,14 @@ OWN_SPARE_KEY = "slf_spans"
 _SPAN_KEYS = (OWN_SPARE_KEY, "spans", "entities", "ents", "label", "labels", "annotations", "ner")
 _PRODIGY_KEYS = ("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id")
 _DOCCANO_KEYS = ("Comments", "annotation_approver")
+_NUMBER = re.compile(r"-?\d{1,14}(\.\d+)?([eE]\+?\d\d?)?")
+_SPANS_IN_A_CELL = re.compile(r"""\s*\[\s*(\{.{0,200}["'](start|end)|[\[(]\s*\d+\s*,)""")
 _LIST_IN_A_CELL = re.compile(r"\s*\[\s*([\[({]|\]\s*$)")
 
 
 def _offset(value: Any) -> int | None:
-    if isinstance(value, str) and re.fullmatch(r"\s*\d{1,14}(\.0+)?\s*", value):
-        return int(float(value))
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        value = float(value)
     is_whole = type(value) is int or (type(value) is float and value.is_integer())
     return int(value) if is_whole else None
 
@@ -98,6 +100,16 @@ def span_lists(record: dict[str, Any], text_key: str) -> dict[str, list[Any]]:
             if is_studios or (key.lower() in _SPAN_KEYS and not are_classes):
                 found[key] = listed
     return found
+
+
+def refuse_broken_lists(reading: Reading, where: Where, fields: dict[str, Any]) -> None:
+    for key, value in fields.items():
+        if isinstance(value, str) and _SPANS_IN_A_CELL.match(value) and as_list(value) is None:
+            raise reading.source.error(
+                where,
+                f"the spans in {quote(key)} are not a whole list. A spreadsheet may have cut the "
+                "cell short: use the export as it came.",
+            )
 
 
 def is_prodigys(record: dict[str, Any]) -> bool:
