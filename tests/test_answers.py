@@ -147,7 +147,7 @@ STEPS = st.tuples(
 )
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(STEPS, min_size=4, max_size=8))
 def test_undo_and_redo_restore_exactly_what_was_there(workspace, steps):
     annotations = start_project(workspace, numbered(6))

@@ -208,6 +208,16 @@ def test_an_upgrade_that_is_killed_changes_nothing_and_is_done_at_the_next_start
     assert dumped(folder / "workspace.version-1.sqlite") == before
 
 
+def test_a_damaged_old_workspace_is_refused_untouched(folder):
+    path = folder / "workspace.sqlite"
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("UPDATE sentences SET content = '[[' WHERE id = 4")
+    before = dumped(path)
+    with pytest.raises(slf_app.InputError, match="damaged"):
+        Workspace(folder)
+    assert dumped(path) == before
+
+
 def test_a_new_run_on_the_same_test_set_can_be_compared_with_the_old_ones(folder):
     workspace = Workspace(folder)
     old = workspace.runs.all()[1]

@@ -25,8 +25,16 @@ class Database:
             if not self.rows("SELECT 1 FROM sqlite_master"):
                 self._create()
             if (version := self._version()) < FORMAT_VERSION:
-                with self.writing() as connection:
-                    migrate(connection, path, version)
+                self._upgrade(version)
+
+    def _upgrade(self, version: int) -> None:
+        try:
+            with self.writing() as connection:
+                migrate(connection, self.path, version)
+        except InputError:
+            raise
+        except (ValueError, TypeError, LookupError) as error:  # from a record that cannot be read
+            raise self.damaged(error) from None
 
     def _create(self) -> None:
         schema = Path(__file__).with_name("schema.sql").read_text("utf-8")

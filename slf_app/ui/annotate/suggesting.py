@@ -54,13 +54,39 @@ def _import(annotations: Annotations, path: Path) -> str:
     )
 
 
-@st.dialog("Import predictions", width="large")
-def _ask_for_a_file(annotations: Annotations) -> None:
-    st.write(
-        "Any file of labelled data will do, such as a language model's output on this text. "
-        "Its spans stay suggestions until their sentences are accepted."
+def _choose_source(annotations: Annotations) -> None:
+    project = annotations.project()
+    runs = _runs(project)
+    names: dict[Any, str] = {
+        "learning": "The model that learns as you go",
+        **{run.id: f"Run {run.id}: {run.title}" for run in runs.values()},
+        **({"imported": "The imported predictions"} if predictions.count(annotations) else {}),
+        "none": "Nowhere: show none",
+    }
+    stored = project.suggester if project.suggester in names else "learning"
+    key = f"suggester {annotations.corpus_id}"
+    st.session_state[key] = stored
+    chosen = st.selectbox(
+        "They come from",
+        list(names),
+        format_func=names.__getitem__,
+        key=key,
+        on_change=lambda: annotations.update_project(suggester=st.session_state[key]),
     )
+    if run := runs.get(chosen):
+        matched = label_matches(project, run.facts.labels)
+        if unknown := [each for each in run.facts.labels if each not in matched]:
+            st.warning(plain(_left_out(unknown)))
+
+
+@st.dialog("Suggestions", width="large")
+def _dialog(annotations: Annotations) -> None:
     with explained():
+        _choose_source(annotations)
+        st.write(
+            "**Or import predictions.** Any file of labelled data will do, such as a language "
+            "model's output on this text. Its spans stay suggestions until you accept them."
+        )
         path = uploads.ask("predictions")
         if path and (done := actions.once("Import", _import, annotations, path, type="primary")):
             uploads.forget(path)
@@ -69,30 +95,5 @@ def _ask_for_a_file(annotations: Annotations) -> None:
 
 
 def menu(annotations: Annotations) -> None:
-    project = annotations.project()
-    runs = _runs(project)
-    names: dict[Any, str] = {
-        "learning": "The model that learns as you go",
-        **{run.id: f"Run {run.id}: {run.title}" for run in runs.values()},
-        **({"imported": "The imported predictions"} if predictions.count(annotations) else {}),
-        "none": "None",
-    }
-    stored = project.suggester if project.suggester in names else "learning"
-    with st.popover("Suggestions", type="tertiary"):
-        chosen = st.selectbox(
-            "They come from",
-            list(names),
-            list(names).index(stored),
-            names.__getitem__,
-            key=f"suggester {annotations.corpus_id} {stored}",
-            width=340,
-        )
-        if chosen != stored:
-            annotations.update_project(suggester=chosen)
-            st.rerun()
-        if run := runs.get(chosen):
-            matched = label_matches(project, run.facts.labels)
-            st.caption(plain(_left_out([each for each in run.facts.labels if each not in matched])))
-        wants_import = st.button("Import predictions", icon=":material/upload:")
-    if wants_import:
-        _ask_for_a_file(annotations)
+    if st.button("Suggestions", type="tertiary", icon=":material/tune:"):
+        _dialog(annotations)

@@ -19,19 +19,22 @@ a list show one sentence at a time."""
 _SCRIPTS = ("outbox", "desk", "editor_marking", "editor_commands", "editor_view", "editor_mouse")
 
 
-def _receipts(annotations: Annotations, key: str) -> list[dict[str, Any]]:
-    """Where the browser cannot tell what an event led to, its receipt names those sentences."""
-    receipts, others = [], []
+def _deliver(annotations: Annotations, key: str) -> tuple[list[dict[str, Any]], list[Item]]:
+    """The receipts, and the events' sentences as they now are. Where the browser cannot tell what
+    an event led to, its receipt names them."""
+    own = (annotations.corpus_id, annotations.annotator, annotations.settles)
+    receipts, changed, others = [], [], []
     for delivery in courier.deliver(key):
         event, receipt = delivery.event, delivery.for_browser()
-        own = (annotations.corpus_id, annotations.annotator, annotations.settles)
+        receipts.append(receipt)
         if not event or (event.project, event.annotator, event.settles) != own:
             others.append(delivery)
-        elif receipt["refusal"] or event.action != "answer":
+            continue
+        changed.append(event.sentence)
+        if receipt["refusal"] or event.action != "answer":
             receipt["became"] = [item.id for item in annotations.items([event.sentence])]
-        receipts.append(receipt)
     courier.tell_of_refusals(others)
-    return receipts
+    return receipts, annotations.items(changed)
 
 
 def show(
@@ -47,11 +50,8 @@ def show(
     key = f"editor {annotations.corpus_id} {annotations.annotator} {annotations.settles}"
     if not access.allows(annotations.corpus_id, annotations.annotator, annotations.settles):
         raise InputError(access.REFUSAL)
-    receipts, project = _receipts(annotations, key), annotations.project()
-    queued = queue()
-    changed = annotations.items(
-        [each for receipt in receipts for each in receipt.get("became", ())]
-    )
+    receipts, changed = _deliver(annotations, key)
+    project, queued = annotations.project(), queue()
     items = list({item.id: item for item in [*queued, *changed]}.values())
     shown = display.shown(annotations, items, suggester or Advice().suggest, layout == "document")
     data = {

@@ -3,7 +3,7 @@
 const COMMANDS = [
   { title: "Accept", key: "Enter", act: acceptSentence, finishes: true },
   { title: "Accept the document", key: "Shift+Enter", act: acceptDocument, finishes: true, when: (data) => data.layout === "document" },
-  { title: "Take the next answer", key: "=", act: takeNextReading, when: (data) => data.sender.settles },
+  { title: "Take the next answer", key: "=", act: takeNextReading, when: (data) => data.sender.settles && data.layout !== "lines" },
   { title: "Skip", key: "s", act: skip, finishes: true },
   { title: "Flag", key: "f", act: flag, finishes: true },
   { title: "Back", key: "ArrowUp", act: (desk) => desk.goTo(desk.place - 1), worksAtEnd: true },

@@ -17,6 +17,7 @@ from slf_app.workspace.annotating.settings import Project, read_project
 from slf_app.workspace.database import Database
 
 _LARGEST_ID = 2**53
+_Triple = tuple[int, int, str]
 
 
 class Event(BaseModel):
@@ -31,9 +32,11 @@ class Event(BaseModel):
     """The version of the sentence that the annotator saw."""
     status: Status = "new"
     tokens: list[str] = []
-    spans: list[TokenSpan] = []
-    pending: list[TokenSpan] = []
-    offered: list[CharacterSpan] = []
+    spans: list[_Triple] = []
+    pending: list[_Triple] = []
+    """Like the spans, these suggestions count tokens."""
+    offered: list[_Triple] = []
+    """These count characters, and come back as the editor was given them."""
     at: int = 0
     """Of a split: the token that starts the second sentence."""
     target: int = Field(0, ge=0, le=_LARGEST_ID)
@@ -57,9 +60,12 @@ class _ConflictError(InputError):
 
 def _as_answer(event: Event, sentence: Sentence, project: Project) -> Answer:
     known = {label.name for label in project.labels}
-    if unknown := next((each.label for each in event.spans if each.label not in known), None):
+    if unknown := next((label for _, _, label in event.spans if label not in known), None):
         raise InputError(f"The label {quote(unknown)} has been renamed or removed.")
-    marked = rewritten(sentence, event.tokens, [TokenSpan(*each[:3]) for each in event.spans])
+    marked, dashed = (
+        rewritten(sentence, event.tokens, [TokenSpan(*each) for each in spans])
+        for spans in (event.spans, event.pending)
+    )
     is_incomplete = project.task == "tokens" and len(marked.spans) < len(marked.tokens)
     if event.status == "accepted" and is_incomplete:
         raise InputError("Every token needs a tag before the sentence can be accepted.")
@@ -67,8 +73,8 @@ def _as_answer(event: Event, sentence: Sentence, project: Project) -> Answer:
         event.status,
         tuple(marked.character_spans()),
         tuple(sorted(set(marked.starts) - set(sentence.starts))),
-        tuple(CharacterSpan(*each[:3]) for each in event.offered),
-        tuple(rewritten(sentence, event.tokens, event.pending).character_spans()),
+        tuple(CharacterSpan(*each) for each in event.offered if each[0] < each[1]),
+        tuple(dashed.character_spans()),
     )
 
 
