@@ -21,7 +21,7 @@ class Row(NamedTuple):
 NET = QI | {"learner": "window-net"}
 WORDS, CAPS = NET | {"features": "words"}, NET | {"features": "words-caps", "window": 7}
 ALL_LM, PLAIN = NET | {"pretrain": 30.0}, {"viterbi": False}
-SELF = {"method": "self-training", "selection": "random"}
+SELF = {"method": "self-training", "classic": True, "min_count": 1, "selection": "random"}
 GENES = QI | {"features": "words-caps"}
 CLUSTERED = {"slf_kinds": ("word", "clustered"), "clusters_only": True}
 BOUNDARIES = CLUSTERED | {"slf_kinds": ("word", "boundary", "clustered")}

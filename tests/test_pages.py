@@ -162,7 +162,12 @@ def test_the_ladder_and_a_sweep_are_one_action_each(empty, monkeypatch):
             empty.folder,
             monkeypatch,
             "train",
-            {"option method": "two-stage", "sweep option": "growth", "sweep values": "10, 50"},
+            {
+                "option method": "two-stage",
+                "option classic": True,
+                "sweep option": "growth",
+                "sweep values": "10, 50",
+            },
         ),
         "Start a run for each",
     )

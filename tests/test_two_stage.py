@@ -95,7 +95,7 @@ def test_the_papers_preset_has_its_seeds_curves_and_forty_iterations(train):
 )
 def test_who_backs_an_added_span(train, voting, backers):
     _, results = train(
-        method="two-stage", voting=voting, rounds=4, selection="random", seed_spans=20
+        method="two-stage", classic=True, voting=voting, rounds=4, selection="random", seed_spans=20
     )
     added = [
         each

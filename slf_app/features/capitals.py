@@ -81,7 +81,9 @@ class CommonWords(Stored):
     """Pairs, such as La Mancha, whose first word is more often written with one."""
 
     @classmethod
-    def of(cls, text: RawText) -> "CommonWords":
+    def of(cls, text: RawText, least: int = 1) -> "CommonWords":
+        """One way of writing must lead by `least`, so nothing rarer than that is kept."""
+
         def count() -> "CommonWords":
             parts = zip(
                 *text.spread(_ENOUGH_TOKENS).map(_votes, "Counting capitals", False), strict=True
@@ -89,9 +91,9 @@ class CommonWords(Stored):
             (words, word_votes), (pairs, pair_votes) = (
                 _net(*map(np.concatenate, zip(*part, strict=True))) for part in parts
             )
-            return cls(words=words[word_votes < 0], guards=pairs[pair_votes > 0])
+            return cls(words=words[word_votes <= -least], guards=pairs[pair_votes >= least])
 
-        return text.cached(CommonWords, "common words", count)
+        return text.cached(CommonWords, f"common words {least}", count)
 
     @cached_property
     def _indices(self) -> tuple[KeyIndex, KeyIndex]:

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from slf_app.compute.keys import KeyIndex, distinct
+from slf_app.features.instances import starts_with_capital
 from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.examples import Examples
 from slf_app.methods.job import Job
 from slf_app.options.methods import VocabularyOptions
 from slf_app.tokens.batch import Batch
+from slf_app.tokens.words import Words
 
 
 def without_rare_words(
@@ -22,6 +24,16 @@ def without_rare_words(
     is_rare = _rare_types(job, options, batch)
     wide, centre = (_renumbered(keys, is_rare) for keys in (words.wide, words.centre))
     return replace(examples, channels=[replace(words, wide=wide, centre=centre), *others])
+
+
+def with_rare_words_masked(job: Job, options: VocabularyOptions, batch: Batch) -> Batch:
+    """For a learner that keeps its examples: each rare word gives way to a number, which keeps
+    only whether it had a capital."""
+    types = batch.words.types
+    strings, has_capital = list(types.strings), starts_with_capital(types)
+    for number in np.flatnonzero(_rare_types(job, options, batch)).tolist():
+        strings[number] = f"{'Rare' if has_capital[number] else 'rare'} {number}"
+    return replace(batch, words=replace(batch.words, types=Words.of(strings)))
 
 
 def _rare_types(job: Job, options: VocabularyOptions, batch: Batch) -> np.ndarray:

@@ -1,40 +1,62 @@
-"""Options of the methods that add examples: self-training and co-training."""
+"""Options of the methods that add examples: self-training, co-training and two-stage."""
 
 from typing import Self
 
 from pydantic import model_validator
 
 from slf_app.options.base import option
-from slf_app.options.methods import METHOD, RoundOptions, StoppingOptions
+from slf_app.options.methods import METHOD, RoundOptions, StoppingOptions, VocabularyOptions
+
+_CLASSIC = {"classic": (True,)}
 
 
-class SelectionOptions(RoundOptions):
+class AddingOptions(VocabularyOptions, RoundOptions):
+    classic: bool = option(
+        False,
+        "Classic procedure",
+        "The method as its paper gives it, which gains little. "
+        "Any option that only that procedure has turns this on.",
+        group=METHOD,
+    )
+    pool_tokens: int = option(
+        300_000,
+        "Raw tokens to label",
+        "How much of the raw text is labelled in each round. "
+        "The passages most like the labelled text are taken.",
+        when={"classic": (False,)},
+        group=METHOD,
+        ge=100,
+        le=5_000_000,
+    )
     selection: str = option(
         "confidence",
         "Examples to add",
         "The surest sentences or spans, or random ones as in both papers.",
         choices={"confidence": "Most confident", "random": "Random"},
+        when=_CLASSIC,
         group=METHOD,
     )
 
 
-class SelfTrainingOptions(SelectionOptions, StoppingOptions):
+class SelfTrainingOptions(AddingOptions, StoppingOptions):
     ratio: float = option(
         4.0,
         "Labelled per added sentence",
-        "R: with L labelled sentences, L/R raw ones are added each round.",
+        "Each round adds one raw sentence for every so many labelled ones.",
+        when=_CLASSIC,
         group=METHOD,
         ge=0.01,
         le=1e6,
     )
 
 
-class CoTrainingOptions(SelectionOptions):
+class CoTrainingOptions(AddingOptions):
     seed_spans: int | None = option(
         None,
         "Seed spans",
         "The labelled spans that classification starts from. By default, all.",
         unset="All",
+        when=_CLASSIC,
         group=METHOD,
         ge=1,
     )
@@ -43,12 +65,14 @@ class CoTrainingOptions(SelectionOptions):
         "Choice of seeds",
         "The paper takes them from the first sentences.",
         choices={"random": "Random", "first": "From the first sentences"},
+        when=_CLASSIC,
         group=METHOD,
     )
     span_pool: int = option(
         200,
         "Pool of spans",
         "About how many raw spans are classified in each round.",
+        when=_CLASSIC,
         group=METHOD,
         ge=1,
         le=10_000,
@@ -57,6 +81,7 @@ class CoTrainingOptions(SelectionOptions):
         10,
         "Spans added a round",
         "How many of the pool join the examples.",
+        when=_CLASSIC,
         group=METHOD,
         ge=1,
         le=10_000,
@@ -69,13 +94,15 @@ class TwoStageOptions(CoTrainingOptions):
         "Seed tokens",
         "The labelled tokens that detection starts from. By default, all.",
         unset="All",
+        when=_CLASSIC,
         group=METHOD,
         ge=3,
     )
     pool: int = option(
         5000,
         "Pool of tokens",
-        "P: the raw tokens that detection labels in each round.",
+        "The raw tokens that detection labels in each round.",
+        when=_CLASSIC,
         group=METHOD,
         ge=1,
         le=100_000,
@@ -83,7 +110,8 @@ class TwoStageOptions(CoTrainingOptions):
     growth: int = option(
         50,
         "Tokens added a round",
-        "G: how many of the pool join the examples.",
+        "How many of the pool join the examples.",
+        when=_CLASSIC,
         group=METHOD,
         ge=1,
         le=10_000,
@@ -92,12 +120,14 @@ class TwoStageOptions(CoTrainingOptions):
         (5, 3, 2),
         "Ratio of O, B and I",
         "Of tokens outside a span, at its beginning and inside it, among seeds and additions.",
+        when=_CLASSIC,
         group=METHOD,
     )
     bio_repair: bool = option(
         True,
         "BIO substitution",
         "An I after O becomes B if it has a capital, and else O.",
+        when=_CLASSIC,
         group=METHOD,
     )
     frequency_repair: bool = option(
@@ -105,6 +135,7 @@ class TwoStageOptions(CoTrainingOptions):
         "Frequency repair",
         "A capitalised word that is usually written small starts no span, unless its "
         "bigram says so.",
+        when=_CLASSIC,
         group=METHOD,
     )
     frequency_source: str = option(
@@ -112,6 +143,7 @@ class TwoStageOptions(CoTrainingOptions):
         "Text for the frequencies",
         "The paper counts the test text, which is transductive.",
         choices={"raw": "Raw text", "test": "Test text (transductive)"},
+        when=_CLASSIC,
         group=METHOD,
     )
     frequency_reach: str = option(
@@ -119,6 +151,7 @@ class TwoStageOptions(CoTrainingOptions):
         "Where the frequency repair acts",
         "The paper repairs anywhere, which also drops names such as the Government.",
         choices={"openings": "Where a sentence or quote opens", "anywhere": "Anywhere"},
+        when=_CLASSIC,
         group=METHOD,
     )
     repair_pool: bool = option(
@@ -126,6 +159,7 @@ class TwoStageOptions(CoTrainingOptions):
         "Check before adding",
         "Repair the pool too, and add only tags that agree with the word's capital. "
         "The paper repairs only the output.",
+        when=_CLASSIC,
         group=METHOD,
     )
     voting: str = option(
@@ -134,6 +168,7 @@ class TwoStageOptions(CoTrainingOptions):
         "Voted: where nearest neighbour and tree disagree, an HMM decides. Agreed: "
         "only what both say. Crossed: each teaches the other.",
         choices={"voted": "Voted", "agreed": "Agreed", "crossed": "Crossed"},
+        when=_CLASSIC,
         group=METHOD,
     )
 

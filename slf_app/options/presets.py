@@ -19,6 +19,7 @@ QI: dict[str, Any] = {
     "slf_values": "shares",
 }
 _QI_NETWORK = QI | {"learner": "window-net"}
+_PAPER: dict[str, Any] = {"classic": True, "min_count": 1}
 PRESETS = {
     "qi-words": Preset("Qi et al.: network on words", _QI_NETWORK | {"features": "words"}),
     "qi-words-caps": Preset(
@@ -34,11 +35,12 @@ PRESETS = {
     ),
     "qi-self-training": Preset(
         "Qi et al.: self-training on random sentences",
-        {"method": "self-training", "selection": "random", "ratio": 10.0},
+        _PAPER | {"method": "self-training", "selection": "random", "ratio": 10.0},
     ),
     "kozareva": Preset(
         "Kozareva et al.: 20 seed tokens, 40 iterations",
-        {
+        _PAPER
+        | {
             "method": "two-stage",
             "rounds": 40,
             "seed_tokens": 20,
@@ -68,6 +70,11 @@ LADDER: dict[str, dict[str, Any]] = {
 """The runs that Qi et al. compare, by name."""
 
 
+def _asks_for_classic(options: TrainOptions, chosen: Mapping[str, Any]) -> bool:
+    classic_only = options.but(classic=True).relevant().keys() - options.relevant().keys()
+    return not classic_only.isdisjoint(chosen)
+
+
 def chosen_options(
     preset: str | None, chosen: Mapping[str, Any], say: Callable[[str], None]
 ) -> TrainOptions:
@@ -75,6 +82,8 @@ def chosen_options(
     if preset and preset not in PRESETS:
         raise InputError(f"{quote(preset)} is not a preset. Choose from {', '.join(PRESETS)}.")
     options = TrainOptions.checked(**{**(PRESETS[preset].options if preset else {}), **chosen})
+    if "classic" not in chosen and _asks_for_classic(options, chosen):
+        options = options.but(classic=True)
     for name in sorted(chosen.keys() - options.relevant().keys()):
         flag = TrainOptions.specs()[name].flag
         say(f"{flag} has no effect with --method {options.method} --learner {options.learner}.")

@@ -15,6 +15,7 @@ from slf_app.learners.instances.classifier import Classifier, ClassifierKind
 from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
 from slf_app.methods.classic.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
+from slf_app.methods.rare_words import with_rare_words_masked
 from slf_app.options.bootstrapping import CoTrainingOptions
 from slf_app.tokens.batch import Batch, Spans
 
@@ -57,6 +58,8 @@ def co_train(
         spans = candidates(detection.tagger if detection else None, pool)
         rows = span_rows(pool, spans, job.triggers, job.features.gazetteers)
         beliefs = np.stack([each.probabilities(rows) for each in voters])
+        masked = with_rare_words_masked(job, options, pool)
+        rows = span_rows(masked, spans, job.triggers, job.features.gazetteers)
         new = unseen(rows, voters[0].rows)
         places = _places(shares, options.span_growth, number)
         additions = []

@@ -17,7 +17,6 @@ ITERATIONS = 40
 
 
 def run(job: Job, options: CoTrainingOptions) -> Iterator[Round]:
-    job.raw.require("Co-training")
     detection, spans = None, job.labelled.spans
     if job.tag_set.task == "spans":
         unnamed = Labelled(job.labelled.batch, replace(spans, labels=np.zeros_like(spans.labels)))

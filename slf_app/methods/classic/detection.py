@@ -22,13 +22,15 @@ from slf_app.learners.instances.detector import (
 )
 from slf_app.methods.classic.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
+from slf_app.methods.rare_words import with_rare_words_masked
 from slf_app.options.bootstrapping import TwoStageOptions
 from slf_app.tokens.batch import Batch, Spans
 
 
 def self_train(job: Job, options: TwoStageOptions) -> Iterator[Round]:
     rng, ratio = job.rng(), np.array(options.class_ratio)
-    common = CommonWords.of(job.counted_text) if options.frequency_repair else None
+    text = job.counted_text
+    common = CommonWords.of(text, options.min_count) if options.frequency_repair else None
     classifier, additions = _seeded(job, options, ratio, rng), list[Addition]()
     capitalised = classifier.labels[classifier.rows[:, OWN_CAPITAL] == 1]
     names_have_capitals = 2 * np.count_nonzero(capitalised) > len(capitalised)
@@ -43,7 +45,7 @@ def self_train(job: Job, options: TwoStageOptions) -> Iterator[Round]:
             f"detection {each}": partial(_tag_scores, detector, each) for each in detector.stages
         }
         yield Round(detector, additions=additions, probes=probes)
-        rows = token_rows(pool)
+        rows = token_rows(with_rare_words_masked(job, options, pool))
         tags = detector.tags(pool, REPAIRED if options.repair_pool else AS_TAGGED)
         confidences = detector.probabilities(pool).max(axis=1)
         new = unseen(rows, classifier.rows)

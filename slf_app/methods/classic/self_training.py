@@ -7,6 +7,7 @@ import numpy as np
 
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
+from slf_app.methods.silver import fit_with
 from slf_app.options.bootstrapping import SelfTrainingOptions
 from slf_app.tokens.batch import Labelled
 
@@ -14,9 +15,8 @@ _POOL_PER_ADDITION = 5
 
 
 def run(job: Job, options: SelfTrainingOptions) -> Iterator[Round]:
-    job.raw.require("Self-training")
-    rng, labelled, used = job.rng(), job.labelled, np.zeros(0, np.int64)
-    count = math.ceil(len(labelled.batch) / options.ratio)
+    rng, silver, used = job.rng(), list[Labelled](), np.zeros(0, np.int64)
+    count = math.ceil(len(job.labelled.batch) / options.ratio)
     at_random = options.selection == "random"
     tagger = job.fit()
     yield Round(tagger)
@@ -32,8 +32,8 @@ def run(job: Job, options: SelfTrainingOptions) -> Iterator[Round]:
         pool = Labelled(batch, tagger.find(batch, confidence=True))
         chosen = np.arange(len(numbers)) if at_random else _surest(tagger, pool, count)
         added, used = pool.select(chosen), np.append(used, numbers[chosen])
-        labelled = Labelled.joined([labelled, added])
-        tagger = job.fit(examples=job.examples(job.features, labelled))
+        silver.append(added)
+        tagger = fit_with(job, options, Labelled.joined(silver))
         voters = ["the tagger"] * len(added.spans)
         yield Round(tagger, additions=job.additions("sentences", added.batch, added.spans, voters))
 

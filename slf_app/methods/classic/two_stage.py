@@ -13,7 +13,6 @@ ITERATIONS = 40
 
 
 def run(job: Job, options: TwoStageOptions) -> Iterator[Round]:
-    job.raw.require("The two-stage method")
     kinds: list[ClassifierKind] = ["nearest neighbour", "decision tree", "HMM"]
     detections = repeat(None) if job.tag_set.task == "tokens" else self_train(job, options)
     rounds = co_train(

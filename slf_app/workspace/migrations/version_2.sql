@@ -103,3 +103,7 @@ CREATE TABLE suggestions (
 UPDATE corpora SET project = json_set(project, '$.has_more_text', json('true'))
 WHERE json_extract(project, '$.raw') IS NOT NULL
     AND (SELECT count(*) FROM old_sentences WHERE corpus = corpora.id) >= 30000;
+
+-- These methods had only their classic procedures.
+UPDATE runs SET options = json_set(options, '$.classic', json('true'))
+WHERE json_extract(options, '$.method') IN ('self-training', 'co-training', 'two-stage');

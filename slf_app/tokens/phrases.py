@@ -1,0 +1,51 @@
+"""Phrases: the spans that have the same words, wherever they stand."""
+
+import numpy as np
+
+from slf_app.compute.keys import KeyIndex, pair_keys
+from slf_app.tokens.batch import Batch, Spans
+
+LONGEST_PHRASE = 20
+
+
+def phrase_keys(words: np.ndarray, spans: Spans) -> np.ndarray:
+    """One key for each span, from a key for each token."""
+    keys, going, size = np.zeros(len(spans), np.uint64), np.arange(len(spans)), 0
+    while len(going):
+        keys[going] = pair_keys(keys[going], words[spans.starts[going] + size])
+        size += 1
+        going = going[spans.starts[going] + size < spans.ends[going]]
+    return keys
+
+
+def occurrences(batch: Batch, words: np.ndarray, phrases: np.ndarray, longest: int) -> Spans:
+    """Wherever one of these phrases stands, with its number as the label. They may overlap."""
+    index, limits = KeyIndex(phrases), batch.bounds[1:].repeat(batch.lengths)
+    starts, keys = np.arange(len(words)), np.zeros(len(words), np.uint64)
+    found = [np.zeros((3, 0), np.int64)]
+    for size in range(1, min(longest, LONGEST_PHRASE) + 1):
+        fits = starts + size <= limits[starts]
+        starts = starts[fits]
+        keys = pair_keys(keys[fits], words[starts + size - 1])
+        numbers = index.find(keys)
+        found.append(np.stack([starts, starts + size, numbers])[:, numbers >= 0])
+    return Spans(*np.concatenate(found, axis=1))
+
+
+def without_overlaps(spans: Spans, token_count: int) -> np.ndarray:
+    """The numbers of the spans that stay, in the text's order. The longer of two wins, and then the
+    one that starts first."""
+    is_taken, kept = np.zeros(token_count, bool), []
+    order = np.lexsort((spans.starts, spans.starts - spans.ends))
+    for number, start, end in zip(order, spans.starts[order], spans.ends[order], strict=True):
+        if not (is_taken[start] or is_taken[end - 1]):
+            is_taken[start:end] = True
+            kept.append(number)
+    chosen = np.array(kept, np.int64)
+    return chosen[np.argsort(spans.starts[chosen])]
+
+
+def totals(values: np.ndarray, spans: Spans) -> np.ndarray:
+    """The sum of the tokens' values in each span."""
+    sums = np.append(0, np.cumsum(values, dtype=float))
+    return sums[spans.ends] - sums[spans.starts]
