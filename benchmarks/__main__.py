@@ -6,7 +6,18 @@ import click
 
 from benchmarks.bench import Bench
 
-NAMES = ("speed", "accuracy", "qi", "kozareva", "annotating", "interface", "scale", "streaming")
+NAMES = (
+    "speed",
+    "accuracy",
+    "qi",
+    "kozareva",
+    "bootstrapping",
+    "names",
+    "annotating",
+    "interface",
+    "scale",
+    "streaming",
+)
 DOCS = Path(__file__).parents[1] / "docs"
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from slf_app import __version__
+from slf_app.cli.bootstrap import bootstrap
 from slf_app.cli.convert import convert
 from slf_app.cli.evaluate import evaluate
 from slf_app.cli.launch import launch
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, tag, redact, serve, evaluate, convert, card],
+    commands=[train, bootstrap, tag, redact, serve, evaluate, convert, card],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -1,0 +1,138 @@
+"""Making a model from a few names and raw text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from slf_app import __version__, progress
+from slf_app.errors import InputError, quote
+from slf_app.features.features import Features
+from slf_app.formats.reader import read_blocks
+from slf_app.formats.word_lists import WordLists
+from slf_app.learners import crf
+from slf_app.learners.examples import Examples
+from slf_app.methods.job import Job
+from slf_app.methods.names.lists import Names
+from slf_app.methods.names.study import Sample, Study
+from slf_app.methods.recommended import with_word_vectors
+from slf_app.methods.silver import fit_with
+from slf_app.model.card import RAW_WORDS_WARNING, Card
+from slf_app.model.pipeline import Pipeline
+from slf_app.options.names import NamesOptions
+from slf_app.options.tagger import CrfOptions
+from slf_app.raw.shards import RawFile, store
+from slf_app.raw.text import RawText
+from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.style import infer_tokeniser
+from slf_app.tokens.tag_set import TagSet
+from slf_app.tokens.tokeniser import Tokeniser
+
+NO_SCORE = (
+    "This model was made from a list of names, with no labelled sentence, so it has no score. "
+    "Label some text and evaluate it before you rely on it."
+)
+_SAMPLE_TOKENS = 1_000_000
+_PENALTY = 8.0  # far above the usual one, since many of the labels are wrong
+_MOST_SHOWN = 50
+
+
+def _learn(examples: Examples, features: Features) -> crf.LinearTagger:
+    return crf.fit(examples, features, CrfOptions(l2=_PENALTY))
+
+
+def _tokeniser(files: Sequence[RawFile], options: NamesOptions) -> Tokeniser:
+    """A file that comes as tokens shows how the others are to be cut."""
+    firsts = (next(read_blocks(each.path, each.options), None) for each in files)
+    given = next((block.tokenised for block in firsts if block and block.tokenised), None)
+    tokeniser = infer_tokeniser(given.sentences) if given else Tokeniser()
+    return tokeniser.but(splits=options.tokens or tokeniser.splits)
+
+
+def _sample(texts: Sequence[RawText], rng: np.random.Generator) -> Batch:
+    """Each file has an equal share, so that a large one does not drown the user's own."""
+    share = _SAMPLE_TOKENS / len(texts)
+    counts = (1 + int(share * each.sentence_count / each.token_count) for each in texts)
+    return Batch.joined(
+        [text.sample(count, rng) for text, count in zip(texts, counts, strict=True)]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """Raw text that is ready for any names."""
+
+    job: Job
+    tokeniser: Tokeniser
+    sample: Sample
+    options: NamesOptions
+
+    @classmethod
+    def of(
+        cls, files: Sequence[RawFile], options: NamesOptions, cache: Path, limit: int | None = None
+    ) -> "Bootstrap":
+        """`limit` is the most tokens that are read of each file."""
+        tokeniser = _tokeniser(files, options)
+        stored = [store(each, tokeniser, cache, None, limit) for each in files]
+        raw, nothing = RawText.of(stored, cache), Batch.of_tokens([])
+        plain = Job(
+            labelled=Labelled(nothing, Spans(*np.zeros((3, 0), np.int64))),
+            units=np.zeros(0, np.int64),
+            tag_set=TagSet(labels=("name",), scheme="iob2"),
+            features=Features(shape_pairs=True),
+            raw=raw,
+            counted_text=raw,
+            learner=_learn,
+            seed=options.seed,
+        )
+        with threadpool_limits(1):
+            job = with_word_vectors(plain, options)
+        if job is plain:
+            raise InputError(
+                f"The raw text has only {raw.token_count:,} tokens, too few to learn what names "
+                "are like. Give more: a million tokens work well."
+            )
+        texts = [RawText.of([each], cache) for each in stored if each.shards]
+        features = job.features.but(topic=False)
+        sample = Sample(_sample(texts, job.rng()), features.embeddings[-1], features.lexicons[-1])
+        tokeniser = tokeniser.but(lines_end_sentences=stored[0].lines_end_sentences)
+        return cls(replace(job, features=features), tokeniser, sample, options)
+
+    def study(self, lists: WordLists, struck: Sequence[str] = ()) -> Study:
+        names = Names.of(lists, struck, self.tokeniser)
+        is_known = names.counts(self.sample.batch) > 0
+        if not is_known.all():
+            is_known = sum(self.job.raw.map(names.counts, "Looking for the names", False)) > 0
+        for number, label in enumerate(names.labels):
+            if not is_known[names.spans.labels == number].any():
+                raise InputError(
+                    f"No name of {quote(label)} occurs in the raw text "
+                    f"({quote(', '.join(lists[label]))}). Give some that are common in it."
+                )
+        return Study(self.sample, names, is_known)
+
+    def model(self, study: Study, sources: Mapping[str, str]) -> Pipeline:
+        """`sources` says what the user calls the names and the raw text, for the card."""
+        job = replace(self.job, tag_set=TagSet(labels=study.names.labels, scheme="iob2"))
+        with threadpool_limits(1):
+            progress.report("Labelling the raw text")
+            silver = study.silver(job.rng())
+            tagger = fit_with(job, self.options, silver)
+        data = {
+            **sources,
+            "names given": len(study.names.texts),
+            "names not in the raw text": ", ".join(study.missing[:_MOST_SHOWN]) or "none",
+            "labelled sentences": 0,
+            "model-labelled tokens": silver.batch.token_count,
+            "raw tokens": job.raw.token_count,
+        }
+        card = {
+            "workbench_version": __version__,
+            "labels": study.names.labels,
+            "data": data,
+            "options": {"method": "bootstrap", **self.options.model_dump()},
+            "warnings": (NO_SCORE, RAW_WORDS_WARNING),
+        }
+        return Pipeline.of(self.tokeniser, tagger).but(card=Card.model_validate(card))
