@@ -170,6 +170,10 @@ class Corpora:
         about = self.get(corpus_id).about
         return RawFile(self._folder / about.path, about.reading)
 
+    def folder(self, corpus_id: int) -> Path:
+        """For files that belong to the corpus, and go with it. It may not exist yet."""
+        return self._folder / "corpora" / str(corpus_id)
+
     def latest(self, corpus_id: int) -> Version:
         """The last that was stored. `Workspace.version` also takes in the edits made since."""
         query = (
@@ -199,6 +203,7 @@ class Corpora:
         """For good. Users delete through the `Trash`."""
         entry = self._entry_where("id = ?", corpus_id)
         self._database.change("DELETE FROM corpora WHERE id = ?", corpus_id)
+        shutil.rmtree(self.folder(corpus_id), ignore_errors=True)
         home = (self._folder / entry.about.path).resolve().parent
         if home.parent == self._folder / "files" and not Path(entry.about.path).is_absolute():
             shutil.rmtree(home, ignore_errors=True)

@@ -7,13 +7,14 @@ from slf_app.options.training import TrainOptions
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.annotate import access, address
+from slf_app.ui.annotate.names import show as show_names
 from slf_app.ui.messages import explained
 from slf_app.workspace.annotating import projects, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
 from slf_app.workspace.annotating.settings import Label, Project
 
-_NEW = 0
+_NEW, _FROM_NAMES = 0, -1
 
 
 def _start(texts: dict[int, str]) -> None:
@@ -86,7 +87,9 @@ def _choices(texts: dict[int, str]) -> dict[int, str]:
         if each.is_project and access.allows(each.id, annotator)
     }
     if annotator == OWNER:
-        names |= {_NEW: "Start on a raw text"} if texts else {}
+        names |= (
+            {_NEW: "Start on a raw text", _FROM_NAMES: "Start from a few names"} if texts else {}
+        )
         names |= {each.id: each.name for each in entries if not each.is_project}
     return names
 
@@ -117,6 +120,9 @@ def choose() -> Annotations:
         annotator = _choose_annotator(workspace.annotations(chosen))
     if chosen == _NEW:
         _start(texts)
+        st.stop()
+    if chosen == _FROM_NAMES:
+        show_names(texts)
         st.stop()
     if not workspace.corpora.get(chosen).is_project:
         _offer_review(chosen)

@@ -6,12 +6,14 @@ from typing import Any
 
 import streamlit as st
 
+from slf_app import stored
 from slf_app.errors import quote
 from slf_app.formats.reader import read_corpus
+from slf_app.model.pipeline import Pipeline
 from slf_app.options.reading import ReadOptions
 from slf_app.ui import actions, state, uploads
 from slf_app.ui.messages import announce, counted, explained, plain
-from slf_app.workspace.annotating import predictions
+from slf_app.workspace.annotating import from_names, predictions
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.settings import Project
 from slf_app.workspace.annotating.suggestions import Advice, Remembering, Suggester, label_matches
@@ -21,6 +23,11 @@ from slf_app.workspace.runs.records import Run
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
 def _remembering(run: Run) -> Remembering:
     return Remembering(state.model(run))
+
+
+@st.cache_resource(show_spinner=False, max_entries=2)
+def _starter(path: Path) -> Remembering:
+    return Remembering(stored.load(Pipeline, path))
 
 
 def _runs(project: Project) -> dict[Any, Run]:
@@ -35,6 +42,10 @@ def suggester(annotations: Annotations, advice: Advice) -> Suggester:
         return partial(predictions.suggest, annotations)
     if isinstance(project.suggester, int) and (run := _runs(project).get(project.suggester)):
         return _remembering(run).suggest
+    if project.suggester != "none" and advice.sentences < from_names.STARTER_SENTENCES:
+        path = from_names.starter_path(state.workspace(), annotations.corpus_id)
+        if path.exists():
+            return _starter(path).suggest
     return (Advice() if project.suggester == "none" else advice).suggest
 
 
@@ -63,9 +74,9 @@ def _choose_source(annotations: Annotations) -> None:
         **({"imported": "The imported predictions"} if predictions.count(annotations) else {}),
         "none": "Nowhere: show none",
     }
-    stored = project.suggester if project.suggester in names else "learning"
+    current = project.suggester if project.suggester in names else "learning"
     key = f"suggester {annotations.corpus_id}"
-    st.session_state[key] = stored
+    st.session_state[key] = current
     chosen = st.selectbox(
         "They come from",
         list(names),
