@@ -111,6 +111,8 @@ def test_the_threshold_is_that_of_a_plain_count(seed, coverage, kept):
     threshold = HeldOut.joined(halves).threshold(coverage, [kept])
     assert (threshold.probability, threshold.spans) == (weakest[misses], len(weakest))
     assert threshold.hidden >= coverage * threshold.spans
+    cost = np.mean(probabilities.sum(axis=1) >= threshold.probability)
+    assert cost <= threshold.share_of_words < cost + 0.1
 
 
 def test_folds_stand_in_for_a_dev_set_and_too_few_spans_are_named():

@@ -30,7 +30,7 @@ def _threshold(model: Pipeline, coverage: float, kept: Sequence[str]) -> Thresho
     if model.held_out is None:
         raise InputError(
             "This model holds no held-out predictions, so no coverage can be supported. Train it "
-            "again, with a CRF or a network and with --dev or folds; or leave the coverage out."
+            "again, with a CRF or a network and with a dev set or folds; or leave the coverage out."
         )
     return model.held_out.threshold(coverage, kept)
 
@@ -61,11 +61,11 @@ class Redactor:
         """What the coverage rests on."""
         if self.threshold is None:
             return None
-        probability, hidden, spans = self.threshold
+        probability, hidden, spans, cost = self.threshold
         return (
             f"Words with a probability of {probability:.2g} or more of being in a span are hidden. "
-            f"That wholly hid {hidden:,} of {spans:,} held-out spans: an estimate for text like "
-            "the training text, and no guarantee."
+            f"On held-out text, that wholly hid {hidden:,} of {spans:,} spans, and up to "
+            f"{cost:.0%} of all words: an estimate for text like it, and no guarantee."
         )
 
     def warnings(self) -> list[str]:
@@ -73,12 +73,12 @@ class Redactor:
         coverage, found = self.options.coverage, []
         if coverage is None or self.threshold is None:
             return []
-        _, hidden, spans = self.threshold
+        _, hidden, spans, _ = self.threshold
         if spans < spans_needed(coverage):
             found.append(
                 f"There are too few held-out spans to support a coverage of {coverage:g}: "
                 f"{spans:,}, where it takes {spans_needed(coverage):,}. Label more text, and "
-                "train again with a larger dev set or with --folds 5."
+                "train again with a larger dev set or with more folds."
             )
         if hidden < coverage * spans:
             found.append(

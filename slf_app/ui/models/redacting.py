@@ -75,7 +75,10 @@ def _ranking(title: str, doubts: Sequence[Doubt], marked: Sequence[Document]) ->
     if len(marked) > 1:
         frame["Document"] = [marked[each.document].id for each in doubts]
     on_select = partial(_open_the_document, title, doubts)
-    widgets.table(frame, title, clickable=True, most_rows=6, on_select=on_select)
+    digits = {"Chance, %": st.column_config.NumberColumn(format="%.2g")}
+    widgets.table(
+        frame, title, clickable=True, most_rows=6, on_select=on_select, column_config=digits
+    )
 
 
 def _doubts(redactor: Redactor, marked: Sequence[Document]) -> None:
