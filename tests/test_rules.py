@@ -127,6 +127,11 @@ def test_musts_and_nevers_hold_wherever_a_model_tags():
     assert "[TEST]" in redacted
 
 
+def test_a_phrase_matches_with_either_apostrophe():
+    model = ruled(must("X", phrase="d’Arcy"), must("Y", phrase="O'Hara"))
+    assert found(model, "d'Arcy O’Hara") == [("d'Arcy", "X"), ("O’Hara", "Y")]
+
+
 def test_a_must_is_cut_where_a_sentence_ends():
     spans = found(ruled(must("X", pattern=r"one\s+two")), "one\n\ntwo")
     assert spans == [("one", "X"), ("two", "X")]
@@ -161,7 +166,7 @@ def test_a_hint_is_learned_and_saved_in_the_model(tmp_path, method):
     (tmp_path / "rules.csv").write_text("label,effect,list\nDRUG,hint,drugs.txt\n")
     texts = [f"We saw {word} today." for word in words]
     labelled = [(text, [] if at % 2 else [(7, 14, "DRUG")]) for at, text in enumerate(texts[:60])]
-    options = {"method": method, "folds": 0, "quiet": True}
+    options = {"method": method, "folds": 2, "quiet": True}
     model = slf_app.train(labelled, texts[60:100], rules=tmp_path / "rules.csv", **options)
     model.save(tmp_path / "drugs.slf")
     (tmp_path / "drugs.txt").unlink()

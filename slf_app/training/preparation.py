@@ -115,9 +115,10 @@ def _folds(
     for part in range(count):
         kept, held = np.flatnonzero(parts != part), np.flatnonzero(parts == part)
         cut = as_cut_by(tokeniser, train.select(kept.tolist()))
+        labelled = Labelled.of(cut, job.tag_set.labels, job.features.columns)
         fold = replace(
             job,
-            labelled=Labelled.of(cut, job.tag_set.labels, job.features.columns),
+            labelled=replace(labelled, batch=job.raw.prepare(labelled.batch)),
             units=sampling_units(cut),
             counted_text=job.counted_text.spread(_FOLD_RAW_TOKENS),
             checkpoints=Checkpoints(folder, part + 1),

@@ -59,7 +59,7 @@ def _rows(source: Source) -> Iterator[tuple[str, Row]]:
 
 def rule_of(place: str, row: Row) -> Rule:
     values = {name: row.get(name, "") for name in COLUMNS}
-    return Rule.checked(place, **values | {"effect": values["effect"].lower()})
+    return Rule.checked(place, **values | {"effect": plain(values["effect"])})
 
 
 def _rules_of(place: str, row: Row, folder: Path) -> Iterator[Rule]:

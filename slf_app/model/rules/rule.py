@@ -107,7 +107,8 @@ class Rules(Stored):
         """In the order of the rules. The phrases of one label and effect are sought at once."""
         phrases: dict[tuple[str, Effect, str], list[str]] = {}
         for rule in self.rules:
-            phrases.setdefault((rule.label, rule.effect, rule.pattern), []).append(rule.phrase)
+            spellings = {rule.phrase.replace("’", "'"), rule.phrase.replace("'", "’")}
+            phrases.setdefault((rule.label, rule.effect, rule.pattern), []).extend(spellings)
         return {
             (label, effect, pattern): None if pattern else Gazetteer.of(label, some, self.tokeniser)
             for (label, effect, pattern), some in phrases.items()

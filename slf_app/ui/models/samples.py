@@ -76,4 +76,4 @@ def ask(run: Run, key: str, *kinds: str) -> Sample | None:
         )
         return Sample(_cut(run, [_NAMES[TYPED]], [text]))
     file = corpora.file(chosen) if isinstance(chosen, int) else another_file(key)
-    return file and Sample(_opening(run, file, file.identity()), file=file)
+    return Sample(_opening(run, file, file.identity()), file=file) if file else None
