@@ -45,6 +45,18 @@ def readers_folder(tmp_path, monkeypatch):
     save_letter_pieces(Path("google-bert/bert-base-cased"))
 
 
+def check_the_redacted_notes():
+    notes, redacted = (
+        sorted(Path().glob(f"{each}/*")) for each in ("sample_data/clinic/notes", "redacted")
+    )
+    assert [each.name for each in redacted] == [each.name for each in notes]
+    before, after = re.findall(
+        r"(?s)```text\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text("utf-8")
+    )
+    assert notes[1].read_text().startswith(before)
+    assert redacted[1].read_text().startswith(after)
+
+
 def test_the_commands_and_the_python_examples_run(readers_folder, capsys):
     commands = [line for block in blocks("sh") for line in re.findall(r"(?m)^slf (.+)", block)]
     for command in commands:
@@ -58,6 +70,8 @@ def test_the_commands_and_the_python_examples_run(readers_folder, capsys):
     printed = capsys.readouterr().out
     assert "10 22 LOC Port Zorvale" in printed
     assert "(Port Zorvale,)" in printed
+    assert "Write to [EMAIL] or call [PHONE]." in printed
+    check_the_redacted_notes()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
