@@ -8,6 +8,8 @@ from benchmarks.bench import Bench
 
 NAMES = (
     "speed",
+    "redaction",
+    "serving",
     "accuracy",
     "qi",
     "kozareva",
