@@ -14,57 +14,58 @@ from slf_app.training.data import Data
 from slf_app.training.loop import TEST
 
 _TOKENS, _CORPORA = 16_000, ("english", "spanish", "diseases")
+_ROUNDS = {"random": 5, "doubt": 10, "stretches": 10}
+_CURVE_SEEDS, _GRID = range(5), np.geomspace(500, _TOKENS, 400)
 _REVIEWED, _SPOILED_SHARE, _LISTED = 2000, 0.05, 100
 
 
 def _curve(bench: Bench, name: str, strategy: str, seed: int) -> list[tuple[int, float]]:
-    rounds = {"rounds": 0} if strategy == "random" else {}
+    data = replace(bench.data(name), test=bench.corpus(name, "dev"))
     training = bench.training(
-        bench.data(name),
+        data,
         method="active-learning",
         strategy=strategy,
         label_budget=_TOKENS,
+        rounds=_ROUNDS[strategy],
         folds=0,
         seed=seed,
-        **rounds,
     )
     return [(each.labelled_tokens, 100 * each.f1(TEST)) for each in training.results()]
 
 
-def _active_learning(bench: Bench) -> str:
-    grid, curves, goals = np.arange(500, _TOKENS + 1, 50), {}, {}
-    for name in _CORPORA:
-        found = {
-            each: [
-                bench.once(["active", name, each, seed], partial(_curve, bench, name, each, seed))
-                for seed in SEEDS
-            ]
-            for each in ("doubt", "random")
-        }
-        curves[name] = np.mean(
-            [np.interp(grid, *np.transpose(each)) for each in found["doubt"]], axis=0
+def _curves(bench: Bench, name: str, strategy: str) -> np.ndarray:
+    """[seed, point of the grid]"""
+    measured = (
+        bench.once(
+            ["dev curve", name, strategy, seed], partial(_curve, bench, name, strategy, seed)
         )
-        goals[name] = float(np.mean([each[-1][1] for each in found["random"]]))
-    curves["mean curve"] = np.mean(list(curves.values()), axis=0)
-    goals["mean curve"] = float(np.mean(list(goals.values())))
-    needed = {
-        name: int(np.append(grid[curve >= goals[name]], _TOKENS)[0])
-        for name, curve in curves.items()
+        for seed in _CURVE_SEEDS
+    )
+    return np.array(
+        [np.interp(np.log(_GRID), np.log(tokens), f1) for tokens, f1 in map(np.transpose, measured)]
+    )
+
+
+def _against_random(chosen: np.ndarray, random: np.ndarray) -> list[object]:
+    """The area between the curves is their mean distance, over the logarithm of the tokens."""
+    curve, areas = chosen.mean(axis=0), (chosen - random).mean(axis=1)
+    needed = np.append(_GRID[curve >= random[:, -1].mean()], _TOKENS)[0]
+    area = f"{areas.mean():.1f} ± {areas.std(ddof=1) / np.sqrt(len(areas)):.1f}"
+    return [float(random[:, -1].mean()), float(curve[-1]), f"{_TOKENS / needed:.1f}x", area]
+
+
+def _active_learning(bench: Bench) -> str:
+    curves = {name: {each: _curves(bench, name, each) for each in _ROUNDS} for name in _CORPORA}
+    curves["mean curve"] = {
+        each: np.mean([curves[name][each] for name in _CORPORA], axis=0) for each in _ROUNDS
     }
     rows = (
-        [name, goals[name], float(curves[name][-1]), f"{tokens:,}", f"{_TOKENS / tokens:.1f}x"]
-        for name, tokens in needed.items()
+        [title, name, *_against_random(found[strategy], found["random"])]
+        for strategy, title in {"doubt": "sentences", "stretches": "stretches"}.items()
+        for name, found in curves.items()
     )
-    return table(
-        [
-            "corpus",
-            "F1 at 16,000 tokens, random",
-            "F1 at 16,000, chosen",
-            "tokens to match random",
-            "saving",
-        ],
-        rows,
-    )
+    header = ["labelled", "corpus", "F1, random", "F1, chosen", "saving", "area between"]
+    return table(header, rows)
 
 
 def _caught(bench: Bench, seed: int, with_raw: bool) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slf_app.errors import InputError
 from slf_app.evaluation.scores import Scores
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
@@ -29,7 +30,15 @@ Fit = Callable[[Examples, Features], SequenceTagger]
 def learner_of(name: str, options: TrainOptions) -> Fit:
     learner = LEARNERS[name]
     own = options.part(learner.options)
-    return lambda examples, features: learner.function()(examples, features, own)
+
+    def fit(examples: Examples, features: Features) -> SequenceTagger:
+        if examples.known is not None and not learner.reads_partial_labels:
+            raise InputError(
+                f"{learner.short_title} cannot learn from partly labelled text. Choose the CRF."
+            )
+        return learner.function()(examples, features, own)
+
+    return fit
 
 
 class _Fitted(Stored):

@@ -139,8 +139,12 @@ class ActiveLearningOptions(VocabularyOptions, RoundOptions):
     strategy: str = option(
         "doubt",
         "Next sentences",
-        "How the sentences to label are chosen.",
-        choices={"doubt": "Those that teach most", "random": "Random"},
+        "How the sentences to label are chosen, and whether they are labelled whole.",
+        choices={
+            "doubt": "Those that teach most",
+            "stretches": "Only their doubtful stretches",
+            "random": "Random",
+        },
         group=METHOD,
     )
     label_budget: int = option(

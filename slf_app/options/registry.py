@@ -66,6 +66,7 @@ LEARNERS = {
         "slf_app.learners.crf:fit",
         CrfOptions,
         taggers={"linear": "slf_app.learners.linear:LinearTagger"},
+        reads_partial_labels=True,
     ),
     "crfsuite": Learner("CRFsuite", "slf_app.learners.crfsuite:fit", CrfsuiteOptions),
     "window-net": Learner(

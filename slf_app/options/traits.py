@@ -35,6 +35,7 @@ class Learner(Part):
     above, and this one, `run(jobs, rounds, options)`, makes the run's rounds out of its own."""
     reserves: tuple[str, ...] = ()
     """Options that are then its alone, though the method has them too."""
+    reads_partial_labels: bool = False
 
 
 @dataclass(frozen=True)
