@@ -108,8 +108,9 @@ def test_documents_are_handed_out_and_doubled_whole(workspace):
     assert by_document == {(1, 1, 1): 8, (2, 2, 2): 2}
 
 
-def test_a_second_annotator_learns_nothing_of_the_first_ones_answer(workspace):
-    owner, second = start_team(workspace, TEXT, size=2, doubled_percent=100)
+@pytest.mark.parametrize("suggester", ["learning", 7], ids=["learning model", "run"])
+def test_a_second_annotator_learns_nothing_of_the_first_ones_answer(workspace, suggester):
+    owner, second = start_team(workspace, TEXT, size=2, doubled_percent=100, suggester=suggester)
     offered = shown(owner, (0, 1, "L"))["offered"]
     answer(owner, (0, 2, "P"), offered=offered)
     Tab(owner).send(first(owner), "comment", text="A person, surely.")

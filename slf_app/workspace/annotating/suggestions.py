@@ -79,11 +79,12 @@ def _usable(spans: Sequence[TokenSpan], sentence: Sentence, project: Project) ->
 def for_items(
     annotations: Annotations, items: Sequence[Item], suggester: Suggester
 ) -> list[list[TokenSpan]]:
-    """The learning model repeats what it was taught, which would show a second annotator the
-    first one's answer. So the second is offered just what the first was."""
+    """A model repeats what it was taught, which may show a second annotator the first one's
+    answer. So the second is offered just what the first was."""
     project, ids = annotations.project(), [item.id for item in items]
     unaided = Pool(annotations).doubled_among(ids) if project.doubled_unaided else set()
-    earlier = team.accepted_answers(annotations, ids) if project.suggester == "learning" else {}
+    is_from_a_model = project.suggester not in ("imported", "none")
+    earlier = team.accepted_answers(annotations, ids) if is_from_a_model else {}
 
     def offer(item: Item, fresh: Sequence[TokenSpan]) -> Sequence[TokenSpan]:
         if item.answer.offered:
