@@ -149,10 +149,14 @@ class Pipeline(Stored):
         for caution, spans in self.tagger.find_at_each(self.prepare(batch), cautions):
             yield caution, verdicts.overrule(spans) if verdicts else spans
 
+    @cached_property
+    def _tagger_as_trained(self) -> Tagger | None:
+        return self.tagger.with_caution(0) if self.card.caution else self.tagger
+
     def label_probabilities(self, batch: Batch) -> np.ndarray | None:
         """Of each token being in a span of each label, whatever the caution. None if the tagger
         gives no probabilities."""
-        tagger = self.tagger.with_caution(0) if self.card.caution else self.tagger
+        tagger = self._tagger_as_trained
         if not isinstance(tagger, SequenceTagger) or not len(batch):
             return None
         tags_of_labels = tagger.tag_set.label_numbers[:, None] == np.arange(len(self.labels))
