@@ -1,25 +1,67 @@
 """The decorators of all compiled code."""
 
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
-# Kernels release the GIL and are cached on disk: beside the source or, where that is read-only,
-# in the user's cache folder. They check no bounds, so their callers must.
-kernel: Any = numba.njit(nogil=True, cache=True, error_model="numpy")
 
-# For the small steps of a kernel's inner loop, where a call would cost more than the step.
-inlined: Any = numba.njit(nogil=True, inline="always", error_model="numpy")
+@cache
+def _sources_of(function: Any) -> frozenset[str]:
+    """Its own file, and those of all the compiled code that it calls."""
+    named = (function.__globals__.get(name) for name in function.__code__.co_names)
+    callees = (getattr(each, "py_func", None) or getattr(each, "_defn", None) for each in named)
+    return frozenset([function.__code__.co_filename]).union(
+        *map(_sources_of, filter(None, callees))
+    )
+
+
+@cache
+def _checksum(path: str) -> int:
+    return zlib.crc32(Path(path).read_bytes())
+
+
+class _Cache(FunctionCache):
+    """On disk: beside the source or, where that is read-only, in the user's cache folder."""
+
+    def _index_key(self, signature: Any, generator: Any) -> Any:
+        """numba looks only at a kernel's own file, and would keep stale code after an upgrade."""
+        sources = tuple(sorted(map(_checksum, _sources_of(self._py_func))))
+        return super()._index_key(signature, generator), sources
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all of its compiler and SciPy, for a quarter of a second."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def _decorator(**options: Any) -> Any:
+    def compile_lazily(function: Callable[..., Any]) -> Any:
+        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher._cache = _Cache(function)
+        return dispatcher
+
+    return compile_lazily
+
+
+# Kernels release the GIL. They check no bounds, so their callers must.
+kernel = _decorator()
 
 # For kernels that make no arrays. Without counting references they compile and start faster, and
 # are cheap enough to call from another kernel's loop.
-_NO_COUNTING: Any = {"_nrt": False}
-plain_kernel: Any = numba.njit(nogil=True, cache=True, error_model="numpy", **_NO_COUNTING)
+plain_kernel = _decorator(_nrt=False)
 
 # For long sums, which vectorise only if they may be reordered. The order is fixed at compile time.
-reordering_kernel: Any = numba.njit(
-    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"}
-)
+reordering_kernel = _decorator(fastmath={"reassoc", "contract"})
+
+# For the small steps of a kernel's inner loop, where a call would cost more than the step.
+inlined: Any = numba.njit(nogil=True, inline="always", error_model="numpy")
 
 
 def unrolled(count: int, usual: tuple[int, ...]) -> tuple[int, ...]:
