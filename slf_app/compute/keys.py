@@ -50,7 +50,10 @@ def _pair_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def pair_keys(left: np.ndarray | int, right: np.ndarray | int) -> np.ndarray:
     """One key for each pair of keys or small numbers."""
-    pairs = np.broadcast_arrays(np.asarray(left, np.uint64), np.asarray(right, np.uint64))
+    pairs: Any = np.asarray(left, np.uint64), np.asarray(right, np.uint64)
+    if pairs[0].ndim == 1 and pairs[0].shape == pairs[1].shape:
+        return _pair_keys(*map(np.ascontiguousarray, pairs))
+    pairs = np.broadcast_arrays(*pairs)
     return _pair_keys(*(side.flatten() for side in pairs)).reshape(pairs[0].shape)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from slf_app.compute.keys import KeyIndex, pair_keys
+from slf_app.compute.kernel import kernel
+from slf_app.compute.keys import KeyIndex, absorb, pair_keys, position_of, seed_of
 from slf_app.compute.ragged import positions_of
 from slf_app.features.channels import Channel
 from slf_app.features.lexicon import name_key
@@ -16,6 +17,28 @@ from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tokeniser import Tokeniser
 
 LONGEST_ENTRY = 20
+
+
+@kernel
+def _longest_entries(
+    keys: np.ndarray, ids: np.ndarray, bounds: np.ndarray, entries: Any, beginnings: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    found, count = np.empty((2, len(ids)), np.int64), 0
+    for sentence in range(len(bounds) - 1):
+        start, limit = bounds[sentence], bounds[sentence + 1]
+        while start < limit:
+            state, end = np.uint64(0), start
+            for token in range(start, min(start + LONGEST_ENTRY, limit)):
+                state = absorb(seed_of(state), keys[ids[token]])
+                if position_of(beginnings, state) < 0:
+                    break
+                if position_of(entries, state) >= 0:
+                    end = token + 1
+            if end > start:
+                found[0, count], found[1, count] = start, end
+                count += 1
+            start = max(end, start + 1)
+    return found[0, :count], found[1, :count]
 
 
 class Gazetteer(Stored):
@@ -43,26 +66,9 @@ class Gazetteer(Stored):
 
     def matches(self, batch: Batch) -> Spans:
         """From left to right, the longest entry that starts at each free token."""
-        entries, beginnings = self._indices
-        keys = word_keys(batch.words.types).take(batch.words.ids)
-        starts, limits = np.arange(len(keys)), batch.bounds[1:].repeat(batch.lengths)
-        state, longest = np.zeros(len(keys), np.uint64), np.zeros(len(keys), np.int64)
-        for size in range(1, LONGEST_ENTRY + 1):
-            state = pair_keys(state, keys[starts + size - 1])
-            longest[starts[entries.find(state) >= 0]] = size
-            going = (beginnings.find(state) >= 0) & (starts + size < limits[starts])
-            starts, state = starts[going], state[going]
-            if not len(starts):
-                break
-        kept, free = [], 0
-        for start, size in zip(
-            np.flatnonzero(longest).tolist(), longest[longest > 0].tolist(), strict=True
-        ):
-            if start >= free:
-                kept.append(start)
-                free = start + size
-        found = np.array(kept, np.int64)
-        return Spans(found, found + longest[found], np.zeros_like(found))
+        keys, indices = word_keys(batch.words.types), (each.parts for each in self._indices)
+        starts, ends = _longest_entries(keys, batch.words.ids, batch.bounds, *indices)
+        return Spans(starts, ends, np.zeros_like(starts))
 
     def channel(self, batch: Batch) -> Channel:
         """A token is outside an entry, or its inner, last, first or only word."""

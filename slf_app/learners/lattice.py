@@ -1,6 +1,8 @@
 """Token scores from a table compiled per word type, and the best path through them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,12 @@ def edge_row(table: np.ndarray) -> int:
     return len(table) - _SPARE_ROWS
 
 
+@cache
+def _hints(size: int, width: int) -> tuple[tuple[int, ...], ...]:
+    runs = padded_width(width) // LANES
+    return unrolled(size // width, _USUAL_WINDOWS), unrolled(runs, _USUAL_RUNS)
+
+
 @dataclass(frozen=True, eq=False)
 class Lattice:
     table: np.ndarray
@@ -51,12 +59,25 @@ class Lattice:
         table[: len(scores)] = scores
         return cls(table, np.arange(len(scores), dtype=np.int32)[None], bounds, scores.shape[1])
 
+    @classmethod
+    def of_sums(
+        cls,
+        pieces: Iterable[np.ndarray],
+        added: np.ndarray,
+        columns: np.ndarray,
+        bounds: np.ndarray,
+    ) -> "Lattice":
+        """`of_scores` for the pieces' scores plus `added[:, columns]`, without the copies."""
+        table, first = empty_table(len(added), 1, len(columns)), 0
+        for scores in pieces:
+            _write_sums(scores, added[first:], columns % added.shape[1], table[first:])
+            first += len(scores)
+        return cls(table, np.arange(len(added), dtype=np.int32)[None], bounds, len(columns))
+
     @property
     def _layout(self) -> tuple[Any, ...]:
-        window, runs = self.table.shape[1] // self.width, padded_width(self.width) // LANES
-        hints = unrolled(window, _USUAL_WINDOWS), unrolled(runs, _USUAL_RUNS)
         context = self.table if self.context is None else self.context
-        return self.table, context, self.rows, self.width, *hints
+        return self.table, context, self.rows, self.width, *_hints(self.table.shape[1], self.width)
 
     def pieces(self) -> list[np.ndarray]:
         """The bounds of runs of sentences, and at least of one."""
@@ -77,6 +98,15 @@ class Lattice:
         """`transitions` is [from, to], with the sentence's edge last on both sides."""
         chain = Chain(transitions)
         return np.concatenate([self.scores_and_tags(each, chain)[1] for each in self.pieces()])
+
+
+@plain_kernel
+def _write_sums(
+    scores: np.ndarray, added: np.ndarray, columns: np.ndarray, out: np.ndarray
+) -> None:
+    for token in range(len(scores)):
+        for tag in range(len(columns)):
+            out[token, tag] = scores[token, tag] + added[token, np.uintp(columns[tag])]
 
 
 @plain_kernel

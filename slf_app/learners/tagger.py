@@ -61,21 +61,23 @@ class SequenceTagger(Tagger):
     @abstractmethod
     def lattice(self, batch: Batch) -> Lattice: ...
 
+    def _label_scores(self, batch: Batch, first_tags: np.ndarray) -> np.ndarray:
+        assert self.mentions
+        labels = self.tag_set.label_numbers.take(first_tags)
+        return self.mentions.scores(batch, labels, len(self.tag_set.labels))
+
     def mention_scores(self, batch: Batch, first_tags: np.ndarray) -> np.ndarray:
         """What the second pass adds to each token's score for each tag."""
-        assert self.mentions
-        numbers = self.tag_set.label_numbers
-        added = self.mentions.scores(batch, numbers.take(first_tags), len(self.tag_set.labels))
-        return added.take(numbers, axis=1)
+        return self._label_scores(batch, first_tags).take(self.tag_set.label_numbers, axis=1)
 
     def final_lattice(self, batch: Batch) -> Lattice:
         lattice = self.lattice(batch)
         if self.mentions is None or not needs_second_pass(batch):
             return lattice
         parts = [lattice.scores_and_tags(bounds, self.first_chain) for bounds in lattice.pieces()]
-        scores, tags = map(np.concatenate, zip(*parts, strict=True))
-        scores = scores[:, : lattice.width] + self.mention_scores(batch, tags)
-        return Lattice.of_scores(scores, batch.bounds)
+        added = self._label_scores(batch, np.concatenate([tags for _, tags in parts]))
+        pieces = (scores for scores, _ in parts)
+        return Lattice.of_sums(pieces, added, self.tag_set.label_numbers, batch.bounds)
 
     def with_caution(self, caution: float) -> Self | None:
         return self.but(caution=caution) if self.tag_set.task == "spans" else None

@@ -125,6 +125,8 @@ def spans_in(texts: Sequence[str], model: "Pipeline") -> list[TaggedText]:
         ],
         confidence=repeat(1.0) if found.confidences is None else found.confidences.tolist(),
     )
+    if len(texts) == 1:
+        return [TaggedText(spans, texts[0])]
     tagged = _in_bulk(TaggedText, len(texts), text=texts)
     _exhaust(map(list.extend, tagged, [spans[first:last] for first, last in pairwise(firsts)]))
     return tagged

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel, plain_kernel
-from slf_app.compute.keys import absorb, position_of, seed_of
+from slf_app.compute.keys import absorb, distinct_strings, position_of, seed_of
 from slf_app.tokens.words import CAPITAL, DIGIT, LOWER, SPACE, TABLE_SIZE
 
 LONGEST_RUN = 200
@@ -21,8 +21,10 @@ def class_of(classes: Any, char: Any) -> Any:
 
 
 @kernel
-def find_chunks(chars: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Their starts and ends."""
+def find_chunks(
+    chars: np.ndarray, classes: np.ndarray, spread: np.uint64
+) -> tuple[np.ndarray, ...]:
+    """Their starts, and their `distinct_strings`."""
     turns, count, was_solid = np.empty(len(chars) + 2, np.int64), 0, False
     for position in range(len(chars)):
         is_solid = class_of(classes, chars[position]) != SPACE
@@ -32,7 +34,8 @@ def find_chunks(chars: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.
     starts, ends = np.empty((count + 1) // 2, np.int64), np.empty((count + 1) // 2, np.int64)
     for chunk in range(len(starts)):
         starts[chunk], ends[chunk] = turns[2 * chunk], turns[2 * chunk + 1]
-    return starts, ends
+    joined, bounds, numbers = distinct_strings(chars, starts, ends, spread)
+    return starts, joined, bounds, numbers
 
 
 @plain_kernel

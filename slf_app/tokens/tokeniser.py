@@ -12,6 +12,7 @@ import regex
 from pydantic import Field
 
 from slf_app.compute.kernel import kernel
+from slf_app.compute.keys import SPREAD, distinct_strings
 from slf_app.stored import Stored
 from slf_app.tokens.batch import Batch, Column
 from slf_app.tokens.chunks import (
@@ -60,13 +61,15 @@ class Tokeniser(Stored):
 
     def cut(self, texts: Sequence[str]) -> Tokenised:
         chars = text_to_chars(_DOCUMENT_GAP.join(texts))
-        chunk_starts, chunk_ends = find_chunks(chars, character_tables()[1])
-        chunks = Column.cut_from(chars, chunk_starts, chunk_ends)
-        edges = self._piece_edges(chunks.types)
-        pieces = Column.cut_from(chunks.types.chars, edges[:-1], edges[1:])
-        ids, starts, ends = expand(chunks.ids, chunk_starts, chunks.types.bounds, edges, pieces.ids)
-        words, gaps = Column(pieces.types, ids), gaps_before(chars, starts, ends)
-        token_bounds = _part_texts(np.array([*map(len, texts)], np.int64), starts, gaps)
+        chunk_starts, chunk_chars, chunk_bounds, chunk_ids = find_chunks(
+            chars, character_tables()[1], SPREAD
+        )
+        edges = self._piece_edges(Words(chunk_chars, chunk_bounds))
+        sizes = np.array([*map(len, texts)], np.int64)
+        type_chars, type_bounds, ids, starts, gaps, token_bounds = _tokens(
+            chars, sizes, chunk_starts, chunk_chars, chunk_bounds, chunk_ids, edges, SPREAD
+        )
+        words = Column(Words(type_chars, type_bounds), ids)
         bounds = self._sentence_ends.bounds(words, gaps)
         return Tokenised(Batch(words, bounds, gaps), starts, token_bounds)
 
@@ -88,6 +91,24 @@ class Tokeniser(Stored):
         if self.splits == "cases":
             mark_turns(chars, classes, is_edge)
         return is_edge.nonzero()[0]
+
+
+@kernel
+def _tokens(
+    chars: np.ndarray,
+    sizes: np.ndarray,
+    chunk_starts: np.ndarray,
+    chunk_chars: np.ndarray,
+    chunk_bounds: np.ndarray,
+    chunk_ids: np.ndarray,
+    edges: np.ndarray,
+    spread: np.uint64,
+) -> tuple[np.ndarray, ...]:
+    """These steps are one kernel, since for a short text a call costs more than its work."""
+    type_chars, type_bounds, pieces = distinct_strings(chunk_chars, edges[:-1], edges[1:], spread)
+    ids, starts, ends = expand(chunk_ids, chunk_starts, chunk_bounds, edges, pieces)
+    gaps = gaps_before(chars, starts, ends)
+    return type_chars, type_bounds, ids, starts, gaps, _part_texts(sizes, starts, gaps)
 
 
 @kernel

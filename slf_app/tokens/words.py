@@ -115,11 +115,11 @@ class Words:
 
     def composed(self) -> "Words":
         """In NFC, as features read words: an accent counts the same however it is encoded."""
-        return self._recomposed or self
+        return self if _highest(self.chars) < _FIRST_ACCENT else self._recomposed or self
 
     @cached_property
     def _recomposed(self) -> "Words | None":
-        if _highest(self.chars) < _FIRST_ACCENT or unicodedata.is_normalized("NFC", self.text):
+        if unicodedata.is_normalized("NFC", self.text):
             return None
         return Words.of([unicodedata.normalize("NFC", each) for each in self.strings])
 
