@@ -1,4 +1,4 @@
-"""Kozareva et al. 2005 on Spanish: the paper's setting and ours, from first round to last."""
+"""Kozareva et al. 2005 on Spanish: the paper's setting and the classic defaults, from first round to last."""
 
 import time
 from collections import Counter
@@ -14,7 +14,8 @@ from slf_app.options.presets import PRESETS
 from slf_app.training.loop import MAIN, TEST, Result
 
 _PAPER = PRESETS["kozareva"].options
-_FEW = {"seed_tokens": 20, "seed_spans": 10, "growth": 200}
+_CLASSIC = {"classic": True, "min_count": 1}
+_FEW = _CLASSIC | {"seed_tokens": 20, "seed_spans": 10, "growth": 200}
 _TRUE_LABELS = {"seed_tokens": 20 + 40 * 200, "seed_spans": 10 + 40 * 10, "rounds": 0}
 _SEEDS = 5
 _ON_FOUND = "classification of found spans"
@@ -30,12 +31,12 @@ _SERIES = {
 _SETTINGS: list[tuple[str, str, dict[str, Any]]] = [
     ("the paper's preset", "spanish", _PAPER),
     ("supervised, with as many true labels as that ends with", "spanish", _PAPER | _TRUE_LABELS),
-    ("our defaults, with the paper's seeds and G = 200", "spanish", _FEW),
-    ("our defaults, from 500 sentences", "spanish", {}),
-    ("the same, agreed", "spanish", {"voting": "agreed"}),
-    ("the same, crossed", "spanish", {"voting": "crossed"}),
-    ("our defaults, from 500 English sentences", "english", {}),
-    ("spelling and context, from 500 sentences", "spanish", {"method": "co-training"}),
+    ("`--classic`, with the paper's seeds and 200 tokens a round", "spanish", _FEW),
+    ("`--classic`, from 500 sentences", "spanish", _CLASSIC),
+    ("the same, agreed", "spanish", _CLASSIC | {"voting": "agreed"}),
+    ("the same, crossed", "spanish", _CLASSIC | {"voting": "crossed"}),
+    ("`--classic`, from 500 English sentences", "english", _CLASSIC),
+    ("classic co-training, from 500 sentences", "spanish", _CLASSIC | {"method": "co-training"}),
     ("supervised CRF, from 500 sentences", "spanish", {"method": "supervised"}),
 ]
 

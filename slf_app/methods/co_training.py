@@ -36,7 +36,7 @@ def _rounds(spelling: Job, usage: Job, options: CoTrainingOptions) -> Iterator[R
     by_spelling = spelling.fit()
     yield Round(by_spelling)
     pool, rng = pool_of(spelling, options.pool_tokens), spelling.rng()
-    by_usage, additions, lessons = usage.fit(), [], []
+    by_usage, additions, lessons = usage.fit(), [], list[Labelled]()
     for number in range(options.rounds_or(ROUNDS)):
         if number:  # the spelling view has nothing to teach before it has learned
             lesson, is_sure = _lesson(spelling, by_spelling, pool, "the spelling view")

@@ -44,8 +44,8 @@ class DataOptions(SeedOptions):
     folds: int | None = option(
         None,
         "Held-out folds",
-        "Without a dev set, how many fifths of the labelled data are held out in turn for scoring. "
-        "By default, enough for 10,000 tokens. "
+        "Without a dev set, the labelled data is cut into five parts, and so many of them are held "
+        "out in turn for scoring. By default, enough to score 10,000 tokens. "
         "With 0 nothing is scored, and the last round is kept.",
         group=DATA,
         ge=0,

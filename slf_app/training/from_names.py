@@ -104,7 +104,8 @@ class Bootstrap:
         names = Names.of(lists, struck, self.tokeniser)
         is_known = names.counts(self.sample.batch) > 0
         if not is_known.all():
-            is_known = sum(self.job.raw.map(names.counts, "Looking for the names", False)) > 0
+            counts = self.job.raw.map(names.counts, "Looking for the names", prepared=False)
+            is_known = np.any(list(counts), axis=0)
         for number, label in enumerate(names.labels):
             if not is_known[names.spans.labels == number].any():
                 raise InputError(

@@ -64,7 +64,7 @@ def _verdict(proposal: Proposal) -> str | None:
 
 
 def _review(raw: int, draft: Draft, proposals: Sequence[Proposal]) -> None:
-    labels, verdicts = list(draft.lists()), {}
+    labels, verdicts = list(draft.lists()), dict[Proposal, str | None]()
     with st.form(f"proposals {raw} {digest(draft)}"):
         st.caption("What it would add next. If a phrase belongs to another label, type it there.")
         for first in range(0, len(labels), _COLUMNS):

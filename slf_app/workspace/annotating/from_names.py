@@ -17,7 +17,7 @@ from slf_app.workspace.annotating.settings import Label, Project
 from slf_app.workspace.workspace import Workspace
 
 STARTER_SENTENCES = 50
-"""From about so many on, the model that learns from them is the better one."""
+"""From so many accepted sentences on, the model that learns from them takes over."""
 
 
 class Draft(BaseModel, frozen=True):
