@@ -1,14 +1,18 @@
 """What the app does as it starts."""
 
+import subprocess
+import sys
 import threading
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import streamlit as st
 from making import slf
 from paging import opened, words_on
 from serving import wait_for
 
+from slf_app.errors import InputError
 from slf_app.workspace import warming
 
 
@@ -43,6 +47,13 @@ def test_the_warm_up_trains_each_method_that_a_new_user_meets(cache, capsys):
     assert capsys.readouterr().out.count("Round 0") == 3
 
 
+def test_a_umap_that_crashes_is_not_started_again_and_again(tmp_path, monkeypatch):
+    crash = [sys.executable, "-c", "raise SystemExit(3)"]
+    monkeypatch.setattr(warming.projections, "start_module", lambda *_: subprocess.Popen(crash))
+    with pytest.raises(InputError, match="UMAP has stopped"):
+        wait_for(lambda: warming.projections.projection(tmp_path, np.eye(40)), 60)
+
+
 @pytest.mark.parametrize(("file_system", "warns"), [("nfs4", True), ("ext4", False)])
 def test_a_workspace_on_a_network_drive_gets_a_warning(tmp_path, monkeypatch, file_system, warns):
     disks = [
@@ -50,5 +61,5 @@ def test_a_workspace_on_a_network_drive_gets_a_warning(tmp_path, monkeypatch, fi
         for place, kind in ((tmp_path.anchor, "cifs"), (str(tmp_path), file_system))
     ]
     monkeypatch.setattr("psutil.disk_partitions", lambda all: disks)
-    monkeypatch.setattr("os.execve", lambda *_: None)
+    monkeypatch.setattr("slf_app.cli.launch.hand_over", lambda *_: None)
     assert ("network drive" in slf("--workspace", tmp_path / "work").stderr) == warns

@@ -2,8 +2,8 @@
 Results are cached by the content of the vectors."""
 
 import io
+import subprocess
 import sys
-import threading
 import time
 import warnings
 from contextlib import suppress
@@ -18,7 +18,7 @@ from slf_app.raw.shards import digest
 from slf_app.workspace.processes import give_way, leave_with_parent, start_module
 
 _IDLE_SECONDS = 300  # a warm process answers far sooner than a new one
-_waiters: dict[Path, threading.Thread] = {}
+_servers: dict[Path, subprocess.Popen[bytes]] = {}
 
 
 def _save(path: Path, array: np.ndarray) -> None:
@@ -38,11 +38,12 @@ def projection(cache: Path, vectors: np.ndarray) -> np.ndarray | None:
     folder.mkdir(parents=True, exist_ok=True)
     if not stem.with_suffix(".wanted").exists():
         _save(stem.with_suffix(".wanted"), vectors)
-    if not (folder in _waiters and _waiters[folder].is_alive()):
-        _waiters[folder] = threading.Thread(
-            target=start_module(__name__, folder / "log.txt", folder).wait, daemon=True
+    if folder not in _servers or _servers[folder].poll() == 0:
+        _servers[folder] = start_module(__name__, folder / "log.txt", folder)
+    elif _servers[folder].returncode:
+        raise InputError(
+            f"UMAP has stopped. {folder / 'log.txt'} says why. Restart the app to try again."
         )
-        _waiters[folder].start()
     return None
 
 
