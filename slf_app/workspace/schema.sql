@@ -134,6 +134,21 @@ CREATE TABLE suggestions (
     PRIMARY KEY (corpus, document, start)
 );
 
+-- The personal links of a team. Their tokens are not stored.
+CREATE TABLE links (
+    hash TEXT PRIMARY KEY,
+    annotator INTEGER NOT NULL REFERENCES annotators
+);
+
+-- A corpus that is a random sample of a run's output.
+CREATE TABLE audits (
+    corpus INTEGER PRIMARY KEY REFERENCES corpora ON DELETE CASCADE,
+    run INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    population INTEGER NOT NULL,         -- the sentences that it was drawn from
+    predicted TEXT NOT NULL              -- JSON: the model's spans, by document and offsets
+);
+
 CREATE TABLE learning_curve (
     corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
     sentences INTEGER NOT NULL,

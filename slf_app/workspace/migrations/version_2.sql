@@ -90,6 +90,19 @@ CREATE TABLE holds (
     PRIMARY KEY (sentence, annotator)
 );
 
+CREATE TABLE links (
+    hash TEXT PRIMARY KEY,
+    annotator INTEGER NOT NULL REFERENCES annotators
+);
+
+CREATE TABLE audits (
+    corpus INTEGER PRIMARY KEY REFERENCES corpora ON DELETE CASCADE,
+    run INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    population INTEGER NOT NULL,
+    predicted TEXT NOT NULL
+);
+
 CREATE TABLE suggestions (
     corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
     document INTEGER NOT NULL,
