@@ -22,6 +22,6 @@ def main() -> None:
 
 
 # With a plain script, a link to a page would run that page without this table.
-app = st.App(main, lifespan=shell.lifespan)
+app = st.App(main, lifespan=shell.lifespan, middleware=shell.middleware())
 if shell.is_script_run():  # as in Streamlit's AppTest, which never serves the app
     main()

@@ -40,11 +40,11 @@ def _answers(url):
 
 
 @contextmanager
-def served(folder, port=None):
+def served(folder, port=None, *flags, output=None):
     port = port or free_port()
     command = [sys.executable, "-m", "slf_app.cli", "--port", str(port), "--workspace", str(folder)]
     settings = {"STREAMLIT_SERVER_HEADLESS": "true", "SLF_WARM_UP": "0"}
-    server = subprocess.Popen(command, env={**settings, **os.environ})
+    server = subprocess.Popen([*command, *flags], stdout=output, env={**settings, **os.environ})
     try:
         wait_for(lambda: _answers(f"http://127.0.0.1:{port}"))
         yield f"http://127.0.0.1:{port}"

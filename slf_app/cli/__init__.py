@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from slf_app import __version__
+from slf_app.cli.agreement import agreement
 from slf_app.cli.bootstrap import bootstrap
 from slf_app.cli.convert import convert
 from slf_app.cli.evaluate import evaluate
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, bootstrap, tag, redact, serve, evaluate, convert, card],
+    commands=[train, bootstrap, tag, redact, serve, evaluate, agreement, convert, card],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -43,12 +44,15 @@ class _Commands(click.Group):
     show_envvar=True,
     help="The folder that holds the app's corpora, annotations and runs.",
 )
+@click.option("--team", is_flag=True, help="Let colleagues in, each by a personal link.")
+@click.option("--host", help="With --team, the address to listen on. [default: 127.0.0.1]")
+@click.option("--url", help="With --team, the address that colleagues open, such as a proxy's.")
 @click.version_option(__version__, prog_name="SLF Workbench")
 @click.pass_context
-def main(context: click.Context, port: int | None, workspace: Path | None) -> None:
+def main(context: click.Context, **values: Any) -> None:
     """Train fast taggers from a few labels and a lot of raw text.
 
     With no command, this opens the app on 127.0.0.1.
     """
     if context.invoked_subcommand is None:
-        launch(port, workspace)
+        launch(**values)

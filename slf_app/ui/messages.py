@@ -9,6 +9,7 @@ import streamlit as st
 from slf_app.errors import in_words
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
+from slf_app.ui.team import visitor
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji codes and arrows even in escaped text. A word joiner hides them.
@@ -46,7 +47,7 @@ def explained() -> Iterator[None]:
     except Exception as error:
         if (message := in_words(error)) is None:
             raise
-        st.error(plain(without_flags(message)), icon=":material/error:")
+        st.error(plain(visitor.told(without_flags(message))), icon=":material/error:")
 
 
 def announce(message: str) -> None:

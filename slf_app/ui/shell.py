@@ -7,12 +7,17 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from slf_app.errors import InputError
 from slf_app.ui import actions, deleting, state
 from slf_app.ui.components import courier
 from slf_app.ui.messages import explained, plain, show_pending
+from slf_app.ui.team import visitor
+from slf_app.ui.team.gate import Gate
+from slf_app.workspace import team_address
+from slf_app.workspace.annotating import team
 from slf_app.workspace.trash import Trash
 
 _STYLE = """<style>
@@ -29,6 +34,11 @@ h1 { padding: 0 !important; }
 
 def is_script_run() -> bool:
     return get_script_run_ctx(suppress_warning=True) is not None
+
+
+def middleware() -> list[Middleware]:
+    url = team_address.current()
+    return [Middleware(Gate, url)] if url else []
 
 
 @asynccontextmanager
@@ -53,22 +63,38 @@ def _background_work() -> None:
             )
 
 
+def _navigation(pages: list[Any]) -> Any:
+    """Streamlit runs no page that is not listed, whichever the browser asks for."""
+    if visitor.current().is_owner:
+        return st.navigation({"SLF Workbench": pages})
+    return st.navigation([page for page in pages if page.title == "Annotate"], position="hidden")
+
+
+def _surround(title: str) -> None:
+    holder = visitor.current()
+    if holder.is_owner:
+        with st.sidebar:
+            _background_work()
+        deleting.tell_what_has_gone(title)
+    else:
+        name = team.names(state.workspace().database)[holder.annotator]
+        st.caption(f":material/person: {plain(name)}", text_alignment="right")
+
+
 def show(pages: list[Any]) -> None:
     actions.note_arrival()
     st.set_page_config(
         page_title="SLF Workbench", page_icon="🏷️", layout="wide", initial_sidebar_state=200
     )
-    page = st.navigation({"SLF Workbench": pages})
+    page = _navigation(pages)
     st.html(_STYLE)
     try:
         with explained():
             state.workspace()
             show_pending()
             st.session_state.update(st.session_state.pop("arriving", {}))
-            with st.sidebar:
-                _background_work()
             courier.show()
-            deleting.tell_what_has_gone(page.title)
+            _surround(page.title)
             page.run()
     except Exception:
         logging.exception("The page failed")

@@ -1,6 +1,8 @@
-"""Who is at the browser, and what they may do. The page and the editor's events both ask here."""
+"""What a session may do in a project. The page and every event of the editor ask here."""
 
 from slf_app.ui import state
+from slf_app.ui.team import visitor
+from slf_app.workspace import team_address
 from slf_app.workspace.annotating import team
 from slf_app.workspace.annotating.answers import OWNER
 
@@ -8,13 +10,12 @@ REFUSAL = "You are not an annotator of this corpus."
 
 
 def signed_in() -> int:
-    """The annotator whose session this is. The app has no login, so it is the owner."""
-    return OWNER
+    return visitor.current().annotator
 
 
 def shares_the_browser() -> bool:
     """Whether annotators take turns at the owner's browser, and say there who they are."""
-    return signed_in() == OWNER
+    return team_address.current() is None
 
 
 def allows(corpus_id: int, annotator: int, settles: bool = False) -> bool:

@@ -9,6 +9,7 @@ from slf_app.ui import actions, state, widgets
 from slf_app.ui.annotate import address, guidelines, suggesting
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained, plain
+from slf_app.ui.team import visitor
 from slf_app.workspace.annotating import projects, queues, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.answers import OWNER
@@ -38,7 +39,7 @@ def _standing(annotations: Annotations, learned: int) -> str:
     busy = " · :material/progress_activity: learning" * assistant.is_learning
     return (
         f"**{annotations.counts()['accepted']:,} accepted** · {Pool(annotations).size():,} to go · "
-        f"{model}{score}{busy} {plain(assistant.trouble)}"
+        f"{model}{score}{busy} {plain(visitor.told(assistant.trouble))}"
     )
 
 

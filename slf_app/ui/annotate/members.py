@@ -7,6 +7,7 @@ import streamlit as st
 
 from slf_app.ui import actions, exporting, state, widgets
 from slf_app.ui.messages import announce, counted, explained
+from slf_app.ui.team import invitations
 from slf_app.workspace.annotating import exports, projects, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
@@ -43,6 +44,7 @@ def _member(annotations: Annotations, member: team.Member) -> None:
             f"{workspace.corpora.get(annotations.corpus_id).name}, {member.name}",
             key=f"own work {member.id}",
         )
+        invitations.menu(member.id)
         if member.id == OWNER or member.has_left:
             return
         hint = "Their answers stay. Adding the name again brings them back."

@@ -54,6 +54,7 @@ def show(
     project, queued = annotations.project(), queue()
     items = list({item.id: item for item in [*queued, *changed]}.values())
     shown = display.shown(annotations, items, suggester or Advice().suggest, layout == "document")
+    colours = state.label_colours()
     data = {
         "scope": courier.scope(),
         "sender": {
@@ -66,7 +67,7 @@ def show(
         "layout": layout,
         "task": project.task,
         "labels": [label.model_dump() for label in project.labels],
-        "colours": state.label_colours(),
+        "colours": {label.name: colours.get(label.name) for label in project.labels},
         "items": [each | {"note": (notes or {}).get(each["id"])} for each in shown],
         "queue": [item.id for item in queued],
         "receipts": receipts,

@@ -1,0 +1,1 @@
+"""Letting colleagues in over the network."""
