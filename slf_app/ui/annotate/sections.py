@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from slf_app.ui import widgets
-from slf_app.ui.annotate import adjudication, labelling, labels, members, phrases, progress, review
+from slf_app.ui.annotate import (
+    adjudication,
+    agreement,
+    labelling,
+    labels,
+    members,
+    phrases,
+    progress,
+    review,
+)
 from slf_app.workspace.annotating import team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
@@ -24,6 +33,7 @@ _OF_AN_ANNOTATOR: Sections = {
 }
 _OF_A_TEAMS_OWNER: Sections = {
     **_OF_AN_ANNOTATOR,
+    "Agreement": agreement.show,
     "Adjudicate": adjudication.show,
     **_ALONE,
     "Team": members.show,
