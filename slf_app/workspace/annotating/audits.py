@@ -1,0 +1,98 @@
+"""Audits. A sample of a model's output is a project like any other, with that output as its
+suggestions. What the model said is kept apart, to score against the answers."""
+
+import json
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from slf_app.evaluation.intervals import Rate, sampled_rate
+from slf_app.evaluation.scores import Counts, Mention, Scores, mentions_of, score, total
+from slf_app.formats.reader import read_blocks
+from slf_app.model import sampling
+from slf_app.workspace.annotating import predictions, sentences
+from slf_app.workspace.annotating.settings import Label, Project, with_keys
+from slf_app.workspace.corpora import About, insert_entry, insert_version
+from slf_app.workspace.runs.records import Run
+from slf_app.workspace.workspace import Workspace
+
+
+class Audit(NamedTuple):
+    corpus_id: int
+    name: str
+    size: int
+    population: int
+    predicted: list[Mention]
+
+
+class Finding(NamedTuple):
+    counts: Counts
+    precision: Rate | None
+    recall: Rate | None
+
+
+def start(workspace: Workspace, run: Run, raw: int, size: int, seed: int | None = None) -> int:
+    model, text = workspace.runs.model(run), workspace.corpora.get(raw)
+    file = workspace.corpora.file(raw)
+    blocks = read_blocks(file.path, file.options)
+    sample, population = sampling.draw(model, blocks, size, np.random.default_rng(seed))
+    project = Project(
+        task=sample.task,
+        labels=with_keys([Label(name=name) for name in model.labels]),
+        tokeniser=model.tokeniser,
+        tokenised=sample.tokenised,
+        suggester="imported",
+    )
+    name, predicted = f"Audit of {run.name} on {text.name}", json.dumps(mentions_of(sample))
+    with workspace.database.writing() as connection:
+        corpus_id = insert_entry(connection, name, "labelled", About(credit=text.about.credit))
+        insert_version(connection, corpus_id, 0, sample.select(()))
+        connection.execute(
+            "UPDATE corpora SET project = ? WHERE id = ?", (project.model_dump_json(), corpus_id)
+        )
+        sentences.add_documents(connection, corpus_id, sample.documents)
+        connection.execute(
+            "INSERT INTO audits VALUES (?, ?, ?, ?, ?)",
+            (corpus_id, run.id, len(sample.documents), population, predicted),
+        )
+    if sample.labels:
+        predictions.store(workspace.annotations(corpus_id), sample)
+    return corpus_id
+
+
+def of_run(workspace: Workspace, run_id: int) -> list[Audit]:
+    """The latest first."""
+    query = (
+        "SELECT corpus, name, size, population, predicted FROM audits JOIN corpora ON id = corpus "
+        "WHERE run = ? AND deleted_at IS NULL ORDER BY corpus DESC"
+    )
+    return [
+        Audit(corpus, name, size, population, [Mention(*each) for each in json.loads(predicted)])
+        for corpus, name, size, population, predicted in workspace.database.rows(query, run_id)
+    ]
+
+
+def checked(workspace: Workspace, audit: Audit) -> list[Scores]:
+    """For each drawn sentence that is accepted. One that was split counts once all of it is."""
+    items, scores = workspace.annotations(audit.corpus_id).settled().containing(""), []
+    said = {at: list(some) for at, some in groupby(audit.predicted, lambda each: each.document)}
+    for number, group in groupby(items, lambda item: item.stored.document):
+        parts = list(group)
+        if all(each.status == "accepted" for each in parts):
+            spans = (span for each in parts for span in each.answer.spans)
+            truth = (Mention(number, span.start, span.end, span.label) for span in spans)
+            scores.append(score(truth, said.get(number, ())))
+    return scores
+
+
+def finding(scores: Sequence[Scores], label: str | None = None) -> Finding:
+    """For one label, or for all."""
+    counts = [each.get(label, Counts()) if label else total(each.values()) for each in scores]
+    correct = [each.correct for each in counts]
+    return Finding(
+        total(counts),
+        sampled_rate(correct, [each.predicted for each in counts]),
+        sampled_rate(correct, [each.gold for each in counts]),
+    )
