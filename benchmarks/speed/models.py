@@ -15,6 +15,7 @@ from slf_app.options.reading import ReadOptions
 from slf_app.training.data import Data
 
 SENTENCES, NOTES = 500, 25
+_SILVER_SENTENCES = 2000
 _PATTERNS = {"MAIL": r"\w+@\w+\.\w+", "DATE": r"\d{1,2}/\d{1,2}/\d{2,4}", "SHARE": r"\d+ ?%"}
 
 
@@ -44,11 +45,19 @@ def _add_rules(bench: Bench, path: Path) -> None:
     stored.save(stored.load(Pipeline, path_of(bench, "default")).with_rules(rules), path)
 
 
+def _teach(bench: Bench, path: Path) -> None:
+    """More gold labels stand in for a teacher's. Their source does not change the speed."""
+    gold, rest = budget(bench.corpus("spanish", "train"), SENTENCES)
+    silver = budget(rest, _SILVER_SENTENCES)[0]
+    train(bench, path, Data(gold, raw=[bench.raw("spanish")], silver=silver))
+
+
 def make_all(bench: Bench) -> None:
     spanish = bench.corpus("spanish", "train")
     makers: dict[str, Callable[[Path], None]] = {
         "default": lambda at: train(bench, at, bench.data("spanish"), sentences=SENTENCES),
         "peer": lambda at: quick_peer.train(budget(spanish, SENTENCES, 0)[0], at),
+        "taught": lambda at: _teach(bench, at),
         "rules": lambda at: _add_rules(bench, at),
         "notes": lambda at: train(bench, at, Data(notes(bench, "train")), documents=NOTES),
         "notes peer": lambda at: quick_peer.train(

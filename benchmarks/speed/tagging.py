@@ -27,6 +27,7 @@ CASES = [
     Case("`tag_many`", "default", "peer"),
     Case("`tag`, one sentence a call", "default", "peer", one_a_call=True),
     Case("`tag_many`, with rules", "rules", "peer"),
+    Case("`tag_many`, a taught model", "taught", "peer"),
     Case("`tag_many`, clinical notes", "notes", "notes peer"),
     Case("`tag`, one note a call", "notes", "notes peer", one_a_call=True),
 ]
