@@ -14,7 +14,7 @@ from slf_app.tokens.words import DIGIT, LOWER, classes_of
 
 SPACING, FIELD, OTHER_FIELD = "spacing", "field of the line", "field of another mention"
 SOURCES: list[tuple[list[str], list[str], list[str]]] = [
-    ([SPACING] * 2, [SPACING] * 2, []),
+    ([SPACING] * 2, [SPACING] * 3, []),
     ([], [FIELD] * 5 + [OTHER_FIELD], []),
 ]
 _SALT = 200
@@ -27,7 +27,7 @@ _LONGEST_COUNTED = 10
 
 def _channel(wide: Sequence[np.ndarray], centre: Sequence[np.ndarray], salt: int) -> Channel:
     """From features with a value for each token, of which few combinations occur."""
-    values = np.column_stack([*wide, *centre])
+    values = np.column_stack([each.astype(np.uint64) for each in (*wide, *centre)])
     keys = pair_keys(salt + np.arange(values.shape[1]), values)
     firsts, rows = distinct(keys.sum(axis=1))
     wide_keys, centre_keys = np.hsplit(keys[firsts], [len(wide)])
@@ -44,14 +44,17 @@ def _spacing(batch: Batch, shapes: np.ndarray, initials: np.ndarray) -> Channel:
     before = batch.gaps.clip(max=NEW_LINE)
     sides = before * 3 + np.roll(before, -1)
     run_starts = np.flatnonzero(before != GLUED)
-    contents = (initials[:, None] == _JOINERS) @ [1, 2, 4] + 8 * (classes_of(initials) == DIGIT)
-    runs = np.bitwise_or.reduceat(contents, run_starts).repeat(
-        np.diff(run_starts, append=len(sides))
-    )
+    marks = np.bitwise_or.reduceat((initials[:, None] == _JOINERS) @ [1, 2, 4], run_starts)
+    numbers = np.add.reduceat(classes_of(initials) == DIGIT, run_starts, dtype=np.int64)
+    lengths = np.diff(run_starts, append=len(sides))
+    numbers_in_run = numbers.clip(max=4).repeat(lengths)
+    runs = marks.repeat(lengths) + 8 * numbers_in_run
     is_word = classes_of(initials) <= LOWER
     sized = pair_keys(shapes, batch.token_lengths.clip(max=np.where(is_word, 3, _LONGEST_COUNTED)))
     return _channel(
-        [pair_keys(shapes, sides), sized], [pair_keys(runs, sides), pair_keys(runs, shapes)], _SALT
+        [pair_keys(shapes, sides), sized],
+        [pair_keys(runs, sides), pair_keys(runs, shapes), numbers_in_run],
+        _SALT,
     )
 
 
