@@ -14,17 +14,16 @@ from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
+from slf_app.methods.recombined import ENOUGH_TOKENS, fit_with_raw_spans, with_swapped_copies
 from slf_app.methods.slf import count_predictions, layouts_of
 from slf_app.options.methods import RecommendedOptions, VocabularyOptions
-from slf_app.tokens.batch import Labelled
-from slf_app.tokens.recombining import with_spans_swapped
 from slf_app.tokens.words import Words
 
 LABELS_ONLY, PRETRAINED, VECTORS, SLF = "labels only", "pretrained pieces", "word vectors", "SLF"
+RAW_SPANS = "spans of raw documents"
 _VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that bounds the memory
 _SAMPLE_TOKENS = 2_000_000
 _VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
-_SWAPPED_COPIES, _ENOUGH_TOKENS = 3, 80_000
 _BOLDNESS = 0.35
 _SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
 _MOST_LABELS_FOR_BOUNDARIES = 12
@@ -33,7 +32,7 @@ _MOST_LABELS_FOR_BOUNDARIES = 12
 def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     job = replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all"))
     finds_spans = job.tag_set.task == "spans"
-    labels_are_few = finds_spans and job.labelled.batch.token_count <= _ENOUGH_TOKENS
+    labels_are_few = finds_spans and job.labelled.batch.token_count <= ENOUGH_TOKENS
     mentions = MentionWeights.of(job.labelled, len(job.tag_set.labels)) if finds_spans else None
 
     def finish(tagger: SequenceTagger) -> SequenceTagger:
@@ -48,6 +47,7 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
         return
     job, tagger = richer, finish(richer.fit())
     yield Round(tagger, VECTORS, preparatory=True)
+    swaps_raw_spans, plain = labels_are_few and job.features.layout, tagger
     layouts = layouts_of(job, job.counted_text, options, _SLF_ATTRIBUTES)
     for _ in range(options.rounds_or(1)):
         table = count_predictions(job, tagger.but(mentions=None), job.counted_text, layouts)
@@ -58,7 +58,9 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
                 )
             )
         )
-        yield Round(tagger, SLF, table)
+        yield Round(tagger, SLF, table, preparatory=swaps_raw_spans)
+    if swaps_raw_spans and (fitted := fit_with_raw_spans(job, options, plain)):
+        yield Round(finish(fitted), RAW_SPANS)
 
 
 def _bolder(tagger: SequenceTagger) -> SequenceTagger:
@@ -66,18 +68,6 @@ def _bolder(tagger: SequenceTagger) -> SequenceTagger:
     transitions = tagger.transitions.copy()
     transitions[:, 0] -= _BOLDNESS
     return tagger.but(transitions=transitions)
-
-
-def with_swapped_copies(job: Job) -> Job:
-    """With plenty of labels this gains nothing, so the copies thin out as the corpus grows."""
-    copies = min(_SWAPPED_COPIES, _ENOUGH_TOKENS // job.labelled.batch.token_count)
-    rng = job.rng()
-    return replace(
-        job,
-        labelled=Labelled.joined(
-            [job.labelled, *(with_spans_swapped(job.labelled, rng) for _ in range(copies))]
-        ),
-    )
 
 
 def with_word_vectors(job: Job, options: VocabularyOptions) -> Job:
@@ -93,7 +83,7 @@ def with_word_vectors(job: Job, options: VocabularyOptions) -> Job:
     embeddings = (*job.features.embeddings, word_vectors(text, vocabulary))
     return replace(
         job,
-        features=job.features.but(embeddings=embeddings, topic=True).plus(
+        features=job.features.but(embeddings=embeddings, topic=not job.features.layout).plus(
             capital_rates(text, vocabulary)
         ),
     )
