@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
@@ -61,5 +62,5 @@ def test_a_workspace_on_a_network_drive_gets_a_warning(tmp_path, monkeypatch, fi
         for place, kind in ((tmp_path.anchor, "cifs"), (str(tmp_path), file_system))
     ]
     monkeypatch.setattr("psutil.disk_partitions", lambda all: disks)
-    monkeypatch.setattr("slf_app.cli.launch.hand_over", lambda *_: None)
+    monkeypatch.setattr(import_module("slf_app.cli.launch"), "hand_over", lambda *_: None)
     assert ("network drive" in slf("--workspace", tmp_path / "work").stderr) == warns

@@ -11,7 +11,6 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from slf_app import __version__
 from slf_app.errors import InputError
 from slf_app.files import app_folder, user_cache
 from slf_app.formats.reader import read_corpus
@@ -30,7 +29,7 @@ _PAUSE_SECONDS = 1
 
 def _stamp(step: str) -> Path:
     installed = Path(__file__).stat().st_mtime_ns
-    installation = digest(__version__, numba.__version__, sys.executable, __file__, installed, step)
+    installation = digest(numba.__version__, sys.executable, __file__, installed, step)
     return user_cache() / "compiled" / installation
 
 
