@@ -1,0 +1,76 @@
+"""The Annotate page without a browser: who is shown what."""
+
+import pytest
+import streamlit as st
+from labelling import Tab, marked, start_project
+from paging import button, click, opened, words_on
+
+from slf_app.workspace.annotating import team
+from slf_app.workspace.annotating.assistant import Assistant
+
+TEXT = "Ada met Bo. Ada left."
+
+
+@pytest.fixture
+def owner(workspace, monkeypatch):
+    st.cache_resource.clear()
+    monkeypatch.setattr(Assistant, "keep_up", lambda _: None)
+    return start_project(workspace, TEXT)
+
+
+@pytest.fixture
+def page(workspace, monkeypatch):
+    def show(section, **state):
+        app = opened(
+            workspace.folder, monkeypatch, "annotate", {"annotate_section": section} | state
+        )
+        assert not app.error and not app.exception
+        return app
+
+    return show
+
+
+def sections(app):
+    return app.button_group(key="annotate_section").options
+
+
+def add_second(workspace, owner):
+    return workspace.annotations(owner.corpus_id, team.add_member(owner, "Second"))
+
+
+def test_nothing_of_teams_shows_until_there_is_a_second_annotator(workspace, owner, page):
+    alone = page("Label")
+    assert sections(alone) == ["Label", "Mark a phrase", "Review", "Progress", "Labels"]
+    assert "Annotator" not in words_on(alone)
+    second = add_second(workspace, owner)
+    assert {"Adjudicate", "Team"} < set(sections(page("Label")))
+    theirs = page("Label", annotator=second.annotator)
+    assert sections(theirs) == ["Label", "Mark a phrase", "Your answers"]
+    assert "Suggestions" not in words_on(theirs)
+
+
+def test_review_hides_what_the_owner_may_still_be_handed_and_progress_counts_disputes(
+    workspace, owner, page
+):
+    second = add_second(workspace, owner)
+    owner.update_project(doubled_percent=100)
+    for item in second.with_status("new"):
+        Tab(second).accept(item, (0, 1, "P"))
+    Tab(owner).accept(owner.with_status("new")[0], (0, 1, "L"))
+    words = words_on(page("Review", review="browse"))
+    assert "second answer is in: 1 sentence" in words and "Nothing was found" in words
+    figures = {each.label: each.value for each in page("Progress").metric}
+    assert figures == {"Accepted": "1", "Unsettled, left out": "1", "Flagged": "0"}
+
+
+def test_marking_leaves_accepted_spans_unticked_and_can_be_undone(workspace, owner, page):
+    first, second = owner.with_status("new")
+    Tab(owner).accept(first, (0, 1, "L"))
+    Tab(owner).accept(second)
+    app = page("Mark a phrase", phrase="ada")
+    assert "1 occurrence would replace" in words_on(app)
+    click(app, "Mark 1 occurrence")
+    assert marked(workspace, owner) == [("Ada", "L"), ("Ada", "P")]
+    assert button(app, "Mark 0 occurrences").disabled
+    next(each for each in app.button if each.label.startswith("Undo")).click().run()
+    assert marked(workspace, owner) == [("Ada", "L")]
