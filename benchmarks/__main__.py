@@ -18,6 +18,7 @@ NAMES = (
     "names",
     "annotating",
     "interface",
+    "team",
     "scale",
     "streaming",
 )

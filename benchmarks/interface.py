@@ -41,7 +41,7 @@ _TIME_A_CLICK = """async (target) => {
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return performance.now() - started;
 }"""
-_TIME_THE_KEYS = """(editor) => {
+TIME_THE_KEYS = """(editor) => {
   window.delays = [];
   editor.addEventListener("keydown", (event) => {
     const before = editor.querySelector(".current").dataset.id;
@@ -117,7 +117,7 @@ def _key_times(user: User) -> tuple[float, float]:
         for key in ("ArrowRight", "1", "Enter"):
             user.page.keyboard.press(key)
     user.sees("the model has learned from")
-    user.page.locator(".editor").evaluate(_TIME_THE_KEYS)
+    user.page.locator(".editor").evaluate(TIME_THE_KEYS)
     learning = 0
     for _ in range(_KEYS):
         user.page.keyboard.press("Enter")

@@ -8,10 +8,13 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 from playwright.sync_api import expect, sync_playwright
+
+from slf_app.workspace import links
+from slf_app.workspace.annotating import team
 
 PATIENCE_MS = int(os.environ.get("SLF_TEST_PATIENCE_MS", 150_000))  # kernels compile on first use
 expect.set_options(timeout=PATIENCE_MS)
@@ -156,3 +159,36 @@ class User:
 
     def saved(self):
         expect(self.page.locator(".saved")).to_have_text("Saved")
+
+
+class TeamApp:
+    """The app under --team, on loopback."""
+
+    def __init__(self, workspace):
+        self.workspace, self.port, self.serving = workspace, free_port(), ExitStack()
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        log = self.workspace.folder.parent / "printed.txt"
+        with log.open("w") as output:
+            flags = ("--team", "--host", "127.0.0.1")
+            self.serving.enter_context(
+                served(self.workspace.folder, self.port, *flags, output=output)
+            )
+        self.owners_link = re.search(r"http\S+/join/\S+", log.read_text())[0]
+
+    def stop(self):
+        """The server is killed, with no time to finish anything."""
+        self.serving.close()
+
+    def invite(self, annotations, name):
+        """Returns the annotator's id and their link."""
+        annotator = team.add_member(annotations, name)
+        return annotator, f"{self.url}/join/{links.issue(self.workspace.database, annotator)}"
+
+    def visitor(self, browser, link):
+        """With cookies and storage of their own."""
+        page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.goto(link)
+        return User(page, self.url)
