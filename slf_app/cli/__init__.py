@@ -6,33 +6,12 @@ from typing import Any
 import click
 
 from slf_app import __version__
-from slf_app.cli.agreement import agreement
-from slf_app.cli.bootstrap import bootstrap
-from slf_app.cli.convert import convert
-from slf_app.cli.evaluate import evaluate
+from slf_app.cli.commands import Commands
 from slf_app.cli.launch import launch
-from slf_app.cli.redact import redact
-from slf_app.cli.serve import serve
-from slf_app.cli.tag import card, tag
-from slf_app.cli.train import train
-from slf_app.errors import in_words
-from slf_app.terminal import progress_bars
-
-
-class _Commands(click.Group):
-    def invoke(self, context: click.Context) -> Any:
-        try:
-            with progress_bars():
-                return super().invoke(context)
-        except Exception as error:
-            if isinstance(error, BrokenPipeError) or not (message := in_words(error)):
-                raise
-            raise click.ClickException(message) from None
 
 
 @click.group(
-    cls=_Commands,
-    commands=[train, bootstrap, tag, redact, serve, evaluate, agreement, convert, card],
+    cls=Commands,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
