@@ -12,6 +12,7 @@ from slf_app.library.model import Model, load
 from slf_app.library.scores import Scores, evaluate
 from slf_app.library.spans import Span
 from slf_app.library.training import train
+from slf_app.version import VERSION
 
-__version__ = "1.0.0"
+__version__ = VERSION
 __all__ = ["Corpus", "InputError", "Model", "Scores", "Span", "evaluate", "load", "read", "train"]

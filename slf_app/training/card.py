@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from slf_app import __version__
 from slf_app.evaluation.scores import total
 from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
 from slf_app.options.training import TrainOptions
@@ -10,6 +9,7 @@ from slf_app.training.overlap import Overlap
 from slf_app.training.preparation import Preparation
 from slf_app.training.result import Result
 from slf_app.training.scoring import MAIN, VALIDATION
+from slf_app.version import VERSION
 
 
 def _reach(preparation: Preparation) -> dict[str, float]:
@@ -30,7 +30,7 @@ def card_of(
     model = preparation.pipeline(result.round.tagger)
     card = Card.model_validate(
         {
-            "workbench_version": __version__,
+            "workbench_version": VERSION,
             "data": {
                 **names,
                 "labelled sentences": len(preparation.train.sentences),

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from slf_app import __version__, progress
+from slf_app import progress
 from slf_app.errors import InputError, quote
 from slf_app.features.features import Features
 from slf_app.formats.reader import read_blocks
@@ -29,6 +29,7 @@ from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.style import infer_tokeniser
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.version import VERSION
 
 NO_SCORE = (
     "This model was made from a list of names, with no labelled sentence, so it has no score. "
@@ -130,7 +131,7 @@ class Bootstrap:
             "raw tokens": job.raw.token_count,
         }
         card = {
-            "workbench_version": __version__,
+            "workbench_version": VERSION,
             "labels": study.names.labels,
             "data": data,
             "options": {"method": "bootstrap", **self.options.model_dump()},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from slf_app import __version__, stored
+from slf_app import stored
 from slf_app.compute.threads import parallel_stream
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import assign_parts, budget, sampling_units
@@ -36,6 +36,7 @@ from slf_app.training.columns import fit_fillers
 from slf_app.training.cutting import as_cut_by, tokeniser_and_texts
 from slf_app.training.data import Data
 from slf_app.training.silver import silver_labels
+from slf_app.version import VERSION
 
 FOLDS = 5
 _HELD_OUT_TOKENS = 10_000
@@ -132,7 +133,7 @@ def _identity(data: Data, features: Features, raw: RawText, options: TrainOption
     """Differs whenever a checkpoint would, so that no run resumes from another's."""
     corpora = [each and each.documents for each in (data.train, data.dev, data.test, data.silver)]
     return digest(
-        __version__, corpora, data.triggers, data.rules, stored.to_bytes(features), raw.key, options
+        VERSION, corpora, data.triggers, data.rules, stored.to_bytes(features), raw.key, options
     )
 
 
