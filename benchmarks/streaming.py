@@ -31,8 +31,9 @@ _JOBS = [
 
 def _copies(bench: Bench, count: int) -> Iterator[Document]:
     for copy in range(count):
-        for document in bench.corpus("spanish", "train").documents:
-            yield replace(document, id=f"{copy}-{document.id}")
+        for split in ("dev", "test"):
+            for document in bench.corpus("spanish", split).documents:
+                yield replace(document, id=f"{copy}-{split}-{document.id}")
 
 
 def _write_conllu(path: Path, documents: Iterator[Document]) -> None:
