@@ -82,6 +82,13 @@ def test_prodigys_answers_by_session(read):
     assert len(found.corpus.documents) == 1
 
 
+def test_a_span_that_prodigy_has_as_rejected_is_left_out(read):
+    record = prodigy("ann", [PERSON, PLACE])
+    record["spans"][0]["answer"] = "reject"
+    found = read("a.jsonl", lines(record))
+    assert (phrases(found.corpus), found.lost) == ([("Oslo", "LOC")], 1)
+
+
 def studio(person, spans, **more):
     values = [each | {"labels": [each["label"]]} for each in objects(*spans)]
     return {"completed_by": person, "result": [{"value": each} for each in values]} | more

@@ -132,6 +132,11 @@ def test_a_project_is_read_as_curated_and_keeps_each_annotators_work(read, tmp_p
         read("bare.zip", zipped(dict(list(project.items())[:3])))
 
 
+def test_a_folder_that_only_looks_like_a_project_is_read_whole(read):
+    files = {"annotation/v1.0/a.conll": "Ada B-PER", "annotation/v1.0/b.conll": "Oslo B-LOC"}
+    assert phrases(read("data", files).corpus) == [("Ada", "PER"), ("Oslo", "LOC")]
+
+
 WEBANNO = f"""#FORMAT=WebAnno TSV 3.3
 #T_SP=de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS|PosValue
 #T_SP=webanno.custom.Event|ROLE_webanno.custom.Event:by_webanno.custom.Link|uima.tcas.Annotation

@@ -116,12 +116,12 @@ def work_of(name: str, works: dict[str, list[Work]], place: str) -> list[Work]:
 
 
 def one_of_each(texts: Sequence[Versions], changes: list[Change]) -> list[Work]:
-    """The settled version, else the latest, else that of whoever labelled the most texts."""
+    """The settled version, else the latest, else of those with spans the busiest annotator's."""
     labelled = Counter(name for versions in texts for name in versions if _spans(versions[name]))
     chosen = []
     for versions in texts:
         ranks = {
-            name: (name == CURATION, each.answer.rank, labelled[name])
+            name: (name == CURATION, each.answer.rank, bool(_spans(each)), labelled[name])
             for name, each in versions.items()
         }
         best = max(ranks, key=ranks.__getitem__)

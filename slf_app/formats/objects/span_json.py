@@ -18,6 +18,7 @@ from slf_app.formats.objects.fields import (
 )
 from slf_app.formats.records import Answer, Format, Marked, Reading, SpanRow, Where
 
+_REFUSALS = ("reject", "ignore")
 _OFFSET_NAMES = (spans.START_NAMES, spans.END_NAMES)
 _START_NAMES = set(map(str.lower, spans.START_NAMES))
 
@@ -34,7 +35,7 @@ def _answer(record: dict[str, Any]) -> Answer:
         name = record.get("_annotator_id") or record.get("_session_id")
         listed = record.get("spans")
         one_span = isinstance(listed, list) and len(listed) == 1 and "tokens" not in record
-        partial = record["_view_id"] == "ner" if "_view_id" in record else one_span
+        partial = record["_view_id"] in ("ner", "spans") if "_view_id" in record else one_span
         when = str(record.get("_timestamp", 0)).zfill(20)
         return Answer(name and str(name), when, partial=partial, item="text", may_repeat=True)
     if "annotation_id" in record:  # Label Studio's CSV and JSON-MIN
@@ -72,6 +73,16 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
     return None not in spans.parts(record)[:2] or first_of(record, *spans.START_NAMES) in (None, "")
 
 
+def _accepted(reading: Reading, where: Where, listed: list[Any]) -> list[Any]:
+    """Where Prodigy has merged yes/no answers, each span has its own."""
+    kept = [
+        each for each in listed if not (isinstance(each, dict) and each.get("answer") in _REFUSALS)
+    ]
+    if lost := len(listed) - len(kept):
+        reading.note("Answer that was rejected or ignored, left out", where, "", lost)
+    return kept
+
+
 def marked(
     reading: Reading, where: Where, record: dict[str, Any], key: str | None
 ) -> Marked | None:
@@ -91,7 +102,7 @@ def marked(
     spans.refuse_broken_lists(reading, where, document.fields)
     lists = spans.span_lists(record, key)
     listed = spans.chosen_spans(reading, where, record, lists)
-    if record.get("answer") in ("reject", "ignore"):
+    if record.get("answer") in _REFUSALS:
         kind = "Answer that was rejected or ignored, left out"
         reading.note(kind, where, quote(text), len(listed or []))
         return None
@@ -100,6 +111,7 @@ def marked(
     if listed is None and record.get("annotation_id"):
         listed = []  # Label Studio leaves the list out where an annotator found nothing
     if listed is not None:
+        listed = _accepted(reading, where, listed)
         document.marks = [
             mark for each in listed for mark in spans.read_marks(reading, where, each)
         ]

@@ -9,6 +9,7 @@ from slf_app.formats.source import Source, zip_members
 
 _WORK = re.compile(r"(?:.*/)?(annotation|curation)(_ser)?/([^/]+)/[^/]+")
 _MANIFEST = re.compile(r"(.*/)?exportedproject[^/]*\.json")
+_FILE_NAME = re.compile(r".+\.[A-Za-z]{3,6}")
 _NOBODY = ("INITIAL_CAS", "TypeSystem", "CORRECTION_USER")
 
 
@@ -25,7 +26,9 @@ def project_files(sources: list[Source]) -> list[Source]:
     places = {each: match for each in sources if (match := _WORK.fullmatch(each.name))}
     has_manifest = any(_MANIFEST.fullmatch(each.name) for each in sources)
     # Without the manifest, a folder that is named like a file gives the layout away.
-    if not places or not (has_manifest or all("." in match[3] for match in places.values())):
+    if not places or not (
+        has_manifest or all(_FILE_NAME.fullmatch(match[3]) for match in places.values())
+    ):
         return sources
     readable = {source: match for source, match in places.items() if not match[2]}
     if not readable:
