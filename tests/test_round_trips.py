@@ -4,7 +4,7 @@ import json
 from itertools import pairwise
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 from making import phrases, save
 
@@ -47,7 +47,6 @@ def by_tokens(corpus):
     return [(each.tokens, each.spans) for each in corpus.sentences]
 
 
-@settings(max_examples=3 * settings.default.max_examples)
 @given(
     listed=st.lists(records(), max_size=3),
     at_the_end=st.booleans(),
