@@ -1,4 +1,4 @@
-"""Kozareva et al. 2005 on Spanish: the paper's setting and the classic defaults, from first round to last."""
+"""Kozareva et al. 2005: the paper's setting and the classic defaults, first round to last."""
 
 import time
 from collections import Counter
