@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from slf_app.compute.keys import distinct
 from slf_app.features.embedding import Embedding
@@ -102,7 +103,8 @@ class Study:
     @cached_property
     def _guesses(self) -> list[tuple[PhraseTable, Guesses]]:
         """Of the phrases that the user has not spoken of."""
-        guessed = list(self._guess())
+        with threadpool_limits(1):  # so that the result does not depend on the cores
+            guessed = list(self._guess())
         for table, guesses in guessed:
             rows = table.index.find(self.names.keys)
             guesses.labels[rows[rows >= 0]] = NO_NAME
