@@ -7,7 +7,6 @@ import click
 
 from slf_app import __version__
 from slf_app.cli.commands import Commands
-from slf_app.cli.launch import launch
 
 
 @click.group(
@@ -34,4 +33,6 @@ def main(context: click.Context, **values: Any) -> None:
     With no command, this opens the app on 127.0.0.1.
     """
     if context.invoked_subcommand is None:
+        from slf_app.cli.launch import launch
+
         launch(**values)
