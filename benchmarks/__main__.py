@@ -12,6 +12,8 @@ NAMES = (
     "redaction",
     "serving",
     "accuracy",
+    "comparison",
+    "documents",
     "qi",
     "kozareva",
     "bootstrapping",

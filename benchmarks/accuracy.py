@@ -1,16 +1,13 @@
-"""The default recipe against its baseline and its peers, and what each ingredient adds."""
+"""The default recipe against its baseline, and what each ingredient adds."""
 
-import tempfile
-import time
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from benchmarks import peers
 from benchmarks.bench import FIVE, RAW_TEXTS, SEEDS, Bench, Tables, kept, table
 from slf_app import stored
+from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget
 from slf_app.evaluation.significance import paired_bootstrap
 from slf_app.methods import recommended
@@ -21,12 +18,18 @@ _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 _NAMES = {"pos": "POS"} | {name: name.capitalize() for name in FIVE[:3]}
 
 
+def _as_sentences(corpus: Corpus) -> Corpus:
+    """Each alone, so that corpora with and without documents are tagged alike."""
+    alone = (each.excerpt([sentence]) for each in corpus.documents for sentence in each.sentences)
+    return replace(corpus, documents=tuple(alone))
+
+
 def _default(
     bench: Bench, name: str, sentences: int | None, seed: int, raw: str = "own", **options: Any
 ) -> dict[str, Any]:
     """With the supervised baseline on the same sentences, and whether the default is
     surely worse."""
-    data = bench.data(name)
+    data = replace(bench.data(name), test=_as_sentences(bench.corpus(name, "test")))
     if raw != "own":
         other = bench.raw("english" if RAW_TEXTS[name] == "biomedical" else "genes")
         data = replace(
@@ -37,9 +40,7 @@ def _default(
     results = list(training.results())
     best = kept(results)
     baseline = kept(bench.training(data, method="supervised", folds=0, **common).results())
-    verdict = paired_bootstrap(
-        bench.corpus(name, "test"), best.predictions[TEST], baseline.predictions[TEST]
-    )
+    verdict = paired_bootstrap(data.test, best.predictions[TEST], baseline.predictions[TEST])
     return {
         "f1": 100 * best.f1(TEST),
         "baseline": 100 * baseline.f1(TEST),
@@ -54,25 +55,6 @@ def _plain_slf(bench: Bench, name: str, seed: int) -> list[float]:
     data = replace(bench.data(name), train=budget(bench.corpus(name, "train"), 500, seed)[0])
     results = list(bench.training(data, method="slf").results())
     return [100 * each.f1(TEST) for each in (results[0], kept(results))]
-
-
-def _peers(bench: Bench, name: str) -> dict[str, Any]:
-    """All timed here, one after another. Ours starts from the text, with nothing cached."""
-    train, test = budget(bench.corpus(name, "train"), 500, 0)[0], bench.corpus(name, "test")
-    tokens, started = [each.tokens for each in test.sentences], time.process_time()
-    pipeline = peers.train_spacy(train)
-    spacy_seconds, crf = time.process_time() - started, peers.train_crfsuite(train)
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.process_time()
-        training = replace(bench, work=Path(folder)).training(bench.data(name), sentences=500)
-        stored.save(model := training.model(kept(training.results())), Path(folder) / "model")
-        seconds = time.process_time() - started
-    return {
-        "ours": peers.f1(test, model.tag_tokens(tokens)),
-        "crfsuite": peers.f1(test, peers.tag_crfsuite(crf, tokens)),
-        "spacy": peers.f1(test, peers.tag_spacy(pipeline, tokens)),
-        "time": seconds / spacy_seconds,
-    }
 
 
 def run(bench: Bench) -> Tables:
@@ -151,24 +133,11 @@ def run(bench: Bench) -> Tables:
     )
     yield "SLF alone", table(["seed", "supervised", "`--method slf`", "gain"], gains)
 
-    timed = {name: [bench.once(["peers", name], partial(_peers, bench, name))] for name in FIVE}
     rows = [
-        *(
-            row(title, timed, key)
-            for title, key in (
-                ("sklearn-crfsuite", "crfsuite"),
-                ("spaCy NER", "spacy"),
-                ("default", "ours"),
-            )
-        ),
-        row("default, no raw text", poor["none"], "f1"),
-        row("default, raw text of another domain", poor["other"], "f1"),
-        [
-            each if isinstance(each, str) else each and f"{each:.2f}"
-            for each in row("our training time ÷ spaCy's", timed, "time")
-        ],
+        row("no raw text", poor["none"], "f1"),
+        row("raw text of another domain", poor["other"], "f1"),
     ]
-    yield "Peers", table(header[:-2], [each[:-2] for each in rows])
+    yield "Poor raw text", table(header[:-2], [each[:-2] for each in rows])
 
 
 def _dig(value: Any, keys: tuple[str, ...]) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import sklearn_crfsuite
 from seqeval.metrics import f1_score
 
@@ -12,6 +13,8 @@ from slf_app.documents.corpus import Corpus
 from slf_app.tokens.schemes import spans_to_tags
 
 SPACY_EPOCHS = 25
+CRFSUITE_PENALTIES = ((0.0, 0.01), (0.0, 0.1), (0.0, 0.5), (0.05, 0.01), (0.2, 0.1))
+"""Pairs of L1 and L2."""
 
 
 def gold_tags(corpus: Corpus) -> list[list[str]]:
@@ -46,8 +49,8 @@ def features(tokens: Sequence[str]) -> list[dict[str, str]]:
     return items
 
 
-def train_crfsuite(corpus: Corpus) -> Any:
-    crf = sklearn_crfsuite.CRF(c2=0.1, max_iterations=100, all_possible_transitions=True)
+def train_crfsuite(corpus: Corpus, c1: float = 0.0, c2: float = 0.1) -> Any:
+    crf = sklearn_crfsuite.CRF(c1=c1, c2=c2, max_iterations=100, all_possible_transitions=True)
     return crf.fit((features(each.tokens) for each in corpus.sentences), gold_tags(corpus))
 
 
@@ -55,14 +58,22 @@ def tag_crfsuite(crf: Any, sentences: Sequence[Sequence[str]]) -> list[list[str]
     return [crf.predict_single(features(tokens)) for tokens in sentences]
 
 
-def train_spacy(corpus: Corpus) -> Any:
+def tuned_crfsuite(corpus: Corpus, dev: Corpus) -> Any:
+    items = [features(each.tokens) for each in dev.sentences]
+    fitted = (train_crfsuite(corpus, *each) for each in CRFSUITE_PENALTIES)
+    return max(fitted, key=lambda crf: f1(dev, list(map(crf.predict_single, items))))
+
+
+def train_spacy(corpus: Corpus, words: Sequence[str], vectors: np.ndarray) -> Any:
     import spacy
     from spacy.tokens import Doc
     from spacy.training import Example
+    from spacy.vectors import Vectors
 
     spacy.util.fix_random_seed(0)
     pipeline = spacy.blank("xx")
-    pipeline.add_pipe("ner")
+    pipeline.vocab.vectors = Vectors(strings=pipeline.vocab.strings, data=vectors, keys=words)
+    pipeline.add_pipe("ner", config={"model": {"tok2vec": {"pretrained_vectors": True}}})
     examples = [
         Example(
             Doc(pipeline.vocab, list(each.tokens)),
