@@ -49,8 +49,7 @@ def compress(arrays: Arrays) -> tuple[Arrays, Layout]:
     frame = b"".join(
         [*(stream.compress(_planes(each)) for each in chosen.values()), stream.flush()]
     )
-    if size > _MOST_RATIO * len(frame):
-        return arrays, []
+    frame = frame.ljust(size // _MOST_RATIO + 1, b"\0")
     others = {name: array for name, array in arrays.items() if name not in chosen}
     layout = [(name, array.dtype.str, array.shape) for name, array in chosen.items()]
     return others | {FRAME: np.frombuffer(frame, np.uint8)}, layout

@@ -40,6 +40,14 @@ def test_arrays_come_back_whole_from_a_smaller_file(arrays, tmp_path):
     assert (tmp_path / "file").stat().st_size < 0.4 * sum(array.nbytes for _, array in arrays)
 
 
+def test_weights_that_are_nearly_all_zero_are_compressed_too(arrays, tmp_path):
+    sparse = np.eye(2000, dtype=np.float32)
+    few = {"keys": arrays.keys[:1], "again": arrays.keys[:1], "small": arrays.small[:1]}
+    stored.save(arrays.but(coarse=sparse, **few), tmp_path / "file")
+    np.testing.assert_array_equal(stored.load(Arrays, tmp_path / "file").coarse, sparse)
+    assert (tmp_path / "file").stat().st_size < sparse.nbytes / 100
+
+
 @pytest.mark.parametrize(
     "entry",
     [
