@@ -2,6 +2,7 @@
 same word filled elsewhere in its document. A field's name is the word before a colon."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -27,10 +28,10 @@ _LONGEST_COUNTED = 10
 
 def _channel(wide: Sequence[np.ndarray], centre: Sequence[np.ndarray], salt: int) -> Channel:
     """From features with a value for each token, of which few combinations occur."""
-    values = np.column_stack([each.astype(np.uint64) for each in (*wide, *centre)])
+    firsts, rows = distinct(reduce(pair_keys, (*wide, *centre)))
+    values = np.column_stack([each[firsts].astype(np.uint64) for each in (*wide, *centre)])
     keys = pair_keys(salt + np.arange(values.shape[1]), values)
-    firsts, rows = distinct(keys.sum(axis=1))
-    wide_keys, centre_keys = np.hsplit(keys[firsts], [len(wide)])
+    wide_keys, centre_keys = np.hsplit(keys, [len(wide)])
     return Channel(rows, wide_keys, centre_keys, np.zeros((len(firsts), 0), np.float32))
 
 

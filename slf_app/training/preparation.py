@@ -43,7 +43,7 @@ _HELD_OUT_TOKENS = 10_000
 _FOLD_RAW_TOKENS = (
     20_000_000  # folds only choose the round, so they need not count all of a huge text
 )
-_MOST_LABELS_FOR_IOBES = 12  # it doubles the tags, and time grows with their square
+_MOST_LABELS_FOR_IOBES = 12  # it doubles the tags, and with them the time
 _FEWEST_TO_HOLD_OUT = (
     20  # sentences; with fewer, a score would be noise and the loss of labels felt
 )
