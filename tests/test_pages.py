@@ -197,6 +197,13 @@ def test_tagging_a_file_says_which_field_it_reads_and_can_read_another(busy, mon
     assert not app.warning and "Ada Quill" in click(app, "Tag it").code[0].value
 
 
+def test_a_tagged_table_comes_back_with_its_columns(busy, monkeypatch, tmp_path):
+    (path := tmp_path / "notes.csv").write_text("nr;text\n7;\n8;Then Ada Quill left Oslo.\n")
+    state = {"models_section": "Tag a file", "run": 1, "tag 0 path": str(path)}
+    shown = click(opened(busy.folder, monkeypatch, "models", state), "Tag it").code[0].value
+    assert shown.startswith("nr;text;spans\n7;;[]\n8;Then Ada Quill left Oslo.;")
+
+
 def test_umap_keeps_groups_apart(tmp_path, monkeypatch):
     # For so few points, UMAP's process is done sooner in plain Python than it could compile.
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
