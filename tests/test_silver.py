@@ -74,7 +74,7 @@ def test_misleading_silver_labels_leave_the_default_in_place(train, example):
     [
         (corpus_of("[Zork PERSON] left ."), {}, "shares no label"),
         (as_token_task(corpus_of("[Zork PER] left .")), {}, "shares no label"),
-        (corpus_of("[Zork PER] left ."), {"method": "co-training"}, "Choose one of"),
+        (corpus_of("[Zork PER] left ."), {"method": "active-learning"}, "Choose one of"),
     ],
 )
 def test_silver_data_that_cannot_be_used_is_refused(train, example, silver, options, message):

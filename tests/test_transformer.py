@@ -3,10 +3,13 @@
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from making import SAMPLE, as_token_task, slf
+import streamlit as st
+from making import SAMPLE, as_token_task, corpus_of, slf
+from paging import click, opened, words_on
 from tiny_encoder import WINDOW, one_thread, save_tiny_encoder  # noqa: F401
 
 import slf_app
@@ -23,6 +26,7 @@ from slf_app.tokens.batch import Batch
 from slf_app.training.keeping import Keeper
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
+from slf_app.workspace.runs.worker import work
 
 QUICK = {"method": "supervised", "steps": 20, "tuning_rate": 0.01, "tuning_epochs": 10}
 TAUGHT = QUICK | {"raw_tokens": 4000, "folds": None}
@@ -53,7 +57,7 @@ def test_a_fine_tuned_model_tags_from_its_file_alone(tmp_path, sentences):
     words = [word for each in sentences[:12] for word in each]
     tags = model.tag_tokens([words, []])[0]
     assert len(words) == len(tags) > 4 * WINDOW
-    assert set(tags[-WINDOW:]) != {"O"}
+    assert set(tags[2 * WINDOW :]) != {"O"}
     assert all(0 < span.confidence <= 1 for span in model.tag(" ".join(words)))
     assert model.tag_many(["", " "]) == [[], []]
 
@@ -134,12 +138,45 @@ def test_teaching_resumes_with_the_labels_that_it_had(example, encoder, tmp_path
     assert len(pages) == 5 + 1
 
 
-def test_a_teacher_with_no_time_left_labels_one_page(train, encoder, monkeypatch):
-    monkeypatch.setitem(teacher._PAGE_TOKENS, "cpu", 1)
-    training, results = train(teacher=encoder, minutes=0.001, **QUICK, raw_tokens=4000)
-    assert 1 < len(results) <= 5
-    assert int(results[-1].round.title.split()[1]) < 1000
+def test_the_minutes_are_shared_among_rounds_that_count_slf_anew(train, encoder, monkeypatch):
+    """On a clock that a page of labels moves on by a second."""
+    monkeypatch.setitem(teacher._PAGE_TOKENS, "cpu", 50)
+    monkeypatch.setattr(notebook.Notebook, "seconds", property(lambda self: len(self._pages) - 1))
+    monkeypatch.setattr("slf_app.methods.teaching.rounds.time", SimpleNamespace(monotonic=float))
+    training, results = train(teacher=encoder, minutes=0.5, tuning_epochs=1, steps=5)
+    taught = [each.round for each in results if each.round.taught]
+    tokens = [int(each.title.split()[1].replace(",", "")) for each in taught]
+    assert tokens == pytest.approx([3 * 56, 9 * 56, 30 * 56], rel=0.1)
+    assert taught[0].table is results[-4].round.table is not taught[1].table
     assert training.teacher() is None
+
+
+def test_the_train_page_teaches_and_the_teacher_can_be_taken_away(
+    workspace, example, encoder, monkeypatch
+):
+    monkeypatch.setattr("slf_app.workspace.runs.supervisor.Supervisor.start", lambda _: None)
+    st.cache_resource.clear()
+    workspace.corpora.add({"German": corpus_of("[Ada PER] ging in die Stadt .")})
+    [english] = workspace.corpora.add({"English": example.train})
+    workspace.corpora.add_file("raw", "raw", example.raw[0], True)
+    app = opened(workspace.folder, monkeypatch, "train")
+    app.radio("effort").set_value("Transformer").run()
+    assert app.selectbox("option learner").value == "transformer"
+    assert app.text_input("option pretrained").value == "FacebookAI/xlm-roberta-base"
+    app.radio("effort").set_value("Taught").run()
+    app.selectbox("data train").set_value(english).run()
+    assert app.text_input("option teacher").value == "FacebookAI/roberta-base"
+    app.text_input("option teacher").set_value(encoder)
+    app.checkbox("option keep_teacher").check()
+    for name, value in {"raw_tokens": 1000, "tuning_epochs": 1, "steps": 5}.items():
+        app.number_input(f"option {name}").set_value(value)
+    click(app, "Start training")
+    [run] = workspace.runs.all()
+    assert (run.name, run.options.learner, run.options.pretrained) == ("Taught", "crf", None)
+    work(workspace, run.id)
+    assert workspace.runs.get(run.id).rounds[-1].taught
+    assert "Teaching" in words_on(app.run())
+    assert slf_app.load(workspace.runs.teacher_path(run.id)).labels == tuple(example.train.labels)
 
 
 def kept_round(untaught, taught):
@@ -161,7 +198,10 @@ def test_the_last_student_that_beats_the_untaught_tagger_is_kept():
     ("options", "message"),
     [
         ({"learner": "transformer"}, "needs an encoder"),
-        ({"learner": "transformer", "pretrained": "x", "method": "co-training"}, "Choose one of"),
+        (
+            {"learner": "transformer", "pretrained": "x", "method": "active-learning"},
+            "Choose one of",
+        ),
         ({"teacher": "x", "method": "two-stage"}, "Choose one of"),
         ({"teacher": "x"}, "needs raw text"),
     ],

@@ -139,3 +139,5 @@ class Round:
     """Whether it learned from silver labels. A held-out part is too small to tell two such rounds
     apart, so the later one is kept, as long as it beats every round without them."""
     teacher: Tagger | None = None
+    recount: Callable[[SequenceTagger], tuple[Features, Table]] | None = None
+    """The round's features and table again, with SLF counted from a better tagger's tags."""

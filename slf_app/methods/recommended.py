@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from slf_app.features.capitals import capital_rates
 from slf_app.features.embedding import Embedding
+from slf_app.features.features import Features
 from slf_app.features.lexicon import Lexicon
 from slf_app.features.pretrained import pretrained_pieces
-from slf_app.features.slf_table import KINDS, Tally
+from slf_app.features.slf_table import KINDS, Table, Tally
 from slf_app.features.vectors import word_vectors
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.mentions import MentionWeights
@@ -36,7 +37,7 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     mentions = MentionWeights.of(job.labelled, len(job.tag_set.labels)) if finds_spans else None
 
     def finish(tagger: SequenceTagger) -> SequenceTagger:
-        return (_bolder(tagger) if labels_are_few else tagger).but(mentions=mentions)
+        return (bolder(tagger) if labels_are_few else tagger).but(mentions=mentions)
 
     job = with_swapped_copies(job) if labels_are_few else job
     yield Round(finish(job.fit()), LABELS_ONLY, preparatory=True)
@@ -49,21 +50,21 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     yield Round(tagger, VECTORS, preparatory=True)
     swaps_raw_spans, plain = labels_are_few and job.features.layout, tagger
     layouts = layouts_of(job, job.counted_text, options, _SLF_ATTRIBUTES)
+
+    def recount(counting: SequenceTagger) -> tuple[Features, Table]:
+        table = count_predictions(job, counting.but(mentions=None), job.counted_text, layouts)
+        lexicons = (_slf_lexicon(job, each, options.smoothing) for each in table.tallies)
+        return job.features.plus(*lexicons), table
+
     for _ in range(options.rounds_or(1)):
-        table = count_predictions(job, tagger.but(mentions=None), job.counted_text, layouts)
-        tagger = finish(
-            job.fit(
-                job.features.plus(
-                    *(_slf_lexicon(job, each, options.smoothing) for each in table.tallies)
-                )
-            )
-        )
-        yield Round(tagger, SLF, table, preparatory=swaps_raw_spans)
+        features, table = recount(tagger)
+        tagger = finish(job.fit(features))
+        yield Round(tagger, SLF, table, preparatory=swaps_raw_spans, recount=recount)
     if swaps_raw_spans and (fitted := fit_with_raw_spans(job, options, plain)):
         yield Round(finish(fitted), RAW_SPANS)
 
 
-def _bolder(tagger: SequenceTagger) -> SequenceTagger:
+def bolder(tagger: SequenceTagger) -> SequenceTagger:
     """A tagger with few labels misses more spans than it invents, so outside gets a handicap."""
     transitions = tagger.transitions.copy()
     transitions[:, 0] -= _BOLDNESS

@@ -2,38 +2,25 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from slf_app import progress
 from slf_app.compute.threads import parallel_map
 from slf_app.errors import InputError
-from slf_app.learners.tagger import FeatureTagger, SequenceTagger
 from slf_app.learners.transformer.encoder import Encoder
 from slf_app.learners.transformer.tagger import TransformerTagger
 from slf_app.methods.fine_tuned import fetched, fine_tuned
 from slf_app.methods.job import Job, Round
 from slf_app.methods.teaching.choice import Pool
 from slf_app.methods.teaching.notebook import Notebook
-from slf_app.methods.teaching.student import Lesson, fit_student
+from slf_app.methods.teaching.student import Lesson, Student
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 
 _SILVER_WEIGHT = 0.3
 _TUNING_SHARE = 0.5
-_SHARES_OF_TIME_LEFT = (0.1, 0.17, 0.33, 1.0)  # each round about doubles the silver labels
-
-
-@dataclass(frozen=True)
-class _Student:
-    job: Job
-    untaught: FeatureTagger
-    given: tuple[Lesson, ...]
-    vocabulary: VocabularyOptions
-
-    def fit(self, *lessons: Lesson) -> SequenceTagger:
-        features = self.untaught.features
-        return fit_student(self.job, features, [*self.given, *lessons], self.vocabulary)
+_SHARES_OF_TIME_LEFT = (0.08, 0.22, 1.0)  # every round fits the students anew, so more would cost
 
 
 def run(
@@ -48,24 +35,18 @@ def run(
         yield [replace(each, preparatory=True) for each in rounds]
     given = (Lesson(silver, teaching.silver_weight or _SILVER_WEIGHT),) if silver else ()
     students = [
-        _Student(job, _feature_tagger(last), given, options.part(VocabularyOptions))
+        Student(job, last, given, options.part(VocabularyOptions))
         for job, last in zip(jobs, rounds, strict=True)
     ]
     if given:
         progress.report("Learning from the silver labels")
-        taggers = parallel_map(_Student.fit, students)
-        yield [Round(each, "silver labels", taught=True, preparatory=True) for each in taggers]
+        yield parallel_map(Student.learn_given, students)
     if encoder:
         yield from _taught(students, encoder, teaching, options.part(FineTuningOptions))
 
 
-def _feature_tagger(last: Round) -> FeatureTagger:
-    assert isinstance(last.tagger, FeatureTagger)
-    return last.tagger
-
-
 def _taught(
-    students: list[_Student], encoder: Encoder, options: TeachingOptions, tuning: FineTuningOptions
+    students: list[Student], encoder: Encoder, options: TeachingOptions, tuning: FineTuningOptions
 ) -> Iterator[list[Round]]:
     """One encoder teaches all. It sees only the fold's labels, so the held-out score is honest."""
     from slf_app.methods.teaching.teacher import Teacher
@@ -76,24 +57,20 @@ def _taught(
     pool = Pool(job)
     teacher = Teacher(encoder, pool.batch, notebook)
     teachers = [TransformerTagger.of(encoder, each.untaught) for each in students]
-    taggers: Sequence[SequenceTagger] = [each.untaught for each in students]
     tokens, cost_a_token = 0, 0.0
     for number, share in enumerate(_SHARES_OF_TIME_LEFT):
         if number == notebook.finished_rounds:
-            seconds = (allowed - notebook.seconds) * share
-            wanted = pool.best_first(taggers[-1], notebook.sentences(number))
-            teacher.label(wanted, seconds, cost_a_token)
+            wanted = pool.best_first(students[-1].tagger, notebook.sentences(number))
+            teacher.label(wanted, (allowed - notebook.seconds) * share, cost_a_token)
         labelled_before, tokens = tokens, pool.batch.lengths[notebook.sentences(number)].sum()
         if tokens == labelled_before:
             continue
         progress.report("Learning from the teacher")
-        started = time.monotonic()
-        lessons = [teacher.lesson(number, each) for each in teachers]
-        taggers = parallel_map(
-            lambda pair: pair[0].fit(pair[1]), zip(students, lessons, strict=True)
-        )
+        started, lessons = time.monotonic(), [teacher.lesson(number, each) for each in teachers]
+        pairs = zip(students, lessons, strict=True)
+        rounds = parallel_map(lambda pair: Student.learn(*pair), pairs)
         cost_a_token = (time.monotonic() - started) / tokens
         yield [
-            Round(tagger, f"taught {tokens:,} tokens", taught=True, preparatory=True, teacher=own)
-            for tagger, own in zip(taggers, teachers, strict=True)
+            replace(each, title=f"taught {tokens:,} tokens", teacher=own)
+            for each, own in zip(rounds, teachers, strict=True)
         ]

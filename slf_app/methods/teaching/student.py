@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.features.features import Features
-from slf_app.learners.tagger import SequenceTagger
-from slf_app.methods.job import Job
+from slf_app.learners.tagger import FeatureTagger, SequenceTagger
+from slf_app.methods.job import Job, Round
 from slf_app.methods.rare_words import without_rare_words
+from slf_app.methods.recombined import with_swapped_copies
+from slf_app.methods.recommended import bolder
 from slf_app.options.methods import VocabularyOptions
 from slf_app.tokens.batch import Labelled
 
@@ -22,17 +24,43 @@ class Lesson(NamedTuple):
     """Each tag's probability at each token, where the teacher gives them."""
 
 
-def fit_student(
-    job: Job, features: Features, lessons: Sequence[Lesson], options: VocabularyOptions
-) -> SequenceTagger:
-    lessons = [Lesson(job.labelled), *lessons]
-    labelled = Labelled.joined([each.labelled for each in lessons])
-    examples = without_rare_words(job, options, job.examples(features, labelled), labelled.batch)
-    sizes = [len(each.labelled.batch) for each in lessons]
-    examples = replace(examples, weights=np.repeat([each.weight for each in lessons], sizes))
-    if any(each.soft is not None for each in lessons):
-        examples = replace(examples, soft=np.concatenate([_soft(job, each) for each in lessons]))
-    return job.fit(features, examples)
+class Student:
+    def __init__(
+        self, job: Job, last: Round, given: Sequence[Lesson], options: VocabularyOptions
+    ) -> None:
+        """`last` is the method's last round, and `given` is learned from in every fit."""
+        assert isinstance(last.tagger, FeatureTagger)
+        self.job, self._last, self._given, self._options = job, last, given, options
+        self.untaught = last.tagger
+        self.tagger: SequenceTagger = last.tagger
+
+    def learn_given(self) -> Round:
+        self.tagger = self._fit(self.job, self.untaught.features, self._given)
+        return Round(self.tagger, "silver labels", self._last.table, taught=True, preparatory=True)
+
+    def learn(self, lesson: Lesson) -> Round:
+        """SLF is counted from the latest student's tags, which carries what it has learned to the
+        words that the teacher never saw."""
+        features, table, lessons = self.untaught.features, self._last.table, [*self._given, lesson]
+        if self._last.recount and self.tagger is not self.untaught:
+            features, table = self._last.recount(self.tagger)
+        if self.job.tag_set.task == "spans":
+            self.tagger = bolder(self._fit(with_swapped_copies(self.job), features, lessons))
+        else:
+            self.tagger = self._fit(self.job, features, lessons)
+        return Round(self.tagger, table=table, taught=True, preparatory=True)
+
+    def _fit(self, job: Job, features: Features, silver: Sequence[Lesson]) -> SequenceTagger:
+        lessons = [Lesson(job.labelled), *silver]
+        labelled = Labelled.joined([each.labelled for each in lessons])
+        examples = job.examples(features, labelled)
+        examples = without_rare_words(job, self._options, examples, labelled.batch)
+        sizes = [len(each.labelled.batch) for each in lessons]
+        examples = replace(examples, weights=np.repeat([each.weight for each in lessons], sizes))
+        if any(each.soft is not None for each in lessons):
+            soft = np.concatenate([_soft(job, each) for each in lessons])
+            examples = replace(examples, soft=soft)
+        return job.fit(features, examples).but(mentions=self.untaught.mentions)
 
 
 def _soft(job: Job, lesson: Lesson) -> np.ndarray:
