@@ -6,7 +6,9 @@ import click
 
 from slf_app.options.base import Spec
 from slf_app.options.reading import ReadOptions
+from slf_app.options.registry import LEARNERS, METHODS
 from slf_app.options.training import TrainOptions
+from slf_app.options.transformer import TRANSFORMER
 
 _COMMON = {
     *(
@@ -27,8 +29,10 @@ _WANTS_ALL = "slf_app.help_all"
 
 def _only_with(spec: Spec) -> str | None:
     """The few methods or learners that an option belongs to, as their flag."""
-    for choice in ("learner", "method"):
-        names = dict.fromkeys(name for each in spec.when for name in each.get(choice, ()))
+    if spec.group == TRANSFORMER:
+        return None
+    for choice, parts in (("learner", LEARNERS), ("method", METHODS)):
+        names = [name for name in parts if any(name in each.get(choice, ()) for each in spec.when)]
         if 0 < len(names) <= _MOST_NAMED and (choice == "learner" or spec.group):
             return f"With --{choice} {' or '.join(names)}"
     return None

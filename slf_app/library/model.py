@@ -20,8 +20,10 @@ _BLOCK_CHARACTERS = 2**20
 class Model:
     """A trained tagger. Get one from `train` or `load`; it may be shared between threads."""
 
-    def __init__(self, pipeline: "Pipeline") -> None:
+    def __init__(self, pipeline: "Pipeline", teacher: "Pipeline | None" = None) -> None:
         self._pipeline = pipeline
+        self.teacher: Model | None = Model(teacher) if teacher else None
+        """After `train` with `keep_teacher`. It is saved by its own `save`."""
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -77,7 +77,8 @@ def train(
             warnings.warn(overlap.in_words(), stacklevel=2)
     with nullcontext() if quiet else terminal.progress_bars():
         folder = Path(checkpoints) if checkpoints else None
-        return Model(train_here(inputs, chosen, say, scheduler, folder)[0])
+        trained = train_here(inputs, chosen, say, scheduler, folder)
+    return Model(trained.model, trained.teacher)
 
 
 def _paths(given: OneOrMore) -> list[Path]:

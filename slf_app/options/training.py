@@ -121,8 +121,8 @@ class TrainOptions(_AllOptions):
         return [method, *(LEARNERS[name] for name in learners if name)]
 
     def _parts_in_use(self) -> list[OptionSet]:
-        kinds = [*(each.options for each in self._traits_in_use()), TeachingOptions]
-        return [self.part(each) for each in kinds]
+        own = [self.part(each.options) for each in self._traits_in_use()]
+        return [*own, self.part(TeachingOptions)]
 
     def relevant(self) -> dict[str, object]:
         """The options that matter to this method and learner."""

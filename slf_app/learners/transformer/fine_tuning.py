@@ -81,8 +81,8 @@ class _Tuner:
         self.network = Network.of(encoder).train()
         self._upper, self._tokens_a_batch = _upper_part(self.network), tokens_a_batch
         self._tags = torch.from_numpy(tags).long().to(device())
-        groups = [{"params": list(self._upper.values())}, {"params": [self.network.head]}]
-        self._optimiser = torch.optim.AdamW(groups, fused=True)
+        self._optimiser = torch.optim.AdamW(self._upper.values(), fused=True)
+        self._optimiser.add_param_group({"params": [self.network.head]})
 
     def step(self, windows: list[Window], rate: float) -> None:
         body, head = self._optimiser.param_groups

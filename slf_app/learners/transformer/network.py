@@ -67,7 +67,8 @@ def has_bfloat16() -> bool:
 
 
 def _body(encoder: Encoder) -> Any:
-    config = transformers.AutoConfig.for_model(**encoder.config)
+    settings: Any = encoder.config
+    config = transformers.AutoConfig.for_model(**settings)
     require(config.num_hidden_layers <= len(encoder.layers), "layers are missing")
     with no_init_weights():
         model = transformers.AutoModelForTokenClassification.from_config(config, **SETTINGS)

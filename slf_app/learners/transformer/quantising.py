@@ -39,7 +39,7 @@ def _scores_and_inputs(
     network: Network, sample: Batch
 ) -> tuple[np.ndarray, dict[str, tuple[Tensor, Tensor]]]:
     """With the spread and the mean of what each linear layer is given, in the first batch."""
-    inputs = {}
+    inputs: dict[str, tuple[Tensor, Tensor]] = {}
 
     def note(name: str, _: nn.Module, given: tuple[Tensor]) -> None:
         inputs.setdefault(name, torch.std_mean(given[0].flatten(0, -2), 0, correction=0))
