@@ -8,6 +8,7 @@ from benchmarks.bench import Bench
 
 NAMES = (
     "speed",
+    "transformer",
     "labels",
     "redaction",
     "serving",

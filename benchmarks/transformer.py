@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from statistics import mean
 from typing import Any
@@ -32,8 +31,7 @@ def _on(corpus: Corpus, tag: Tag) -> dict[str, float]:
 
 
 def _ours(bench: Bench, name: str, seed: int, **options: Any) -> dict[str, float]:
-    data = replace(bench.data(name), test=None)
-    training = bench.training(data, sentences=_SENTENCES, seed=seed, **options)
+    training = bench.training(bench.data(name), sentences=_SENTENCES, seed=seed, **options)
     return _on(bench.corpus(name, "test"), training.model(kept(training.results())).tag_tokens)
 
 
