@@ -27,16 +27,24 @@ class _Draft:
     """Kept apart from the editor, which forgets when it leaves the page."""
 
     rows: pd.DataFrame
-    edited: pd.DataFrame
     version: int = 0
+    """A new one gives the editor a new key, so that it starts from the rows as they are."""
 
-    def restart(self, rows: pd.DataFrame) -> None:
-        self.rows = self.edited = rows.reset_index(drop=True)
+    def _become(self, rows: pd.DataFrame) -> None:
+        is_filled = (rows["pattern"] + rows["phrase"]) != ""
+        self.rows = rows[is_filled].drop_duplicates().reset_index(drop=True)
         self.version += 1
 
     def add(self, rules: Iterable[Rule]) -> None:
-        self.restart(pd.concat([self.edited, _frame(rules)]).drop_duplicates())
+        self._become(pd.concat([self.rows, _frame(rules)]))
         st.session_state["new pattern"] = st.session_state["new phrases"] = ""
+
+    def take_edits(self, key: str) -> None:
+        rows = self.rows.copy()
+        for row, changes in st.session_state[key]["edited_rows"].items():
+            for column, value in changes.items():
+                rows.loc[int(row), column] = (value or "").strip()
+        self._become(rows)
 
 
 def _frame(rules: Iterable[Rule]) -> pd.DataFrame:
@@ -48,7 +56,7 @@ def _draft_of(run: Run) -> _Draft:
     if key not in st.session_state:
         saved = state.workspace().runs.edited_rules(run.id)
         rows = _frame(state.model(run).rules if saved is None else saved)
-        st.session_state[key] = _Draft(rows, rows)
+        st.session_state[key] = _Draft(rows)
     return st.session_state[key]
 
 
@@ -77,23 +85,20 @@ def _typed_rules(labels: Sequence[str]) -> list[Rule]:
 
 
 def _edited_rules(run: Run, draft: _Draft) -> list[Rule]:
-    if f"rule editor {run.id} {draft.version}" not in st.session_state:
-        draft.restart(draft.edited)
-    draft.edited = st.data_editor(
+    key = f"rule editor {run.id} {draft.version}"
+    st.data_editor(
         draft.rows,
-        key=f"rule editor {run.id} {draft.version}",
+        key=key,
+        on_change=draft.take_edits,
+        args=(key,),
         hide_index=True,
         placeholder="",
         column_config={name: name.capitalize() for name in COLUMNS}
         | {"effect": st.column_config.SelectboxColumn("Effect", options=EFFECTS, required=True)},
     )
     st.caption("To drop a rule, empty its pattern or phrase.")
-    rows = draft.edited.fillna("").map(str.strip).to_dict("records")
-    return [
-        rule_of(f"Row {number}", row)
-        for number, row in enumerate(rows, 1)
-        if row["pattern"] or row["phrase"]
-    ]
+    rows = draft.rows.to_dict("records")
+    return [rule_of(f"Row {number}", row) for number, row in enumerate(rows, 1)]
 
 
 def _adding(draft: _Draft, typed: list[Rule]) -> None:
@@ -146,7 +151,7 @@ def show(run: Run) -> None:
             typed = _typed_rules(model.labels)
         _adding(draft, typed)
         with explained():
-            edited = _edited_rules(run, draft) if len(draft.edited) else []
+            edited = _edited_rules(run, draft) if len(draft.rows) else []
             listed = fitted(edited, model.tagger.tag_set)
             _saving(run, Rules.of(listed, model.tokeniser))
     with right, explained():
