@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from slf_app.cli import flags
+from slf_app.cli.tag import load_model, text_flags
 from slf_app.errors import quote
-from slf_app.options.reading import ReadOptions
 from slf_app.options.redaction import RedactOptions
 from slf_app.terminal import say
 
@@ -25,12 +25,7 @@ def _options(values: dict[str, Any]) -> RedactOptions:
 @click.argument("source", metavar="INPUT", type=flags.INPUT)
 @click.option("-o", "--output", "target", type=flags.TARGET, help="[default: standard output]")
 @flags.flags_of(RedactOptions)
-@flags.flags_of(ReadOptions, "tag_names", "task", "relabel", "layer", "annotator", "offsets")
-@click.option(
-    "--line-breaks",
-    type=click.Choice(["end", "wrap"]),
-    help="Whether a line break ends a sentence. By default, as in the model's raw text.",
-)
+@text_flags
 def redact(
     model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
 ) -> None:
@@ -39,17 +34,12 @@ def redact(
     No model finds everything, and other fields and file names pass through unchanged. INPUT may
     be - for standard input. SLF_KEY can stand in for --key, which other users can see.
     """
-    from slf_app import stored
     from slf_app.formats.text_fields import text_fields
-    from slf_app.model.pipeline import Pipeline
     from slf_app.model.redaction.files import hidden_in_words, redact_files
     from slf_app.model.redaction.redactor import Redactor
 
     flags.check_target(target, source, model_path)
-    model = stored.load(Pipeline, model_path)
-    if line_breaks:
-        model = model.with_tokeniser(model.tokeniser.but(lines_end_sentences=line_breaks == "end"))
-    redactor = Redactor(model, _options(values))
+    redactor = Redactor(load_model(model_path, line_breaks), _options(values))
     reading = flags.read_options(values)
     say(hidden_in_words(redact_files(redactor, source, target, reading)))
     if others := text_fields(source, reading)[1:]:

@@ -4,7 +4,7 @@ import sys
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,34 +12,48 @@ from slf_app.cli import flags
 from slf_app.files import replacing
 from slf_app.options.reading import ReadOptions
 
+if TYPE_CHECKING:
+    from slf_app.model.pipeline import Pipeline
+
+
+def text_flags(command: flags.F) -> flags.F:
+    """How to read text that a model is to tag."""
+    line_breaks = click.option(
+        "--line-breaks",
+        type=click.Choice(["end", "wrap"]),
+        help="Whether a line break ends a sentence. By default, as in the model's raw text.",
+    )
+    for_labels = ("tag_names", "task", "relabel", "layer", "annotator", "offsets")
+    return flags.flags_of(ReadOptions, *for_labels)(line_breaks(command))
+
+
+def load_model(path: Path, line_breaks: str | None) -> "Pipeline":
+    from slf_app import stored
+    from slf_app.model.pipeline import Pipeline
+
+    model = stored.load(Pipeline, path)
+    if line_breaks is None:
+        return model
+    return model.with_tokeniser(model.tokeniser.but(lines_end_sentences=line_breaks == "end"))
+
 
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=flags.PATH)
 @click.argument("source", metavar="INPUT", type=flags.INPUT)
 @click.option("-o", "--output", "target", type=flags.TARGET, help="[default: standard output]")
 @flags.writing_flags
-@flags.flags_of(ReadOptions, "tag_names", "task", "relabel", "layer", "annotator", "offsets")
-@click.option(
-    "--line-breaks",
-    type=click.Choice(["end", "wrap"]),
-    help="Whether a line break ends a sentence. By default, as in the model's raw text.",
-)
+@text_flags
 def tag(
     model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
 ) -> None:
     """Tag a file, folder or zip of any size. Tokenised input keeps its tokens and sentences, and
     records keep their other fields. INPUT may be - for standard input."""
-    from slf_app import stored
     from slf_app.formats.reader import blocks_to_tag
     from slf_app.formats.writer import output_for_block, output_like
-    from slf_app.model.pipeline import Pipeline
     from slf_app.model.tag_files import conll_bytes, tagged_documents
 
     flags.check_target(target, source, model_path)
-    model = stored.load(Pipeline, model_path)
-    if line_breaks:
-        tokeniser = model.tokeniser.but(lines_end_sentences=line_breaks == "end")
-        model = model.with_tokeniser(tokeniser)
+    model = load_model(model_path, line_breaks)
     rest = blocks_to_tag(source, flags.read_options(values))
     first = next(rest)
     blocks = chain([first], rest)
