@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from making import corpus_of
 
+from slf_app.features.layout import layout_channels
 from slf_app.features.spelling import ATTRIBUTES, spelling_keys
 from slf_app.methods.rare_words import without_rare_words
 from slf_app.options.methods import VocabularyOptions
@@ -39,3 +42,18 @@ def test_a_rare_word_leaves_no_spelling_that_gives_it_away(job):
 
 def test_a_labelled_word_stays_however_rare(job):
     assert "word" in spellings_held(job, 10**6, job.labelled.batch.tokens(0, 1)[0])
+
+
+@pytest.mark.parametrize(("min_count", "is_held"), [(1, True), (2, False)])
+def test_a_rare_word_does_not_stay_as_the_name_of_a_field(job, min_count, is_held):
+    job = replace(job, features=job.features.but(layout=True))
+    added, other = (
+        Labelled.of(corpus_of(f"{word} : left"), job.tag_set.labels) for word in ("Zyxq", "Qwop")
+    )
+    own, others = (layout_channels(each.batch)[1].centre for each in (added, other))
+    both = Labelled.joined([job.labelled, added])
+    examples = without_rare_words(
+        job, VocabularyOptions(min_count=min_count), job.examples(job.features, both), both.batch
+    )
+    held = np.concatenate([each.centre.ravel() for each in examples.channels])
+    assert np.isin(np.setdiff1d(own, others), held).any() == is_held

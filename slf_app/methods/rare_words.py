@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from slf_app.compute.keys import KeyIndex, distinct
+from slf_app.features.channels import distinct_keys
 from slf_app.features.instances import starts_with_capital
+from slf_app.features.layout import layout_channels
 from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.examples import Examples
@@ -22,7 +24,13 @@ def without_rare_words(
     spelling that only rare words have loses its hash, so no guess can be tested against it."""
     words, *others = examples.channels
     is_rare = _rare_types(job, options, batch)
-    wide, centre = (_renumbered(keys, is_rare) for keys in (words.wide, words.centre))
+    wide, centre = (_renumbered(keys, keys[~is_rare]) for keys in (words.wide, words.centre))
+    if job.features.layout:  # a rare word may also name a field, or open a line
+        masked = layout_channels(with_rare_words_masked(job, options, batch))
+        harmless = distinct_keys(
+            [each.centre for each in (*masked, *layout_channels(job.labelled.batch))]
+        )
+        others = [replace(each, centre=_renumbered(each.centre, harmless)) for each in others]
     return replace(examples, channels=[replace(words, wide=wide, centre=centre), *others])
 
 
@@ -47,8 +55,8 @@ def _rare_types(job: Job, options: VocabularyOptions, batch: Batch) -> np.ndarra
     return is_rare
 
 
-def _renumbered(keys: np.ndarray, is_rare: np.ndarray) -> np.ndarray:
-    is_secret = KeyIndex(keys[~is_rare].ravel()).find(keys) < 0
+def _renumbered(keys: np.ndarray, harmless: np.ndarray) -> np.ndarray:
+    is_secret = KeyIndex(harmless.ravel()).find(keys) < 0
     renumbered = keys.copy()
     renumbered[is_secret] = distinct(keys[is_secret])[1]
     return renumbered
