@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from slf_app import __version__
 from slf_app.cli.commands import Commands
+from slf_app.version import VERSION
 
 
 @click.group(
@@ -25,7 +25,7 @@ from slf_app.cli.commands import Commands
 @click.option("--team", is_flag=True, help="Let colleagues in, each by a personal link.")
 @click.option("--host", help="With --team, the address to listen on. [default: 127.0.0.1]")
 @click.option("--url", help="With --team, the address that colleagues open, such as a proxy's.")
-@click.version_option(__version__, prog_name="SLF Workbench")
+@click.version_option(VERSION, prog_name="SLF Workbench")
 @click.pass_context
 def main(context: click.Context, **values: Any) -> None:
     """Train fast taggers from a few labels and a lot of raw text.

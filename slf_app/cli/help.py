@@ -63,7 +63,7 @@ help_all = click.option(
 
 class GroupedHelp(click.Command):
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        groups = defaultdict[str, list[tuple[str, str]]](list, Options=[])
+        groups = defaultdict[str, list[tuple[str, str]]](list, {"Options": []})
         for parameter in self.get_params(context):
             record = parameter.get_help_record(context)
             if record and _COMMON.intersection(parameter.opts):
