@@ -46,7 +46,9 @@ class Desk {
     const fresh = new Map(items.map((item) => [item.id, item]));
     const unsent = new Set(this.outbox.waiting.map((event) => event.sentence));
     for (const item of items) {
-      if (!this.items.has(item.id) || !(unsent.has(item.id) || this.isInHand(item))) this.items.set(item.id, item);
+      const known = this.items.get(item.id);
+      const stays = known && (unsent.has(item.id) || this.isInHand(item) || JSON.stringify(known) === JSON.stringify(item));
+      if (!stays) this.items.set(item.id, item);
     }
     for (const [event, receipt] of done) this.takeReceipt(event, receipt, fresh, unsent);
     this.arrange(queue, layout);

@@ -3,11 +3,19 @@
 const KEY_NAMES = { ArrowUp: "↑", ArrowDown: "↓", Backspace: "⌫", Escape: "Esc", "Shift+Enter": "Shift Enter" };
 const STATUSES = { new: "Not yet accepted", accepted: "Accepted", skipped: "Skipped", flagged: "Flagged", disputed: "Not yet settled" };
 
+// As replaceChildren, but what is already in its place is not laid out again.
+function updateChildren(parent, children) {
+  if (parent.childNodes.length !== children.length) return parent.replaceChildren(...children);
+  [...parent.childNodes].forEach((old, at) => {
+    if (old !== children[at] && old.data !== children[at]) old.replaceWith(children[at]);
+  });
+}
+
 class View {
   constructor(editor) {
     this.editor = editor;
     this.desk = editor.desk;
-    this.node = editor.root.appendChild(element("div"));
+    [this.above, this.sheet, this.below] = [0, 1, 2].map(() => editor.root.appendChild(element("div")));
     this.lines = new WeakMap(); // a long document is drawn at every key, but hardly changes
     this.words = [];
   }
@@ -144,12 +152,12 @@ class View {
 
   draw() {
     const { desk, data } = this;
-    const [scrolled, current] = [this.node.querySelector(".page")?.scrollTop ?? 0, this.currentLine()];
-    const page = element("div", `page ${data.layout}`, ...this.page(current));
+    const [scrolled, current] = [this.sheet.scrollTop, this.currentLine()];
+    this.sheet.className = `page ${data.layout}`;
+    updateChildren(this.sheet, this.page(current));
     const comments = (desk.item?.comments ?? []).map(([name, text]) => element("div", "comment", element("b", "", name), " ", text));
-    this.node.replaceChildren(
-      this.buttons("labels", (command) => command.label),
-      page,
+    this.above.replaceChildren(this.buttons("labels", (command) => command.label));
+    this.below.replaceChildren(
       this.cutter(),
       this.trouble(),
       element("div", "note", desk.item?.note ?? ""),
@@ -159,7 +167,7 @@ class View {
       this.buttons("tools", (command) => command.isMinor),
       element("div", "hints", ...HINTS.map(([keys, meaning]) => element("span", "", element("kbd", "", keys), meaning))),
     );
-    if (data.layout === "document" || data.layout === "lines") this.keepInSight(page, current, scrolled);
+    if (data.layout === "document" || data.layout === "lines") this.keepInSight(this.sheet, current, scrolled);
     this.picture = null;
     this.drawSelection();
   }
