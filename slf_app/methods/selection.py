@@ -11,6 +11,7 @@ from slf_app.learners.tagger import SequenceTagger
 from slf_app.tokens.batch import Batch
 
 _READING_COST = 3  # in tokens, for each stretch; without it one-word lines would always win
+_LONGEST_PROSE = 125  # a longer one is a list or a table: all in doubt, but teaching little
 _SPREAD = 0.1
 _MOST_REPEATS, _REPEAT_POWER = 20, 0.25
 _STRETCH_REACH = 1
@@ -22,7 +23,9 @@ def _best_first(
     """Stretches by their doubt per token, with a little chance. A word counts
     only in the first stretch that is chosen with it, which keeps the choice diverse."""
     starts, ends = stretches
-    costs = (ends - starts + _READING_COST) * rng.lognormal(0, _SPREAD, len(starts))
+    lengths = ends - starts
+    costs = (lengths + _READING_COST) * (lengths / _LONGEST_PROSE).clip(1)
+    costs *= rng.lognormal(0, _SPREAD, len(starts))
     is_open, sums = np.ones(words.max() + 1), np.append(0, doubts.cumsum(dtype=np.float64))
     gains = (sums[ends] - sums[starts]) / costs
     waiting = [(-gain, stretch) for stretch, gain in enumerate(gains.tolist())]
