@@ -5,8 +5,10 @@ const STATUSES = { new: "Not yet accepted", accepted: "Accepted", skipped: "Skip
 
 // As replaceChildren, but what is already in its place is not laid out again.
 function updateChildren(parent, children) {
-  if (parent.childNodes.length !== children.length) return parent.replaceChildren(...children);
-  [...parent.childNodes].forEach((old, at) => {
+  const present = [...parent.childNodes];
+  const hasShifted = children.some((child, at) => child.parentNode && child !== present[at]);
+  if (hasShifted || present.length !== children.length) return parent.replaceChildren(...children);
+  present.forEach((old, at) => {
     if (old !== children[at] && old.data !== children[at]) old.replaceWith(children[at]);
   });
 }
