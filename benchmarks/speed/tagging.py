@@ -61,7 +61,7 @@ def _rates(bench: Bench, case: Case, blocks: Blocks) -> list[float]:
     model, peer = slf_app.load(path), quick_peer.Peer(path_of(bench, case.peer))
     model.tag("")
     rates = []
-    for some in (blocks, blocks[:2]):
+    for some in (blocks, blocks[:4]):
         tokens = sum(Tokeniser().cut(block).batch.token_count for block in some)
         rates += [tokens / each for each in in_turns(_call(model, case), _call(peer, case), some)]
     return rates
