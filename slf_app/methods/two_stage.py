@@ -37,7 +37,7 @@ def run(job: Job, options: TwoStageOptions) -> Iterator[Round]:
     job.raw.require("The two-stage method")
     if options.classic or job.tag_set.task == "tokens":  # there is then nothing to find
         return classic.run(job, options)
-    if (richer := with_word_vectors(job, options)) is job:
+    if not len(job.labelled.spans) or (richer := with_word_vectors(job, options)) is job:
         return classic.run(job, options)
     return _rounds(richer, options)
 

@@ -121,6 +121,8 @@ class Bootstrap:
         with threadpool_limits(1):
             progress.report("Labelling the raw text")
             silver = study.silver(job.rng())
+            if not len(silver.spans):
+                raise InputError("These names are too rare in the raw text. Give commoner ones.")
             tagger = fit_with(job, self.options, silver)
         data = {
             **sources,
