@@ -11,7 +11,7 @@ from slf_app.methods.recommended import with_word_vectors
 from slf_app.options.methods import VocabularyOptions
 from slf_app.training import review
 from slf_app.training.data import Data
-from slf_app.training.loop import TEST
+from slf_app.training.scoring import TEST
 
 _TOKENS, _CORPORA = 16_000, ("english", "spanish", "diseases")
 _ROUNDS = {"random": 5, "doubt": 10, "stretches": 10}

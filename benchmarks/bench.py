@@ -16,8 +16,9 @@ from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
 from slf_app.training.data import Data
-from slf_app.training.loop import Result, Training
+from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
+from slf_app.training.result import Result
 
 RAW_TEXTS = {
     "english": "english",

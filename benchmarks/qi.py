@@ -9,7 +9,8 @@ from benchmarks.biocreative import official_f1
 from slf_app.documents.splits import split
 from slf_app.options.presets import QI
 from slf_app.training.data import Data
-from slf_app.training.loop import TEST, VALIDATION, Result
+from slf_app.training.result import Result
+from slf_app.training.scoring import TEST, VALIDATION
 
 
 class Row(NamedTuple):

@@ -28,7 +28,7 @@ from slf_app.training.overlap import overlaps
 from slf_app.training.preparation import Resources, prepare_run
 from slf_app.training.result import Result
 from slf_app.training.rounds import rounds_of
-from slf_app.training.scoring import MAIN, TEST, VALIDATION, Scorer  # noqa: F401
+from slf_app.training.scoring import MAIN, VALIDATION, Scorer
 
 
 class Training:

@@ -9,7 +9,7 @@ from slf_app.documents.corpus import Corpus, Sentence
 from slf_app.documents.splits import budget, sampling_units
 from slf_app.options.training import TrainOptions
 from slf_app.training.data import Data
-from slf_app.training.preparation import fold_count, fold_numbers
+from slf_app.training.folds import fold_count, fold_numbers
 from slf_app.training.scoring import TEST, VALIDATION
 
 # Of tokens, not of sentences: sound corpora repeat many short lines, such as headings.

@@ -10,7 +10,7 @@ import numpy as np
 from slf_app import stored
 from slf_app.compute.threads import parallel_stream
 from slf_app.documents.corpus import Corpus
-from slf_app.documents.splits import assign_parts, budget, sampling_units
+from slf_app.documents.splits import budget, sampling_units
 from slf_app.errors import InputError
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.features.features import Features
@@ -35,18 +35,13 @@ from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.columns import fit_fillers
 from slf_app.training.cutting import as_cut_by, tokeniser_and_texts
 from slf_app.training.data import Data
+from slf_app.training.folds import fold_count, fold_numbers
 from slf_app.training.silver import silver_labels
 from slf_app.version import VERSION
 
-FOLDS = 5
-_HELD_OUT_TOKENS = 10_000
-_FOLD_RAW_TOKENS = (
-    20_000_000  # folds only choose the round, so they need not count all of a huge text
-)
+# Folds only choose the round, so they need not count all of a huge text.
+_FOLD_RAW_TOKENS = 20_000_000
 _MOST_LABELS_FOR_IOBES = 12  # it doubles the tags, and with them the time
-_FEWEST_TO_HOLD_OUT = (
-    20  # sentences; with fewer, a score would be noise and the loss of labels felt
-)
 
 
 @dataclass(frozen=True)
@@ -89,19 +84,6 @@ def _scheme(train: Corpus, options: TrainOptions) -> str:
 def _has_layout(corpus: Corpus) -> bool:
     """Given tokens come with none, and a model that leaned on theirs would fail on real text."""
     return not corpus.tokenised and len(corpus.sentences) > len(corpus.documents)
-
-
-def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
-    if data.dev or len(train.sentences) < _FEWEST_TO_HOLD_OUT or options.folds == 0:
-        return 0
-    if options.too_costly_for_folds:
-        return 1
-    return options.folds or min(FOLDS, -(-_HELD_OUT_TOKENS * FOLDS // train.token_count))
-
-
-def fold_numbers(units: np.ndarray) -> np.ndarray:
-    """Not drawn by the run's seed: runs on one corpus must be scored on the same sentences."""
-    return assign_parts(units, [1] * FOLDS, seed=0)
 
 
 def _folds(

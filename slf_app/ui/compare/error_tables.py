@@ -12,7 +12,7 @@ from slf_app.evaluation.outcomes import outcomes
 from slf_app.evaluation.scores import Mention, mentions_of
 from slf_app.features.spelling import word_keys
 from slf_app.tokens.batch import Batch
-from slf_app.training.preparation import FOLDS
+from slf_app.training.folds import FOLDS
 from slf_app.ui import state
 from slf_app.workspace.runs.records import Run
 

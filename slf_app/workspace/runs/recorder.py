@@ -7,7 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from slf_app import stored
-from slf_app.training.loop import Result, Training
+from slf_app.training.loop import Training
+from slf_app.training.result import Result
 from slf_app.workspace.packing import corpus_digest, pack, pack_corpus
 from slf_app.workspace.runs.records import Facts, RoundRecord, Run, TradeOff
 from slf_app.workspace.workspace import Workspace
