@@ -1,8 +1,6 @@
 """From a user's data and options to jobs: one on all labels, and one for each held-out fold."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +23,11 @@ from slf_app.model.rules.fitting import fitted
 from slf_app.model.rules.rule import Rules
 from slf_app.model.stages import Hinting, Preparing, Ruling, prepared
 from slf_app.options.data import DataOptions
+from slf_app.options.tagger import FeatureOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import digest
 from slf_app.raw.text import Mapper, RawText
-from slf_app.tokens.batch import Labelled
+from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.learning import reach
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
@@ -86,28 +85,62 @@ def _has_layout(corpus: Corpus) -> bool:
     return not corpus.tokenised and len(corpus.sentences) > len(corpus.documents)
 
 
+@dataclass(frozen=True)
+class _FirstStages:
+    """Those before the tagger. All text passes them alike, to be learned from or scored on."""
+
+    tokeniser: Tokeniser
+    preparing: tuple[Preparing, ...]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for stage in self.preparing for name in stage.columns]
+
+    def prepare(self, batch: Batch) -> Batch:
+        return prepared(self.preparing, batch)
+
+    def labelled(self, corpus: Corpus, tag_set: TagSet) -> tuple[Labelled, np.ndarray]:
+        """With the unit that each sentence is drawn with."""
+        cut = as_cut_by(self.tokeniser, corpus)
+        labelled = Labelled.of(cut, tag_set.labels, self.columns)
+        return replace(labelled, batch=self.prepare(labelled.batch)), sampling_units(cut)
+
+    def gold_set(self, corpus: Corpus) -> GoldSet:
+        return GoldSet(corpus, self.tokeniser, self.prepare)
+
+    def word_lists(self, lists: WordLists) -> tuple[Gazetteer, ...]:
+        return tuple(Gazetteer.of(name, entries, self.tokeniser) for name, entries in lists.items())
+
+
+def _features(data: Data, train: Corpus, stages: _FirstStages, options: FeatureOptions) -> Features:
+    return Features.model_validate(
+        {
+            "spelling": options.features,
+            "window": options.window,
+            "layout": options.features == "all" and _has_layout(train),
+            "columns": stages.columns,
+            "gazetteers": stages.word_lists(data.gazetteers),
+            "lexicons": (data.table,) if data.table else (),
+        }
+    )
+
+
 def _folds(
-    job: Job,
-    train: Corpus,
-    count: int,
-    tokeniser: Tokeniser,
-    as_gold_set: Callable[[Corpus], GoldSet],
-    folder: Path | None,
+    job: Job, train: Corpus, count: int, stages: _FirstStages, folder: Path | None
 ) -> list[tuple[Job, GoldSet]]:
     parts, folds = fold_numbers(sampling_units(train)), []
     for part in range(count):
         kept, held = np.flatnonzero(parts != part), np.flatnonzero(parts == part)
-        cut = as_cut_by(tokeniser, train.select(kept.tolist()))
-        labelled = Labelled.of(cut, job.tag_set.labels, job.features.columns)
+        labelled, units = stages.labelled(train.select(kept.tolist()), job.tag_set)
         fold = replace(
             job,
-            labelled=replace(labelled, batch=job.raw.prepare(labelled.batch)),
-            units=sampling_units(cut),
+            labelled=labelled,
+            units=units,
             counted_text=job.counted_text.spread(_FOLD_RAW_TOKENS),
             checkpoints=Checkpoints(folder, part + 1),
         )
         if len(held):
-            folds.append((fold, as_gold_set(train.select(held.tolist()))))
+            folds.append((fold, stages.gold_set(train.select(held.tolist()))))
     return folds
 
 
@@ -135,8 +168,10 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     columns = tuple(train.column_names) if options.features == "all" else ()
     rules = Rules.of(fitted(data.rules, tag_set), tokeniser)
     preparing = (*fit_fillers(train, columns), *Hinting.of(rules))
-    prepare = partial(prepared, preparing)
-    raw = replace(RawText.of(texts, resources.cache), prepare=prepare, mapper=resources.mapper)
+    stages = _FirstStages(tokeniser, preparing)
+
+    raw = RawText.of(texts, resources.cache)
+    raw = replace(raw, prepare=stages.prepare, mapper=resources.mapper)
     hidden = None
     if rest.sentences and options.reads_raw_text:
         hidden = Labelled.of(as_cut_by(tokeniser, rest), labels)
@@ -146,36 +181,22 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     clean = raw.without(
         [each for corpus in scored.values() for each in corpus.sentences], tokeniser
     )
-    as_gold_set = partial(GoldSet, tokeniser=tokeniser, prepare=prepare)
-    gold_sets = {name: as_gold_set(corpus) for name, corpus in scored.items()}
+    gold_sets = {name: stages.gold_set(corpus) for name, corpus in scored.items()}
 
-    def word_lists(lists: WordLists) -> tuple[Gazetteer, ...]:
-        return tuple(Gazetteer.of(name, entries, tokeniser) for name, entries in lists.items())
-
-    features = Features.model_validate(
-        {
-            "spelling": options.features,
-            "window": options.window,
-            "layout": options.features == "all" and _has_layout(train),
-            "columns": [name for stage in preparing for name in stage.columns],
-            "gazetteers": word_lists(data.gazetteers),
-            "lexicons": (data.table,) if data.table else (),
-        }
-    )
+    features = _features(data, train, stages, options.part(FeatureOptions))
     checkpoints = resources.checkpoints and resources.checkpoints / _identity(
         data, features, clean, options
     )
-    cut = as_cut_by(tokeniser, train)
-    labelled = Labelled.of(cut, labels, columns)
+    labelled, units = stages.labelled(train, tag_set)
     silver, silver_notes = None, tuple[str, ...]()
     if data.silver is not None:
         options.require_teachable("Silver data")
         gold = [labelled.batch, *(each.batch for each in gold_sets.values())]
         given, silver_notes = silver_labels(as_cut_by(tokeniser, data.silver), tag_set, gold)
-        silver = replace(given, batch=prepare(given.batch))
+        silver = replace(given, batch=stages.prepare(given.batch))
     job = Job(
-        labelled=replace(labelled, batch=prepare(labelled.batch)),
-        units=sampling_units(cut),
+        labelled=labelled,
+        units=units,
         tag_set=tag_set,
         features=features,
         raw=clean,
@@ -185,12 +206,10 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         counted_text=clean.only(gold_sets["test"].batch) if options.transductive else clean,
         hidden=HiddenLabels(hidden),
         silver=silver,
-        triggers=word_lists(data.triggers),
+        triggers=stages.word_lists(data.triggers),
         checkpoints=Checkpoints(checkpoints),
     )
-    folds = _folds(
-        job, train, fold_count(train, data, options), tokeniser, as_gold_set, checkpoints
-    )
+    folds = _folds(job, train, fold_count(train, data, options), stages, checkpoints)
     left_out = raw.sentence_count - clean.sentence_count
     reachable = None if train.tokenised else reach(tokeniser, (data.dev or train).documents)
     return Preparation(
