@@ -1,5 +1,6 @@
 """The transformer as a learner and as a teacher."""
 
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -60,6 +61,8 @@ def test_a_fine_tuned_model_tags_from_its_file_alone(tmp_path, sentences):
     assert set(tags[2 * WINDOW :]) != {"O"}
     assert all(0 < span.confidence <= 1 for span in model.tag(" ".join(words)))
     assert model.tag_many(["", " "]) == [[], []]
+    assert pickle.loads(pickle.dumps(model)).tag_tokens([words]) == [tags]
+    assert "Loading weights" not in result.stderr
 
 
 def test_the_encoder_learns_and_counts_twice_as_much_as_the_crf(train, example, encoder):
@@ -149,6 +152,12 @@ def test_the_minutes_are_shared_among_rounds_that_count_slf_anew(train, encoder,
     assert tokens == pytest.approx([3 * 56, 9 * 56, 30 * 56], rel=0.1)
     assert taught[0].table is results[-4].round.table is not taught[1].table
     assert training.teacher() is None
+
+
+def test_a_teacher_that_ran_out_of_time_says_so(train, encoder):
+    training, results = train(teacher=encoder, minutes=0.001, **TAUGHT | {"tuning_epochs": 1000})
+    assert results[-1].round.taught
+    assert "ran out of time" in next(training.closing_notes())
 
 
 def test_the_train_page_teaches_and_the_teacher_can_be_taken_away(

@@ -139,5 +139,7 @@ class Round:
     """Whether it learned from silver labels. A held-out part is too small to tell two such rounds
     apart, so the later one is kept, as long as it beats every round without them."""
     teacher: Tagger | None = None
+    note: str = ""
+    """For the user, if this round is the last."""
     recount: Callable[[SequenceTagger], tuple[Features, Table]] | None = None
     """The round's features and table again, with SLF counted from a better tagger's tags."""

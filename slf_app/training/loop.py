@@ -64,6 +64,8 @@ class Training:
 
     def closing_notes(self) -> Iterator[str]:
         """What is known only after the last round."""
+        if self._last.round.note:
+            yield self._last.round.note
         if verdict := self._keeper.verdict(self.measure):
             yield verdict
 

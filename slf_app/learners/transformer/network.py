@@ -33,9 +33,13 @@ def quietly() -> Iterator[None]:
     with _building, warnings.catch_warnings(action="ignore"):
         verbosity = transformers.logging.get_verbosity()
         transformers.logging.set_verbosity(transformers.logging.CRITICAL)
+        hook = transformers.logging.set_tqdm_hook(
+            lambda bar, given, named: bar(*given, **named | {"disable": True})
+        )
         try:
             yield
         finally:
+            transformers.logging.set_tqdm_hook(hook)
             transformers.logging.set_verbosity(verbosity)
 
 

@@ -1,7 +1,7 @@
 """The tagger of the `transformer` learner: a fine-tuned encoder, with a CRF's second opinion."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,7 +12,7 @@ from slf_app.learners.lattice import Lattice
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.learners.transformer import require_installed
 from slf_app.learners.transformer.encoder import Encoder
-from slf_app.stored import require
+from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.tag_set import TagSet
 
@@ -76,6 +76,11 @@ class TransformerTagger(SequenceTagger):
     def _lattices(self) -> WeakKeyDictionary[Batch, Lattice]:
         """A dev set is scored in several ways, and the encoder is too slow to run for each."""
         return WeakKeyDictionary()
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """Another process gets what is stored, and builds its own network and tokenizer."""
+        encoder = self.encoder.but(cutter=self.encoder.cutter.but())
+        return Stored.__getstate__(self.but(encoder=encoder))
 
     def lattice(self, batch: Batch) -> Lattice:
         if batch not in self._lattices:

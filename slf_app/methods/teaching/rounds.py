@@ -18,6 +18,7 @@ from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 
+_CUT_SHORT = "The teacher's fine-tuning ran out of time. With more minutes it would teach better."
 _SILVER_WEIGHT = 0.3
 _TUNING_SHARE = 0.5
 _SHARES_OF_TIME_LEFT = (0.08, 0.22, 1.0)  # every round fits the students anew, so more would cost
@@ -53,7 +54,9 @@ def _taught(
 
     job, allowed = students[-1].job, 60 * options.minutes
     notebook = Notebook(job.checkpoints.draft("notebook"), encoder.head.shape[1])
-    encoder = fine_tuned(encoder, job, tuning, "Fine-tuning the teacher", allowed * _TUNING_SHARE)
+    started, for_tuning = time.monotonic(), allowed * _TUNING_SHARE
+    encoder = fine_tuned(encoder, job, tuning, "Fine-tuning the teacher", for_tuning)
+    note = _CUT_SHORT if time.monotonic() - started >= for_tuning else ""
     pool = Pool(job)
     teacher = Teacher(encoder, pool.batch, notebook)
     teachers = [TransformerTagger.of(encoder, each.untaught) for each in students]
@@ -71,6 +74,6 @@ def _taught(
         rounds = parallel_map(lambda pair: Student.learn(*pair), pairs)
         cost_a_token = (time.monotonic() - started) / tokens
         yield [
-            replace(each, title=f"taught {tokens:,} tokens", teacher=own)
+            replace(each, title=f"taught {tokens:,} tokens", teacher=own, note=note)
             for each, own in zip(rounds, teachers, strict=True)
         ]

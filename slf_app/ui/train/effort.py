@@ -124,3 +124,5 @@ def show(train: int, raw: Sequence[int]) -> None:
     if effort != QUICK:
         forms.fields("option", [_SPECS[name] for name in own_options(values)], 2)
         _advise(effort, encoder, seconds, values["minutes"])
+    if effort == TAUGHT and not (raw or values["sentences"] or values["documents"]):
+        st.warning("A teacher needs raw text to label. Choose some above.")
