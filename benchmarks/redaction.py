@@ -1,6 +1,5 @@
 """What a coverage hides on test notes, and what it costs."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,19 +15,16 @@ from slf_app.options.redaction import RedactOptions
 from slf_app.training.data import Data
 
 COVERAGES = (None, 0.98, 0.99, 0.995)
-FEW_NOTES = 25
 
 
 def notes(bench: Bench, split: str) -> Corpus:
     return read_corpus(bench.corpora / "clinical" / f"{split}.zip").corpus
 
 
-def model_path(bench: Bench, documents: int | None = None) -> Path:
-    """With all labels the dev notes are held out, and with a few notes, five folds."""
-    path = bench.work / f"clinical-{documents or 'all'}.slf"
+def model_path(bench: Bench) -> Path:
+    path = bench.work / "clinical.slf"
     if not path.exists():
-        data = Data(notes(bench, "train"), None if documents else notes(bench, "dev"))
-        training = bench.training(data, documents=documents, folds=5 if documents else None)
+        training = bench.training(Data(notes(bench, "train"), notes(bench, "dev")))
         path.parent.mkdir(parents=True, exist_ok=True)
         stored.save(training.model(training.run(print)), path)
     return path
@@ -68,17 +64,12 @@ def measure(model: Pipeline, test: Corpus, coverage: float | None) -> list[float
     return [100 * float(each) for each in shares]
 
 
-def _rows(bench: Bench, documents: int | None) -> Iterator[list[object]]:
-    model, test = stored.load(Pipeline, model_path(bench, documents)), notes(bench, "test")
-    assert model.held_out
-    for coverage in COVERAGES:
-        key = ["redaction", documents, coverage]
-        shares = bench.once(key, partial(measure, model, test, coverage))
-        held_out = f"{len(model.held_out.span_labels):,}"
-        yield [documents or "all", held_out, str(coverage or "none"), *shares]
-
-
 def run(bench: Bench) -> Tables:
-    header = ["labelled notes", "held-out spans", "coverage", "spans wholly hidden, %"]
-    header += ["hidden tokens in a span, %", "tokens hidden, %", "notes with no miss, %"]
-    yield "Redaction", table(header, [*_rows(bench, None), *_rows(bench, FEW_NOTES)], digits=2)
+    model, test = stored.load(Pipeline, model_path(bench)), notes(bench, "test")
+    rows = [
+        [str(each or "none"), *bench.once(["redaction", each], partial(measure, model, test, each))]
+        for each in COVERAGES
+    ]
+    header = ["coverage", "spans wholly hidden, %", "hidden tokens in a span, %"]
+    header += ["tokens hidden, %", "notes with no miss, %"]
+    yield "Redaction", table(header, rows, digits=2)

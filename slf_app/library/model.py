@@ -100,7 +100,7 @@ class Model:
         )
         for warning in redactor.warnings():
             warnings.warn(warning, stacklevel=3)
-        return redactor.texts(listed)
+        return list(chain.from_iterable(map(redactor.texts, _blocks(listed))))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the one file that `load` and the command line open."""
