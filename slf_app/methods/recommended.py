@@ -44,11 +44,12 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     if options.pretrained:
         job = with_pretrained(job, options.pretrained)
         yield Round(finish(job.fit()), PRETRAINED, without_raw_text=True, preparatory=True)
-    if (richer := with_word_vectors(job, options)) is job:
+    few_documents = labels_are_few and job.features.layout
+    if (richer := with_word_vectors(job, options, topic=not few_documents)) is job:
         return
     job, tagger = richer, finish(richer.fit())
     yield Round(tagger, VECTORS, preparatory=True)
-    swaps_raw_spans, plain = labels_are_few and job.features.layout, tagger
+    plain = tagger
     layouts = layouts_of(job, job.counted_text, options, _SLF_ATTRIBUTES)
 
     def recount(counting: SequenceTagger) -> tuple[Features, Table]:
@@ -59,8 +60,8 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     for _ in range(options.rounds_or(1)):
         features, table = recount(tagger)
         tagger = finish(job.fit(features))
-        yield Round(tagger, SLF, table, preparatory=swaps_raw_spans, recount=recount)
-    if swaps_raw_spans and (fitted := fit_with_raw_spans(job, options, plain)):
+        yield Round(tagger, SLF, table, preparatory=few_documents, recount=recount)
+    if few_documents and (fitted := fit_with_raw_spans(job, options, plain)):
         yield Round(finish(fitted), RAW_SPANS)
 
 
@@ -71,8 +72,9 @@ def bolder(tagger: SequenceTagger) -> SequenceTagger:
     return tagger.but(transitions=transitions)
 
 
-def with_word_vectors(job: Job, options: VocabularyOptions) -> Job:
-    """The same job if there is too little raw text."""
+def with_word_vectors(job: Job, options: VocabularyOptions, topic: bool = True) -> Job:
+    """The same job if there is too little raw text. Among a few documents a sentence's topic mostly
+    tells which one it is from, so there it is left out."""
     text = job.raw.spread(_VECTOR_TOKENS)
     if not text.shards:
         return job
@@ -84,7 +86,7 @@ def with_word_vectors(job: Job, options: VocabularyOptions) -> Job:
     embeddings = (*job.features.embeddings, word_vectors(text, vocabulary))
     return replace(
         job,
-        features=job.features.but(embeddings=embeddings, topic=not job.features.layout).plus(
+        features=job.features.but(embeddings=embeddings, topic=topic).plus(
             capital_rates(text, vocabulary)
         ),
     )
