@@ -123,3 +123,10 @@ def test_a_hostile_model_is_refused_or_tags_within_the_text(tmp_path, path):
             )
             refused -= 1
     assert refused > tries / 2
+
+
+def test_a_frozen_model_keeps_what_a_coverage_needs():
+    folder = FROZEN / "version-2"
+    expected = json.loads((folder / "expected.json").read_text())
+    redacted = slf_app.load(folder / "documents.slf").redact(expected["text"], coverage=0.9)
+    assert redacted == expected["redacted at a coverage of 0.9"]

@@ -17,7 +17,8 @@ from pydantic import AliasChoices
 import slf_app
 from slf_app.options.base import OptionSet, option
 from slf_app.options.training import TrainOptions
-from slf_app.workspace.annotating import exports
+from slf_app.workspace import links
+from slf_app.workspace.annotating import audits, exports, team
 from slf_app.workspace.annotating.pool import Pool
 from slf_app.workspace.packing import corpus_digest, parsed
 from slf_app.workspace.runs.worker import work
@@ -61,8 +62,27 @@ def entry_as_json(workspace, entry):
     return entry._asdict() | {"about": entry.about.model_dump(), "content": content}
 
 
+def team_as_json(annotations):
+    def work_of(view):
+        return [[each.status, sentence_as_json(each.sentence)] for each in view.containing("")]
+
+    return {
+        "members": [
+            [
+                *member,
+                links.count(annotations.database, member.id),
+                work_of(replace(annotations, annotator=member.id)),
+            ]
+            for member in team.members(annotations)
+        ],
+        "settled": work_of(annotations.settled()),
+        "comments": team.comments(annotations, team.commented(annotations)),
+    }
+
+
 def project_as_json(annotations):
     return {
+        "team": team_as_json(annotations),
         "id": annotations.corpus_id,
         "settings": annotations.project().model_dump(),
         "documents": annotations.document_names(),
@@ -107,6 +127,7 @@ def run_as_json(workspace, run, text):
         },
         "predictions": {split: runs.predictions(run.id, split) for split in gold_sets},
         "tags": tags,
+        "audits": [audits.checked(workspace, each) for each in audits.of_run(workspace, run.id)],
     }
 
 
@@ -126,13 +147,10 @@ def assert_holds(found, expected, place=""):
         assert found == expected, place
 
 
-def assert_whole(workspace, archive):
-    expected, entries = (
-        json.loads(archive.with_suffix(".json").read_text()),
-        workspace.corpora.all(),
-    )
-    text = expected.pop("text")
-    found = {
+def workspace_as_json(workspace, text):
+    entries = workspace.corpora.all()
+    return {
+        "text": text,
         "corpora": [entry_as_json(workspace, each) for each in entries],
         "projects": [
             project_as_json(workspace.annotations(each.id)) for each in entries if each.is_project
@@ -140,7 +158,11 @@ def assert_whole(workspace, archive):
         "colours": workspace.colours(),
         "runs": [run_as_json(workspace, run, text) for run in workspace.runs.all()],
     }
-    assert_holds(found, expected)
+
+
+def assert_whole(workspace, archive):
+    expected = json.loads(archive.with_suffix(".json").read_text())
+    assert_holds(workspace_as_json(workspace, expected["text"]), expected)
 
 
 def dumped(path):
