@@ -108,8 +108,8 @@ def test_ticking_in_the_app_leads_to_a_project_with_that_tagger(workspace, monke
     assert "left out: Qwopple" in words_on(app)
     first, second = (each.value for each in app.text[:2])
     controls = [each for each in app.get("button_group") if each.key.startswith("verdict")]
-    controls[0].set_value("Add")
-    controls[1].set_value("Strike")
+    controls[0].set_value("✓")
+    controls[1].set_value("✗")
     app = click(app, "Take these, and find more")
     draft = from_names.read_draft(workspace, raw)
     assert next(iter(draft.lists().values()))[-1] == first and draft.struck == second

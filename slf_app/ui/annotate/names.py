@@ -17,7 +17,7 @@ from slf_app.workspace.annotating.from_names import Draft
 
 _PROPOSED, _COLUMNS = 8, 4
 _RAW_TOKENS = 10_000_000
-_TICK, _STRIKE = "Add", "Strike"
+_TICK, _STRIKE = "✓", "✗"
 _EXAMPLE = "Person: Ada Quill, Bo Lindqvist, Okafor\nPlace: Oslo, Peru, New Delhi"
 
 
@@ -52,9 +52,10 @@ def _typed(raw: int) -> Draft:
 
 
 def _verdict(proposal: Proposal) -> str | None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        hint = f"{proposal.mentions:,} times, as in: {proposal.example}"
-        st.text(proposal.phrase, help=plain(hint), width="stretch")
+    left, right = st.columns([2, 3], vertical_alignment="center", gap="xsmall")
+    hint = f"{proposal.mentions:,} times, as in: {proposal.example}"
+    right.text(proposal.phrase, help=plain(hint))
+    with left:
         return st.segmented_control(
             plain(proposal.phrase),
             [_TICK, _STRIKE],
@@ -66,7 +67,10 @@ def _verdict(proposal: Proposal) -> str | None:
 def _review(raw: int, draft: Draft, proposals: Sequence[Proposal]) -> None:
     labels, verdicts = list(draft.lists()), dict[Proposal, str | None]()
     with st.form(f"proposals {raw} {digest(draft)}"):
-        st.caption("What it would add next. If a phrase belongs to another label, type it there.")
+        st.caption(
+            "What it would add next. Tick what is right, and strike what should get no label at "
+            "all. If a phrase belongs to another label, type it there."
+        )
         for first in range(0, len(labels), _COLUMNS):
             columns = st.columns(min(max(len(labels), 2), _COLUMNS), gap="medium")
             for column, label in zip(columns, labels[first:], strict=False):
