@@ -18,6 +18,11 @@ from slf_app.tokens.words import Words
 METHODS = ["self-training", "co-training", "two-stage"]
 
 
+@pytest.fixture(autouse=True)
+def short_lessons(monkeypatch):
+    monkeypatch.setattr("slf_app.methods.silver._LEAST_TOKENS", 8_000)
+
+
 def voted(*rows):
     """From sentences, each with the confidence of its span or else of its having none."""
     labelled = Labelled.of(corpus_of(*(text for text, _ in rows)), ["P", "L"])

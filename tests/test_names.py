@@ -17,6 +17,11 @@ from slf_app.workspace.annotating.from_names import Draft
 RAW = SAMPLE / "raw.txt.gz"
 
 
+@pytest.fixture(autouse=True)
+def short_lessons(monkeypatch):
+    monkeypatch.setattr("slf_app.methods.names.study._TAUGHT_TOKENS", 10_000)
+
+
 @pytest.fixture(scope="module")
 def gold(example):
     return Counter(
@@ -117,4 +122,4 @@ def test_ticking_in_the_app_leads_to_a_project_with_that_tagger(workspace, monke
     app = click(app, "Start labelling with this tagger")
     project = workspace.corpora.all("labelled")[0]
     assert slf_app.load(from_names.starter_path(workspace, project.id)).labels == tuple(lists)
-    assert not app.exception
+    assert not app.exception and "suggestions come from your names" in words_on(app)

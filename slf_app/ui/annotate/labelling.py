@@ -35,6 +35,8 @@ def _standing(annotations: Annotations, learned: int) -> str:
         if learned
         else "the model starts after about ten sentences"
     )
+    if suggesting.names_lead(annotations, learned):
+        model, curve = "suggestions come from your names for now", []
     score = f" · it scores {100 * curve[-1].f1:.0f}" if curve else ""
     busy = " · :material/progress_activity: learning" * assistant.is_learning
     return (

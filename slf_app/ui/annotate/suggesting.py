@@ -35,6 +35,15 @@ def _runs(project: Project) -> dict[Any, Run]:
     return {run.id: run for run in runs if run.kept is not None and run.facts.task == project.task}
 
 
+def names_lead(annotations: Annotations, learned: int) -> bool:
+    """Whether a tagger from names still stands in for the learning model."""
+    return (
+        learned < from_names.STARTER_SENTENCES
+        and annotations.project().suggester == "learning"
+        and from_names.starter_path(state.workspace(), annotations.corpus_id).exists()
+    )
+
+
 def suggester(annotations: Annotations, advice: Advice) -> Suggester:
     """A run that has been deleted gives way to the learning model."""
     project = annotations.project()
@@ -42,10 +51,8 @@ def suggester(annotations: Annotations, advice: Advice) -> Suggester:
         return partial(predictions.suggest, annotations)
     if isinstance(project.suggester, int) and (run := _runs(project).get(project.suggester)):
         return _remembering(run).suggest
-    if project.suggester != "none" and advice.sentences < from_names.STARTER_SENTENCES:
-        path = from_names.starter_path(state.workspace(), annotations.corpus_id)
-        if path.exists():
-            return _starter(path).suggest
+    if names_lead(annotations, advice.sentences):
+        return _starter(from_names.starter_path(state.workspace(), annotations.corpus_id)).suggest
     return (Advice() if project.suggester == "none" else advice).suggest
 
 
