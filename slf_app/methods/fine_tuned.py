@@ -49,7 +49,7 @@ def fetched(name: str, job: Job) -> Encoder:
     require_installed()
     from slf_app.learners.transformer.hub import fetch
 
-    return fetch(name).for_tags(len(encoder_tags(job.tag_set)))
+    return fetch(name).for_tags(len(encoder_tags(job.tag_set)), job.rng())
 
 
 def fine_tuned(

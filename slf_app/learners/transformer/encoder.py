@@ -10,6 +10,7 @@ from pydantic import Field, JsonValue, model_validator
 from slf_app.learners.transformer.pieces import Cutter
 from slf_app.stored import ByteMatrix, HalfMatrix, Matrix, Stored, Vector, require
 
+_HEAD_SPREAD = 0.02
 _MAY_NAME_CODE = re.compile(r"^_|implementation|kernel_config|auto_map|custom_|quantization")
 
 
@@ -54,8 +55,11 @@ class Encoder(Stored):
         require(self.config == without_code(self.config), "its encoder asks for outside code")
         return self
 
-    def for_tags(self, count: int) -> "Encoder":
-        return self.but(head=np.zeros((len(self.head), count), np.float32))
+    def for_tags(self, count: int, rng: np.random.Generator) -> "Encoder":
+        """With a random head. Zeros would make all tags alike to the layers below, and a short fit
+        would end before they tell the labels apart."""
+        head = rng.normal(0, _HEAD_SPREAD, (len(self.head), count))
+        return self.but(head=head.astype(np.float32))
 
 
 def without_code(config: Mapping[str, Any]) -> dict[str, Any]:
