@@ -3,9 +3,10 @@
 from functools import partial
 from statistics import mean
 
-from benchmarks.bench import FIVE, SEEDS, Bench, Tables, table
+from benchmarks.bench import FIVE, Bench, Tables, table
 from slf_app.training.scoring import TEST
 
+_SEEDS = (0, 1)
 _ROWS = [
     *((method, 100, FIVE) for method in ("self-training", "co-training")),
     *((method, 500, FIVE) for method in ("self-training", "co-training")),
@@ -23,7 +24,7 @@ def run(bench: Bench) -> Tables:
     def curves(*setting: object) -> list[list[float]]:
         return [
             bench.once(["adding", *setting, seed], partial(_curve, bench, *setting, seed))
-            for seed in SEEDS
+            for seed in _SEEDS
         ]
 
     rows = []
