@@ -74,6 +74,8 @@ def _body(encoder: Encoder) -> Any:
     settings: Any = encoder.config
     config = transformers.AutoConfig.for_model(**settings)
     require(config.num_hidden_layers <= len(encoder.layers), "layers are missing")
+    positions = getattr(config, "max_position_embeddings", 0)
+    require(positions <= 0 or encoder.cutter.width <= positions, "its window is too wide")
     with no_init_weights():
         model = transformers.AutoModelForTokenClassification.from_config(config, **SETTINGS)
     body = model.base_model
