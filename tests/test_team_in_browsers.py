@@ -1,12 +1,19 @@
 """A team in Chromium, each person in a browser context of their own."""
 
 import pytest
-from labelling import Tab, start_project
+from labelling import Tab, spans_of, start_project
+from making import SAMPLE
 from playwright.sync_api import expect
-from serving import TeamApp, browser_page
+from serving import TeamApp, browser_page, wait_for
 
+from slf_app.formats.reader import read_corpus
+from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import RawFile
 from slf_app.workspace.annotating import team
+from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
+
+LABELS = ("A", "B", "C", "D", "E")
 
 
 @pytest.fixture(scope="module")
@@ -64,3 +71,49 @@ def test_the_owner_invites_reads_the_agreement_and_revokes(app, browser):
     owner.page.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 50})
     owner.sees("Guest and Owner differ")
     owner.sees_spans("Ada P")
+
+
+def long_run(workspace):
+    (train,) = workspace.corpora.add({"train": read_corpus(SAMPLE / "train.conll").corpus})
+    raw = workspace.corpora.add_file("text", "raw", RawFile(SAMPLE / "raw.txt.gz"), copy=False)
+    options = TrainOptions(method="slf", rounds=1000, stop_early=False)
+    return workspace.launch("long", options, Inputs(train=train, raw=(raw,)))
+
+
+def test_five_annotators_lose_nothing_to_a_run_and_a_restart(app, browser):
+    workspace = app.workspace
+    text = " ".join(f"Thing{number} was seen." for number in range(400))
+    project = start_project(
+        workspace, text, name="five", labels=LABELS, suggester="none", doubled_percent=50
+    )
+    invited = {label: app.invite(project, f"Annotator {label}") for label in LABELS}
+    users = {label: app.visitor(browser, link) for label, (_, link) in invited.items()}
+    run_id, said = long_run(workspace), {label: [] for label in LABELS}
+
+    def answer(times):
+        """Each has a label of their own, so an answer shows who gave it."""
+        for label in LABELS * times:
+            first_word = users[label].page.locator(".current .token").first
+            word = first_word.inner_text()
+            users[label].press(f"ArrowRight {LABELS.index(label) + 1} Enter")
+            if first_word.inner_text() != word:  # Streamlit's notice of an outage takes the keys
+                said[label].append([(word, label)])
+
+    wait_for(lambda: workspace.runs.get(run_id).status == "running")
+    answer(2)
+    assert workspace.runs.get(run_id).status == "running"
+    app.stop()
+    answer(1)
+    expect(users["A"].page.locator(".saved")).to_have_text("Saving…")
+    app.start()
+    for user in users.values():
+        user.saved()
+        expect(user.page.get_by_role("dialog")).to_have_count(0)
+    answer(1)
+    for label, user in users.items():
+        user.saved()
+        stored = workspace.annotations(project.corpus_id, invited[label][0]).with_status("accepted")
+        assert sorted(map(spans_of, stored)) == sorted(said[label])
+        assert len(stored) >= 3
+    assert not project.with_status("accepted")
+    assert all(len(each.answers) == 2 for each in team.comparisons(project))

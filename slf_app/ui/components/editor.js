@@ -11,7 +11,16 @@ class Editor {
     this.view = new View(this);
     this.mouse = new Mouse(this);
     this.root.addEventListener("keydown", (event) => this.onKey(event));
+    document.addEventListener("keydown", this.onStrayKey);
   }
+
+  // Streamlit's notice of a lost connection takes the focus, and gives it back to nobody.
+  onStrayKey = (event) => {
+    if (!this.root.isConnected) return document.removeEventListener("keydown", this.onStrayKey);
+    if (event.target !== document.body) return;
+    this.root.focus({ preventScroll: true });
+    this.onKey(event);
+  };
 
   receive(data) {
     const [isNewSource, before] = [data.source !== this.data?.source, this.desk.item?.id];
