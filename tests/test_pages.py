@@ -41,7 +41,7 @@ VIEWS = [
     ("annotate", {"annotate_section": "Progress"}, "Train on it"),
     ("annotate", {"annotate_section": "Labels"}, "Save the labels"),
     ("train", {}, "The raw text gained"),
-    ("train", {"option method": "two-stage"}, "Co-training rule"),
+    ("train", {"option method": "two-stage", "option classic": True}, "Co-training rule"),
     ("compare", {"split": "test", "axis": "seconds", "curve label": "PER"}, "marks the round"),
     ("compare", {"part": "classification"}, "Stage"),
     ("compare", {"compare_section": "Runs"}, "Method"),
