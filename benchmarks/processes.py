@@ -1,5 +1,6 @@
 """Measuring in a fresh process, so that peak memory is the work's own."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -48,6 +49,7 @@ def in_turns(
 ) -> tuple[float, float]:
     """Each side's processor time for all the blocks. They take turns, so that whatever else slows
     the machine slows both."""
+    gc.freeze()  # or whichever side makes more objects pays for walking the corpora in memory
     times = [(processor_time(ours, block), processor_time(theirs, block)) for block in blocks]
     our_times, their_times = zip(*times, strict=True)
     return sum(our_times), sum(their_times)
