@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from playwright.sync_api import sync_playwright
 
 DOCS = Path(__file__).parents[1] / "docs"
-_CORPUS, _SPEED = "german", "tokens a second"
+_F1, _SPEED = "mean", "tokens a second"
 _OURS, _THEIRS = "#0072b2", "#777777"
 _SIZE = {"width": 720, "height": 380}
 
@@ -17,22 +17,23 @@ _SIZE = {"width": 720, "height": 380}
 def _rows(title: str) -> Iterator[dict[str, str]]:
     page = (DOCS / "benchmarks.md").read_text("utf-8")
     block = page.split(f"<!-- {title} -->")[1].split("<!-- end -->")[0]
-    header, _, *rows = (
+    lines = [
         [cell.strip() for cell in line.split("|")] for line in re.findall(r"(?m)^\|(.*)\|$", block)
-    )
-    return (dict(zip(["name", *map(str.lower, header[1:])], row, strict=True)) for row in rows)
+    ]
+    for row in lines[2:]:
+        yield dict(zip(["name", *map(str.lower, lines[0][1:])], row, strict=True))
 
 
 def figure() -> go.Figure:
     rows = {row["name"]: row for title in ("transformer", "Peers") for row in _rows(title)}
     chart = go.Figure()
     for name, row in rows.items():
-        if row[_CORPUS] and row[_SPEED]:
+        if row[_F1] and row[_SPEED]:
             is_ours = name.startswith(("default", "`"))
             chart.add_scatter(
                 x=[float(row[_SPEED].replace(",", ""))],
-                y=[float(row[_CORPUS])],
-                text=[name.replace("`", "")],
+                y=[float(row[_F1])],
+                text=[name.replace("`", "").replace("default", "SLF Workbench")],
                 mode="markers+text",
                 textposition="top center" if is_ours else "bottom center",
                 marker={"size": 12, "color": _OURS if is_ours else _THEIRS},
@@ -45,10 +46,10 @@ def figure() -> go.Figure:
         xaxis={
             "type": "log",
             "title": "Tokens a second, on one core",
-            "range": [1.6, 7],
+            "range": [2, 7],
             "dtick": 1,
         },
-        yaxis={"title": "Test F1, from 500 German sentences"},
+        yaxis={"title": "Test F1, mean of five corpora"},
         **_SIZE,
     )
 
