@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from slf_app import stored
 from slf_app.documents.corpus import Corpus
 from slf_app.files import write_whole
 from slf_app.formats.reader import read_corpus
+from slf_app.model.pipeline import Pipeline
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
@@ -58,6 +61,12 @@ class Bench:
 
     def training(self, data: Data, **options: Any) -> Training:
         return Training(data, TrainOptions(**options), Resources(self.work / "cache"))
+
+    def saved_model(self, training: Training) -> Pipeline:
+        """As a user opens it: with nothing left over from training, such as compiled words."""
+        with TemporaryDirectory(dir=self.work) as folder:
+            stored.save(training.model(kept(training.results())), Path(folder, "model.slf"))
+            return stored.load(Pipeline, Path(folder, "model.slf"))
 
     def once(self, key: object, measure: Callable[[], Any]) -> Any:
         """A measurement that is already in the work folder is not made again."""

@@ -1,7 +1,8 @@
 """sklearn-crfsuite and spaCy, used as their own manuals show."""
 
 import random
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -9,12 +10,14 @@ import numpy as np
 import sklearn_crfsuite
 from seqeval.metrics import f1_score
 
+from slf_app.compute.threads import using_threads
 from slf_app.documents.corpus import Corpus
 from slf_app.tokens.schemes import spans_to_tags
 
 SPACY_EPOCHS = 25
 CRFSUITE_PENALTIES = ((0.0, 0.01), (0.0, 0.1), (0.0, 0.5), (0.05, 0.01), (0.2, 0.1))
 """Pairs of L1 and L2."""
+Measured = dict[str, float]
 
 
 def gold_tags(corpus: Corpus) -> list[list[str]]:
@@ -23,6 +26,20 @@ def gold_tags(corpus: Corpus) -> list[list[str]]:
 
 def f1(corpus: Corpus, tags: list[list[str]]) -> float:
     return 100 * float(f1_score(gold_tags(corpus), tags))
+
+
+def measured(
+    test: Corpus, tag: Callable[[Any], Any], timed: Callable[[Any], Any] | None = None
+) -> Measured:
+    """F1, and tokens a second on one core. Speed is taken first, so that the words are new to
+    whatever keeps them."""
+    sentences = [each.tokens for each in test.sentences]
+    (timed or tag)([("Warm", "up")] * 2)
+    with using_threads(1):
+        started = time.process_time()
+        tags = (timed or tag)(sentences)
+        seconds = time.process_time() - started
+    return {"f1": f1(test, tag(sentences) if timed else tags), "speed": test.token_count / seconds}
 
 
 def shape(word: str) -> str:

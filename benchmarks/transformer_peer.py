@@ -8,10 +8,10 @@ import torch
 import transformers
 
 from benchmarks.peers import gold_tags
-from slf_app.compute.threads import thread_count
 from slf_app.documents.corpus import Corpus
+from slf_app.learners.transformer.network import using_our_threads
 
-RATES = (3e-5, 5e-5, 1e-4)
+RATES = (5e-5, 1e-4)
 _EPOCHS, _BATCH, _WARM_UP_SHARE = 6, 8, 0.1  # its usual 3 epochs are too few for 500 sentences
 _TAGGING_BATCH = 32
 _UNLABELLED = -100
@@ -45,6 +45,7 @@ class Peer(NamedTuple):
         return self.model(**cut, labels=labels).loss
 
     @torch.inference_mode()
+    @using_our_threads()
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """In batches of like length, which is its fastest form."""
         tagged = [["O"] * len(each) for each in sentences]
@@ -59,8 +60,8 @@ class Peer(NamedTuple):
         return tagged
 
 
+@using_our_threads()
 def train(corpus: Corpus, encoder: str, rate: float, seed: int) -> Peer:
-    torch.set_num_threads(thread_count())
     torch.manual_seed(seed)
     tags = ["O", *(f"{role}-{label}" for label in corpus.labels for role in "BI")]
     model = transformers.AutoModelForTokenClassification.from_pretrained(
