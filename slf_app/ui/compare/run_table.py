@@ -11,19 +11,8 @@ from slf_app.ui import actions, deleting, state, widgets
 from slf_app.ui.compare import curves
 from slf_app.ui.messages import explained
 from slf_app.ui.train import form, queue
-from slf_app.workspace.runs.records import Run
+from slf_app.workspace.runs.records import Inputs, Run
 from slf_app.workspace.trash import Item
-
-_ROLES = {
-    "train": "Labelled data",
-    "dev": "Dev set",
-    "test": "Test set",
-    "raw": "Raw text",
-    "gazetteers": "Word lists",
-    "triggers": "Trigger words",
-    "table": "SLF table",
-    "rules": "Rules",
-}
 
 
 def _differences(runs: Sequence[Run]) -> pd.DataFrame:
@@ -41,7 +30,7 @@ def _differences(runs: Sequence[Run]) -> pd.DataFrame:
     data = pd.DataFrame(
         [
             {
-                _ROLES[role]: ", ".join(names[each] for each in ids)
+                Inputs.model_fields[role].title: ", ".join(names[each] for each in ids)
                 for role, ids in run.inputs.by_role().items()
             }
             for run in runs

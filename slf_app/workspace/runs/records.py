@@ -17,15 +17,15 @@ Status = Literal["queued", "running", "finished", "failed", "cancelled", "interr
 class Inputs(BaseModel, frozen=True):
     """By the ids of corpora."""
 
-    train: int
-    dev: int | None = None
-    test: int | None = None
-    raw: tuple[int, ...] = ()
-    gazetteers: tuple[int, ...] = ()
-    triggers: tuple[int, ...] = ()
-    table: int | None = None
-    rules: tuple[int, ...] = ()
-    silver: int | None = None
+    train: int = Field(title="Labelled data")
+    dev: int | None = Field(None, title="Dev set")
+    test: int | None = Field(None, title="Test set")
+    raw: tuple[int, ...] = Field((), title="Raw text")
+    gazetteers: tuple[int, ...] = Field((), title="Word lists")
+    triggers: tuple[int, ...] = Field((), title="Trigger words")
+    table: int | None = Field(None, title="SLF table")
+    rules: tuple[int, ...] = Field((), title="Rules")
+    silver: int | None = Field(None, title="Silver labels")
     versions: dict[str, int] = {}
     """The exact version of each labelled corpus that the run sees."""
 
