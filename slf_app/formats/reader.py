@@ -17,10 +17,11 @@ from slf_app.formats.building.joining import join_spans
 from slf_app.formats.building.layers import keep_one_layer
 from slf_app.formats.building.marked import marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
+from slf_app.formats.finding import sources_of
 from slf_app.formats.labels import near_twins, parse_renames, relabel
 from slf_app.formats.records import Change, Marked, Reading, SpanRow, Tagged, count_changes
 from slf_app.formats.registry import FORMATS, format_name
-from slf_app.formats.source import Source, sources_of
+from slf_app.formats.source import Source
 from slf_app.formats.standoff.brat import has_spans
 from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import ReadOptions

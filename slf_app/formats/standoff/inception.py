@@ -4,8 +4,9 @@ import io
 import re
 from dataclasses import replace
 
+from slf_app.formats.finding import zip_members
 from slf_app.formats.records import CURATION
-from slf_app.formats.source import Source, zip_members
+from slf_app.formats.source import Source
 
 _WORK = re.compile(r"(?:.*/)?(annotation|curation)(_ser)?/([^/]+)/[^/]+")
 _MANIFEST = re.compile(r"(.*/)?exportedproject[^/]*\.json")
