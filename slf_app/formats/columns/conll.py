@@ -8,7 +8,7 @@ from itertools import chain, islice
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document, Task
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import looks_like_spans
+from slf_app.formats.building.decoding import looks_like_spans
 from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of
 from slf_app.formats.columns.rows import Row, sample_size
 from slf_app.formats.records import Format, Reading, Tagged

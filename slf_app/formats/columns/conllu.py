@@ -8,7 +8,7 @@ from itertools import groupby
 from slf_app.documents import limits
 from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import flat_tags
+from slf_app.formats.building.decoding import flat_tags
 from slf_app.formats.columns.conll import METADATA, PREFIXED
 from slf_app.formats.columns.grid import documents_of
 from slf_app.formats.columns.rows import Row

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import BLANK_TAGS, looks_like_spans
+from slf_app.formats.building.decoding import BLANK_TAGS, looks_like_spans
 from slf_app.formats.columns.rows import Layout, Row, rows_to_documents, sample_size
 from slf_app.formats.records import KEPT, Reading, Tagged
 from slf_app.tokens.schemes import parse_tag, tags_to_spans

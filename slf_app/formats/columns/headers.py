@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import looks_like_spans
+from slf_app.formats.building.decoding import looks_like_spans
 from slf_app.formats.cells import Line
 from slf_app.formats.columns import grid
 from slf_app.formats.columns.grid import plain

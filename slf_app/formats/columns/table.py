@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import looks_like_spans
+from slf_app.formats.building.decoding import looks_like_spans
 from slf_app.formats.cells import Line, read_tables, restore, separator_of
 from slf_app.formats.columns import headers
 from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of, plain
