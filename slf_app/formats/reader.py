@@ -1,12 +1,11 @@
 """Reading any supported file, folder or zip: as a labelled corpus, or as text alone."""
 
-import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from slf_app.compute.garbage import collection_paused
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
@@ -106,18 +105,6 @@ def check_labels(path: Path, corpus: Corpus) -> None:
                 f"{path.name}: the label {quote(label)} is longer than {limits.LABEL_CHARS} "
                 "characters, or holds a control character. Rename it with --relabel."
             )
-
-
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """Reading makes millions of small objects and no cycles: collecting would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _sources(path: Path, options: ReadOptions) -> list[Source]:

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from slf_app.compute.garbage import collection_paused
 from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
 from slf_app.errors import InputError
-from slf_app.formats.reader import collection_paused
 from slf_app.raw.shards import digest
 
 M = TypeVar("M", bound=BaseModel)
