@@ -9,9 +9,9 @@ from making import save
 from scipy.stats import binomtest, chisquare
 
 from slf_app.evaluation.intervals import sampled_rate
-from slf_app.formats.blocks import blocks_of
-from slf_app.formats.reader import AS_FOUND, readings_of
+from slf_app.formats.blocks import blocks_of, readings_of
 from slf_app.model import sampling
+from slf_app.options.reading import AS_FOUND
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.workspace.annotating import audits, predictions

@@ -8,7 +8,7 @@ import pytest
 from making import corpus_of, own_work, phrases, save, zipped
 
 from slf_app.errors import InputError
-from slf_app.formats.reader import blocks_to_tag, read_blocks
+from slf_app.formats.blocks import blocks_to_tag, read_blocks
 from slf_app.formats.writer import Output, corpus_to_bytes
 
 MIRA, TOM = "Mira left Oslo.", "Tom came."

@@ -12,7 +12,8 @@ from making import corpus_of, phrases, save, slf
 
 from slf_app.documents import limits
 from slf_app.errors import InputError
-from slf_app.formats.reader import read_blocks, read_corpus
+from slf_app.formats.blocks import read_blocks
+from slf_app.formats.reader import read_corpus
 from slf_app.formats.writer import Output, corpus_to_bytes
 
 CASES = [

@@ -20,7 +20,8 @@ from slf_app.cli import main
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document
 from slf_app.errors import InputError
-from slf_app.formats.reader import blocks_to_tag, read_corpus
+from slf_app.formats.blocks import blocks_to_tag
+from slf_app.formats.reader import read_corpus
 from slf_app.formats.rewriting import rewrite
 from slf_app.options.reading import ReadOptions
 

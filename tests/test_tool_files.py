@@ -12,7 +12,8 @@ from pyarrow import parquet
 from spacy.tokens import DocBin
 
 from slf_app.errors import InputError
-from slf_app.formats.reader import read_blocks, read_corpus
+from slf_app.formats.blocks import read_blocks
+from slf_app.formats.reader import read_corpus
 from slf_app.formats.writer import Output, corpus_to_bytes
 
 TEXT = "😀 Zoë Ek left Oslo_Sør.\nIt rained."

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _unlabelled(source: Path, options: "ReadOptions") -> Iterator["Document"]:
-    from slf_app.formats.reader import blocks_to_tag
+    from slf_app.formats.blocks import blocks_to_tag
     from slf_app.tokens.style import lines_end_sentences
     from slf_app.tokens.tokeniser import Tokeniser
 

@@ -48,7 +48,7 @@ def tag(
 ) -> None:
     """Tag a file, folder or zip of any size. Tokenised input keeps its tokens and sentences, and
     records keep their other fields. INPUT may be - for standard input."""
-    from slf_app.formats.reader import blocks_to_tag
+    from slf_app.formats.blocks import blocks_to_tag
     from slf_app.formats.writer import output_for_block, output_like
     from slf_app.model.tag_files import conll_bytes, tagged_documents
 

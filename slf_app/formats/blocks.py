@@ -2,14 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.formats import text
 from slf_app.formats.building.tagged import tagged_to_corpus
+from slf_app.formats.finding import empty_error, sources_of
 from slf_app.formats.records import Marked, Reading, Tagged
 from slf_app.formats.registry import FORMATS, format_name
 from slf_app.formats.source import Source
-from slf_app.options.reading import ReadOptions
+from slf_app.formats.standoff.brat import has_spans
+from slf_app.formats.standoff.inception import project_files
+from slf_app.options.reading import AS_FOUND, ReadOptions
 
 _AS_SPANS = ReadOptions(task="spans")
 _TOKEN_CHARS = 6
@@ -97,3 +103,36 @@ def blocks_of(readings: list[Reading], chars: float) -> Iterator[Block]:
         length += size
     if pending:
         yield _block(pending, name, number, 1.0)
+
+
+def readings_of(path: Path, options: ReadOptions, writes_back: bool) -> list[Reading]:
+    """The files to read for their text. A project has each text once, whoever worked on it."""
+    found = project_files(sources_of(path, options.encoding))
+    sources = {each.document or each.name: each for each in found}.values()
+    if all(each.is_blank for each in sources):
+        raise empty_error(path)
+    # An empty note is a text. An empty table is not, and brat's is read with its spans.
+    kept = (
+        each
+        for each in sources
+        if not each.is_blank or (writes_back and each.suffix == ".txt" and not has_spans(each))
+    )
+    return [Reading(each, options, [], False, writes_back) for each in kept]
+
+
+def _or_refused(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
+    if (first := next(blocks, None)) is None:
+        raise empty_error(path)
+    yield first
+    del first
+    yield from blocks
+
+
+def read_blocks(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
+    """Raw text, to learn from."""
+    return _or_refused(path, blocks_of(readings_of(path, options, False), 0.95 * text.PART_CHARS))
+
+
+def blocks_to_tag(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
+    """Every record, with its other fields, whether or not it has any text."""
+    return _or_refused(path, blocks_of(readings_of(path, options, True), limits.TAGGED_CHARS))

@@ -62,3 +62,8 @@ def sources_of(path: Path, encoding: str | None = None) -> list[Source]:
     for source in sources:
         source.named_encoding, source.siblings = encoding, by_name
     return sorted(sources, key=lambda source: source.name)
+
+
+def empty_error(path: Path) -> InputError:
+    kind = "folder" if path.is_dir() else "file"
+    return InputError(f"{path.name}: the {kind} is empty: it holds no text. Choose another.")

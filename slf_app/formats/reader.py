@@ -1,4 +1,4 @@
-"""Reading any supported file, folder or zip: as a labelled corpus, or as text alone."""
+"""Reading any supported file, folder or zip as a labelled corpus."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -10,31 +10,22 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
 from slf_app.formats import text
-from slf_app.formats.blocks import Block, blocks_of
 from slf_app.formats.building import annotators
 from slf_app.formats.building.joining import join_spans
 from slf_app.formats.building.layers import keep_one_layer
 from slf_app.formats.building.marked import marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
-from slf_app.formats.finding import sources_of
+from slf_app.formats.finding import empty_error, sources_of
 from slf_app.formats.labels import near_twins, parse_renames, relabel
 from slf_app.formats.records import Change, Marked, Reading, SpanRow, Tagged, count_changes
 from slf_app.formats.registry import FORMATS, format_name
 from slf_app.formats.source import Source
-from slf_app.formats.standoff.brat import has_spans
 from slf_app.formats.standoff.inception import project_files
-from slf_app.options.reading import ReadOptions
-
-AS_FOUND = ReadOptions()
+from slf_app.options.reading import AS_FOUND, ReadOptions
 
 
 class NoLabelsError(InputError):
     """The file can be read, but only as raw text."""
-
-
-def _empty(path: Path) -> InputError:
-    kind = "folder" if path.is_dir() else "file"
-    return InputError(f"{path.name}: the {kind} is empty: it holds no text. Choose another.")
 
 
 @dataclass(frozen=True)
@@ -107,17 +98,14 @@ def check_labels(path: Path, corpus: Corpus) -> None:
             )
 
 
-def _sources(path: Path, options: ReadOptions) -> list[Source]:
-    return project_files(sources_of(path, options.encoding))
-
-
 def _read_files(
     path: Path, options: ReadOptions, changes: list[Change]
 ) -> tuple[list[Tagged | Marked], str]:
     """What every file holds, and the titles of their formats."""
     documents, rows = list[Tagged | Marked](), list[SpanRow]()
     titles, size, plain = dict[str, None](), 0, list[Marked]()
-    for source in (each for each in _sources(path, options) if not each.is_blank):
+    sources = project_files(sources_of(path, options.encoding))
+    for source in (each for each in sources if not each.is_blank):
         source.limit = limits.LABELLED_BYTES
         reading = Reading(source, options, changes, span_rows=rows)
         chosen = FORMATS[format_name(reading)]
@@ -182,7 +170,7 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
     if not any(each.sentences if isinstance(each, Tagged) else each.text for each in documents):
         if changes:
             raise InputError(f"{changes[0].place}: nothing is left. {changes[0].kind}.")
-        raise _empty(path)
+        raise empty_error(path)
     if not (documents := _annotated(documents, changes)):
         raise NoLabelsError(
             f"{path.name}, line 1: no labels were found, only text. Use it as raw text; or, if it "
@@ -197,38 +185,6 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
         chosen = annotators.one_of_each(texts, changes)
     corpus = _corpus(path, chosen, options, changes)
     if not corpus.documents:
-        raise _empty(path)
+        raise empty_error(path)
     builders = {name: partial(_corpus, path, work, options, []) for name, work in works.items()}
     return Import(corpus, titles, changes, dict(builders))
-
-
-def readings_of(path: Path, options: ReadOptions, writes_back: bool) -> list[Reading]:
-    """The files to read for their text. A project has each text once, whoever worked on it."""
-    sources = {each.document or each.name: each for each in _sources(path, options)}.values()
-    if all(each.is_blank for each in sources):
-        raise _empty(path)
-    # An empty note is a text. An empty table is not, and brat's is read with its spans.
-    kept = (
-        each
-        for each in sources
-        if not each.is_blank or (writes_back and each.suffix == ".txt" and not has_spans(each))
-    )
-    return [Reading(each, options, [], False, writes_back) for each in kept]
-
-
-def _or_refused(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
-    if (first := next(blocks, None)) is None:
-        raise _empty(path)
-    yield first
-    del first
-    yield from blocks
-
-
-def read_blocks(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
-    """Raw text, to learn from."""
-    return _or_refused(path, blocks_of(readings_of(path, options, False), 0.95 * text.PART_CHARS))
-
-
-def blocks_to_tag(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
-    """Every record, with its other fields, whether or not it has any text."""
-    return _or_refused(path, blocks_of(readings_of(path, options, True), limits.TAGGED_CHARS))

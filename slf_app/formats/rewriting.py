@@ -14,12 +14,11 @@ from typing import IO, Any
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document
 from slf_app.files import replacing
-from slf_app.formats.blocks import Block, blocks_of
+from slf_app.formats.blocks import Block, blocks_of, readings_of
 from slf_app.formats.columns.table_output import record_rows
 from slf_app.formats.objects import label_studio, parquet
 from slf_app.formats.objects.json_files import json_lines, json_list, json_records
 from slf_app.formats.objects.span_lists import as_list, holds_spans
-from slf_app.formats.reader import readings_of
 from slf_app.formats.records import Reading
 from slf_app.formats.source import Source, packed
 from slf_app.formats.targets import Inputs, check_target

@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from slf_app.formats.reader import readings_of
+from slf_app.formats.blocks import readings_of
 from slf_app.formats.records import Marked
 from slf_app.formats.registry import FORMATS, format_name
 from slf_app.options.reading import ReadOptions

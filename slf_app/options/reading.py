@@ -57,3 +57,6 @@ class ReadOptions(OptionSet):
     relabel: tuple[str, ...] = option(
         (), "Relabel", "OLD=NEW renames a label or merges it into another; OLD= drops it."
     )
+
+
+AS_FOUND = ReadOptions()

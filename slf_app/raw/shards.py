@@ -16,8 +16,8 @@ from slf_app.compute.ragged import gather, lengths_to_bounds
 from slf_app.compute.threads import parallel_stream
 from slf_app.errors import InputError
 from slf_app.files import replacing, write_whole
-from slf_app.formats.reader import AS_FOUND, Block, read_blocks
-from slf_app.options.reading import ReadOptions
+from slf_app.formats.blocks import Block, read_blocks
+from slf_app.options.reading import AS_FOUND, ReadOptions
 from slf_app.tokens.batch import Batch, Column
 from slf_app.tokens.fingerprints import sentence_fingerprints
 from slf_app.tokens.gaps import NEW_DOCUMENT, sentence_gaps

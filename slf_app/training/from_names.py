@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from slf_app import progress
 from slf_app.errors import InputError, quote
 from slf_app.features.features import Features
-from slf_app.formats.reader import read_blocks
+from slf_app.formats.blocks import read_blocks
 from slf_app.formats.word_lists import WordLists
 from slf_app.learners import crf
 from slf_app.learners.examples import Examples

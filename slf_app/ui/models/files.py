@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from slf_app.formats.reader import blocks_to_tag
+from slf_app.formats.blocks import blocks_to_tag
 from slf_app.formats.writer import Output, output_like, write_file
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.tag_files import tagged_documents

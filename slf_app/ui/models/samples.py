@@ -5,7 +5,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.formats.reader import blocks_to_tag
+from slf_app.formats.blocks import blocks_to_tag
 from slf_app.raw.shards import RawFile
 from slf_app.ui import reading, state, uploads, widgets
 from slf_app.workspace.runs.records import Run

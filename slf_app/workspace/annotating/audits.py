@@ -10,7 +10,7 @@ import numpy as np
 
 from slf_app.evaluation.intervals import Rate, sampled_rate
 from slf_app.evaluation.scores import Counts, Mention, Scores, mentions_of, score, total
-from slf_app.formats.reader import read_blocks
+from slf_app.formats.blocks import read_blocks
 from slf_app.model import sampling
 from slf_app.workspace.annotating import predictions, sentences
 from slf_app.workspace.annotating.settings import Label, Project, with_keys

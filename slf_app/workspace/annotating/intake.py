@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from slf_app.compute.garbage import collection_paused
 from slf_app.documents.corpus import Document
-from slf_app.formats.blocks import Block
-from slf_app.formats.reader import read_blocks
+from slf_app.formats.blocks import Block, read_blocks
 from slf_app.raw.shards import RawFile
 from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
