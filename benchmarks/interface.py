@@ -142,7 +142,7 @@ def first_curve_seconds() -> float:
 
 def run(bench: Bench) -> Tables:
     workspace = _workspace(bench)
-    words = len(workspace.runs.table(_RUNS, 1).words.counts)
+    words = len(workspace.outputs.table(_RUNS, 1).words.counts)
     with served(workspace.folder) as url, browser_page() as page:
         user = User(page, url)
         user.open()

@@ -26,7 +26,7 @@ next(each for each in page.button if each.label == "Start training").click().run
 while (run := workspace.runs.get(1)).is_active:
     time.sleep(0.1)
 assert not page.run().exception
-print(run.status, len(run.rounds), workspace.runs.model(run).card.options["sightings"])
+print(run.status, len(run.rounds), workspace.outputs.model(run).card.options["sightings"])
 """
 
 

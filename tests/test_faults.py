@@ -68,7 +68,7 @@ def outcome(workspace, run_id):
     return (
         run.status,
         [each.series for each in run.rounds],
-        stored.to_bytes(workspace.runs.model(run)),
+        stored.to_bytes(workspace.outputs.model(run)),
     )
 
 
@@ -78,7 +78,7 @@ def test_a_killed_run_shows_as_interrupted_and_resumes_to_the_same_result(
     killed, whole = launch(15), launch(15)
     worker_of(workspace, killed).kill()
     wait_for(lambda: Workspace(workspace.folder).runs.get(killed).status == "interrupted")
-    assert workspace.runs.model(workspace.runs.get(killed)).labels
+    assert workspace.outputs.model(workspace.runs.get(killed)).labels
     workspace.runs.resume(killed)
     wait_for(lambda: not any(run.is_active for run in workspace.runs.all()))
     assert outcome(workspace, killed) == outcome(workspace, whole)
@@ -89,7 +89,7 @@ def test_a_run_is_interrupted_when_the_whole_app_is_killed(workspace, launch):
     with served(workspace.folder):
         worker_of(workspace, run_id)
     wait_for(lambda: Workspace(workspace.folder).runs.get(run_id).status == "interrupted")
-    assert workspace.runs.table(run_id, 1).words.counts.any()
+    assert workspace.outputs.table(run_id, 1).words.counts.any()
 
 
 def test_cancel_leaves_no_process(workspace, launch, supervised):

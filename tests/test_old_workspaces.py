@@ -102,19 +102,19 @@ def project_as_json(annotations):
 
 
 def run_as_json(workspace, run, text):
-    runs, gold_sets = workspace.runs, run.facts.gold_sets
+    outputs, gold_sets = workspace.outputs, run.facts.gold_sets
     tags = None
     if run.kept is not None:
-        spans = slf_app.Model(runs.model(run)).tag(text)
+        spans = slf_app.Model(outputs.model(run)).tag(text)
         tags = [[each.start, each.end, each.label, each.confidence] for each in spans]
     return {
         **{name: getattr(run, name) for name in ("id", "family", "name", "status", "kept")},
         **{name: getattr(run, name).model_dump() for name in ("options", "inputs", "facts")},
         "caution": run.caution,
         "rounds": [each.model_dump() for each in run.rounds],
-        "additions": [runs.additions(run.id, each.number) for each in run.rounds],
+        "additions": [outputs.additions(run.id, each.number) for each in run.rounds],
         "tables": [
-            float(runs.table(run.id, each.number).words.counts.sum())
+            float(outputs.table(run.id, each.number).words.counts.sum())
             for each in run.rounds
             if each.has_table
         ],
@@ -123,9 +123,9 @@ def run_as_json(workspace, run, text):
             for role, version in run.inputs.versions.items()
         },
         "scored on": {
-            split: corpus_as_json(runs.gold_set(each)) for split, each in gold_sets.items()
+            split: corpus_as_json(outputs.gold_set(each)) for split, each in gold_sets.items()
         },
-        "predictions": {split: runs.predictions(run.id, split) for split in gold_sets},
+        "predictions": {split: outputs.predictions(run.id, split) for split in gold_sets},
         "tags": tags,
         "audits": [audits.checked(workspace, each) for each in audits.of_run(workspace, run.id)],
     }

@@ -27,7 +27,7 @@ def run_id(workspace):
 
 
 def model_of(workspace, run_id):
-    return slf_app.Model(workspace.runs.model(workspace.runs.get(run_id)))
+    return slf_app.Model(workspace.outputs.model(workspace.runs.get(run_id)))
 
 
 def test_a_folder_is_previewed_ranked_and_redacted(workspace, run_id, monkeypatch):

@@ -185,7 +185,9 @@ def test_the_train_page_teaches_and_the_teacher_can_be_taken_away(
     work(workspace, run.id)
     assert workspace.runs.get(run.id).rounds[-1].taught
     assert "Teaching" in words_on(app.run())
-    assert slf_app.load(workspace.runs.teacher_path(run.id)).labels == tuple(example.train.labels)
+    assert slf_app.load(workspace.outputs.teacher_path(run.id)).labels == tuple(
+        example.train.labels
+    )
 
 
 def kept_round(untaught, taught):

@@ -63,7 +63,7 @@ def test_the_card_and_the_predictions_follow_the_balance(few_and_many, page, exa
     app = page(workspace, "models", {"models_section": "Precision or recall", "run": few.id})
     app.select_slider[0].set_value(3.0).run()
     run, gold = workspace.runs.get(few.id), SAMPLE / "test.conll"
-    stored.save(model := workspace.runs.model(run), tmp_path / "model.slf")
+    stored.save(model := workspace.outputs.model(run), tmp_path / "model.slf")
     slf("tag", tmp_path / "model.slf", gold, "-o", tmp_path / "tagged.conll")
     true = json.loads(slf("evaluate", gold, tmp_path / "tagged.conll", "--json").stdout)["f1"]
     assert abs(true - few.f1("test")) > 0.02
@@ -95,15 +95,15 @@ def test_a_run_whose_text_has_changed_is_not_resumed(workspace, stopped, page):
         work(workspace, run.id)
     old, new = workspace.runs.all()
     assert (old.status, old.rounds, new.status) == ("failed", stopped.rounds, "finished")
-    assert workspace.runs.model(old).labels
-    assert workspace.runs.table(new.id, 1).words.layout.vocabulary.counts.tolist() == [9, 9]
+    assert workspace.outputs.model(old).labels
+    assert workspace.outputs.table(new.id, 1).words.layout.vocabulary.counts.tolist() == [9, 9]
 
 
 def test_rounds_from_before_inputs_were_noted_are_made_again(workspace, stopped):
     workspace.database.change("UPDATE runs SET facts = json_remove(facts, '$.named_files')")
     workspace.runs.resume(stopped.id)
     work(workspace, stopped.id)
-    assert workspace.runs.model(workspace.runs.get(stopped.id)).card.data["raw tokens"] == 18
+    assert workspace.outputs.model(workspace.runs.get(stopped.id)).card.data["raw tokens"] == 18
 
 
 def test_examples_added_does_not_ask_for_what_is_set(workspace, example, page):

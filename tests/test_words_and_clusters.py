@@ -41,7 +41,7 @@ def traces(app):
 
 def test_a_query_is_cut_and_folded_as_the_tagger_does(page, trained):
     assert looked_up(page("words", {"word": "“Monday.” FESTIVAL"})) == ["monday", "festival"]
-    attributes = [each.layout.vocabulary.attribute for each in trained.runs.table(1, 1).tallies]
+    attributes = [each.layout.vocabulary.attribute for each in trained.outputs.table(1, 1).tallies]
     at = attributes.index("prefix4")
     assert looked_up(page("words", {"attribute": at, f"attribute {at}": "Port Monday"})) == [
         "port",

@@ -47,7 +47,7 @@ def corpus(version_id: int) -> Corpus:
 
 @st.cache_resource(show_spinner=False, max_entries=4)
 def _gold_set(digest: str) -> Corpus:
-    return workspace().runs.gold_set(digest)
+    return workspace().outputs.gold_set(digest)
 
 
 def gold_set(run: Run, split: str) -> Corpus:
@@ -57,7 +57,7 @@ def gold_set(run: Run, split: str) -> Corpus:
 
 @st.cache_resource(show_spinner=False, max_entries=12)
 def table(run_id: int, number: int) -> Table:
-    return workspace().runs.table(run_id, number)
+    return workspace().outputs.table(run_id, number)
 
 
 @st.cache_resource(show_spinner=False, max_entries=3)
@@ -67,25 +67,25 @@ def assistant(corpus_id: int) -> Assistant:
 
 def model_identity(run: Run) -> tuple[object, ...]:
     """It changes whenever the run's model does."""
-    return run.id, run.kept, run.caution, workspace().runs.rules_saved_at(run.id)
+    return run.id, run.kept, run.caution, workspace().outputs.rules_saved_at(run.id)
 
 
 BY_KEPT_ROUND: Any = {Run: model_identity}
 """Hash functions for caching what follows from a run's model."""
 BY_CACHED_TEXT: Any = {
-    Run: lambda run: (model_identity(run), workspace().runs.raw_text(run).token_count)
+    Run: lambda run: (model_identity(run), workspace().outputs.raw_text(run).token_count)
 }
 """For what also reads its raw text, which may leave the workspace's cache and come back."""
 
 
 @st.cache_resource(show_spinner=False, max_entries=3, hash_funcs=BY_KEPT_ROUND)
 def model(run: Run) -> Pipeline:
-    return workspace().runs.model(run)
+    return workspace().outputs.model(run)
 
 
 @st.cache_resource(show_spinner=False, max_entries=8, hash_funcs=BY_KEPT_ROUND)
 def predictions(run: Run, split: str) -> list[Mention]:
-    return workspace().runs.predictions(run.id, split)
+    return workspace().outputs.predictions(run.id, split)
 
 
 def label_colours() -> dict[str, str]:
@@ -110,5 +110,5 @@ def training_text(run: Run) -> TrainingText:
 
 
 def raw_batches(run: Run) -> Iterator[Batch]:
-    yield from concordance.batches(workspace().runs.raw_text(run))
+    yield from concordance.batches(workspace().outputs.raw_text(run))
     yield training_text(run).rest

@@ -18,6 +18,7 @@ from slf_app.workspace.annotating.settings import Project
 from slf_app.workspace.corpora import Corpora, Summary, Version
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed
+from slf_app.workspace.runs.outputs import Outputs
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.store import Runs
 
@@ -34,6 +35,7 @@ class Workspace:
         self.database = Database(self.folder / "workspace.sqlite")
         self.corpora = Corpora(self.database, self.folder)
         self.runs = Runs(self.database, self.folder)
+        self.outputs = Outputs(self.database, self.runs, self.cache)
 
     def annotations(self, corpus_id: int, annotator: int = OWNER) -> Annotations:
         return Annotations(self.database, corpus_id, annotator)

@@ -71,7 +71,7 @@ def show(compared: Sequence[Run]) -> None:
         _drift(run)
     with right:
         frame = pd.DataFrame(
-            state.workspace().runs.additions(run.id, number),
+            state.workspace().outputs.additions(run.id, number),
             columns=["Stage", "Example", "Label", "Confidence", "Voted for by", "Right"],
         )
         frame["Right"] = frame["Right"].map({True: "yes", False: "no"})

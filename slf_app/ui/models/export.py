@@ -80,7 +80,7 @@ def _card(card: Card, measure: str) -> pd.DataFrame:
 
 
 def show(run: Run) -> None:
-    model, runs = state.model(run), state.workspace().runs
+    model, outputs = state.model(run), state.workspace().outputs
     left, right = st.columns(2, gap="large")
     with left:
         with st.container(horizontal=True):
@@ -91,7 +91,7 @@ def show(run: Run) -> None:
                 ".slf",
                 type="primary",
             )
-            if (teacher := runs.teacher_path(run.id)).exists():
+            if (teacher := outputs.teacher_path(run.id)).exists():
                 name = f"{run.name} teacher"
                 widgets.download("Download the teacher", teacher.read_bytes, name, ".slf")
             if numbers := with_tables(run):
@@ -99,7 +99,9 @@ def show(run: Run) -> None:
                 hint = f"Of round {number}. Add it on the Corpora page, and another run can use it."
                 widgets.download(
                     "SLF table",
-                    lambda: table_to_csv(runs.table(run.id, number).words, run.options.smoothing),
+                    lambda: table_to_csv(
+                        outputs.table(run.id, number).words, run.options.smoothing
+                    ),
                     f"{run.name} table",
                     ".csv",
                     help=hint,

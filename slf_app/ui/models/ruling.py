@@ -54,7 +54,7 @@ def _frame(rules: Iterable[Rule]) -> pd.DataFrame:
 def _draft_of(run: Run) -> _Draft:
     key = f"rules {run.id}"
     if key not in st.session_state:
-        saved = state.workspace().runs.edited_rules(run.id)
+        saved = state.workspace().outputs.edited_rules(run.id)
         rows = _frame(state.model(run).rules if saved is None else saved)
         st.session_state[key] = _Draft(rows)
     return st.session_state[key]
@@ -116,7 +116,7 @@ def _saving(run: Run, rules: Rules) -> None:
     workspace, model = state.workspace(), state.model(run)
     is_saved = model.with_rules(rules.rules) is model
     with st.container(horizontal=True):
-        save, keep = workspace.runs.set_rules, workspace.corpora.add_rules
+        save, keep = workspace.outputs.set_rules, workspace.corpora.add_rules
         if actions.once(
             "Save in the model",
             save,

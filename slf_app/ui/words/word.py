@@ -102,7 +102,7 @@ def _surroundings(run: Run, tally: Tally, row: int) -> None:
             passages.show(lines, "contexts", run)
         else:
             st.caption("It does not occur in the part of the text that is searched.")
-        if len(state.workspace().runs.raw_text(run).shards) < len(run.facts.shards):
+        if len(state.workspace().outputs.raw_text(run).shards) < len(run.facts.shards):
             st.caption(
                 "The raw text has left the workspace's cache. "
                 "It is searched again once another run has read it."

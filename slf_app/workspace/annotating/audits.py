@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 
 def start(workspace: Workspace, run: Run, raw: int, size: int, seed: int | None = None) -> int:
-    model, text = workspace.runs.model(run), workspace.corpora.get(raw)
+    model, text = workspace.outputs.model(run), workspace.corpora.get(raw)
     file = workspace.corpora.file(raw)
     blocks = read_blocks(file.path, file.options)
     sample, population = sampling.draw(model, blocks, size, np.random.default_rng(seed))

@@ -87,14 +87,14 @@ class Recorder:
                 connection.execute("DELETE FROM rounds WHERE run = ?", (run.id,))
 
     def add(self, result: Result) -> None:
-        runs, run_id = self._workspace.runs, self._run_id
+        outputs, run_id = self._workspace.outputs, self._run_id
         if result.number < len(self._stored):  # a resumed run, catching up
             self._earlier_seconds = self._stored[result.number].seconds - result.seconds
             return
         if result.round.table:
-            stored.save(result.round.table, runs.table_path(run_id, result.number))
+            stored.save(result.round.table, outputs.table_path(run_id, result.number))
         if result.is_best:
-            stored.save(self._training.model(result), runs.model_path(run_id, result.number))
+            stored.save(self._training.model(result), outputs.model_path(run_id, result.number))
         record = _record(result, self._earlier_seconds).model_dump_json()
         additions = pack(result.round.additions[:_MOST_ADDITIONS])
         with self._workspace.database.writing() as connection:
@@ -119,7 +119,7 @@ class Recorder:
             for caution, counts in self._training.scorer.trade_off(best.rounds).items()
         )
         if teacher := self._training.teacher():
-            stored.save(teacher, self._workspace.runs.teacher_path(self._run_id))
+            stored.save(teacher, self._workspace.outputs.teacher_path(self._run_id))
         notes = (*self._facts.notes, *self._training.closing_notes())
         facts = self._facts.model_copy(
             update={"trade_off": curve, "notes": notes}
@@ -131,7 +131,7 @@ class Recorder:
         )
         if self._workspace.database.change(statement, facts, self._run_id):
             folder = self._workspace.runs.folder(self._run_id)
-            kept = self._workspace.runs.model_path(self._run_id, best.number)
+            kept = self._workspace.outputs.model_path(self._run_id, best.number)
             shutil.rmtree(folder / "checkpoints", ignore_errors=True)
             for path in {*folder.glob("model-*"), *folder.glob(".*.draft")} - {kept}:
                 path.unlink()

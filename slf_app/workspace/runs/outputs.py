@@ -1,0 +1,95 @@
+"""What runs have made: their models, SLF tables and predictions. `recorder` writes them."""
+
+from pathlib import Path
+
+from slf_app import stored
+from slf_app.documents.corpus import Corpus
+from slf_app.evaluation.scores import Mention
+from slf_app.features.slf_table import Table
+from slf_app.methods.job import Addition
+from slf_app.model.pipeline import Pipeline
+from slf_app.model.rules.rule import Rule, Rules
+from slf_app.raw.shards import Shard
+from slf_app.raw.text import RawText
+from slf_app.workspace.database import Database
+from slf_app.workspace.packing import unpack, unpack_corpus
+from slf_app.workspace.runs.balance import rescored
+from slf_app.workspace.runs.records import Run
+from slf_app.workspace.runs.store import Runs
+
+
+class Outputs:
+    def __init__(self, database: Database, runs: Runs, cache: Path) -> None:
+        self._database, self._runs, self._cache = database, runs, cache
+
+    def model_path(self, run_id: int, number: int | None) -> Path:
+        return self._runs.folder(run_id) / f"model-{number}.slf"
+
+    def teacher_path(self, run_id: int) -> Path:
+        return self._runs.folder(run_id) / "teacher"
+
+    def table_path(self, run_id: int, number: int) -> Path:
+        return self._runs.folder(run_id) / f"table-{number}"
+
+    def _rules_path(self, run_id: int) -> Path:
+        return self._runs.folder(run_id) / "rules"
+
+    def set_rules(self, run_id: int, rules: Rules) -> None:
+        stored.save(rules, self._rules_path(run_id))
+
+    def edited_rules(self, run_id: int) -> tuple[Rule, ...] | None:
+        """None while the model has the rules that it was trained with."""
+        path = self._rules_path(run_id)
+        return stored.load(Rules, path).rules if path.exists() else None
+
+    def rules_saved_at(self, run_id: int) -> int | None:
+        path = self._rules_path(run_id)
+        return path.stat().st_mtime_ns if path.exists() else None
+
+    def model(self, run: Run) -> Pipeline:
+        """With the rules, and the balance of precision and recall, that the user has set."""
+        trained = model = stored.load(Pipeline, self.model_path(run.id, run.kept))
+        if (rules := self.edited_rules(run.id)) is not None:
+            model = model.with_rules(rules)
+        if run.caution:
+            model = model.with_caution(run.caution) or model
+        if model is trained:
+            return model
+        unseen = {
+            split: self.gold_set(digest)
+            for split, digest in run.facts.gold_sets.items()
+            if not run.is_scored_by_folds(split)
+        }
+        return rescored(model, run, unseen)
+
+    def table(self, run_id: int, number: int) -> Table:
+        return stored.load(Table, self.table_path(run_id, number))
+
+    def raw_text(self, run: Run) -> RawText:
+        """As far as it is still in the cache."""
+        shards = (
+            Shard(self._cache / path, tokens, sentences)
+            for path, tokens, sentences in run.facts.shards
+        )
+        return RawText(
+            tuple(
+                each for each in shards if isinstance(each.content, Path) and each.content.exists()
+            )
+        )
+
+    def gold_set(self, digest: str) -> Corpus:
+        return unpack_corpus(
+            self._database.row("run", "SELECT content FROM exams WHERE digest = ?", digest)[0]
+        )
+
+    def predictions(self, run_id: int, split: str) -> list[Mention]:
+        query = "SELECT mentions FROM predictions WHERE run = ? AND split = ?"
+        return sorted(
+            Mention(*each) for each in unpack(self._database.row("run", query, run_id, split)[0])
+        )
+
+    def additions(self, run_id: int, number: int) -> list[Addition]:
+        query = "SELECT additions FROM rounds WHERE run = ? AND number = ?"
+        return [
+            Addition(*each) for each in unpack(self._database.row("run", query, run_id, number)[0])
+        ]
