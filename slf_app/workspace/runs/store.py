@@ -20,6 +20,10 @@ from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run
 _parse_round = lru_cache(maxsize=20_000)(partial(parsed, RoundRecord))
 _parse_options = lru_cache(maxsize=2_000)(partial(parsed, TrainOptions))
 _LOG_CHARS = 20_000
+_PLAIN_COLUMNS = (
+    *("id", "family", "name", "kept", "caution"),
+    *("activity", "share", "seconds_left", "cause"),
+)
 
 
 def _family(rows: list[sqlite3.Row], options: TrainOptions, inputs: Inputs) -> int:
@@ -31,6 +35,17 @@ def _family(rows: list[sqlite3.Row], options: TrainOptions, inputs: Inputs) -> i
             seeds[family].add(theirs.seed)
     new = 1 + max((row[0] for row in rows), default=0)
     return next((family for family, taken in seeds.items() if options.seed not in taken), new)
+
+
+def _run(row: sqlite3.Row, rounds: tuple[RoundRecord, ...], is_dead: bool) -> Run:
+    return Run(
+        **{name: row[name] for name in _PLAIN_COLUMNS},
+        status="interrupted" if is_dead and row["status"] == "running" else row["status"],
+        options=_parse_options(row["options"]),
+        inputs=parsed(Inputs, row["inputs"]),
+        facts=parsed(Facts, row["facts"]),
+        rounds=rounds,
+    )
 
 
 class Runs:
@@ -83,32 +98,7 @@ class Runs:
             "SELECT run, record FROM rounds WHERE run = coalesce(?, run) ORDER BY number", run_id
         ):
             rounds[row["run"]].append(_parse_round(row["record"]))
-        return [
-            Run(
-                **{
-                    name: row[name]
-                    for name in (
-                        "id",
-                        "family",
-                        "name",
-                        "activity",
-                        "share",
-                        "seconds_left",
-                        "cause",
-                        "kept",
-                        "caution",
-                    )
-                },
-                status="interrupted"
-                if row["id"] in dead and row["status"] == "running"
-                else row["status"],
-                options=_parse_options(row["options"]),
-                inputs=parsed(Inputs, row["inputs"]),
-                facts=parsed(Facts, row["facts"]),
-                rounds=tuple(rounds[row["id"]]),
-            )
-            for row in rows
-        ]
+        return [_run(row, tuple(rounds[row["id"]]), row["id"] in dead) for row in rows]
 
     def all(self) -> list[Run]:
         return self._read(None)
@@ -146,9 +136,9 @@ class Runs:
                 pass
 
     def resume(self, run_id: int) -> None:
-        any(
-            self.move(run_id, status, "queued") for status in ("interrupted", "cancelled", "failed")
-        )
+        for status in ("interrupted", "cancelled", "failed"):
+            if self.move(run_id, status, "queued"):
+                return
 
     def rename(self, run_id: int, name: str) -> None:
         self._database.change("UPDATE runs SET name = ? WHERE id = ?", tidy_name(name), run_id)
