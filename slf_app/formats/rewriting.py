@@ -25,7 +25,7 @@ from slf_app.formats.targets import Inputs, check_target
 from slf_app.formats.writer import output_for, output_like, write_lines, write_rows, write_stream
 from slf_app.options.reading import ReadOptions
 
-Change = Callable[[Iterator[Block]], Iterable[Document]]
+Rewriter = Callable[[Iterator[Block]], Iterable[Document]]
 """Yields each document of each block with its text replaced, or its tokens if they were given."""
 
 _RECORD_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
@@ -97,7 +97,7 @@ def _has_marks(block: Block) -> bool:
 
 
 def _changed(
-    readings: list[Reading], change: Change, done: float = 0, share: float = 1
+    readings: list[Reading], change: Rewriter, done: float = 0, share: float = 1
 ) -> tuple[Block | None, Iterator[Document]]:
     """The first block, which shows the form of the input, and all the new documents."""
     blocks = (
@@ -120,7 +120,7 @@ def _name_of(source: Source, first: Block) -> str:
 
 
 def _files(
-    readings: list[Reading], change: Change
+    readings: list[Reading], change: Rewriter
 ) -> Iterator[tuple[str, Block, Iterator[Document]]]:
     for number, reading in enumerate(readings):
         first, documents = _changed([reading], change, number / len(readings), 1 / len(readings))
@@ -128,14 +128,14 @@ def _files(
             yield _name_of(reading.source, first), first, documents
 
 
-def _to_zip(readings: list[Reading], change: Change, target: Path) -> None:
+def _to_zip(readings: list[Reading], change: Rewriter, target: Path) -> None:
     with replacing(target) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, first, documents in _files(readings, change):
             with archive.open(name, "w", force_zip64=True) as member, packed(member, name) as inner:
                 _write_alike(inner, documents, first)
 
 
-def _to_folder(readings: list[Reading], change: Change, target: Path, inputs: Inputs) -> None:
+def _to_folder(readings: list[Reading], change: Rewriter, target: Path, inputs: Inputs) -> None:
     for name, first, documents in _files(readings, change):
         inputs.protect_from(path := target / name)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -144,7 +144,7 @@ def _to_folder(readings: list[Reading], change: Change, target: Path, inputs: In
 
 
 def _to_stream(
-    readings: list[Reading], change: Change, stream: IO[bytes], target: Path | None
+    readings: list[Reading], change: Rewriter, stream: IO[bytes], target: Path | None
 ) -> None:
     suffix = target.suffix.lower() if target else ""
     if suffix in _RECORD_SUFFIXES and [suffix] != [each.source.suffix for each in readings]:
@@ -159,7 +159,7 @@ def _to_stream(
         _write_alike(stream, documents, first)
 
 
-def rewrite(path: Path, target: Path | None, options: ReadOptions, change: Change) -> None:
+def rewrite(path: Path, target: Path | None, options: ReadOptions, change: Rewriter) -> None:
     """A folder or zip comes back as a folder, or as a zip if the target's name says so. A target
     that is named as a table or as JSON gets all the records. With none, they are printed."""
     check_target(target, path)

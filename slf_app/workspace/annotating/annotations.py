@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from slf_app.documents.corpus import Sentence
 from slf_app.workspace.annotating import sentences
 from slf_app.workspace.annotating.answers import OWNER, SETTLED, Answer, Status
-from slf_app.workspace.annotating.sentences import Stored
+from slf_app.workspace.annotating.sentences import StoredSentence
 from slf_app.workspace.annotating.settings import Project, read_project, update_project
 from slf_app.workspace.database import Database
 
@@ -23,7 +23,7 @@ IS_NEW = "coalesce(a.status, 'new') = 'new'"
 class Item(NamedTuple):
     """A sentence with one layer's answer."""
 
-    stored: Stored
+    stored: StoredSentence
     answer: Answer
     version: int
     sentence: Sentence
@@ -45,7 +45,7 @@ class CurvePoint(NamedTuple):
 
 
 def _item(row: sqlite3.Row) -> Item:
-    stored = Stored.from_row(row)
+    stored = StoredSentence.from_row(row)
     if row["status"] is None:
         return Item(stored, Answer(), 0, stored.sentence)
     answer = Answer.from_row(row["status"], row["answer"])

@@ -12,7 +12,7 @@ from slf_app.errors import InputError, quote
 from slf_app.workspace.annotating import history, sentences
 from slf_app.workspace.annotating.answers import SETTLED, Answer, Status
 from slf_app.workspace.annotating.history import Change
-from slf_app.workspace.annotating.sentences import Stored
+from slf_app.workspace.annotating.sentences import StoredSentence
 from slf_app.workspace.annotating.settings import Project, read_project
 from slf_app.workspace.database import Database
 
@@ -78,7 +78,7 @@ def _as_answer(event: Event, sentence: Sentence, project: Project) -> Answer:
     )
 
 
-def _answer(change: Change, event: Event, live: Stored, project: Project) -> None:
+def _answer(change: Change, event: Event, live: StoredSentence, project: Project) -> None:
     answer = _as_answer(event, live.sentence, project)
     if change.is_overtaken(live, event.layer, event.seen):
         latest = history.current_answer(change.connection, live.id, event.layer)
@@ -88,18 +88,18 @@ def _answer(change: Change, event: Event, live: Stored, project: Project) -> Non
     change.say(live, event.layer, answer, event.seen)
 
 
-def _split(change: Change, event: Event, live: Stored) -> None:
+def _split(change: Change, event: Event, live: StoredSentence) -> None:
     _, second = split_at(rewritten(live.sentence, event.tokens, ()), event.at)
     cut = cut_at(live.sentence, [second.start])
     change.reshape([live], split_at(cut, cut.starts.index(second.start)))
 
 
-def _join(change: Change, live: Stored) -> None:
+def _join(change: Change, live: StoredSentence) -> None:
     second = sentences.following(change.connection, live)
     change.reshape([live, second], [joined(live.sentence, second.sentence)])
 
 
-def _undo_or_redo(change: Change, event: Event, stored: Stored, project: Project) -> None:
+def _undo_or_redo(change: Change, event: Event, stored: StoredSentence, project: Project) -> None:
     target = change.connection.execute(
         "SELECT id, kind FROM changes WHERE client = ? AND number = ? AND author = ? "
         "AND kind IN ('answer', 'split', 'join')",

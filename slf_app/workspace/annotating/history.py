@@ -16,7 +16,7 @@ from slf_app.documents.corpus import Sentence
 from slf_app.errors import InputError
 from slf_app.workspace.annotating import answers, sentences
 from slf_app.workspace.annotating.answers import SETTLED, Answer, Said
-from slf_app.workspace.annotating.sentences import Stored
+from slf_app.workspace.annotating.sentences import StoredSentence
 
 ChangeKind = Literal[
     "answer", "split", "join", "undo", "redo", "comment", "phrase", "import", "refusal", "conflict"
@@ -53,14 +53,16 @@ class Change:
         connection.execute("UPDATE corpora SET revision = revision + 1 WHERE id = ?", (corpus_id,))
         return cls(connection, corpus_id, change_id, client)
 
-    def say(self, live: Stored, layer: int, answer: Answer, seen: int = 0) -> None:
+    def say(self, live: StoredSentence, layer: int, answer: Answer, seen: int = 0) -> None:
         self.connection.execute(
             "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             (self.id, live.id, layer, seen, *answer.to_row()),
         )
         self._derive(live)
 
-    def say_first(self, fresh: Sequence[Stored], layer: int, accepted: Iterable[Answer]) -> None:
+    def say_first(
+        self, fresh: Sequence[StoredSentence], layer: int, accepted: Iterable[Answer]
+    ) -> None:
         """As `say` for each, and much faster, for sentences that have no history."""
         rows = [(each.id, *answer.to_row()) for each, answer in zip(fresh, accepted, strict=True)]
         self.connection.executemany(
@@ -73,10 +75,10 @@ class Change:
                 rows,
             )
 
-    def comment(self, stored: Stored, text: str) -> None:
+    def comment(self, stored: StoredSentence, text: str) -> None:
         self.connection.execute("INSERT INTO comments VALUES (?, ?, ?)", (self.id, stored.id, text))
 
-    def reshape(self, old: Sequence[Stored], new: Sequence[Sentence]) -> None:
+    def reshape(self, old: Sequence[StoredSentence], new: Sequence[Sentence]) -> None:
         """The same text in other sentences. Nobody's answers change."""
         made = [sentences.insert(self.connection, old[0]._replace(sentence=each)) for each in new]
         swap = [[each.id for each in old], [each.id for each in made]]
@@ -97,11 +99,13 @@ class Change:
             old, new = json.loads(row["detail"])
             self._swap(*((new, old) if is_undone else (old, new)))
         query = "SELECT s.* FROM answers JOIN sentences s ON s.id = sentence WHERE change = ?"
-        for said in map(Stored.from_row, self.connection.execute(query, (target,)).fetchall()):
+        for said in map(
+            StoredSentence.from_row, self.connection.execute(query, (target,)).fetchall()
+        ):
             for live in sentences.overlapping(self.connection, said, True):
                 self._derive(live)
 
-    def is_overtaken(self, live: Stored, layer: int, seen: int) -> bool:
+    def is_overtaken(self, live: StoredSentence, layer: int, seen: int) -> bool:
         """Whether another client has changed this layer's answer since that version."""
         query = (
             "SELECT 1 FROM answers JOIN changes c ON c.id = change OR c.target = change "
@@ -127,7 +131,7 @@ class Change:
             )
             self._derive(sentences.read(self.connection, self.corpus_id, each))
 
-    def _derive(self, live: Stored) -> None:
+    def _derive(self, live: StoredSentence) -> None:
         query = (
             "SELECT layer, start, stop, status, a.content, is_undone FROM answers a "
             "JOIN changes c ON c.id = change JOIN sentences s ON s.id = sentence "

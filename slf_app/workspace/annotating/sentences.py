@@ -16,7 +16,7 @@ SCORING_PERIOD = 5
 """One sentence in so many is in the scoring sample."""
 
 
-class Stored(NamedTuple):
+class StoredSentence(NamedTuple):
     """A sentence without anyone's labels."""
 
     id: int
@@ -40,7 +40,7 @@ class Stored(NamedTuple):
         )
 
 
-def insert(connection: sqlite3.Connection, stored: Stored) -> Stored:
+def insert(connection: sqlite3.Connection, stored: StoredSentence) -> StoredSentence:
     """Returns it with its new id."""
     sentence = replace(stored.sentence, spans=())
     cursor = connection.execute(
@@ -62,7 +62,7 @@ def count_documents(connection: sqlite3.Connection, corpus_id: int) -> int:
 
 def add_documents(
     connection: sqlite3.Connection, corpus_id: int, documents: Sequence[Document]
-) -> list[Stored]:
+) -> list[StoredSentence]:
     """After those that the project has. Returns their sentences."""
     numbered = list(enumerate(documents, count_documents(connection, corpus_id)))
     connection.executemany(
@@ -77,7 +77,9 @@ def add_documents(
     return [
         insert(
             connection,
-            Stored(0, corpus_id, number, True, (draw + 1) % SCORING_PERIOD == 0, draw, sentence),
+            StoredSentence(
+                0, corpus_id, number, True, (draw + 1) % SCORING_PERIOD == 0, draw, sentence
+            ),
         )
         for draw, (number, sentence) in zip(draws, placed, strict=True)
     ]
@@ -92,25 +94,27 @@ def read_document(connection: sqlite3.Connection, corpus_id: int, number: int) -
     return Document(name, text, (), fields=json.loads(fields), text_field=text_field)
 
 
-def read(connection: sqlite3.Connection, corpus_id: int, sentence_id: int) -> Stored:
+def read(connection: sqlite3.Connection, corpus_id: int, sentence_id: int) -> StoredSentence:
     query = "SELECT * FROM sentences WHERE id = ? AND corpus = ?"
     if row := connection.execute(query, (sentence_id, corpus_id)).fetchone():
-        return Stored.from_row(row)
+        return StoredSentence.from_row(row)
     raise InputError("That sentence is not part of this corpus.")
 
 
-def following(connection: sqlite3.Connection, stored: Stored) -> Stored:
+def following(connection: sqlite3.Connection, stored: StoredSentence) -> StoredSentence:
     query = (
         "SELECT * FROM sentences WHERE corpus = ? AND is_live = 1 AND document = ? AND start > ? "
         "ORDER BY start LIMIT 1"
     )
     values = (stored.corpus, stored.document, stored.sentence.start)
     if row := connection.execute(query, values).fetchone():
-        return Stored.from_row(row)
+        return StoredSentence.from_row(row)
     raise InputError("This is the last sentence of its document, so there is none to join.")
 
 
-def overlapping(connection: sqlite3.Connection, stored: Stored, is_live: bool) -> list[Stored]:
+def overlapping(
+    connection: sqlite3.Connection, stored: StoredSentence, is_live: bool
+) -> list[StoredSentence]:
     """The live sentences that share text with this one, or the retired ones that do."""
     if is_live and stored.is_live:
         return [stored]
@@ -119,9 +123,9 @@ def overlapping(connection: sqlite3.Connection, stored: Stored, is_live: bool) -
         "AND start < ? AND stop > ? ORDER BY start"
     )
     values = (stored.corpus, is_live, stored.document, stored.sentence.end, stored.sentence.start)
-    return list(map(Stored.from_row, connection.execute(query, values)))
+    return list(map(StoredSentence.from_row, connection.execute(query, values)))
 
 
-def with_forebears(connection: sqlite3.Connection, live: Stored) -> str:
+def with_forebears(connection: sqlite3.Connection, live: StoredSentence) -> str:
     """As JSON, the ids of all sentences in which something may have been said of this text."""
     return json.dumps([live.id, *(each.id for each in overlapping(connection, live, False))])
