@@ -1,5 +1,6 @@
 """From a user's data and options to jobs: one on all labels, and one for each held-out fold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -86,7 +87,7 @@ def _has_layout(corpus: Corpus) -> bool:
 
 
 @dataclass(frozen=True)
-class _FirstStages:
+class FirstStages:
     """Those before the tagger. All text passes them alike, to be learned from or scored on."""
 
     tokeniser: Tokeniser
@@ -112,7 +113,7 @@ class _FirstStages:
         return tuple(Gazetteer.of(name, entries, self.tokeniser) for name, entries in lists.items())
 
 
-def _features(data: Data, train: Corpus, stages: _FirstStages, options: FeatureOptions) -> Features:
+def _features(data: Data, train: Corpus, stages: FirstStages, options: FeatureOptions) -> Features:
     return Features.model_validate(
         {
             "spelling": options.features,
@@ -126,7 +127,7 @@ def _features(data: Data, train: Corpus, stages: _FirstStages, options: FeatureO
 
 
 def _folds(
-    job: Job, train: Corpus, count: int, stages: _FirstStages, folder: Path | None
+    job: Job, train: Corpus, count: int, stages: FirstStages, folder: Path | None
 ) -> list[tuple[Job, GoldSet]]:
     parts, folds = fold_numbers(sampling_units(train)), []
     for part in range(count):
@@ -152,23 +153,39 @@ def _identity(data: Data, features: Features, raw: RawText, options: TrainOption
     )
 
 
-def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Preparation:
+def _first_stages(
+    train: Corpus, rules: Rules, tokeniser: Tokeniser, options: TrainOptions
+) -> FirstStages:
+    columns = tuple(train.column_names) if options.features == "all" else ()
+    return FirstStages(tokeniser, (*fit_fillers(train, columns), *Hinting.of(rules)))
+
+
+def _silver(
+    given: Corpus, tag_set: TagSet, stages: FirstStages, gold: Sequence[Batch]
+) -> tuple[Labelled, tuple[str, ...]]:
+    silver, notes = silver_labels(as_cut_by(stages.tokeniser, given), tag_set, gold)
+    return replace(silver, batch=stages.prepare(silver.batch)), notes
+
+
+def _check(data: Data, options: TrainOptions) -> None:
     data.check()
     if options.transductive and not data.test:
         raise InputError("A transductive run counts the test text. Give a test set (--test FILE).")
-    data_options, second_learner = options.part(DataOptions), options.method_traits.second_learner
+    if data.silver is not None:
+        options.require_teachable("Silver data")
+
+
+def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Preparation:
+    _check(data, options)
     train, rest = budget(data.train, options.sentences, options.seed, options.documents)
     labels = tuple(data.train.labels)
     tag_set = TagSet.model_validate({"labels": labels, "scheme": _scheme(data.train, options)})
     raw_files = data.raw if options.reads_raw_text else ()
     tokeniser, texts = tokeniser_and_texts(
-        data.train, train, raw_files, data_options, resources.cache
+        data.train, train, raw_files, options.part(DataOptions), resources.cache
     )
-
-    columns = tuple(train.column_names) if options.features == "all" else ()
     rules = Rules.of(fitted(data.rules, tag_set), tokeniser)
-    preparing = (*fit_fillers(train, columns), *Hinting.of(rules))
-    stages = _FirstStages(tokeniser, preparing)
+    stages = _first_stages(train, rules, tokeniser, options)
 
     raw = RawText.of(texts, resources.cache)
     raw = replace(raw, prepare=stages.prepare, mapper=resources.mapper)
@@ -190,10 +207,9 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     labelled, units = stages.labelled(train, tag_set)
     silver, silver_notes = None, tuple[str, ...]()
     if data.silver is not None:
-        options.require_teachable("Silver data")
         gold = [labelled.batch, *(each.batch for each in gold_sets.values())]
-        given, silver_notes = silver_labels(as_cut_by(tokeniser, data.silver), tag_set, gold)
-        silver = replace(given, batch=stages.prepare(given.batch))
+        silver, silver_notes = _silver(data.silver, tag_set, stages, gold)
+    second_learner = options.method_traits.second_learner
     job = Job(
         labelled=labelled,
         units=units,
@@ -218,7 +234,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         folds,
         gold_sets,
         tokeniser,
-        preparing,
+        stages.preparing,
         Ruling.of(rules),
         left_out,
         reachable,
