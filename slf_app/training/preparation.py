@@ -13,8 +13,6 @@ from slf_app.documents.splits import budget, sampling_units
 from slf_app.errors import InputError
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.features.features import Features
-from slf_app.features.gazetteer import Gazetteer
-from slf_app.formats.word_lists import WordLists
 from slf_app.learners.tagger import Tagger
 from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
@@ -22,7 +20,7 @@ from slf_app.methods.job import Job, learner_of
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.rules.fitting import fitted
 from slf_app.model.rules.rule import Rules
-from slf_app.model.stages import Hinting, Preparing, Ruling, prepared
+from slf_app.model.stages import Hinting, Preparing, Ruling
 from slf_app.options.data import DataOptions
 from slf_app.options.tagger import FeatureOptions
 from slf_app.options.training import TrainOptions
@@ -35,6 +33,7 @@ from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.columns import fit_fillers
 from slf_app.training.cutting import as_cut_by, tokeniser_and_texts
 from slf_app.training.data import Data
+from slf_app.training.first_stages import FirstStages
 from slf_app.training.folds import fold_count, fold_numbers
 from slf_app.training.silver import silver_labels
 from slf_app.version import VERSION
@@ -84,33 +83,6 @@ def _scheme(train: Corpus, options: TrainOptions) -> str:
 def _has_layout(corpus: Corpus) -> bool:
     """Given tokens come with none, and a model that leaned on theirs would fail on real text."""
     return not corpus.tokenised and len(corpus.sentences) > len(corpus.documents)
-
-
-@dataclass(frozen=True)
-class FirstStages:
-    """Those before the tagger. All text passes them alike, to be learned from or scored on."""
-
-    tokeniser: Tokeniser
-    preparing: tuple[Preparing, ...]
-
-    @property
-    def columns(self) -> list[str]:
-        return [name for stage in self.preparing for name in stage.columns]
-
-    def prepare(self, batch: Batch) -> Batch:
-        return prepared(self.preparing, batch)
-
-    def labelled(self, corpus: Corpus, tag_set: TagSet) -> tuple[Labelled, np.ndarray]:
-        """With the unit that each sentence is drawn with."""
-        cut = as_cut_by(self.tokeniser, corpus)
-        labelled = Labelled.of(cut, tag_set.labels, self.columns)
-        return replace(labelled, batch=self.prepare(labelled.batch)), sampling_units(cut)
-
-    def gold_set(self, corpus: Corpus) -> GoldSet:
-        return GoldSet(corpus, self.tokeniser, self.prepare)
-
-    def word_lists(self, lists: WordLists) -> tuple[Gazetteer, ...]:
-        return tuple(Gazetteer.of(name, entries, self.tokeniser) for name, entries in lists.items())
 
 
 def _features(data: Data, train: Corpus, stages: FirstStages, options: FeatureOptions) -> Features:
