@@ -11,17 +11,9 @@ from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import TRANSFORMER
 
 _COMMON = {
-    *(
-        "--output",
-        "--unlabeled",
-        "--dev",
-        "--test",
-        "--rules",
-        "--teacher",
-        "--minutes",
-        "--silver",
-    ),
-    *("--method", "--learner", "--pretrained", "--seed", "--tag-column", "--help-all", "--help"),
+    *("--output", "--unlabeled", "--dev", "--test", "--rules", "--tag-column", "--seed"),
+    *("--method", "--learner", "--pretrained", "--teacher", "--minutes", "--silver"),
+    *("--help-all", "--help"),
 }
 _MOST_NAMED = 2
 _WANTS_ALL = "slf_app.help_all"

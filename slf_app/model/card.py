@@ -10,9 +10,8 @@ from slf_app.model.rules.rule import EFFECTS, Rule
 from slf_app.stored import Stored
 
 RAW_WORDS_WARNING = (
-    "This model holds words from its labelled data and from the raw text, as hashes that "
-    "anyone can "
-    "test a guessed word against. Do not share it more widely than those texts."
+    "This model holds words from its labelled data and from the raw text, as hashes that anyone "
+    "can test a guessed word against. Do not share it more widely than those texts."
 )
 RULES_WARNING = "Its rules are in it as plain text: whoever has it can read their word lists."
 NEW_RULES_WARNING = (

@@ -24,10 +24,9 @@ def fit_fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
         column = batch.columns[name]
         if len(column.types) > limits.LABELS:
             raise InputError(
-                f"The attribute column {quote(name)} has {len(column.types):,} different "
-                "values, past "
-                f"the limit of {limits.LABELS}. Leave it out: "
-                "no tagger could fill it in for new text."
+                f"The attribute column {quote(name)} has {len(column.types):,} different values, "
+                f"past the limit of {limits.LABELS}. Leave it out: no tagger could fill it in for "
+                "new text."
             )
         progress.report(f"Learning to fill in {name}")
         labelled = Labelled(batch, Spans(tokens, tokens + 1, column.ids))

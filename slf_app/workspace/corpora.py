@@ -177,8 +177,8 @@ class Corpora:
     def latest(self, corpus_id: int) -> Version:
         """The last that was stored. `Workspace.version` also takes in the edits made since."""
         query = (
-            "SELECT id, corpus, revision, summary FROM versions WHERE corpus = ? ORDER BY "
-            "revision DESC"
+            "SELECT id, corpus, revision, summary FROM versions "
+            "WHERE corpus = ? ORDER BY revision DESC"
         )
         row = self._database.row("corpus", query, corpus_id)
         return Version(row["id"], row["corpus"], row["revision"], parsed(Summary, row["summary"]))

@@ -125,9 +125,8 @@ class Recorder:
             update={"trade_off": curve, "notes": notes}
         ).model_dump_json()
         statement = (
-            "UPDATE runs SET facts = ?, status = 'finished', activity = '' WHERE "
-            "id = ? AND "
-            "status = 'running'"
+            "UPDATE runs SET facts = ?, status = 'finished', activity = '' "
+            "WHERE id = ? AND status = 'running'"
         )
         if self._workspace.database.change(statement, facts, self._run_id):
             folder = self._workspace.runs.folder(self._run_id)
