@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from slf_app.cli import flags
-from slf_app.errors import InputError
 from slf_app.files import user_cache
+from slf_app.formats.targets import check_file_target
 from slf_app.options.names import NamesOptions
 from slf_app.options.reading import ReadOptions
 from slf_app.terminal import say
@@ -39,9 +39,7 @@ def bootstrap(names: Path, target: Path, **values: Any) -> None:
     """
     options = NamesOptions.checked(**flags.given(NamesOptions, values))
     paths = [*values["unlabeled"], *values["more_raw"]]
-    flags.check_target(target, names, *paths)
-    if target.is_dir():
-        raise InputError(f"{target}: this is a folder. Give the name of a file in it.")
+    check_file_target(target, names, *paths)
 
     from slf_app import stored
     from slf_app.formats.word_lists import read_word_lists

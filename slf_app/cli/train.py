@@ -9,6 +9,7 @@ from slf_app.cli import flags
 from slf_app.cli.help import GroupedHelp, help_all
 from slf_app.errors import InputError
 from slf_app.files import write_whole
+from slf_app.formats.targets import check_file_target
 from slf_app.options.presets import PRESETS, chosen_options
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
@@ -78,9 +79,7 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
     ]
     teacher_path = target.parent / f"{target.stem}-teacher{target.suffix}"
     for path in filter(None, (target, save_table, options.keep_teacher and teacher_path)):
-        flags.check_target(path, *inputs)
-        if path.is_dir():
-            raise InputError(f"{path}: this is a folder. Give the name of a file in it.")
+        check_file_target(path, *inputs)
 
     from slf_app import stored
     from slf_app.features.table_files import table_to_csv

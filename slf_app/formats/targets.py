@@ -46,3 +46,9 @@ def check_target(target: Path | None, *inputs: Path | None) -> None:
         raise InputError(f"{target.parent}: there is no such folder to write to. Make it first.")
     if target.exists():
         Inputs(inputs).protect_from(target)
+
+
+def check_file_target(target: Path, *inputs: Path | None) -> None:
+    check_target(target, *inputs)
+    if target.is_dir():
+        raise InputError(f"{target}: this is a folder. Give the name of a file in it.")
