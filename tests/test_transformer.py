@@ -152,6 +152,9 @@ def test_the_minutes_are_shared_among_rounds_that_count_slf_anew(train, encoder,
     assert tokens == pytest.approx([3 * 56, 9 * 56, 30 * 56], rel=0.1)
     assert taught[0].table is results[-4].round.table is not taught[1].table
     assert training.teacher() is None
+    pieces, _ = taught[-1].tagger.features.embeddings
+    assert pieces.cut == "word pieces"
+    assert len(taught[-1].tagger.dense) == len(results[-4].round.tagger.dense) + 32
 
 
 def test_a_teacher_that_ran_out_of_time_says_so(train, encoder):

@@ -1,7 +1,7 @@
 """The word-piece embeddings of a pretrained transformer. The transformer itself is never run."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -101,27 +101,33 @@ def _table(path: Path) -> np.ndarray:
 
 
 def pretrained_pieces(name: str, words: Words) -> Embedding:
-    """`words` stand for the text to come: they choose the pieces and the directions to keep."""
     progress.report("Fetching the pretrained embeddings")
     try:
-        listed = _pieces(json.loads(_tokenizer(name))["model"])
-        rows, texts, starting = zip(*listed, strict=True)
-        table = _table(_weights(name))
-        require(len(rows) >= len(table) / 2, "without its files, a tokenizer comes empty")
-        table = table[list(rows)]
+        tokenizer, table = _tokenizer(name), _table(_weights(name))
+        piece_count = len(json.loads(tokenizer)["model"]["vocab"])
+        require(piece_count >= len(table) / 2, "without its files, a tokenizer comes empty")
+        return piece_vectors(tokenizer, table.__getitem__, words)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, StopIteration, safetensors.SafetensorError):
         raise InputError(
             f"{quote(name)}: no table of word-piece embeddings was found in it. Try a BERT model."
         ) from None
+
+
+def piece_vectors(
+    tokenizer: str | bytes, look_up: Callable[[np.ndarray], np.ndarray], words: Words
+) -> Embedding:
+    """From a tokenizer's JSON and its pieces' vectors. `words` stand for the text to come: they
+    choose the pieces and the directions to keep."""
+    rows, texts, starting = zip(*_pieces(json.loads(tokenizer)["model"]), strict=True)
     pieces, keeps_case = Words.of(texts), sum(text.istitle() for text in texts) > len(texts) / 50
     keys = np.where(starting, pieces.keys(WORD_START), pieces.keys(INSIDE_WORD))
     words = words if keeps_case else words.lowered()
     used = piece_rows(words.chars, words.bounds, KeyIndex(keys).parts)[0]
     uses = np.bincount(used[used >= 0], minlength=len(keys))
     kept = np.argsort(-uses, kind="stable")[:_MOST_PIECES]
-    table, weight = table[kept], np.sqrt(uses[kept] + 0.01).astype(np.float32)
+    table, weight = look_up(np.array(rows)[kept]), np.sqrt(uses[kept] + 0.01).astype(np.float32)
     table -= np.average(table, axis=0, weights=weight)
     directions = np.linalg.eigh((table.T * weight) @ table)[1][:, ::-1][:, :DIMENSIONS]
     return Embedding(

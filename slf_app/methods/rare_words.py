@@ -23,7 +23,7 @@ def without_rare_words(
     """`examples` are those of `batch`, which joins the job's labelled sentences and others. A
     spelling that only rare words have loses its hash, so no guess can be tested against it."""
     words, *others = examples.channels
-    is_rare = _rare_types(job, options, batch)
+    is_rare = rare_types(job, options, batch)
     wide, centre = (_renumbered(keys, keys[~is_rare]) for keys in (words.wide, words.centre))
     if job.features.layout:  # a rare word may also name a field, or open a line
         masked = layout_channels(with_rare_words_masked(job, options, batch))
@@ -39,12 +39,12 @@ def with_rare_words_masked(job: Job, options: VocabularyOptions, batch: Batch) -
     only whether it had a capital."""
     types = batch.words.types
     strings, has_capital = list(types.strings), starts_with_capital(types)
-    for number in np.flatnonzero(_rare_types(job, options, batch)).tolist():
+    for number in np.flatnonzero(rare_types(job, options, batch)).tolist():
         strings[number] = f"{'Rare' if has_capital[number] else 'rare'} {number}"
     return replace(batch, words=replace(batch.words, types=Words.of(strings)))
 
 
-def _rare_types(job: Job, options: VocabularyOptions, batch: Batch) -> np.ndarray:
+def rare_types(job: Job, options: VocabularyOptions, batch: Batch) -> np.ndarray:
     keys = word_keys(batch.words.types)
     folded = distinct(keys)[1]
     is_rare = np.bincount(folded[batch.words.ids])[folded] < options.min_count

@@ -59,6 +59,7 @@ def _taught(
     note = _CUT_SHORT if time.monotonic() - started >= for_tuning else ""
     pool = Pool(job)
     teacher = Teacher(encoder, pool.batch, notebook)
+    pieces = students[-1].pieces_of(encoder, pool.batch)
     teachers = [TransformerTagger.of(encoder, each.untaught) for each in students]
     tokens, cost_a_token = 0, 0.0
     for number, share in enumerate(_SHARES_OF_TIME_LEFT):
@@ -71,7 +72,7 @@ def _taught(
         progress.report("Learning from the teacher")
         started, lessons = time.monotonic(), [teacher.lesson(number, each) for each in teachers]
         pairs = zip(students, lessons, strict=True)
-        rounds = parallel_map(lambda pair: Student.learn(*pair), pairs)
+        rounds = parallel_map(lambda pair: Student.learn(*pair, pieces), pairs)
         cost_a_token = (time.monotonic() - started) / tokens
         yield [
             replace(each, title=f"taught {tokens:,} tokens", teacher=own, note=note)

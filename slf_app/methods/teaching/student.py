@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slf_app.features.embedding import Embedding
 from slf_app.features.features import Features
+from slf_app.features.pretrained import piece_vectors
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger
+from slf_app.learners.transformer.encoder import Encoder
 from slf_app.methods.job import Job, Round
-from slf_app.methods.rare_words import without_rare_words
+from slf_app.methods.rare_words import rare_types, without_rare_words
 from slf_app.methods.recombined import with_swapped_copies
 from slf_app.methods.recommended import bolder
 from slf_app.options.methods import VocabularyOptions
-from slf_app.tokens.batch import Labelled
+from slf_app.tokens.batch import Batch, Labelled
 
 
 class Lesson(NamedTuple):
@@ -34,16 +37,27 @@ class Student:
         self.untaught = last.tagger
         self.tagger: SequenceTagger = last.tagger
 
+    def pieces_of(self, encoder: Encoder, text: Batch) -> Embedding | None:
+        """Only for a tagger that reads word vectors already, so that it stays about as fast.
+        Rare words have no say in which pieces are kept."""
+        if {each.cut for each in self.untaught.features.embeddings} != {"n-grams"}:
+            return None
+        common = np.flatnonzero(~rare_types(self.job, self._options, text))
+        tokenizer = encoder.cutter.definition.tobytes()
+        return piece_vectors(tokenizer, encoder.table.look_up, text.words.types.take(common))
+
     def learn_given(self) -> Round:
         self.tagger = self._fit(self.job, self.untaught.features, self._given)
         return Round(self.tagger, "silver labels", self._last.table, taught=True, preparatory=True)
 
-    def learn(self, lesson: Lesson) -> Round:
-        """SLF is counted from the latest student's tags, which carries what it has learned to the
-        words that the teacher never saw."""
+    def learn(self, lesson: Lesson, pieces: Embedding | None) -> Round:
+        """SLF is counted from the latest student's tags. That and the teacher's `pieces` carry
+        what it has learned to the words that the teacher never saw."""
         features, table, lessons = self.untaught.features, self._last.table, [*self._given, lesson]
         if self._last.recount and self.tagger is not self.untaught:
             features, table = self._last.recount(self.tagger)
+        if pieces:
+            features = features.but(embeddings=(pieces, *features.embeddings))
         if self.job.tag_set.task == "spans":
             self.tagger = bolder(self._fit(with_swapped_copies(self.job), features, lessons))
         else:
