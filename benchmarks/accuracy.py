@@ -6,7 +6,6 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.bench import FIVE, RAW_TEXTS, SEEDS, Bench, Tables, kept, table
-from slf_app import stored
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget
 from slf_app.evaluation.significance import paired_bootstrap
@@ -45,7 +44,6 @@ def _default(
         "f1": 100 * best.f1(TEST),
         "baseline": 100 * baseline.f1(TEST),
         "worse": verdict.high < 0,
-        "megabytes": len(stored.to_bytes(training.model(best))) / 1e6,
         "rounds": {each.round.title: 100 * each.f1(TEST) for each in reversed(results)},
     }
 
@@ -107,9 +105,7 @@ def run(bench: Bench) -> Tables:
     ]
     checks = (
         f"Of these {len(everyone)} runs, {sum(each['worse'] for each in everyone)} were "
-        "significantly below their supervised "
-        "baseline. The largest model file had "
-        f"{max(each['megabytes'] for each in everyone):.0f} MB."
+        "significantly below their supervised baseline."
     )
     yield "Accuracy", f"{table(header, rows)}\n\n{checks}"
 
