@@ -66,7 +66,7 @@ def test_every_sentence_is_as_likely_to_be_drawn_and_is_tagged_as_in_use(model, 
 def test_an_audit_scores_the_accepted_sentences(workspace, example, model, notes, monkeypatch):
     (train,) = workspace.corpora.add({"train": example.train})
     run = workspace.runs.get(workspace.launch("tagger", TrainOptions(), Inputs(train=train)))
-    monkeypatch.setattr(workspace.runs, "model", lambda _: model)
+    monkeypatch.setattr(workspace.outputs, "model", lambda _: model)
     raw = workspace.corpora.add_file("notes", "raw", RawFile(notes), copy=False)
     annotations = workspace.annotations(audits.start(workspace, run, raw, 10, seed=0))
     first, second, third = items = annotations.with_status("new", 3)
