@@ -9,7 +9,7 @@ import transformers
 
 from benchmarks.peers import gold_tags
 from slf_app.documents.corpus import Corpus
-from slf_app.learners.transformer.network import using_our_threads
+from slf_app.learners.transformer.network import has_bfloat16, using_our_threads
 
 RATES = (5e-5, 1e-4)
 _EPOCHS, _BATCH, _WARM_UP_SHARE = 6, 8, 0.1  # its usual 3 epochs are too few for 500 sentences
@@ -42,7 +42,8 @@ class Peer(NamedTuple):
         for row, (_, tags) in enumerate(examples):
             for word, at in firsts[row].items():
                 labels[row, at] = self.tags.index(tags[word])
-        return self.model(**cut, labels=labels).loss
+        with torch.autocast(_DEVICE, torch.bfloat16, has_bfloat16()):
+            return self.model(**cut, labels=labels).loss
 
     @torch.inference_mode()
     @using_our_threads()
@@ -83,5 +84,5 @@ def train(corpus: Corpus, encoder: str, rate: float, seed: int) -> Peer:
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()
-    model.eval()
+    model.eval().to(torch.bfloat16 if has_bfloat16() else torch.float32)
     return peer
