@@ -101,7 +101,8 @@ class SequenceTagger(Tagger):
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
         lattice = self.final_lattice(batch)
-        return _joined([self._spans(lattice, bounds, confidence) for bounds in lattice.pieces()])
+        parts = [self._spans(lattice, bounds, confidence) for bounds in lattice.pieces()]
+        return parts[0] if len(parts) == 1 else Spans.joined(parts)
 
     def _spans(self, lattice: Lattice, bounds: np.ndarray, confidence: bool) -> Spans:
         scores, tags = lattice.scores_and_tags(bounds, self.chain)
@@ -125,13 +126,6 @@ class SequenceTagger(Tagger):
         lattice = self.final_lattice(batch)
         parts = (Posterior.of(lattice.scores(each), each, self.chain) for each in lattice.pieces())
         return np.concatenate([posterior.marginals() for posterior in parts])
-
-
-def _joined(parts: list[Spans]) -> Spans:
-    if len(parts) == 1:
-        return parts[0]
-    columns = zip(*((p.starts, p.ends, p.labels, p.confidences) for p in parts), strict=True)
-    return Spans(*(np.concatenate(column) for column in columns if column[0] is not None))
 
 
 class FeatureTagger(SequenceTagger):
