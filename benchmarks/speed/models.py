@@ -12,10 +12,11 @@ from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.rules.rule import Rule
 from slf_app.options.reading import ReadOptions
+from slf_app.options.transformer import MULTILINGUAL_ENCODER
 from slf_app.training.data import Data
 
 SENTENCES, NOTES = 500, 25
-_SILVER_SENTENCES = 2000
+_TEACHING_MINUTES = 3
 _PATTERNS = {"MAIL": r"\w+@\w+\.\w+", "DATE": r"\d{1,2}/\d{1,2}/\d{2,4}", "SHARE": r"\d+ ?%"}
 
 
@@ -46,10 +47,9 @@ def _add_rules(bench: Bench, path: Path) -> None:
 
 
 def _teach(bench: Bench, path: Path) -> None:
-    """More gold labels stand in for a teacher's. Their source does not change the speed."""
-    gold, rest = budget(bench.corpus("spanish", "train"), SENTENCES)
-    silver = budget(rest, _SILVER_SENTENCES)[0]
-    train(bench, path, Data(gold, raw=[bench.raw("spanish")], silver=silver))
+    """Briefly, since the speed depends on what the student reads and little on what it knows."""
+    teaching = {"teacher": MULTILINGUAL_ENCODER, "minutes": _TEACHING_MINUTES}
+    train(bench, path, bench.data("spanish"), sentences=SENTENCES, **teaching)
 
 
 def make_all(bench: Bench) -> None:
