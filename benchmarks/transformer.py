@@ -1,5 +1,6 @@
 """The transformer as a learner and as a teacher, against the default and Hugging Face's recipe."""
 
+from collections.abc import Sequence
 from functools import partial
 from statistics import mean
 from typing import Any
@@ -15,7 +16,7 @@ from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
 
 _SENTENCES, _MINUTES, _DEV_SENTENCES = 500, 30, 800
-_WITHOUT_A_GPU = ("english", "german")  # each takes two cores over an hour
+_ALWAYS = ("english", "german")  # the learner and the peer cost a core an hour for each corpus
 
 
 def _encoder_for(name: str) -> str:
@@ -51,24 +52,31 @@ def _peer(bench: Bench, name: str, seed: int) -> Measured:
     return max(runs, key=lambda each: each["dev"])["test"]
 
 
-def _measure(bench: Bench, name: str, seed: int) -> dict[str, Measured]:
+def _measure(bench: Bench, name: str, seed: int, is_whole: bool) -> dict[str, Measured]:
     ours, encoder = partial(_ours, bench, name, seed), _encoder_for(name)
-    return {
-        "default": ours(),
-        f"`--teacher`, {_MINUTES} minutes": ours(teacher=encoder, minutes=_MINUTES),
-        "`--learner transformer`": ours(learner="transformer", pretrained=encoder),
-        "Hugging Face's recipe": _peer(bench, name, seed),
-    }
+    rows = {"default": ours(), "`--teacher`": ours(teacher=encoder, minutes=_MINUTES)}
+    if is_whole:
+        rows["`--learner transformer`"] = ours(learner="transformer", pretrained=encoder)
+        rows["Hugging Face's recipe"] = _peer(bench, name, seed)
+    return rows
 
 
 def run(bench: Bench) -> Tables:
-    names, seeds = (FIVE, SEEDS) if device().type == "cuda" else (_WITHOUT_A_GPU, SEEDS[:1])
-    results = [[_measure(bench, name, seed) for seed in seeds] for name in names]
+    has_gpu = device().type == "cuda"
+    seeds = SEEDS if has_gpu else SEEDS[:1]
+    results = {
+        name: [_measure(bench, name, seed, has_gpu or name in _ALWAYS) for seed in seeds]
+        for name in FIVE
+    }
+
+    def mean_of(title: str, figure: str, names: Sequence[str]) -> float | None:
+        found = [each.get(title, {}).get(figure) for name in names for each in results[name]]
+        return None if None in found else mean(found)
 
     def row(title: str) -> list[object]:
-        f1s = [mean(each[title]["f1"] for each in runs) for runs in results]
-        speed = mean(each[title]["speed"] for runs in results for each in runs)
-        return [title, *f1s, mean(f1s), f"{float(f'{speed:.2g}'):,.0f}"]
+        f1s = (mean_of(title, "f1", each) for each in (*([name] for name in FIVE), FIVE, _ALWAYS))
+        speed = mean_of(title, "speed", _ALWAYS)
+        return [title, *f1s, f"{float(f'{speed:.2g}'):,.0f}"]
 
-    header = ["test F1", *names, "mean", "tokens a second"]
-    yield "Transformers", table(header, map(row, results[0][0]))
+    header = ["test F1", *FIVE, "mean", " and ".join(_ALWAYS), "tokens a second"]
+    yield "Transformers", table(header, map(row, results[_ALWAYS[0]][0]))
