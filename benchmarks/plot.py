@@ -4,13 +4,19 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mean
 
 import plotly.graph_objects as go
 from playwright.sync_api import sync_playwright
 
 DOCS = Path(__file__).parents[1] / "docs"
-_F1, _SPEED = "mean", "tokens a second"
+_CORPORA, _SPEED = ("english", "german"), "tokens a second"
 _OURS, _THEIRS = "#0072b2", "#777777"
+_OUR_NAMES = {
+    "default": "SLF Workbench, quick",
+    "`--teacher`": "SLF Workbench, taught",
+    "`--learner transformer`": "SLF Workbench, transformer",
+}
 _SIZE = {"width": 720, "height": 380}
 
 
@@ -25,15 +31,15 @@ def _rows(title: str) -> Iterator[dict[str, str]]:
 
 
 def figure() -> go.Figure:
-    rows = {row["name"]: row for title in ("transformer", "Peers") for row in _rows(title)}
+    rows = {row["name"]: row for title in ("Peers", "Transformers") for row in _rows(title)}
     chart = go.Figure()
     for name, row in rows.items():
-        if row[_F1] and row[_SPEED]:
-            is_ours = name.startswith(("default", "`"))
+        if row[_SPEED]:
+            is_ours = name in _OUR_NAMES
             chart.add_scatter(
                 x=[float(row[_SPEED].replace(",", ""))],
-                y=[float(row[_F1])],
-                text=[name.replace("`", "").replace("default", "SLF Workbench")],
+                y=[mean(float(row[each]) for each in _CORPORA)],
+                text=[_OUR_NAMES.get(name, name)],
                 mode="markers+text",
                 textposition="top center" if is_ours else "bottom center",
                 marker={"size": 12, "color": _OURS if is_ours else _THEIRS},
@@ -49,7 +55,7 @@ def figure() -> go.Figure:
             "range": [2, 7],
             "dtick": 1,
         },
-        yaxis={"title": "Test F1, mean of five corpora"},
+        yaxis={"title": "Test F1, mean of English and German"},
         **_SIZE,
     )
 
