@@ -9,12 +9,19 @@ from making import SAMPLE
 
 import slf_app
 from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.tokens.words import Words
 
 ACCENTS = str.maketrans("aeoAEZ", "áêöÅÉŽ")
 
 
 def nfd(text):
     return unicodedata.normalize("NFD", text)
+
+
+@given(st.lists(st.text("aeé’й한\u0300\u0323\u1112\u1161\u212b", max_size=4), max_size=6))
+@example(["de", "e\u0300", "", "l’e", "\u0300a", "\u212b", "la"])
+def test_each_word_is_composed_by_itself_and_keeps_its_place(words):
+    assert Words.of(words).composed().strings == [unicodedata.normalize("NFC", w) for w in words]
 
 
 @pytest.mark.parametrize("splits", ["words", "punctuation"])

@@ -63,6 +63,14 @@ def _highest(chars: np.ndarray) -> int:
 
 
 @kernel
+def _may_have_accents(chars: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    found = np.empty(len(bounds) - 1, np.bool_)
+    for word in range(len(found)):
+        found[word] = _highest(chars[bounds[word] : bounds[word + 1]]) >= _FIRST_ACCENT
+    return found
+
+
+@kernel
 def _lowered(chars: np.ndarray, lower: np.ndarray) -> np.ndarray:
     lowered = np.empty(len(chars), np.uint32)
     for position, char in enumerate(chars):
@@ -119,9 +127,15 @@ class Words:
 
     @cached_property
     def _recomposed(self) -> "Words | None":
-        if unicodedata.is_normalized("NFC", self.text):
+        """Python holds the GIL meanwhile, so it sees only the words that could change."""
+        numbers = _may_have_accents(self.chars, self.bounds).nonzero()[0]
+        suspects = self.take(numbers)
+        if unicodedata.is_normalized("NFC", suspects.text):
             return None
-        return Words.of([unicodedata.normalize("NFC", each) for each in self.strings])
+        composed = Words.of([unicodedata.normalize("NFC", each) for each in suspects.strings])
+        order = np.arange(len(self))
+        order[numbers] = len(self) + np.arange(len(numbers))
+        return Words.joined([self, composed]).take(order)
 
     def lowered(self) -> "Words":
         """And composed."""
