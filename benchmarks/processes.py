@@ -25,7 +25,8 @@ def in_a_process(
     threads: int, work: Callable[..., dict[str, Any]], *arguments: Any
 ) -> dict[str, Any]:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    # A spawned process would report our own peak memory as its least.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(_measured, threads, work, *arguments).result()
 
 
