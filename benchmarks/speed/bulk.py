@@ -26,6 +26,7 @@ from slf_app.training.data import Data
 
 _LARGE_COPIES = 5  # of the raw text: about 30M tokens
 _PEER_LINES = 6000
+_PASS_TURNS = 20  # a pass is so short that a busy moment can spoil several
 Result = dict[str, Any]
 
 
@@ -64,11 +65,15 @@ def _stored_text(bench: Bench) -> Result:
 
     def our_rate(threads: int) -> float:
         with using_threads(threads):  # with a new tagger each time, as in a round of training
-            seconds = best_time(lambda: count_predictions(job, tagger.but(), job.raw, layouts), 5)
+            seconds = best_time(lambda: count_predictions(job, tagger.but(), job.raw, layouts), 1)
         return job.raw.token_count / seconds
 
-    their_rate = sum(map(len, sentences)) / best_time(lambda: peer.tag_stored(sentences), 5)
-    return {"rates": [our_rate(1), their_rate], "two cores": our_rate(2)}
+    def their_rate() -> float:
+        return sum(map(len, sentences)) / best_time(lambda: peer.tag_stored(sentences), 1)
+
+    turns = [(our_rate(1), our_rate(2), their_rate()) for _ in range(_PASS_TURNS)]
+    one_core, two_cores, theirs = map(max, zip(*turns, strict=True))
+    return {"rates": [one_core, theirs], "two cores": two_cores}
 
 
 def _rows_in(path: Path) -> int:
