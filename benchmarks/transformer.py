@@ -16,7 +16,7 @@ from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
 
 _SENTENCES, _MINUTES, _DEV_SENTENCES = 500, 30, 800
-_ALWAYS = ("english", "german")  # the learner and the peer cost a core an hour for each corpus
+_TIMED = ("english", "german")  # one for each encoder
 
 
 def _encoder_for(name: str) -> str:
@@ -52,31 +52,27 @@ def _peer(bench: Bench, name: str, seed: int) -> Measured:
     return max(runs, key=lambda each: each["dev"])["test"]
 
 
-def _measure(bench: Bench, name: str, seed: int, is_whole: bool) -> dict[str, Measured]:
+def _measure(bench: Bench, name: str, seed: int) -> dict[str, Measured]:
     ours, encoder = partial(_ours, bench, name, seed), _encoder_for(name)
-    rows = {"default": ours(), "`--teacher`": ours(teacher=encoder, minutes=_MINUTES)}
-    if is_whole:
-        rows["`--learner transformer`"] = ours(learner="transformer", pretrained=encoder)
-        rows["Hugging Face's recipe"] = _peer(bench, name, seed)
-    return rows
+    return {
+        "default": ours(),
+        "`--teacher`": ours(teacher=encoder, minutes=_MINUTES),
+        "`--learner transformer`": ours(learner="transformer", pretrained=encoder),
+        "Hugging Face's recipe": _peer(bench, name, seed),
+    }
 
 
 def run(bench: Bench) -> Tables:
-    has_gpu = device().type == "cuda"
-    seeds = SEEDS if has_gpu else SEEDS[:1]
-    results = {
-        name: [_measure(bench, name, seed, has_gpu or name in _ALWAYS) for seed in seeds]
-        for name in FIVE
-    }
+    seeds = SEEDS if device().type == "cuda" else SEEDS[:1]
+    results = {name: [_measure(bench, name, seed) for seed in seeds] for name in FIVE}
 
-    def mean_of(title: str, figure: str, names: Sequence[str]) -> float | None:
-        found = [each.get(title, {}).get(figure) for name in names for each in results[name]]
-        return None if None in found else mean(found)
+    def mean_of(title: str, figure: str, names: Sequence[str]) -> float:
+        return mean(each[title][figure] for name in names for each in results[name])
 
     def row(title: str) -> list[object]:
-        f1s = (mean_of(title, "f1", each) for each in (*([name] for name in FIVE), FIVE, _ALWAYS))
-        speed = mean_of(title, "speed", _ALWAYS)
-        return [title, *f1s, f"{float(f'{speed:.2g}'):,.0f}"]
+        f1s = [mean_of(title, "f1", [name]) for name in FIVE]
+        speed = mean_of(title, "speed", _TIMED)
+        return [title, *f1s, mean(f1s), f"{float(f'{speed:.2g}'):,.0f}"]
 
-    header = ["test F1", *FIVE, "mean", " and ".join(_ALWAYS), "tokens a second"]
-    yield "Transformers", table(header, map(row, results[_ALWAYS[0]][0]))
+    header = ["test F1", *FIVE, "mean", "tokens a second"]
+    yield "Transformers", table(header, map(row, results[FIVE[0]][0]))
