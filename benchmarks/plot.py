@@ -4,13 +4,12 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean
 
 import plotly.graph_objects as go
 from playwright.sync_api import sync_playwright
 
 DOCS = Path(__file__).parents[1] / "docs"
-_CORPORA, _SPEED = ("english", "german"), "tokens a second"
+_SPEED = "tokens a second"
 _OURS, _THEIRS = "#0072b2", "#777777"
 _OUR_NAMES = {
     "default": "SLF Workbench, quick",
@@ -38,7 +37,7 @@ def figure() -> go.Figure:
             is_ours = name in _OUR_NAMES
             chart.add_scatter(
                 x=[float(row[_SPEED].replace(",", ""))],
-                y=[mean(float(row[each]) for each in _CORPORA)],
+                y=[float(row["mean"])],
                 text=[_OUR_NAMES.get(name, name)],
                 mode="markers+text",
                 textposition="top center" if is_ours else "bottom center",
@@ -55,7 +54,7 @@ def figure() -> go.Figure:
             "range": [2, 7],
             "dtick": 1,
         },
-        yaxis={"title": "Test F1, mean of English and German"},
+        yaxis={"title": "Test F1, mean of five corpora"},
         **_SIZE,
     )
 
