@@ -43,12 +43,11 @@ def _write_conllu(path: Path, documents: Iterator[Document]) -> None:
             stream.write("".join(rows) + "\n")
 
 
-def _write_input(bench: Bench, path: Path, name: str, copies: int) -> dict[str, Any]:
+def _write_input(bench: Bench, path: Path, name: str, copies: int) -> None:
     if name == "conllu":
         _write_conllu(path, _copies(bench, copies))
     else:
         write_file(path, _copies(bench, copies), "spans", output_for(path, name, tokenised=False))
-    return {}
 
 
 def _tag(model: Path, source: Path, target: Path) -> dict[str, Any]:
@@ -61,24 +60,23 @@ def _measure(bench: Bench, model: Path, job: tuple[str, str, str], copies: int) 
     folder = bench.work / "streaming"
     folder.mkdir(exist_ok=True)
     try:
-        in_a_process(1, _write_input, bench, folder / job[1], job[0], copies)
+        _write_input(bench, folder / job[1], job[0], copies)
         return in_a_process(1, _tag, model, folder / job[1], folder / job[2])
     finally:
         shutil.rmtree(folder)
 
 
-def _train(bench: Bench, path: Path) -> dict[str, Any]:
+def _train(bench: Bench, path: Path) -> None:
     data = replace(bench.data("spanish"), raw=[])
     training = bench.training(data, sentences=500, method="supervised", folds=0)
     stored.save(training.model(kept(training.results())), path)
-    return _tag(path, bench.corpora / "spanish" / "dev.conll", path.with_suffix(".jsonl"))
+    _tag(path, bench.corpora / "spanish" / "dev.conll", path.with_suffix(".jsonl"))
 
 
 def run(bench: Bench) -> Tables:
-    """All the work is done in other processes, since a child's peak starts from its parent's."""
     bench.work.mkdir(parents=True, exist_ok=True)
     model, rows = bench.work / "streaming.slf", []
-    in_a_process(1, _train, bench, model)  # this also compiles the kernels
+    _train(bench, model)  # this also compiles the kernels
     for job in _JOBS:
         small, large = (
             bench.once(["streaming", job, copies], partial(_measure, bench, model, job, copies))
