@@ -30,13 +30,14 @@ def in_a_process(
         return pool.submit(_measured, threads, work, *arguments).result()
 
 
+def wall_time(work: Callable[..., object], *arguments: Any) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
 def best_time(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return min(wall_time(work) for _ in range(repeats))
 
 
 def processor_time(work: Callable[..., object], *arguments: Any) -> float:

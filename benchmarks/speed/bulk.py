@@ -14,7 +14,7 @@ import pycrfsuite
 import slf_app
 from benchmarks import peers
 from benchmarks.bench import Bench, table
-from benchmarks.processes import best_time, in_a_process, in_turns, processor_time
+from benchmarks.processes import best_time, in_a_process, in_turns, processor_time, wall_time
 from benchmarks.speed import models, quick_peer
 from benchmarks.speed.models import path_of
 from slf_app import stored
@@ -65,11 +65,11 @@ def _stored_text(bench: Bench) -> Result:
 
     def our_rate(threads: int) -> float:
         with using_threads(threads):  # with a new tagger each time, as in a round of training
-            seconds = best_time(lambda: count_predictions(job, tagger.but(), job.raw, layouts), 1)
+            seconds = wall_time(lambda: count_predictions(job, tagger.but(), job.raw, layouts))
         return job.raw.token_count / seconds
 
     def their_rate() -> float:
-        return sum(map(len, sentences)) / best_time(lambda: peer.tag_stored(sentences), 1)
+        return sum(map(len, sentences)) / wall_time(peer.tag_stored, sentences)
 
     turns = [(our_rate(1), our_rate(2), their_rate()) for _ in range(_PASS_TURNS)]
     one_core, two_cores, theirs = map(max, zip(*turns, strict=True))
