@@ -7,7 +7,8 @@ import numpy as np
 
 from benchmarks.bench import Bench, Tables, table
 from slf_app import stored
-from slf_app.documents.corpus import CharacterSpan, Corpus
+from slf_app.documents.corpus import Corpus
+from slf_app.documents.spans import CharacterSpan
 from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.redactor import Redactor

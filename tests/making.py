@@ -28,7 +28,8 @@ def corpus_of(*texts, task="spans"):
     sentences = map(sentence_of, texts)
     return Corpus(
         tuple(
-            Document(str(n), " ".join(each.tokens), (each,)) for n, each in enumerate(sentences, 1)
+            Document.of_sentences(str(n), " ".join(each.tokens), (each,))
+            for n, each in enumerate(sentences, 1)
         ),
         task,
     )

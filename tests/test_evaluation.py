@@ -54,5 +54,5 @@ def test_the_bootstrap_tells_a_real_lead_from_chance():
 
 def test_gold_edges_give_no_hint_in_text_with_character_spans():
     sentence = Sentence(("EUR", "USD", "rose"), (0, 3, 7), (TokenSpan(0, 1, "X"),))
-    corpus = Corpus((Document("1", "EURUSD rose", (sentence,)),), tokenised=False)
+    corpus = Corpus((Document.of_sentences("1", "EURUSD rose", (sentence,)),), tokenised=False)
     assert GoldSet(corpus, Tokeniser()).batch.sentence_tokens(0) == ["EURUSD", "rose"]

@@ -226,7 +226,7 @@ def test_a_block_is_passed_on_before_the_file_has_been_read(tmp_path, monkeypatc
 def shouted(blocks):
     for block in blocks:
         yield from block.with_fields(
-            Document(name, text.upper(), ())
+            Document(name, text.upper(), cut=())
             for name, text in zip(block.ids, block.texts, strict=True)
         )
 
@@ -269,7 +269,7 @@ def test_a_zip_cannot_make_rewriting_leave_its_folder(tmp_path):
 def test_rewritten_tokens_lose_their_other_columns(tmp_path):
     def masked(blocks):
         for document in next(blocks).tokenised.documents:
-            yield replace(document, sentences=(replace(document.sentences[0], tokens=("X",)),))
+            yield replace(document, cut=(replace(document.sentences[0], tokens=("X",)),))
 
     source = save(tmp_path / "a.jsonl", '{"id": 3, "tokens": ["Ann"], "lemmas": ["ann"]}')
     rewrite(source, tmp_path / "b.jsonl", ReadOptions(), masked)

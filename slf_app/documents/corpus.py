@@ -1,10 +1,23 @@
-"""A corpus as people see it: documents of sentences, with spans. Spans are half-open."""
+"""A document is its untouched text and its spans. Tokens and sentences are only a view of it."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
+
+from slf_app.documents.spans import (
+    EVERYWHERE,
+    CharacterSpan,
+    Stretch,
+    in_order,
+    longest_wins,
+    outside,
+    solid,
+    trimmed,
+)
 
 Task = Literal["spans", "tokens"]
 """Span tagging, or one tag a token. In the second every token is a span of its own."""
@@ -12,15 +25,6 @@ Task = Literal["spans", "tokens"]
 
 class TokenSpan(NamedTuple):
     """Labelled tokens of a sentence."""
-
-    start: int
-    end: int
-    label: str
-    confidence: float | None = None
-
-
-class CharacterSpan(NamedTuple):
-    """Labelled characters of a document."""
 
     start: int
     end: int
@@ -49,6 +53,15 @@ class Sentence:
     def end_of(self, token: int) -> int:
         return self.starts[token] + len(self.tokens[token])
 
+    def span(self, first: int, last: int, label: str) -> CharacterSpan:
+        """Over the tokens from `first` up to `last`."""
+        return CharacterSpan(self.starts[first], self.end_of(last - 1), label)
+
+    def token_range(self, start: int, end: int) -> tuple[int, int]:
+        """The tokens that hold any of these characters."""
+        first = max(bisect_right(self.starts, start) - 1, 0)
+        return first + (self.end_of(first) <= start), bisect_left(self.starts, end)
+
     def character_spans(self) -> list[CharacterSpan]:
         return [
             CharacterSpan(
@@ -73,34 +86,119 @@ class Sentence:
         return " ".join(self.tokens[span.start : span.end])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     id: str
     text: str
-    sentences: tuple[Sentence, ...]
+    spans: tuple[CharacterSpan, ...] = ()
+    """By their starts. They may nest, overlap and cross a sentence's end."""
+    annotated: tuple[Stretch, ...] = field(default=EVERYWHERE, kw_only=True)
+    """By their starts. A span is known to be right even where it lies outside them."""
+    cut: tuple[Sentence, ...] | None = field(default=None, kw_only=True)
+    """Its sentences, where a file gave them or `tokens.cutting` has derived them."""
     fields: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     """The record or row that it came in, in order and less its spans, to be written back."""
     text_field: str = field(default="text", kw_only=True)
     """The field that held the text. In `fields` it is None, and only keeps its place."""
+
+    @classmethod
+    def of_sentences(
+        cls, name: str, text: str, sentences: Iterable[Sentence], **rest: Any
+    ) -> "Document":
+        return cls(name, text, **rest).with_sentences(sentences)
+
+    def with_sentences(self, sentences: Iterable[Sentence]) -> "Document":
+        cut = tuple(sentences)
+        spans = tuple(span for each in cut for span in each.character_spans())
+        return replace(self, spans=spans, cut=tuple(each.with_spans(()) for each in cut))
+
+    @cached_property
+    def sentences(self) -> tuple[Sentence, ...]:
+        assert self.cut is not None, "the document has not been cut"
+        return tuple(
+            sentence.with_spans(
+                TokenSpan(*sentence.token_range(span.start, span.end), *span[2:]) for span in spans
+            )
+            for sentence, spans in zip(self.cut, self.flattened()[0].by_sentence(), strict=True)
+        )
 
     def record(self) -> dict[str, Any]:
         """The fields with the text in its place. An id stands in for fields that it lacks."""
         return {**(self.fields or {"id": self.id}), self.text_field: self.text}
 
     def character_spans(self) -> list[CharacterSpan]:
-        return [span for sentence in self.sentences for span in sentence.character_spans()]
+        return list(self.spans)
+
+    def with_spans(self, spans: Iterable[CharacterSpan]) -> "Document":
+        return replace(self, spans=in_order(spans))
+
+    def by_sentence(self) -> list[list[CharacterSpan]]:
+        """For each sentence, the spans that touch it. One that crosses an end is in both."""
+        assert self.cut is not None, "the document has not been cut"
+        starts, ends = [each.start for each in self.cut], [each.end for each in self.cut]
+        grouped: list[list[CharacterSpan]] = [[] for _ in starts]
+        for span in self.spans:
+            for number in range(bisect_right(ends, span.start), bisect_left(starts, span.end)):
+                grouped[number].append(span)
+        return grouped
+
+    def unknown(self, label: str | None = None) -> list[tuple[int, int]]:
+        """The parts of the text that are not annotated for this label, or for every label."""
+        parts, done, size = [], 0, len(self.text)
+        for start, end, _ in (each for each in self.annotated if each.is_for(label)):
+            parts.append((done, min(start, size)))
+            done = max(done, min(end, size))
+        bare = (trimmed(self.text, start, end) for start, end in [*parts, (done, size)])
+        return [(start, end) for start, end in bare if start < end]
+
+    def flattened(self) -> tuple["Document", list[CharacterSpan]]:
+        """For a learner or a format that cannot nest, and the spans that it then lacks."""
+        spans = self.spans
+        if all(before.end <= after.start for before, after in pairwise(spans)):
+            return self, []
+        kept = longest_wins([each.start for each in spans], [each.end for each in spans])
+        lost = sorted(set(range(len(spans))).difference(kept))
+        return replace(self, spans=tuple(spans[at] for at in kept)), [spans[at] for at in lost]
 
     def excerpt(self, sentences: Sequence[Sentence]) -> "Document":
-        """Some of the sentences, as a document whose text holds nothing else."""
-        if len(sentences) == len(self.sentences):
-            return self
-        texts, moved, position = [], [], 0
-        for sentence in sentences:
-            texts.append(self.text[sentence.start : sentence.end])
-            shift = position - sentence.start
-            moved.append(replace(sentence, starts=tuple(at + shift for at in sentence.starts)))
-            position += len(texts[-1]) + 1
-        return replace(self, text="\n".join(texts), sentences=tuple(moved))
+        """Some of its sentences, a line each, to learn from or to show. Never for an export, since
+        its offsets no longer fit the source. A span that reaches outside them is unknown there."""
+        return self if len(sentences) == len(self.sentences) else self.only(sentences)
+
+    def only(self, sentences: Sequence[Sentence]) -> "Document":
+        starts, ends = [each.start for each in sentences], [each.end for each in sentences]
+        lines = [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
+        positions = accumulate((len(line) + 1 for line in lines), initial=0)
+        shifts = [position - start for position, start in zip(positions, starts, strict=False)]
+
+        def pieces(start: int, end: int) -> list[tuple[int, int]]:
+            touched = range(bisect_right(ends, start), bisect_left(starts, end))
+            return [
+                (max(start, starts[at]) + shifts[at], min(end, ends[at]) + shifts[at])
+                for at in touched
+            ]
+
+        text, spans, holes = "\n".join(lines), [], []
+        for span in self.spans:
+            if not (found := pieces(span.start, span.end)):
+                continue
+            start, end = found[0][0], found[-1][1]
+            if solid(text[start:end]) == solid(self.text[span.start : span.end]):
+                spans.append(span._replace(start=start, end=end))
+            else:
+                holes.append((start, end))
+        annotated = self.annotated
+        if annotated != EVERYWHERE:
+            annotated = tuple(
+                Stretch(*piece, each.labels) for each in annotated for piece in pieces(*each[:2])
+            )
+        cut = (
+            replace(each, starts=tuple(at + shift for at in each.starts), spans=())
+            for each, shift in zip(sentences, shifts, strict=True)
+        )
+        return replace(
+            self, text=text, spans=tuple(spans), annotated=outside(annotated, holes), cut=tuple(cut)
+        )
 
 
 def spaced_sentence(tokens: Sequence[str], start: int = 0) -> Sentence:
@@ -114,8 +212,6 @@ def spaced_sentence(tokens: Sequence[str], start: int = 0) -> Sentence:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Every sentence in a corpus counts as annotated: one without spans has no entities."""
-
     documents: tuple[Document, ...]
     task: Task = "spans"
     tokenised: bool = True
@@ -127,7 +223,7 @@ class Corpus:
 
     @cached_property
     def label_counts(self) -> Counter[str]:
-        return Counter(span.label for sentence in self.sentences for span in sentence.spans)
+        return Counter(span.label for document in self.documents for span in document.spans)
 
     @property
     def labels(self) -> list[str]:
@@ -162,10 +258,13 @@ class Corpus:
         """The same text with other spans, given sentence by sentence."""
         remaining = iter(spans)
         documents = [
-            replace(
-                document,
-                sentences=tuple(each.with_spans(next(remaining)) for each in document.sentences),
-            )
+            document.with_sentences(each.with_spans(next(remaining)) for each in document.sentences)
             for document in self.documents
         ]
         return replace(self, documents=tuple(documents))
+
+    def flattened(self) -> tuple["Corpus", list[tuple[Document, CharacterSpan]]]:
+        """Without overlaps, and the spans that it then lacks. The caller must report those."""
+        pairs = [each.flattened() for each in self.documents]
+        lost = [(document, span) for document, spans in pairs for span in spans]
+        return replace(self, documents=tuple(each for each, _ in pairs)) if lost else self, lost

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from slf_app.documents.corpus import CharacterSpan, Sentence, TokenSpan
+from slf_app.documents.corpus import Sentence, TokenSpan
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
 
 

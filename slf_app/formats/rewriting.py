@@ -55,7 +55,7 @@ def _bare(block: Block) -> Block:
                 if not isinstance(value, list) and key.lower() not in ("text", "sentence")
             }
             sentences.append(replace(each, columns={}, fields=fields))
-        documents.append(replace(document, sentences=tuple(sentences), fields={}))
+        documents.append(replace(document, cut=tuple(sentences), fields={}))
     return replace(block, tokenised=replace(block.tokenised, documents=tuple(documents)))
 
 

@@ -56,7 +56,7 @@ def vote(pool: Batch, found: Spans, outside: np.ndarray, label_count: int) -> Vo
         confidences=np.where(is_settled, tally.shares, mentions.confidences),
     )
     marked = np.flatnonzero(settled.labels < label_count)
-    kept = marked[without_overlaps(settled.take(marked), pool.token_count)]
+    kept = marked[without_overlaps(settled.take(marked))]
     reasons = [
         f"the vote of {count:,} mentions" if by_vote else "the tagger alone"
         for by_vote, count in zip(is_settled[kept], tally.mentions[kept].tolist(), strict=True)

@@ -169,8 +169,11 @@ class Pipeline(Stored):
         self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True
     ) -> list[Document]:
         cut = self.tokeniser.cut(texts)
-        spans = self.find(cut.batch, confidence)
-        return cut.documents(ids, texts, spans.by_sentence(cut.batch, self.labels))
+        found = cut.character_spans(self.find(cut.batch, confidence), self.labels)
+        return [
+            Document(name, text, spans, cut=sentences)
+            for name, text, spans, sentences in zip(ids, texts, found, cut.cuts(), strict=True)
+        ]
 
     def tag_corpus(self, corpus: Corpus, confidence: bool = True) -> Corpus:
         """Keeps the corpus's tokens and sentences."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from slf_app.compute.keys import KeyIndex, pair_keys
+from slf_app.documents.spans import longest_wins
 from slf_app.tokens.batch import Batch, Spans
 
 LONGEST_PHRASE = 20
@@ -32,17 +33,9 @@ def occurrences(batch: Batch, words: np.ndarray, phrases: np.ndarray, longest: i
     return Spans(*np.concatenate(found, axis=1))
 
 
-def without_overlaps(spans: Spans, token_count: int) -> np.ndarray:
-    """The numbers of the spans that stay, in the text's order. The longer of two wins, and then the
-    one that starts first."""
-    is_taken, kept = np.zeros(token_count, bool), []
-    order = np.lexsort((spans.starts, spans.starts - spans.ends))
-    for number, start, end in zip(order, spans.starts[order], spans.ends[order], strict=True):
-        if not (is_taken[start] or is_taken[end - 1]):
-            is_taken[start:end] = True
-            kept.append(number)
-    chosen = np.array(kept, np.int64)
-    return chosen[np.argsort(spans.starts[chosen])]
+def without_overlaps(spans: Spans) -> np.ndarray:
+    """The numbers of the spans that stay, in the text's order."""
+    return np.array(longest_wins(spans.starts.tolist(), spans.ends.tolist()), np.int64)
 
 
 def totals(values: np.ndarray, spans: Spans) -> np.ndarray:

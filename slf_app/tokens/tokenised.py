@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import pairwise, repeat
 
 import numpy as np
 
 from slf_app.compute.kernel import kernel
-from slf_app.documents.corpus import Document, Sentence, TokenSpan
+from slf_app.documents.corpus import Document, Sentence
+from slf_app.documents.spans import CharacterSpan
 from slf_app.tokens.batch import Batch, Spans
 
 
@@ -33,22 +34,31 @@ class Tokenised:
         firsts, places = _places(spans.starts, spans.ends, *tokens)
         return firsts.tolist(), *places.tolist()
 
-    def documents(
-        self, ids: Sequence[str], texts: Sequence[str], spans: Sequence[Sequence[TokenSpan]] = ()
-    ) -> list[Document]:
+    def cuts(self) -> list[tuple[Sentence, ...]]:
+        """Each text's sentences."""
         words = self.batch.words
         tokens = tuple(map(words.types.strings.__getitem__, words.ids.tolist()))
-        starts, bounds = tuple(self.starts.tolist()), self.batch.bounds.tolist()
+        starts = tuple(self.starts.tolist())
         sentences = tuple(
-            Sentence(tokens[first:last], starts[first:last], tuple(found))
-            for first, last, found in zip(
-                bounds, bounds[1:], chain(spans, [()] * len(bounds)), strict=False
-            )
+            Sentence(tokens[first:last], starts[first:last])
+            for first, last in pairwise(self.batch.bounds.tolist())
         )
-        edges = self.text_bounds.tolist()
+        return [sentences[first:last] for first, last in pairwise(self.text_bounds.tolist())]
+
+    def character_spans(
+        self, spans: Spans, labels: Sequence[str]
+    ) -> list[tuple[CharacterSpan, ...]]:
+        """Each text's."""
+        firsts, _, starts, ends = self.places(spans)
+        names = map(labels.__getitem__, spans.labels.tolist())
+        confidences = repeat(None) if spans.confidences is None else spans.confidences.tolist()
+        found = tuple(map(CharacterSpan, starts, ends, names, confidences))
+        return [found[first:last] for first, last in pairwise(firsts)]
+
+    def documents(self, ids: Sequence[str], texts: Sequence[str]) -> list[Document]:
         return [
-            Document(name, text, sentences[first:last])
-            for name, text, first, last in zip(ids, texts, edges, edges[1:], strict=False)
+            Document(name, text, cut=cut)
+            for name, text, cut in zip(ids, texts, self.cuts(), strict=True)
         ]
 
 

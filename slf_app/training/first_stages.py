@@ -11,9 +11,9 @@ from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
 from slf_app.model.stages import Preparing, prepared
 from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.cutting import as_cut_by
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
-from slf_app.training.cutting import as_cut_by
 
 
 @dataclass(frozen=True)

@@ -27,11 +27,12 @@ from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import digest
 from slf_app.raw.text import Mapper, RawText
 from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.cutting import as_cut_by
 from slf_app.tokens.learning import reach
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.columns import fit_fillers
-from slf_app.training.cutting import as_cut_by, tokeniser_and_texts
+from slf_app.training.cutting import tokeniser_and_texts
 from slf_app.training.data import Data
 from slf_app.training.first_stages import FirstStages
 from slf_app.training.folds import fold_count, fold_numbers

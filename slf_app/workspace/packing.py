@@ -92,7 +92,7 @@ def _json_to_document(
     text_field: str = "text",
 ) -> Document:
     unpacked = tuple(map(json_to_sentence, sentences))
-    return Document(name, text, unpacked, fields=fields or {}, text_field=text_field)
+    return Document.of_sentences(name, text, unpacked, fields=fields or {}, text_field=text_field)
 
 
 @collection_paused()

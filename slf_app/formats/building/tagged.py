@@ -98,7 +98,7 @@ def _document(name: str, sentences: Sequence[tuple[Sentence, str | None]]) -> Do
         position += len(text) + 1
     record = placed[0].fields if len(placed) == 1 else None
     fields = {key: each for key, each in (record or {}).items() if not isinstance(each, list)}
-    return Document(name, "\n".join(texts), tuple(placed), fields=fields)
+    return Document.of_sentences(name, "\n".join(texts), tuple(placed), fields=fields)
 
 
 def tagged_to_corpus(

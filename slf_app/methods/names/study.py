@@ -138,7 +138,7 @@ class Study:
             guessed = replace(table.mentions, labels=guesses.labels[table.mentions.labels])
             parts.append(guessed.take(guessed.labels != NO_NAME))
         spans = Spans.joined(parts)
-        spans = spans.take(without_overlaps(spans, self.sample.batch.token_count))
+        spans = spans.take(without_overlaps(spans))
         return spans.take(spans.labels != NO_NAME)
 
     def _doubtful_sentences(self) -> np.ndarray:

@@ -31,12 +31,12 @@ def _with_new_tokens(document: Document, stand_in: StandIn) -> Document:
         new = spaced_sentence(_tokens_of(each, stand_in), sentences[-1].end + 1 if sentences else 0)
         sentences.append(replace(each, tokens=new.tokens, starts=new.starts, spans=()))
     text = "\n".join(" ".join(each.tokens) for each in sentences)
-    return replace(document, text=text, sentences=tuple(sentences))
+    return replace(document, text=text, spans=(), cut=tuple(sentences))
 
 
 def _with_new_text(document: Document, stand_in: StandIn) -> Document:
     text = replaced(document.text, document.character_spans(), stand_in)
-    return replace(document, text=text, sentences=())
+    return replace(document, text=text, spans=(), cut=())
 
 
 def redact_files(

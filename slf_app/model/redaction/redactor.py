@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from slf_app.documents.corpus import CharacterSpan, Document
+from slf_app.documents.corpus import Document
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
 from slf_app.model.card import NEW_RULES_WARNING
 from slf_app.model.held_out import Threshold, spans_needed

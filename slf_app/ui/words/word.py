@@ -82,7 +82,7 @@ def _contexts(run: Run, word: str) -> list[passages.Line]:
     if not found:
         return []
     tagged = state.model(run).tag_corpus(
-        Corpus((Document("", "", tuple(sentence for sentence, _ in found)),)), confidence=False
+        Corpus(tuple(Document("", "", cut=(sentence,)) for sentence, _ in found)), confidence=False
     )
     return [
         passages.Line(sentence, focus=(at, at + 1))

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal, NamedTuple, Self
 
-from slf_app.documents.corpus import CharacterSpan, Sentence
+from slf_app.documents.corpus import Sentence
 from slf_app.documents.edits import cut_at, token_spans
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
 
 Status = Literal["new", "accepted", "skipped", "flagged", "disputed"]

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from slf_app.documents.corpus import CharacterSpan, Sentence, TokenSpan
+from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.documents.edits import cut_at, joined, rewritten, split_at
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
 from slf_app.workspace.annotating import history, sentences
 from slf_app.workspace.annotating.answers import SETTLED, Answer, Status

@@ -2,7 +2,6 @@
 is never taken for one without entities."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from slf_app.documents.corpus import Corpus, Document
@@ -41,7 +40,9 @@ def _documents(annotations: Annotations, items: Sequence[Item]) -> list[Document
             document = sentences.read_document(connection, corpus_id, number)
             (total,) = connection.execute(query, (corpus_id, number)).fetchone()
             documents.append(
-                replace(document, sentences=kept) if len(kept) == total else document.excerpt(kept)
+                document.with_sentences(kept)
+                if len(kept) == total
+                else document.with_sentences(kept).only(kept)
             )
     return documents
 

@@ -34,14 +34,14 @@ def _pages(document: Document) -> Iterator[Document]:
 
 
 def _uncut(block: Block) -> list[Document]:
-    whole = [Document(*each, ()) for each in zip(block.ids, block.texts, strict=True)]
+    whole = [Document(*each, cut=()) for each in zip(block.ids, block.texts, strict=True)]
     return [page for document in block.with_fields(whole) for page in _pages(document)]
 
 
 def _cut(pages: list[Document], tokeniser: Tokeniser) -> list[Document]:
     names, texts = [each.id for each in pages], [each.text for each in pages]
     cut = tokeniser.cut(texts).documents(names, texts)
-    return [replace(page, sentences=each.sentences) for page, each in zip(pages, cut, strict=True)]
+    return [replace(page, cut=each.cut) for page, each in zip(pages, cut, strict=True)]
 
 
 @collection_paused()

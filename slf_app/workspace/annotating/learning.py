@@ -29,7 +29,9 @@ _CURVE_GROWTH = 1.1
 
 
 def job_of(items: Sequence[Item], project: Project, raw: RawText, options: TrainOptions) -> Job:
-    corpus = Corpus(tuple(Document("", "", (item.sentence,)) for item in items), project.task)
+    corpus = Corpus(
+        tuple(Document.of_sentences("", "", (item.sentence,)) for item in items), project.task
+    )
     scheme = "tokens" if project.task == "tokens" else "iobes"
     tag_set = TagSet.model_validate({"labels": corpus.labels, "scheme": scheme})
     labelled, learner = Labelled.of(corpus, tag_set.labels), learner_of(options.learner, options)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from slf_app.documents.corpus import CharacterSpan, Corpus, Sentence
+from slf_app.documents.corpus import Corpus, Sentence
 from slf_app.documents.edits import token_spans
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.settings import update_project

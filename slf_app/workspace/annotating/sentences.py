@@ -91,7 +91,7 @@ def read_document(connection: sqlite3.Connection, corpus_id: int, number: int) -
         "SELECT name, text, fields, text_field FROM documents WHERE corpus = ? AND number = ?",
         (corpus_id, number),
     ).fetchone()
-    return Document(name, text, (), fields=json.loads(fields), text_field=text_field)
+    return Document(name, text, cut=(), fields=json.loads(fields), text_field=text_field)
 
 
 def read(connection: sqlite3.Connection, corpus_id: int, sentence_id: int) -> StoredSentence:
