@@ -2,13 +2,12 @@ import csv
 import gzip
 import json
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from making import corpus_of, phrases, save, slf
+from making import ROOT, corpus_of, phrases, save, slf
 
 from slf_app.documents import limits
 from slf_app.errors import InputError
@@ -17,8 +16,7 @@ from slf_app.formats.reader import read_corpus
 from slf_app.formats.writer import Output, corpus_to_bytes
 
 CASES = [
-    json.loads(line)
-    for line in (Path(__file__).parent / "data/cases.jsonl").read_text("utf-8").splitlines()
+    json.loads(line) for line in (ROOT / "tests/data/cases.jsonl").read_text("utf-8").splitlines()
 ]
 REFUSALS = {"how to give the names": "--tag-names", "that it is empty": "empty"}
 TEXT, SPANS = "Zoë Ek left Oslo", [("Zoë Ek", "PER"), ("Oslo", "LOC")]

@@ -2,18 +2,18 @@
 
 import json
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import settings
+from making import ROOT
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
 import slf_app
 from slf_app import stored
 
-FROZEN = Path(__file__).parent / "data"
+FROZEN = ROOT / "tests/data"
 TEXT = "Ms Zorina Quux said that trains to Port Zorvale were delayed."
 MODELS = sorted(FROZEN.glob("version-*/*.slf"))
 

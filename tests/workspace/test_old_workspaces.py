@@ -7,11 +7,10 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from labelling import Tab
-from making import corpus_of
+from making import ROOT, corpus_of
 from pydantic import AliasChoices
 
 import slf_app
@@ -24,7 +23,7 @@ from slf_app.workspace.packing import corpus_digest, parsed
 from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace
 
-FROZEN = Path(__file__).parent / "data"
+FROZEN = ROOT / "tests/data"
 ARCHIVES = sorted(FROZEN.glob("version-*/workspace*.zip"))
 IN_USE = FROZEN / "version-1" / "workspace-in-use.zip"
 # Dies inside the transaction, when the last step has made all its changes.
