@@ -29,7 +29,7 @@ from slf_app.model.stages import (
     prepared,
 )
 from slf_app.stored import Migrations, Stored, require
-from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.batch import Batch, Spans, with_found
 from slf_app.tokens.gaps import NEW_LINE
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
@@ -178,8 +178,8 @@ class Pipeline(Stored):
     def tag_corpus(self, corpus: Corpus, confidence: bool = True) -> Corpus:
         """Keeps the corpus's tokens and sentences."""
         batch = Batch.of_documents(corpus.documents, self.tagger.columns)
-        spans = self.find(batch, confidence).by_sentence(batch, self.labels)
-        return replace(corpus.with_spans(spans), task=self.task)
+        tagged = with_found(corpus.documents, self.find(batch, confidence), self.labels)
+        return replace(corpus, documents=tuple(tagged), task=self.task)
 
     @cached_property
     def written_tags(self) -> TagSet:

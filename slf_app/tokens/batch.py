@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise, repeat
 
 import numpy as np
 
 from slf_app.compute.keys import SPREAD, distinct, distinct_strings
 from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
 from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan
 from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, gaps_in, sentence_gaps
 from slf_app.tokens.words import Words, text_to_chars
 
@@ -193,6 +195,30 @@ class Spans:
         ):
             grouped[sentence].append(TokenSpan(start, end, labels[label], confidence))
         return grouped
+
+
+def with_found(
+    documents: Sequence[Document], spans: Spans, labels: Sequence[str]
+) -> list[Document]:
+    """The documents of `Batch.of_documents`, with the spans of that batch for their own."""
+    sentences = [each for document in documents for each in document.cut or ()]
+    starts = [start for each in sentences for start in each.starts]
+    tokens = [token for each in sentences for token in each.tokens]
+    sizes = (sum(len(each.tokens) for each in document.cut or ()) for document in documents)
+    firsts = np.searchsorted(spans.starts, list(accumulate(sizes, initial=0))).tolist()
+    found = tuple(
+        map(
+            CharacterSpan,
+            map(starts.__getitem__, spans.starts.tolist()),
+            (starts[last] + len(tokens[last]) for last in (spans.ends - 1).tolist()),
+            map(labels.__getitem__, spans.labels.tolist()),
+            repeat(None) if spans.confidences is None else spans.confidences.tolist(),
+        )
+    )
+    return [
+        replace(document, spans=found[first:last], annotated=EVERYWHERE)
+        for document, (first, last) in zip(documents, pairwise(firsts), strict=True)
+    ]
 
 
 @dataclass(frozen=True, eq=False)
