@@ -8,7 +8,7 @@ from benchmarks.bench import SEEDS, Bench, Tables, kept, table
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import f1_of, score
 from slf_app.formats.reader import read_corpus
-from slf_app.tokens.learning import reach
+from slf_app.tokens.style import reach
 from slf_app.training.data import Data
 from slf_app.training.scoring import TEST
 

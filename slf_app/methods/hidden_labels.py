@@ -8,7 +8,7 @@ import numpy as np
 from slf_app.compute.keys import KeyIndex
 from slf_app.compute.ragged import positions_of
 from slf_app.tokens.batch import Batch, Labelled, Spans
-from slf_app.tokens.fingerprints import sentence_fingerprints
+from slf_app.tokens.phrases import sentence_fingerprints
 
 
 class HiddenLabels:

@@ -19,8 +19,8 @@ from slf_app.files import replacing, write_whole
 from slf_app.formats.blocks import Block, read_blocks
 from slf_app.options.reading import AS_FOUND, ReadOptions
 from slf_app.tokens.batch import Batch, Column
-from slf_app.tokens.fingerprints import sentence_fingerprints
 from slf_app.tokens.gaps import NEW_DOCUMENT, sentence_gaps
+from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.style import lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.tokens.words import Words

@@ -18,7 +18,7 @@ from slf_app.documents.corpus import Sentence
 from slf_app.errors import InputError
 from slf_app.raw.shards import Shard, StoredText, digest
 from slf_app.tokens.batch import Batch
-from slf_app.tokens.fingerprints import sentence_fingerprints
+from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.tokeniser import Tokeniser
 
 R = TypeVar("R")

@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from slf_app.documents.corpus import Corpus, Document, Sentence
-from slf_app.tokens.learning import learn_tokeniser
-from slf_app.tokens.style import infer_tokeniser
+from slf_app.tokens.style import infer_tokeniser, learn_tokeniser
 from slf_app.tokens.tokeniser import Tokeniser
 
 

@@ -1,11 +1,20 @@
-"""Raw text must be cut as the labelled corpus was. Here that style is read off the data."""
+"""New text must be cut as the labelled corpus was. Here that style is read off its tokens, or
+else learned from its spans. A span is reachable if it starts and ends on the edges of tokens of
+one sentence: no tagger can find any other."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from slf_app.documents.corpus import Sentence
+import numpy as np
+
+from slf_app.compute.ragged import lengths_to_bounds, positions_of, row_numbers
+from slf_app.documents.corpus import Document, Sentence
+from slf_app.tokens.batch import Batch
+from slf_app.tokens.gaps import NEW_LINE
+from slf_app.tokens.sentence_ends import stop_keys
 from slf_app.tokens.tokeniser import Tokeniser
 
 _SAMPLE_SENTENCES = 5_000
@@ -64,3 +73,75 @@ def lines_end_sentences(texts: Sequence[str]) -> bool:
     lengths = sorted(len(line) for line, _ in breaks)
     even = lengths[len(lengths) // 2] > 0.7 * lengths[len(lengths) * 9 // 10]
     return not (even and broken_off > 0.25 * len(breaks))
+
+
+_COARSE_TO_FINE = ("words", "hyphens", "punctuation", "cases")
+_TOLERATED_SHARE = 0.002  # of the spans: a slip of the mouse must not change how all text is cut
+_SPANS_ACROSS_LINES = 0.01
+
+
+class _Cut(NamedTuple):
+    """Documents as a tokeniser cuts them, and the tokens that each of their spans touches."""
+
+    batch: Batch
+    firsts: np.ndarray
+    lasts: np.ndarray
+    on_edges: np.ndarray
+
+    def sentence_starts_in_spans(self) -> np.ndarray:
+        inner = positions_of(self.firsts + 1, np.maximum(self.firsts, self.lasts) + 1)
+        return np.intersect1d(inner, self.batch.bounds)
+
+
+def _cut(tokeniser: Tokeniser, documents: Sequence[Document]) -> _Cut:
+    cut = tokeniser.cut([each.text for each in documents])
+    shifts = lengths_to_bounds(np.array([len(each.text) for each in documents]))
+    starts = cut.starts + shifts[row_numbers(cut.text_bounds)].repeat(cut.batch.lengths)
+    ends = starts + cut.batch.token_lengths
+    edges = [
+        (shift + span.start, shift + span.end)
+        for shift, document in zip(shifts.tolist(), documents, strict=False)
+        for span in document.spans
+    ]
+    span_starts, span_ends = np.array(edges, np.int64).reshape(-1, 2).T
+    firsts = np.searchsorted(ends, span_starts, "right").clip(max=len(ends) - 1)
+    lasts = np.searchsorted(starts, span_ends) - 1
+    on_edges = (starts[firsts] == span_starts) & (ends[lasts] == span_ends)
+    return _Cut(cut.batch, firsts, lasts, on_edges)
+
+
+def reach(tokeniser: Tokeniser, documents: Sequence[Document]) -> float:
+    """The share of the documents' spans that are reachable."""
+    batch, firsts, lasts, on_edges = _cut(tokeniser, documents)
+    in_one_sentence = batch.sentence_of(firsts) == batch.sentence_of(lasts)
+    return float((on_edges & in_one_sentence).mean()) if len(firsts) else 1.0
+
+
+def _coarsest(tokeniser: Tokeniser, documents: Sequence[Document]) -> Tokeniser:
+    """Whole words say more than their pieces, so text is cut no finer than the spans need."""
+    candidates = [tokeniser.but(splits=splits) for splits in _COARSE_TO_FINE]
+    on_edges = [_cut(each, documents).on_edges for each in candidates]
+    enough = max(map(np.sum, on_edges)) - max(1, _TOLERATED_SHARE * len(on_edges[0]))
+    return next(
+        each for each, hits in zip(candidates, on_edges, strict=True) if hits.sum() >= enough
+    )
+
+
+def _with_sentence_ends(tokeniser: Tokeniser, documents: Sequence[Document]) -> Tokeniser:
+    cut = _cut(tokeniser, documents)
+    crossed, words = cut.sentence_starts_in_spans(), cut.batch.words
+    at_line_start = cut.batch.gaps[crossed] >= NEW_LINE
+    is_wrapped = at_line_start.sum() > max(1, _SPANS_ACROSS_LINES * len(cut.firsts))
+    before_stops = words.ids[(crossed[~at_line_start] - 2).clip(0)]
+    return tokeniser.but(
+        lines_end_sentences=tokeniser.lines_end_sentences and not is_wrapped,
+        inner_stops=np.unique(stop_keys(words.types)[before_stops]).tolist(),
+    )
+
+
+def learn_tokeniser(documents: Sequence[Document], splits: str | None = None) -> Tokeniser:
+    """`splits` overrules what the spans say about tokens."""
+    lines_end = lines_end_sentences([each.text for each in documents[:200]])
+    plain = Tokeniser(lines_end_sentences=lines_end)
+    tokeniser = plain.but(splits=splits) if splits else _coarsest(plain, documents)
+    return _with_sentence_ends(tokeniser, documents)

@@ -28,7 +28,7 @@ from slf_app.raw.shards import digest
 from slf_app.raw.text import Mapper, RawText
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.cutting import as_cut_by
-from slf_app.tokens.learning import reach
+from slf_app.tokens.style import reach
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.columns import fit_fillers

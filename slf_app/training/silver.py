@@ -7,7 +7,7 @@ import numpy as np
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
 from slf_app.tokens.batch import Batch, Labelled
-from slf_app.tokens.fingerprints import sentence_fingerprints
+from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.tag_set import TagSet
 
 

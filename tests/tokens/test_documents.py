@@ -12,7 +12,7 @@ from slf_app.learners.explanation import OTHER_MENTIONS, explain
 from slf_app.learners.mentions import MentionWeights
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.gaps import GLUED, NEW_DOCUMENT, NEW_LINE, NEW_PARAGRAPH, SPACED
-from slf_app.tokens.learning import learn_tokeniser, reach
+from slf_app.tokens.style import learn_tokeniser, reach
 from slf_app.tokens.tokeniser import Tokeniser
 
 
