@@ -1,5 +1,5 @@
 from slf_app.ui import deleting, state, widgets
-from slf_app.ui.compare import additions, caveats, curves, errors, run_table, verdict
+from slf_app.ui.compare import additions, curves, errors, run_table, verdict
 
 AT_A_GLANCE = 12
 
@@ -22,7 +22,7 @@ sections = {
     "Examples added": additions.show,
 }
 section = widgets.section("compare_section", list(sections))
-caveats.show(compared)
+run_table.show_caveats(compared)
 sections[section](compared)
 if any(run.is_active for run in compared):
     widgets.follow_runs(compared)

@@ -1,5 +1,5 @@
 from slf_app.ui import state, widgets
-from slf_app.ui.models import auditing, balance, export, files, redacting, ruling, trying
+from slf_app.ui.models import auditing, export, files, redacting, ruling, trying
 
 widgets.heading("Models", "Try a tagger, see why it decides as it does, and take it away.")
 runs = [run for run in state.workspace().runs.all() if run.kept is not None]
@@ -11,7 +11,7 @@ sections = {
     "Tag a file": files.show,
     "Redact": redacting.show,
     "Rules": ruling.show,
-    "Precision or recall": balance.show,
+    "Precision or recall": export.show_balance,
     "Audit": auditing.show,
     "Download": export.show,
 }

@@ -1,7 +1,8 @@
-"""`slf tag` and `slf card`."""
+"""The commands that use a model: `slf tag`, `card`, `redact` and `serve`."""
 
+import os
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
+from slf_app.errors import quote
 from slf_app.files import replacing
 from slf_app.options.reading import ReadOptions
+from slf_app.options.redaction import RedactOptions
+from slf_app.terminal import say
 
 if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
@@ -79,3 +83,63 @@ def card(model_path: Path) -> None:
     from slf_app.model.pipeline import Pipeline
 
     click.echo(stored.load(Pipeline, model_path).card.model_dump_json(indent=2))
+
+
+def _options(values: dict[str, Any]) -> RedactOptions:
+    chosen = flags.given(RedactOptions, values)
+    if chosen.get("style") == "pseudonym":
+        chosen.setdefault("key", os.environ.get("SLF_KEY"))
+    return RedactOptions.checked(**chosen)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=flags.PATH)
+@click.argument("source", metavar="INPUT", type=flags.INPUT)
+@click.option("-o", "--output", "target", type=flags.TARGET, help="[default: standard output]")
+@flags.flags_of(RedactOptions)
+@text_flags
+def redact(
+    model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
+) -> None:
+    """Hide what the model finds, and write the same files and records back.
+
+    No model finds everything, and other fields and file names pass through unchanged. INPUT may
+    be - for standard input. SLF_KEY can stand in for --key, which other users can see.
+    """
+    from slf_app.formats.text_fields import text_fields
+    from slf_app.model.redaction.files import hidden_in_words, redact_files
+    from slf_app.model.redaction.redactor import Redactor
+
+    flags.check_target(target, source, model_path)
+    redactor = Redactor(load_model(model_path, line_breaks), _options(values))
+    reading = flags.read_options(values)
+    say(hidden_in_words(redact_files(redactor, source, target, reading)))
+    if others := text_fields(source, reading)[1:]:
+        say(
+            f"The text in {', '.join(map(quote, others))} was NOT redacted. "
+            "Run this again on the output with --text-column, for each field that needs it."
+        )
+    for line in filter(None, [redactor.estimate(), *redactor.warnings()]):
+        say(line)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=flags.PATH)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one."
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs a token.")
+@click.option("--token", envvar="SLF_TOKEN", show_envvar=True, help="A secret that callers send.")
+def serve(model_path: Path, port: int, host: str, token: str | None) -> None:
+    """Tag and redact over HTTP, and give Label Studio suggestions.
+
+    POST {"texts": [...]} to /tag or /redact, or GET /health or /card. A body may have up to
+    10 MB and 10,000 texts.
+    """
+    from slf_app import stored
+    from slf_app.model.pipeline import Pipeline
+    from slf_app.server import access, routes
+
+    access.check_host(host, token)
+    with suppress(KeyboardInterrupt):
+        routes.serve(stored.load(Pipeline, model_path), host, port, token, say)

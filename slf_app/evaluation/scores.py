@@ -47,7 +47,7 @@ class Counts(NamedTuple):
         return 2 * self.correct / both if both else None
 
 
-Scores = dict[str, Counts]
+LabelCounts = dict[str, Counts]
 """Counts by label."""
 
 
@@ -55,11 +55,11 @@ def total(counts: Iterable[Counts]) -> Counts:
     return Counts(*map(sum, zip(*counts, strict=True)))
 
 
-def f1_of(scores: Scores) -> float:
+def f1_of(scores: LabelCounts) -> float:
     return total(scores.values()).f1 or 0.0
 
 
-def added(parts: Iterable[Scores]) -> Scores:
+def added(parts: Iterable[LabelCounts]) -> LabelCounts:
     by_label: dict[str, list[Counts]] = {}
     for scores in parts:
         for label, counts in scores.items():
@@ -67,7 +67,7 @@ def added(parts: Iterable[Scores]) -> Scores:
     return {label: total(by_label[label]) for label in sorted(by_label)}
 
 
-def score(gold: Iterable[Mention], predicted: Iterable[Mention]) -> Scores:
+def score(gold: Iterable[Mention], predicted: Iterable[Mention]) -> LabelCounts:
     truth, guesses = set(gold), set(predicted)
     tallies = [Counter(each.label for each in some) for some in (truth & guesses, guesses, truth)]
     labels = sorted(tallies[1].keys() | tallies[2].keys())

@@ -48,8 +48,8 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
     """
     from slf_app.evaluation.alignment import aligned_mentions
     from slf_app.evaluation.gold_set import GoldSet
+    from slf_app.evaluation.report import summary
     from slf_app.evaluation.scores import mentions_of, score
-    from slf_app.evaluation.summary import summary
     from slf_app.terminal import say
 
     if isinstance(gold, Model):

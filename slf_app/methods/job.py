@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.errors import InputError
-from slf_app.evaluation.scores import Scores
+from slf_app.evaluation.scores import LabelCounts
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.slf_table import Table
@@ -116,8 +116,8 @@ class Addition(NamedTuple):
     """None where the true label is not known."""
 
 
-Probe = Callable[[Batch, Spans], Scores]
-"""Scores some part of a method on gold sentences."""
+Probe = Callable[[Batch, Spans], LabelCounts]
+"""LabelCounts some part of a method on gold sentences."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from slf_app.evaluation.scores import Scores
+from slf_app.evaluation.scores import LabelCounts
 from slf_app.learners import crf
 from slf_app.learners.instances import logistic
 from slf_app.learners.instances.logistic import LogisticTagger
@@ -73,7 +73,7 @@ def _with_classifier(job: Job, detector: SequenceTagger, labelled: Labelled) -> 
 
 
 def _round(tagger: LogisticTagger, additions: list[Addition]) -> Round:
-    def classification(batch: Batch, gold: Spans) -> Scores:
+    def classification(batch: Batch, gold: Spans) -> LabelCounts:
         """On the true spans, so that mistakes of detection stay out of it."""
         predicted = tagger.probabilities(batch, gold).argmax(axis=1)
         return class_scores(gold.labels, predicted, dict(enumerate(tagger.tag_set.labels)))

@@ -15,9 +15,7 @@ from slf_app.learners.tagger import SequenceTagger, Tagger
 from slf_app.model.card import NEW_RULES_WARNING, Card
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
-from slf_app.model.rules.fitting import fitted
-from slf_app.model.rules.rule import ANY_LABEL, Rule, Rules
-from slf_app.model.rules.verdicts import Verdicts
+from slf_app.model.rules.rule import ANY_LABEL, Overrides, Rule, Rules, fitted
 from slf_app.model.stages import (
     Cutting,
     Hinting,
@@ -132,22 +130,22 @@ class Pipeline(Stored):
         """As the tagger is to see it."""
         return prepared(self._preparing, batch)
 
-    def _verdicts(self, batch: Batch) -> Verdicts | None:
+    def _overrides(self, batch: Batch) -> Overrides | None:
         if self._ruling is None or not len(batch):
             return None
-        return Verdicts(batch, self._ruling.rules.matches(batch), self.written_tags)
+        return Overrides(batch, self._ruling.rules.matches(batch), self.written_tags)
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
         spans = self.tagger.find(self.prepare(batch), confidence)
-        return verdicts.overrule(spans) if (verdicts := self._verdicts(batch)) else spans
+        return overrides.overrule(spans) if (overrides := self._overrides(batch)) else spans
 
     def find_at_each(
         self, batch: Batch, cautions: Sequence[float]
     ) -> Iterator[tuple[float, Spans]]:
         """As `with_caution` and `find` for each, but the words are scored only once."""
-        verdicts = self._verdicts(batch)
+        overrides = self._overrides(batch)
         for caution, spans in self.tagger.find_at_each(self.prepare(batch), cautions):
-            yield caution, verdicts.overrule(spans) if verdicts else spans
+            yield caution, overrides.overrule(spans) if overrides else spans
 
     @cached_property
     def _tagger_as_trained(self) -> Tagger | None:
@@ -161,8 +159,8 @@ class Pipeline(Stored):
             return None
         tags_of_labels = tagger.tag_set.label_numbers[:, None] == np.arange(len(self.labels))
         probabilities = tagger.marginals(self.prepare(batch)) @ tags_of_labels.astype(np.float32)
-        if verdicts := self._verdicts(batch):
-            verdicts.settle(probabilities)
+        if overrides := self._overrides(batch):
+            overrides.settle(probabilities)
         return probabilities
 
     def tag_texts(

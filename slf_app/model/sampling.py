@@ -12,7 +12,7 @@ from slf_app.formats.blocks import Block
 from slf_app.model.pipeline import Pipeline
 
 
-class Sample(NamedTuple):
+class DrawnSentences(NamedTuple):
     corpus: Corpus
     """A document for each sentence. They are in random order, so the first few are a sample too."""
     population: int
@@ -41,7 +41,9 @@ def _tagged(
     ]
 
 
-def draw(model: Pipeline, blocks: Iterable[Block], size: int, rng: np.random.Generator) -> Sample:
+def draw(
+    model: Pipeline, blocks: Iterable[Block], size: int, rng: np.random.Generator
+) -> DrawnSentences:
     """Every sentence gets a random ticket, and the lowest are kept."""
     kept, population, tokenised = dict[float, Document](), 0, False
     for block in blocks:
@@ -55,4 +57,4 @@ def draw(model: Pipeline, blocks: Iterable[Block], size: int, rng: np.random.Gen
         kept = {ticket: kept[ticket] for ticket in lowest}
         population += len(places)
         progress.report("Drawing the sample", block.share_read, 1)
-    return Sample(Corpus(tuple(kept.values()), model.task, tokenised), population)
+    return DrawnSentences(Corpus(tuple(kept.values()), model.task, tokenised), population)

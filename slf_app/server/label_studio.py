@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from slf_app.documents.corpus import Document
 from slf_app.errors import InputError, quote
-from slf_app.server.bodies import MOST_TEXTS
+from slf_app.server.access import MOST_TEXTS
 
 _UNNAMED_FIELD = "$undefined$"  # where it keeps a text that was imported from a plain file
 _USUAL_CONFIG = '<View><Labels name="label" toName="text"/><Text name="text" value="$text"/></View>'
@@ -22,12 +22,12 @@ class Setup(BaseModel):
     label_config: str | None = Field(None, alias="schema")
 
 
-class Task(BaseModel):
+class StudioTask(BaseModel):
     data: dict[str, Any]
 
 
 class Predict(BaseModel):
-    tasks: list[Task] = Field(max_length=MOST_TEXTS)
+    tasks: list[StudioTask] = Field(max_length=MOST_TEXTS)
     label_config: str | None = None
 
 
@@ -51,7 +51,7 @@ def _label_names(control: ElementTree.Element, labels: Sequence[str]) -> dict[st
 
 
 @dataclass(frozen=True)
-class Project:
+class LabelConfig:
     """Where a project wants its spans."""
 
     from_name: str
@@ -74,7 +74,7 @@ class Project:
             f"some of the model's labels: {', '.join(labels)}."
         )
 
-    def text_of(self, task: Task) -> str:
+    def text_of(self, task: StudioTask) -> str:
         text = task.data.get(self.field, task.data.get(_UNNAMED_FIELD))
         if not isinstance(text, str):
             raise InputError(f"A task has no text under {quote(self.field)}. Check its data.")

@@ -18,8 +18,7 @@ from slf_app.methods.checkpoints import Checkpoints
 from slf_app.methods.hidden_labels import HiddenLabels
 from slf_app.methods.job import Job, learner_of
 from slf_app.model.pipeline import Pipeline
-from slf_app.model.rules.fitting import fitted
-from slf_app.model.rules.rule import Rules
+from slf_app.model.rules.rule import Rules, fitted
 from slf_app.model.stages import Hinting, Preparing, Ruling
 from slf_app.options.data import DataOptions
 from slf_app.options.tagger import FeatureOptions

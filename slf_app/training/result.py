@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from slf_app.evaluation.scores import Mention, Scores, f1_of
+from slf_app.evaluation.scores import LabelCounts, Mention, f1_of
 from slf_app.methods.job import Round
 from slf_app.training.scoring import MAIN
 
@@ -12,7 +12,7 @@ class Result:
     number: int
     rounds: list[Round]
     """The round on all labels, and then those of the folds."""
-    series: dict[str, dict[str, Scores]]
+    series: dict[str, dict[str, LabelCounts]]
     """By split, and then by name."""
     predictions: dict[str, list[Mention]]
     labelled_tokens: int

@@ -6,7 +6,7 @@ from functools import cached_property
 from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.gold_set import GoldSet
-from slf_app.evaluation.scores import Counts, Mention, Scores, added, score, total
+from slf_app.evaluation.scores import Counts, LabelCounts, Mention, added, score, total
 from slf_app.methods.job import Round
 from slf_app.model.held_out import HeldOut
 from slf_app.training.preparation import Preparation
@@ -17,7 +17,7 @@ MAIN = "model"
 """The series of the whole model. Methods may add series for their parts."""
 CAUTIONS = [step / 4 for step in range(-8, 13)]
 
-Series = dict[str, Scores]
+Series = dict[str, LabelCounts]
 
 
 class Scorer:

@@ -1,7 +1,8 @@
-"""Getting a file from the user: uploaded, or named where it lies."""
+"""Getting a file from the user, uploaded or named where it lies, and how to read it."""
 
 import shutil
 import time
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -9,12 +10,27 @@ import streamlit as st
 
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
-from slf_app.raw.shards import digest
-from slf_app.ui import state
+from slf_app.formats.registry import FORMATS
+from slf_app.formats.text_fields import text_fields
+from slf_app.options.reading import ReadOptions
+from slf_app.raw.shards import RawFile, digest
+from slf_app.ui import forms, state, widgets
 from slf_app.ui.messages import plain
 from slf_app.ui.widgets import KEPT
 
 _STALE_SECONDS = 24 * 3600
+
+FOR_TEXT = ("encoding", "token_column", "text_column", "id_column")
+FOR_LABELLED = (
+    *FOR_TEXT,
+    "task",
+    "tag_column",
+    "attribute_columns",
+    "tag_names",
+    "layer",
+    "annotator",
+    "offsets",
+)
 
 
 def _staged(uploads: list[Any]) -> Path:
@@ -85,3 +101,28 @@ def forget(path: Path) -> None:
     st.session_state["uploads_used"] = st.session_state.get("uploads_used", 0) + 1
     if is_upload(path):
         shutil.rmtree(path if path.is_dir() else path.parent, ignore_errors=True)
+
+
+def ask_how_to_read(key: str, fields: Sequence[str]) -> ReadOptions:
+    specs = {name: ReadOptions.specs()[name] for name in fields}
+    with st.expander("How to read it"):
+        formats = {"": "Recognise it"} | {name: each.title for name, each in FORMATS.items()}
+        chosen = widgets.choose("Format", formats, f"{key} format")
+        forms.fields(key, list(specs.values()), 4)
+    return ReadOptions.checked(format=chosen or None, **forms.current(key, specs))
+
+
+@st.cache_data(show_spinner=False, max_entries=8)
+def _text_fields(_file: RawFile, identity: str) -> list[str]:
+    return text_fields(_file.path, _file.options)
+
+
+def warn_of_other_texts(file: RawFile) -> None:
+    fields = [] if file.options.text_column else _text_fields(file, file.identity())
+    if len(fields) > 1:
+        message = (
+            f"Only {quote(fields[0])} is read, though there is also text in "
+            f"{', '.join(map(quote, fields[1:]))}. To read another field, name it as the "
+            "“Text column” under “How to read it”."
+        )
+        st.warning(plain(message), icon=":material/warning:")

@@ -4,7 +4,7 @@ import pytest
 from making import slf
 from test_command_line import imported_by
 
-from slf_app.cli.commands import COMMANDS
+from slf_app.cli import COMMANDS
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -14,8 +14,7 @@ from making import as_token_task, corpus_of, slf
 import slf_app
 from slf_app.model.rules.files import read_rules, rules_to_csv
 from slf_app.model.rules.patterns import LONGEST_MATCH, BatchText
-from slf_app.model.rules.rule import Rule, Rules
-from slf_app.model.rules.verdicts import Verdicts
+from slf_app.model.rules.rule import Overrides, Rule, Rules
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
@@ -81,8 +80,8 @@ def overruled(text, *rules):
     batch = Batch.of([sentence])
     rows = [(each.start, each.end, labels.index(each.label)) for each in sentence.spans]
     matches = Rules.of(rules, Tokeniser()).matches(batch)
-    verdicts = Verdicts(batch, matches, TagSet(labels=labels, scheme="iob2"))
-    spans = verdicts.overrule(Spans(*np.array(rows, np.int64).reshape(-1, 3).T))
+    overrides = Overrides(batch, matches, TagSet(labels=labels, scheme="iob2"))
+    spans = overrides.overrule(Spans(*np.array(rows, np.int64).reshape(-1, 3).T))
     return " ".join(
         f"[{sentence.phrase(each)} {each.label}]" for each in spans.by_sentence(batch, labels)[0]
     )

@@ -16,7 +16,7 @@ from making import slf
 from starlette.testclient import TestClient
 
 from slf_app.model.pipeline import Pipeline
-from slf_app.server.bodies import BODY_BYTES, MOST_TEXTS
+from slf_app.server.access import BODY_BYTES, MOST_TEXTS
 from slf_app.server.routes import application
 
 TEXTS = ["😀 " + text for text, _ in fresh_notes(24)]

@@ -16,7 +16,7 @@ from slf_app.evaluation.report import seqeval_report
 from slf_app.evaluation.scores import Mention, mentions_of
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
-from slf_app.ui.compare.error_tables import error_table
+from slf_app.ui.compare.errors import error_table
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace

@@ -8,7 +8,7 @@ from labelling import Tab
 from making import save
 from scipy.stats import binomtest, chisquare
 
-from slf_app.evaluation.intervals import sampled_rate
+from slf_app.evaluation.significance import sampled_rate
 from slf_app.formats.blocks import blocks_of, readings_of
 from slf_app.model import sampling
 from slf_app.options.reading import AS_FOUND

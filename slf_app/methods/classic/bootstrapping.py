@@ -6,7 +6,7 @@ import numpy as np
 
 from slf_app.compute.keys import KeyIndex, distinct, pair_keys
 from slf_app.compute.ragged import lengths_to_bounds, pieces
-from slf_app.evaluation.scores import Counts, Scores
+from slf_app.evaluation.scores import Counts, LabelCounts
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
 
@@ -50,7 +50,7 @@ def pools(raw: RawText, tokens: int, rng: np.random.Generator) -> Iterator[Batch
         yield from (batch.select(order[each]) for each in runs[:-1] or runs)
 
 
-def class_scores(gold: np.ndarray, predicted: np.ndarray, names: dict[int, str]) -> Scores:
+def class_scores(gold: np.ndarray, predicted: np.ndarray, names: dict[int, str]) -> LabelCounts:
     right = gold[gold == predicted]
     return {
         name: Counts(*(int((each == label).sum()) for each in (right, predicted, gold)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.errors import InputError
-from slf_app.evaluation.scores import Scores
+from slf_app.evaluation.scores import LabelCounts
 from slf_app.features.instances import span_rows
 from slf_app.learners.instances.classifier import Classifier, ClassifierKind
 from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
@@ -149,7 +149,9 @@ def _round(
     return Round(tagger, additions=additions, probes=probes)
 
 
-def _class_scores(tagger: TwoStageTagger, voter: Classifier, batch: Batch, gold: Spans) -> Scores:
+def _class_scores(
+    tagger: TwoStageTagger, voter: Classifier, batch: Batch, gold: Spans
+) -> LabelCounts:
     """On the true spans, so that mistakes of detection stay out of it."""
     predicted = voter.probabilities(tagger.rows(batch, gold)).argmax(axis=1)
     return class_scores(gold.labels, predicted, dict(enumerate(tagger.tag_set.labels)))

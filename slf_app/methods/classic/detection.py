@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from slf_app.evaluation.scores import Scores
+from slf_app.evaluation.scores import LabelCounts
 from slf_app.features.capitals import CommonWords
 from slf_app.features.instances import OWN_CAPITAL, starts_with_capital, token_rows
 from slf_app.learners.instances.classifier import Classifier
@@ -84,7 +84,7 @@ def _seeded(
     )
 
 
-def _tag_scores(detector: Detector, stage: str, batch: Batch, gold: Spans) -> Scores:
+def _tag_scores(detector: Detector, stage: str, batch: Batch, gold: Spans) -> LabelCounts:
     """The paper's measure: B and I are scored token by token."""
     return class_scores(
         bio_tags(batch, gold), detector.tags(batch, stage), {BEGIN: "B", INSIDE: "I"}

@@ -9,8 +9,7 @@ from slf_app.documents.corpus import Document, Sentence, spaced_sentence
 from slf_app.formats.blocks import Block
 from slf_app.formats.rewriting import rewrite
 from slf_app.formats.text import is_later_part
-from slf_app.model.redaction.redactor import Redactor, replaced
-from slf_app.model.redaction.stand_ins import StandIn, masked, stand_ins
+from slf_app.model.redaction.redactor import Redactor, StandIn, masked, replaced, stand_ins
 from slf_app.model.tag_files import tagged_blocks
 from slf_app.options.reading import ReadOptions
 

@@ -19,7 +19,7 @@ _LIST = "list"
 _OTHER_NAMES = {"regex": "pattern", "word": "phrase", "entry": "phrase", "file": _LIST}
 _TITLE_ROWS = 10
 
-Row = dict[str, str]
+RuleRow = dict[str, str]
 
 
 def _column_name(cell: str) -> str:
@@ -41,7 +41,7 @@ def _header(source: Source, lines: Iterator[tuple[int, list[str]]]) -> list[str]
     )
 
 
-def _rows(source: Source) -> Iterator[tuple[str, Row]]:
+def _rows(source: Source) -> Iterator[tuple[str, RuleRow]]:
     refuse_foreign(source)
     every_line = read_cells(Reading(source, ReadOptions(), []))
     lines = ((line, cells) for line, cells in every_line if "".join(cells).strip())
@@ -58,12 +58,12 @@ def _rows(source: Source) -> Iterator[tuple[str, Row]]:
             yield source.place(line), dict(zip(names, values, strict=False))
 
 
-def rule_of(place: str, row: Row) -> Rule:
+def rule_of(place: str, row: RuleRow) -> Rule:
     values = {name: row.get(name, "") for name in COLUMNS}
     return Rule.checked(place, **values | {"effect": plain(values["effect"])})
 
 
-def _rules_of(place: str, row: Row, folder: Path) -> Iterator[Rule]:
+def _rules_of(place: str, row: RuleRow, folder: Path) -> Iterator[Rule]:
     name = row.get(_LIST)
     if not name or row.get("pattern") or row.get("phrase"):
         yield rule_of(place, row)

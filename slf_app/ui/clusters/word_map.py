@@ -1,20 +1,93 @@
-"""The map of words."""
+"""The map of words: their groups and their places, and the page that shows them."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from slf_app.features.slf_table import expand_kinds
+from slf_app.features import rankings
+from slf_app.features.clustering import cluster
+from slf_app.features.slf_table import SlfKind, expand_kinds
 from slf_app.ui import charts, state, widgets
-from slf_app.ui.clusters import layout, map_chart
+from slf_app.ui.clusters import map_chart
 from slf_app.ui.messages import counted, explained
 from slf_app.ui.words import search
+from slf_app.ui.words.word import KIND_TITLES
 from slf_app.workspace.projections import projection
 from slf_app.workspace.runs.records import Run
 
+_MAPPED_WORDS = 2500
+_JITTER = 0.03  # many words have the very same values, and would hide each other
+OUTSIDE = "outside"
+
 _FEWEST_FOR_UMAP = 30
 _SEARCH, _SEARCHES, _CLICKS = "map search", "map searches", "cluster clicks"
+
+
+@dataclass(frozen=True)
+class WordMap:
+    key: str
+    """Differs between any two maps."""
+    words: pd.DataFrame
+    groups: pd.DataFrame
+    vectors: np.ndarray
+    sketch: np.ndarray
+    """The first two principal components, to show until UMAP is ready."""
+
+
+def _groups(words: pd.DataFrame, profiles: np.ndarray, columns: list[str]) -> pd.DataFrame:
+    rows = []
+    for number, members in words.groupby("Cluster"):
+        own = profiles[members.index]
+        distances = np.square(own - own.mean(axis=0)).sum(axis=1)
+        shares = np.square(own).mean(axis=0)
+        typical = members["Word"][distances <= np.median(distances)].head(10)
+        profile = ", ".join(
+            f"{columns[each]} {shares[each]:.0%}"
+            for each in np.argsort(-shares)[:3]
+            if shares[each] >= 0.05
+        )
+        rows.append((number, len(members), profile or "far from any span", ", ".join(typical)))
+    return pd.DataFrame(rows, columns=["Cluster", "Words", "Profile", "Typical words"])
+
+
+@st.cache_resource(show_spinner=False, max_entries=12)
+def lay_out(run_id: int, number: int, kinds: list[SlfKind], clusters: int | None) -> WordMap:
+    """With no number of clusters, they are those that the run used."""
+    table = state.table(run_id, number)
+    tally, vocabulary = table.words, table.words.layout.vocabulary
+    rows = rankings.worth_mapping(tally, _MAPPED_WORDS)
+    profiles = rankings.profiles(tally, kinds, rows)
+    shares = rankings.shares(tally, "word", rows)
+    groups = (
+        table.clusters[rows]
+        if clusters is None and table.clusters is not None
+        else cluster(profiles, clusters or 1, 0)
+    )
+    classes = np.column_stack([shares, 1 - shares.sum(axis=1)]).argmax(axis=1)
+    words = pd.DataFrame(
+        {
+            "Word": vocabulary.words.take(rows).strings,
+            "Seen": vocabulary.counts[rows],
+            "Class": np.array([*tally.layout.labels, OUTSIDE], object)[classes],
+            "Cluster": groups + 1,
+        }
+    )
+    vectors = np.pad(profiles, [(0, 0), (0, 2)])
+    vectors += (
+        np.random.default_rng(0)
+        .normal(0, _JITTER / vectors.shape[1] ** 0.25, vectors.shape)
+        .astype(np.float32)
+    )
+    centred = vectors - vectors.mean(axis=0)
+    sketch = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -2:]
+    columns = [
+        f"{KIND_TITLES[kind].lower()} {label}" for kind in kinds for label in tally.layout.labels
+    ]
+    key = f"{run_id} {number} {kinds} {clusters}"
+    return WordMap(key, words, _groups(words, profiles, columns), vectors, sketch)
 
 
 @st.fragment(run_every=2)
@@ -28,7 +101,7 @@ def _await_umap(vectors: np.ndarray) -> None:
             st.rerun()
 
 
-def _chosen_map(run: Run, number: int) -> layout.WordMap:
+def _chosen_map(run: Run, number: int) -> WordMap:
     table = state.table(run.id, number)
     names = {"word": "Word", "boundary": "Boundary"} | (
         {"window": "Window"} if "window" in table.words.layout.kinds else {}
@@ -45,7 +118,7 @@ def _chosen_map(run: Run, number: int) -> layout.WordMap:
         each: str(each) for each in (12, 4, 8, 16, 24, 32, 48, 64)
     }
     clusters = widgets.choose("Clusters", counts, f"clusters of {run.id}", width=160)
-    return layout.word_map(run.id, number, expand_kinds(kinds or ["word"]), clusters or None)
+    return lay_out(run.id, number, expand_kinds(kinds or ["word"]), clusters or None)
 
 
 def _forget_search() -> None:
@@ -71,14 +144,14 @@ def _found(words: pd.DataFrame, run: Run) -> pd.DataFrame | None:
     return words[words["Word"].str.startswith(starts)] if starts else None
 
 
-def _clicked_cluster(word_map: layout.WordMap) -> pd.DataFrame | None:
+def _clicked_cluster(word_map: WordMap) -> pd.DataFrame | None:
     words, groups = word_map.words, word_map.groups
     key = f"clusters {word_map.key} {st.session_state.get(_SEARCHES)}"
     cell = widgets.table(groups, key, clickable=True, on_select=_forget_search)
     return words[words["Cluster"] == groups["Cluster"][cell[0]]] if cell else None
 
 
-def _places(word_map: layout.WordMap) -> np.ndarray:
+def _places(word_map: WordMap) -> np.ndarray:
     if len(word_map.words) >= _FEWEST_FOR_UMAP:
         with explained():
             if (places := projection(state.workspace().cache, word_map.vectors)) is not None:
@@ -87,7 +160,7 @@ def _places(word_map: layout.WordMap) -> np.ndarray:
     return word_map.sketch
 
 
-def _lassoed(chart: go.Figure, word_map: layout.WordMap) -> pd.DataFrame | None:
+def _lassoed(chart: go.Figure, word_map: WordMap) -> pd.DataFrame | None:
     """A lasso lasts until the chart changes, as it does with each search and each click below."""
     chart.update_layout(meta=st.session_state.get(_CLICKS))
     modes = ("lasso", "box", "points")

@@ -51,7 +51,7 @@ def group_name(group: Sequence[Run]) -> str:
     )
 
 
-class Line(NamedTuple):
+class Curve(NamedTuple):
     group: list[Run]
     name: str
     place: int
@@ -82,7 +82,7 @@ def _points(group: Sequence[Run], view: View, series: str) -> np.ndarray:
     return np.column_stack([xs.mean(axis=1), ys.mean(axis=1), ys.min(axis=1), ys.max(axis=1)])
 
 
-def lines_of(runs: Sequence[Run], view: View) -> list[Line]:
+def lines_of(runs: Sequence[Run], view: View) -> list[Curve]:
     shown = [run for run in runs if run.rounds and view.split in run.rounds[0].series]
     lines = []
     for group in repeats(shown):
@@ -91,12 +91,12 @@ def lines_of(runs: Sequence[Run], view: View) -> list[Line]:
         for place, series in enumerate(own_series):
             detail = "" if series == MAIN else "," + series.removeprefix(view.part)
             lines.append(
-                Line(group, group_name(group) + detail, place, _points(group, view, series))
+                Curve(group, group_name(group) + detail, place, _points(group, view, series))
             )
     return lines
 
 
-def _traces(line: Line, view: View) -> Iterator[dict[str, Any]]:
+def _traces(line: Curve, view: View) -> Iterator[dict[str, Any]]:
     x, mean, low, high = line.points.T.tolist()
     first = line.group[0]
     hue, name = colour(first), charts.text(line.name)
@@ -123,7 +123,7 @@ def _traces(line: Line, view: View) -> Iterator[dict[str, Any]]:
         yield quiet | stars | {"x": [x[each] for each in kept], "y": [mean[each] for each in kept]}
 
 
-def _labelled_data(line: Line, split: str) -> frozenset[object]:
+def _labelled_data(line: Curve, split: str) -> frozenset[object]:
     """Equal for lines that learned from the same sentences, and were scored on the same."""
     return frozenset(
         (
@@ -137,7 +137,7 @@ def _labelled_data(line: Line, split: str) -> frozenset[object]:
     )
 
 
-def _baselines(lines: Sequence[Line], split: str) -> Iterator[dict[str, Any]]:
+def _baselines(lines: Sequence[Curve], split: str) -> Iterator[dict[str, Any]]:
     """The best that the labels gave alone, for each set of labelled data."""
     alike = defaultdict(list)
     for line in lines:

@@ -1,26 +1,101 @@
 """What a run gets wrong. Every figure opens its sentences."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from slf_app.evaluation.breakdown import ERRORS, Breakdown
-from slf_app.evaluation.outcomes import ERROR_KINDS, Outcome
+from slf_app.documents.corpus import Corpus
+from slf_app.evaluation.outcomes import (
+    ERROR_KINDS,
+    ERRORS,
+    Breakdown,
+    Outcome,
+    by_group,
+    confusion,
+    outcomes,
+)
 from slf_app.evaluation.report import seqeval_report
-from slf_app.evaluation.scores import mentions_of
+from slf_app.evaluation.scores import Mention, mentions_of
+from slf_app.features.spelling import word_keys
+from slf_app.tokens.batch import Batch
+from slf_app.training.folds import FOLDS
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves, sentences
-from slf_app.ui.compare.error_tables import GROUPINGS, error_table
 from slf_app.ui.messages import plain
 from slf_app.workspace.runs.records import Run
+
+GROUPINGS = {
+    "Label": "By label",
+    "Length": "By span length",
+    "Words": "By how well its words are known",
+    "Confusion": "Confusion matrix",
+}
+_FAMILIARITY = ("Never seen", "Seen only in raw text", "Seen in training")
+_LENGTHS = ("1 token", "2 tokens", "3 tokens", "4 tokens or more")
 
 _BEHIND_A_RATE = {
     "F1": "the errors behind F1",
     "Precision": "the predictions that are wrong",
     "Recall": "the gold spans that were not found",
 }
+
+
+def _token_finder(corpus: Corpus) -> Callable[[Mention], range]:
+    """The tokens that a span touches, numbered through the corpus."""
+    starts = [
+        (number, start)
+        for number, document in enumerate(corpus.documents)
+        for sentence in document.sentences
+        for start in sentence.starts
+    ]
+
+    def tokens(mention: Mention) -> range:
+        first = max(bisect_right(starts, (mention.document, mention.start)) - 1, 0)
+        return range(first, max(bisect_left(starts, (mention.document, mention.end)), first + 1))
+
+    return tokens
+
+
+def _token_keys(batch: Batch) -> np.ndarray:
+    return word_keys(batch.words.types).take(batch.words.ids)
+
+
+def _familiarity(run: Run, split: str, scored: Corpus) -> list[int]:
+    """For each token, its place in _FAMILIARITY."""
+    text, keys = state.training_text(run), _token_keys(Batch.of(scored.sentences))
+    labelled = _token_keys(text.labelled)
+    if run.is_scored_by_folds(split):
+        # The scored sentences are the first folds, each tagged by a model of the other folds.
+        folds = text.folds.repeat(text.labelled.lengths)
+        by_fold = [np.isin(labelled[folds == n], labelled[folds != n]) for n in range(FOLDS)]
+        in_training = np.concatenate(by_fold)[: len(keys)]
+    else:
+        in_training = np.isin(keys, labelled)
+    raw = np.concatenate([word_keys(each.words.types) for each in state.raw_batches(run)])
+    return np.where(in_training, 2, np.isin(keys, raw)).tolist()
+
+
+@st.cache_resource(
+    show_spinner="Sorting the errors", max_entries=8, hash_funcs=state.BY_CACHED_TEXT
+)
+def error_table(run: Run, split: str, grouping: str) -> Breakdown:
+    corpus = state.gold_set(run, split)
+    found = outcomes(mentions_of(corpus), state.predictions(run, split))
+    if grouping == "Confusion":
+        return confusion(found)
+    if grouping == "Label":
+        table = by_group(found, lambda each: each.label)
+        return dict(sorted(table.items(), key=lambda row: -len(row[1][ERRORS].cases)))
+    tokens = _token_finder(corpus)
+    if grouping == "Length":
+        return by_group(found, lambda each: _LENGTHS[min(len(tokens(each)), len(_LENGTHS)) - 1])
+    known = _familiarity(run, split, corpus)
+    table = by_group(found, lambda each: _FAMILIARITY[min(known[at] for at in tokens(each))])
+    return {name: table[name] for name in _FAMILIARITY if name in table}
 
 
 def _frame(table: Breakdown, grouping: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
-"""The runs side by side, with only the options in which they differ."""
+"""The runs side by side, and what a reader must know before believing their scores."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
@@ -9,10 +10,12 @@ from slf_app.options.training import TrainOptions
 from slf_app.training.scoring import TEST, VALIDATION
 from slf_app.ui import actions, deleting, state, widgets
 from slf_app.ui.compare import curves
-from slf_app.ui.messages import explained
+from slf_app.ui.messages import explained, plain
 from slf_app.ui.train import form, queue
 from slf_app.workspace.runs.records import Inputs, Run
 from slf_app.workspace.trash import Item
+
+_MOST_NAMES = 3
 
 
 def _differences(runs: Sequence[Run]) -> pd.DataFrame:
@@ -89,3 +92,26 @@ def show(runs: Sequence[Run]) -> None:
         queue.trouble(run)
     queue.notes(run)
     deleting.list_deleted("runs")
+
+
+def _names(runs: Sequence[Run]) -> str:
+    names = [f"“{run.title}”" for run in runs[:_MOST_NAMES]]
+    return ", ".join(names) + f" and {len(runs) - _MOST_NAMES} more" * (len(runs) > _MOST_NAMES)
+
+
+def show_caveats(runs: Sequence[Run]) -> None:
+    flattered = defaultdict(list)
+    for run in runs:
+        for overlap in run.facts.overlaps:
+            if overlap.is_large:
+                flattered[overlap.in_words()].append(run)
+    with st.container():
+        for warning, some in flattered.items():
+            st.warning(plain(f"{warning} This concerns {_names(some)}."))
+        if rebalanced := [run for run in runs if run.caution]:
+            st.caption(
+                plain(
+                    f"The balance of precision and recall has been moved for {_names(rebalanced)}. "
+                    "Scores here are as trained; the model's card has them as it is now."
+                )
+            )

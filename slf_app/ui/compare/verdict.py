@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from slf_app.evaluation.scores import Mention, mentions_of
-from slf_app.evaluation.significance import Verdict, paired_bootstrap
+from slf_app.evaluation.significance import Lead, paired_bootstrap
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves, sentences
 from slf_app.ui.messages import plain
@@ -13,7 +13,7 @@ from slf_app.workspace.runs.records import Run
 
 
 @st.cache_resource(show_spinner="Resampling", max_entries=16, hash_funcs=state.BY_KEPT_ROUND)
-def _judged(run: Run, other: Run, split: str) -> tuple[Verdict, dict[str, list[Mention]]]:
+def _judged(run: Run, other: Run, split: str) -> tuple[Lead, dict[str, list[Mention]]]:
     corpus = state.gold_set(run, split)
     gold = set(mentions_of(corpus))
     ours = set(state.predictions(run, split))

@@ -1,4 +1,4 @@
-"""Importing a file, after a look at what it holds and at whatever must change."""
+"""Adding a public corpus, or a file after a look at what it holds and at whatever must change."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,13 +13,18 @@ from slf_app.formats.reader import Import, check_labels, read_corpus
 from slf_app.formats.records import count_changes
 from slf_app.model.rules.files import read_rules
 from slf_app.options.reading import ReadOptions
+from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
-from slf_app.ui import actions, forms, reading, state, uploads, widgets
+from slf_app.ui import actions, forms, state, uploads, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, counted, explained, plain
+from slf_app.workspace import catalogue
 from slf_app.workspace.corpora import EntryKind, Summary
+from slf_app.workspace.runs import experiments
+from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.workspace import Workspace
 
-_FIELDS = {"labelled": reading.FOR_LABELLED, "raw": reading.FOR_TEXT}
+_FIELDS = {"labelled": uploads.FOR_LABELLED, "raw": uploads.FOR_TEXT}
 
 
 @st.cache_resource(show_spinner="Reading", max_entries=2)
@@ -127,7 +132,7 @@ def _labelled(file: RawFile) -> None:
 def _other(kind: EntryKind, file: RawFile) -> None:
     preview.other(kind, file)
     if kind == "raw":
-        reading.warn_of_other_texts(file)
+        uploads.warn_of_other_texts(file)
     corpora, copy = state.workspace().corpora, uploads.is_upload(file.path) or kind != "raw"
     if kind == "rules":
         _confirm(file.path, lambda name: corpora.add_rules(name, read_rules(file.path)))
@@ -146,7 +151,9 @@ def show() -> None:
     )
     with explained():
         path = uploads.ask("add")
-        options = reading.ask("read", _FIELDS[kind]) if kind in _FIELDS else ReadOptions()
+        options = (
+            uploads.ask_how_to_read("read", _FIELDS[kind]) if kind in _FIELDS else ReadOptions()
+        )
         if path is None:
             st.caption(
                 "Labelled data: CoNLL, CoNLL-U, CSV, xlsx, Hugging Face, Parquet, doccano, "
@@ -158,3 +165,42 @@ def show() -> None:
             _labelled(RawFile(path, options))
         else:
             _other(kind, RawFile(path, options))
+
+
+def _try(workspace: Workspace, entry: catalogue.PublicCorpus, sentences: int) -> list[int]:
+    inputs = Inputs.model_validate(catalogue.install(workspace, entry))
+    options = TrainOptions(sentences=sentences)
+    return experiments.baseline_and_slf(workspace, entry.title, inputs, options)
+
+
+def _offer(entry: catalogue.PublicCorpus, sentences: int) -> None:
+    workspace, trial = state.workspace(), f"Try with {sentences:,} labelled sentences"
+    with st.container(border=True), explained(), st.spinner("Downloading"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"**{plain(entry.title)}**  \n:small[{plain(entry.credit)}. Licence: "
+                f"{plain(entry.licence)}.]",
+                width="stretch",
+            )
+            added = actions.once("Download", catalogue.install, workspace, entry, about=entry.title)
+            tried = actions.once(trial, _try, workspace, entry, sentences, about=entry.title)
+        if added or tried:
+            announce(f"Added {entry.title}.")
+        if added:
+            roles = {f"data {role}": added.result.get(role, 0) for role in ("train", "dev", "test")}
+            widgets.go(
+                "corpora", corpora_section="Your data", corpus=added.result["train"], **roles
+            )
+        if tried:
+            widgets.go("compare", compared=tried.result)
+
+
+def show_public() -> None:
+    hint = (
+        "Trying a corpus trains a baseline and SLF on so many sentences, with the rest as raw text."
+    )
+    sentences = st.number_input(
+        "Labelled sentences", 20, None, 500, 100, help=hint, width=200, key="budget", **widgets.KEPT
+    )
+    for entry in catalogue.catalogue():
+        _offer(entry, sentences)

@@ -5,8 +5,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from slf_app.evaluation.intervals import Rate
-from slf_app.evaluation.scores import Scores, added
+from slf_app.evaluation.scores import LabelCounts, added
+from slf_app.evaluation.significance import Rate
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained
@@ -43,7 +43,7 @@ def _in_words(rate: Rate | None) -> str:
     return f"{100 * rate.value:.1f} ({100 * rate.low:.0f} to {100 * rate.high:.0f})"
 
 
-def _findings(scores: list[Scores]) -> pd.DataFrame:
+def _findings(scores: list[LabelCounts]) -> pd.DataFrame:
     by_label = [(label, audits.finding(scores, label)) for label in added(scores)]
     return pd.DataFrame(
         {

@@ -1,4 +1,4 @@
-"""The model's card, and everything that can be taken away."""
+"""Trading precision for recall, the model's card, and everything that can be taken away."""
 
 from functools import partial
 
@@ -10,11 +10,12 @@ from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import table_to_csv
 from slf_app.model.card import NEW_RULES_WARNING, Card
 from slf_app.options.training import TrainOptions
-from slf_app.ui import exporting, state, widgets
+from slf_app.ui import charts, exporting, state, widgets
 from slf_app.ui.compare.sentences import with_predictions
 from slf_app.ui.messages import plain
-from slf_app.ui.words.rounds import with_tables
-from slf_app.workspace.runs.balance import predictions_of
+from slf_app.ui.words.search import with_tables
+from slf_app.workspace.colours import nth_colour
+from slf_app.workspace.runs.outputs import predictions_of
 from slf_app.workspace.runs.records import Run
 
 _USE = """import slf_app
@@ -24,6 +25,50 @@ for span in model.tag("Your text"):
     print(span.text, span.label, span.confidence)
 
 # or, in a terminal: slf tag {0} texts/ -o tagged.csv --to report"""
+
+
+def show_balance(run: Run) -> None:
+    runs = state.workspace().runs
+    curve = {each.caution: each for each in run.facts.trade_off}
+    if not curve:
+        st.info(
+            "This needs a finished run that tags spans with a CRF or a network, and that had "
+            "held-out data."
+        )
+        return
+    key = f"caution {run.id}"
+    st.session_state[key] = caution = run.caution or 0.0
+    st.select_slider(
+        "From more recall to more precision",
+        list(curve),
+        format_func="{:+.2f}".format,
+        key=key,
+        on_change=lambda: runs.set_caution(run.id, st.session_state[key]),
+        help="This is added to each word's score for being outside any span.",
+    )
+    chart = charts.figure("More recall  ←  →  more precision", "Held-out score", 320)
+    for number, (measure, column) in enumerate(
+        zip(("precision", "recall", "f1"), st.columns(3), strict=True)
+    ):
+        scores = {each: 100 * getattr(point, measure) for each, point in curve.items()}
+        column.metric(
+            measure.capitalize(),
+            f"{scores[caution]:.1f}",
+            f"{scores[caution] - scores[0]:+.1f}" if caution else None,
+        )
+        chart.add_scatter(
+            x=list(scores),
+            y=list(scores.values()),
+            name=measure.capitalize(),
+            line_color=nth_colour(number),
+        )
+    charts.show(
+        chart.add_vline(caution, line={"dash": "dot", "color": "grey"}), "precision and recall"
+    )
+    st.caption(
+        "The setting is saved in the model: "
+        "it holds on this page, and in the model, card and predictions that you download."
+    )
 
 
 def _is_changed(run: Run) -> bool:

@@ -7,15 +7,15 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.documents.corpus import Document
-from slf_app.model.redaction.doubts import Doubt, doubts_in
 from slf_app.model.redaction.files import redact_files
+from slf_app.model.redaction.hiding import Doubt, doubts_in
 from slf_app.model.redaction.redactor import Redactor
 from slf_app.options.redaction import RedactOptions
 from slf_app.raw.shards import RawFile
 from slf_app.ui import state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import counted, explained, plain
-from slf_app.ui.models import results, samples
+from slf_app.ui.models import files, samples
 from slf_app.workspace.runs.records import Run
 
 _SPECS = RedactOptions.specs()
@@ -93,7 +93,7 @@ def _doubts(redactor: Redactor, marked: Sequence[Document]) -> None:
 
 
 def _whole_file(run: Run, redactor: Redactor, file: RawFile) -> None:
-    results.offer(
+    files.offer(
         run,
         "Redact all of it",
         lambda target: redact_files(redactor, file.path, target, file.options),

@@ -1,18 +1,24 @@
 """Editing a model's rules, beside what they match."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
+from slf_app.documents.corpus import Corpus, TokenSpan
 from slf_app.model.rules.files import COLUMNS, read_rules, rule_of, rules_to_csv
-from slf_app.model.rules.fitting import fitted
-from slf_app.model.rules.rule import ANY_LABEL, EFFECTS, Rule, Rules
+from slf_app.model.rules.rule import ANY_LABEL, EFFECTS, Matches, Rule, Rules, fitted
+from slf_app.tokens.batch import Batch, Labelled
 from slf_app.ui import actions, state, widgets
-from slf_app.ui.messages import announce, explained
-from slf_app.ui.models import matches, samples
+from slf_app.ui.components import passages
+from slf_app.ui.messages import announce, counted, explained
+from slf_app.ui.models import samples
+from slf_app.ui.models.samples import TrialText
 from slf_app.workspace.runs.records import Run
+
+_MOST_LINES = 15
 
 _EFFECTS = {"must": "Must", "never": "Never", "hint": "Hint"}
 _ABOUT_EFFECTS = (
@@ -22,8 +28,52 @@ _ABOUT_EFFECTS = (
 _ABOUT_PATTERNS = r"RE2, such as `Record: (?P<span>\d+)`. Only the group called span is marked."
 
 
+def _agreeing(found: Matches, gold: Labelled, labels: Sequence[str]) -> int:
+    """The matches that are a labelled span exactly; for a never, that touch no such span."""
+    wanted = [found.label in (ANY_LABEL, label) for label in labels]
+    spans = gold.spans.take(np.array(wanted)[gold.spans.labels])
+    places = zip(found.spans.starts.tolist(), found.spans.ends.tolist(), strict=True)
+    if found.effect == "never":
+        is_inside = spans.token_labels(gold.batch.token_count, -1) >= 0
+        return sum(not is_inside[start:end].any() for start, end in places)
+    return len(set(places) & set(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)))
+
+
+def _lines(found: Matches, corpus: Corpus, batch: Batch) -> list[passages.Line]:
+    lines, name = [], f"never {found.label}".strip() if found.effect == "never" else found.label
+    for start, end in zip(found.spans.starts[:_MOST_LINES], found.spans.ends, strict=False):
+        number = int(batch.sentence_of(start))
+        first, last = batch.bounds[number : number + 2]
+        span = TokenSpan(int(start - first), int(min(end, last) - first), name)
+        lines.append(passages.Line(replace(corpus.sentences[number], spans=(span,))))
+    return lines
+
+
+def _show_matches(rules: Rules, sample: TrialText) -> None:
+    """The last rule's matches are open, until another's row is clicked."""
+    corpus = sample.corpus
+    gold = Labelled.of(corpus, corpus.labels)
+    if not (len(gold.batch) and (found := list(rules.matches(gold.batch)))):
+        st.caption("The matches of your rules will show here.")
+        return
+    rows = [
+        (each.label or "(any)", each.effect, each.pattern or "(word list)", len(each.spans))
+        for each in found
+    ]
+    frame = pd.DataFrame(rows, columns=["Label", "Effect", "Rule", "Matches"])
+    if sample.is_labelled:
+        frame["As labelled"] = [_agreeing(each, gold, corpus.labels) for each in found]
+    cell = widgets.table(frame, f"matches {len(found)}", clickable=True, most_rows=6)
+    opened = found[cell[0] if cell else -1]
+    st.caption(
+        f"In {counted(len(corpus.sentences), 'sentence')}. "
+        + "Click a row to see its first matches." * (len(found) > 1)
+    )
+    passages.clickable(_lines(opened, corpus, gold.batch), "matched")
+
+
 @dataclass
-class _Draft:
+class _RuleDraft:
     """Kept apart from the editor, which forgets when it leaves the page."""
 
     rows: pd.DataFrame
@@ -51,12 +101,12 @@ def _frame(rules: Iterable[Rule]) -> pd.DataFrame:
     return pd.DataFrame([each.model_dump() for each in rules], columns=COLUMNS, dtype=str)
 
 
-def _draft_of(run: Run) -> _Draft:
+def _draft_of(run: Run) -> _RuleDraft:
     key = f"rules {run.id}"
     if key not in st.session_state:
         saved = state.workspace().outputs.edited_rules(run.id)
         rows = _frame(state.model(run).rules if saved is None else saved)
-        st.session_state[key] = _Draft(rows)
+        st.session_state[key] = _RuleDraft(rows)
     return st.session_state[key]
 
 
@@ -84,7 +134,7 @@ def _typed_rules(labels: Sequence[str]) -> list[Rule]:
     return [rule_of("The new rule", shared | row) for row in rows if any(row.values())]
 
 
-def _edited_rules(run: Run, draft: _Draft) -> list[Rule]:
+def _edited_rules(run: Run, draft: _RuleDraft) -> list[Rule]:
     key = f"rule editor {run.id} {draft.version}"
     st.data_editor(
         draft.rows,
@@ -101,7 +151,7 @@ def _edited_rules(run: Run, draft: _Draft) -> list[Rule]:
     return [rule_of(f"Row {number}", row) for number, row in enumerate(rows, 1)]
 
 
-def _adding(draft: _Draft, typed: list[Rule]) -> None:
+def _adding(draft: _RuleDraft, typed: list[Rule]) -> None:
     corpora = state.workspace().corpora
     with st.container(horizontal=True):
         st.button("Add to the rules", on_click=draft.add, args=[typed], disabled=not typed)
@@ -156,4 +206,4 @@ def show(run: Run) -> None:
             _saving(run, Rules.of(listed, model.tokeniser))
     with right, explained():
         if sample := samples.ask(run, "rules", samples.LABELLED, samples.TYPED, samples.ANOTHER):
-            matches.show(Rules.of(typed or listed, model.tokeniser), sample)
+            _show_matches(Rules.of(typed or listed, model.tokeniser), sample)

@@ -7,7 +7,7 @@ import streamlit as st
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.formats.blocks import blocks_to_tag
 from slf_app.raw.shards import RawFile
-from slf_app.ui import reading, state, uploads, widgets
+from slf_app.ui import state, uploads, widgets
 from slf_app.workspace.runs.records import Run
 
 TYPED, LABELLED, ANOTHER = "typed", "labelled", "another"
@@ -16,7 +16,7 @@ _TYPED_CHARS = 20_000
 _SAMPLE_CHARS = 300_000
 
 
-class Sample(NamedTuple):
+class TrialText(NamedTuple):
     corpus: Corpus
     """The first documents, as far as a page can work through them at each click."""
     is_labelled: bool = False
@@ -49,21 +49,21 @@ def _example(run: Run) -> str:
 
 
 def another_file(key: str) -> RawFile | None:
-    path, options = uploads.ask(key), reading.ask(f"{key} read", reading.FOR_TEXT)
+    path, options = uploads.ask(key), uploads.ask_how_to_read(f"{key} read", uploads.FOR_TEXT)
     if path is None:
         return None
-    reading.warn_of_other_texts(file := RawFile(path, options))
+    uploads.warn_of_other_texts(file := RawFile(path, options))
     return file
 
 
-def ask(run: Run, key: str, *kinds: str) -> Sample | None:
+def ask(run: Run, key: str, *kinds: str) -> TrialText | None:
     """The choice is among these kinds of text, and the workspace's raw text."""
     corpora = state.workspace().corpora
     names: dict[str | int, str] = {each: _NAMES[each] for each in kinds}
     names |= {each.id: each.name for each in corpora.all("raw")}
     chosen = widgets.choose("Text", names, f"{key} source", width=420)
     if chosen == LABELLED:
-        return Sample(_beginning(state.corpus(run.inputs.versions["train"])), is_labelled=True)
+        return TrialText(_beginning(state.corpus(run.inputs.versions["train"])), is_labelled=True)
     if chosen == TYPED:
         text = st.text_area(
             "Your text",
@@ -74,6 +74,6 @@ def ask(run: Run, key: str, *kinds: str) -> Sample | None:
             label_visibility="collapsed",
             **widgets.KEPT,
         )
-        return Sample(_cut(run, [_NAMES[TYPED]], [text]))
+        return TrialText(_cut(run, [_NAMES[TYPED]], [text]))
     file = corpora.file(chosen) if isinstance(chosen, int) else another_file(key)
-    return Sample(_opening(run, file, file.identity()), file=file) if file else None
+    return TrialText(_opening(run, file, file.identity()), file=file) if file else None

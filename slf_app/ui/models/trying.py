@@ -1,13 +1,118 @@
-"""Tagging typed text."""
+"""Tagging typed text, and why a span got its label."""
 
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
-from slf_app.ui import state, widgets
+from slf_app.documents.corpus import Document, Sentence, TokenSpan
+from slf_app.learners.explanation import Part, explain
+from slf_app.learners.linear import LinearTagger
+from slf_app.model.pipeline import Pipeline
+from slf_app.tokens.batch import Batch
+from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
-from slf_app.ui.models import reasons
+from slf_app.ui.messages import plain
 from slf_app.workspace.runs.records import Run
 
+_NO_SPAN = -1
+_AGAINST_TO_FOR = [
+    (0, "rgba(230,159,0,0.9)"),
+    (0.5, "rgba(150,150,150,0.08)"),
+    (1, "rgba(86,180,233,0.9)"),
+]
+
 _MOST_SENTENCES = 60
+
+
+def _source_title(source: str) -> str:
+    if source.startswith(("prefix", "suffix", "shape", "caps")):
+        return "spelling"
+    if source in ("word", "cased"):
+        return "the word itself"
+    return "SLF of spelling" if source.startswith("SLF of") else source
+
+
+def _rival(model: Pipeline, marginals: np.ndarray, span: TokenSpan) -> int | None:
+    likely = model.tagger.tag_set.label_numbers[np.argsort(-marginals)].tolist()
+    names = {
+        each: "no span" if each == _NO_SPAN else model.labels[each]
+        for each in dict.fromkeys([_NO_SPAN] * (model.task == "spans") + likely)
+    }
+    others = {each: name for each, name in names.items() if each == _NO_SPAN or name != span.label}
+    rival = widgets.choose("Rather than", others, f"rival {span}", width=200)
+    return None if rival == _NO_SPAN else rival
+
+
+def _grid(parts: Sequence[Part], length: int) -> pd.DataFrame:
+    """Scores by source and token. What belongs to no token stands after the last."""
+    rows = [
+        (length if each.token is None else each.token, _source_title(each.source), each.score)
+        for each in parts
+    ]
+    frame = pd.DataFrame(rows, columns=["token", "source", "score"])
+    return frame.pivot_table("score", "source", "token", "sum")
+
+
+def _chart(grid: pd.DataFrame, sentence: Sentence, span: TokenSpan) -> go.Figure:
+    reach = float(np.nanmax(np.abs(grid.to_numpy()))) or 1.0
+    chart = charts.figure(height=70 + 30 * len(grid))
+    chart.add_heatmap(
+        z=grid.to_numpy(),
+        y=list(map(charts.text, grid.index)),
+        text=grid.map(lambda each: "" if pd.isna(each) else f"{each:+.1f}").to_numpy(),
+        texttemplate="%{text}",
+        textfont_color="white" if st.context.theme.type == "dark" else "#222",
+        colorscale=_AGAINST_TO_FOR,
+        zmin=-reach,
+        zmax=reach,
+        showscale=False,
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+    )
+    words = [charts.text(each) for each in (*sentence.tokens, "(sentence)")]
+    names = [
+        f"<b>{words[each]}</b>" if span.start <= each < span.end else words[each]
+        for each in grid.columns
+    ]
+    chart.update_xaxes(tickvals=list(range(len(names))), ticktext=names, side="top")
+    return chart.update_yaxes(showgrid=False)
+
+
+def _show_reasons(
+    run: Run, model: Pipeline, document: Document, sentence: Sentence, span: TokenSpan
+) -> None:
+    tagger, batch = model.tagger, model.prepare(Batch.of_documents([document]))
+    if not tagger.can_explain or len(tagger.tag_set) < 2:
+        st.info(
+            "Only the score of a CRF, with several tags to choose from, falls into exact parts."
+        )
+        return
+    assert isinstance(tagger, LinearTagger)
+    first = batch.bounds[document.sentences.index(sentence)]
+    found = tagger.find(batch)
+    numbers = np.flatnonzero(
+        (found.starts == first + span.start) & (found.ends == first + span.end)
+    )
+    if not len(numbers) or model.labels[found.labels[numbers[0]]] != span.label:
+        st.info("One of the model's rules gave this span its label.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.markdown(
+            f"#### Why is “{plain(sentence.phrase(span))}” {plain(span.label)}?", width="stretch"
+        )
+        rival = _rival(model, tagger.marginals(batch)[first + span.start], span)
+        parts = explain(tagger, batch, numbers[0], rival)
+        if st.button("Open the word"):
+            widgets.open_word(" ".join(sentence.tokens[span.start : span.end]), run)
+    charts.show(_chart(_grid(parts, len(sentence.tokens)), sentence, span), "reasons")
+    st.caption(
+        "Blue speaks for the label and orange against. "
+        f"The parts add up to its lead of {sum(each.score for each in parts):+.2f}."
+    )
 
 
 def _sample(run: Run) -> str:
@@ -40,6 +145,6 @@ def show(run: Run) -> None:
         st.session_state["explained"] = shown[click.line], click.span
     sentence, span = st.session_state.get("explained", (None, None))
     if sentence in shown:
-        reasons.show(run, model, document, sentence, span)
+        _show_reasons(run, model, document, sentence, span)
     elif shown:
         st.caption("Click a span to see why it got its label, or any other word to open it.")

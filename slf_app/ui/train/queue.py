@@ -8,7 +8,7 @@ from slf_app.ui import actions, charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
 from slf_app.ui.train.effort import duration
-from slf_app.workspace.runs import resuming
+from slf_app.workspace.runs import store
 from slf_app.workspace.runs.records import Run
 from slf_app.workspace.warming import KERNELS
 
@@ -67,7 +67,7 @@ def await_first_round() -> None:
 
 def _obstacle(run: Run) -> str | None:
     try:
-        resuming.check_inputs(state.workspace().corpora, run)
+        store.check_inputs(state.workspace().corpora, run)
     except InputError as error:
         return str(error)
     return None

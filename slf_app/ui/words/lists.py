@@ -8,7 +8,7 @@ from slf_app.features import rankings
 from slf_app.features.slf_table import SlfKind, Tally
 from slf_app.formats.cells import spreadsheet
 from slf_app.ui import state, widgets
-from slf_app.ui.words import rounds
+from slf_app.ui.words import search
 from slf_app.workspace.runs.records import Run
 
 _SHOWN, _IN_A_GAZETTEER = 100, 5000
@@ -88,7 +88,7 @@ def show(run: Run, number: int) -> None:
         widgets.word_table(
             _words(tally, rows).assign(Labelled=_classes(tally, rows)), "ambiguous", run
         )
-    elif len(numbers := rounds.with_tables(run)) < 2:
+    elif len(numbers := search.with_tables(run)) < 2:
         st.info("This run has only one SLF table. Train with more rounds to see words move.")
     else:
         first, second = numbers[max(numbers.index(number) - 1, 0) :][:2]

@@ -1,4 +1,4 @@
-"""From what is typed to the entries of an SLF table."""
+"""Choosing an SLF table, and finding what is typed among its entries."""
 
 import numpy as np
 import streamlit as st
@@ -12,6 +12,25 @@ from slf_app.ui.messages import plain
 from slf_app.workspace.runs.records import Run
 
 _MOST_WORDS, _MOST_SUGGESTIONS = 6, 8
+
+
+def with_tables(run: Run) -> list[int]:
+    return [each.number for each in run.rounds if each.has_table]
+
+
+def choose_table() -> tuple[Run, int]:
+    runs = [run for run in state.workspace().runs.all() if with_tables(run)]
+    if not runs:
+        message = (
+            "No run has an SLF table yet. "
+            "The recommended method and SLF each make one from raw text."
+        )
+        widgets.dead_end(message, "train", "Train with raw text")
+    with st.container(horizontal=True):
+        run = widgets.choose_run(runs)
+        numbers = sorted(with_tables(run), key=lambda number: number != run.kept)
+        names = {number: f"Round {number}" + " (kept)" * (number == run.kept) for number in numbers}
+        return run, widgets.choose("Round", names, f"round of {run.id}", width=200)
 
 
 def folded(word: str) -> str:

@@ -15,7 +15,7 @@ from slf_app.raw import concordance
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import plain
-from slf_app.ui.words import rounds, search
+from slf_app.ui.words import search
 from slf_app.workspace.runs.records import Run
 
 KIND_TITLES: dict[SlfKind, str] = {
@@ -139,7 +139,7 @@ def show(run: Run, number: int) -> None:
     names = [tally.layout.vocabulary.words.strings[row] for row in rows]
     _distributions(names, [(tally, row) for row in rows], "words")
     _counts(tally, rows)
-    if len(numbers := rounds.with_tables(run)[-_MOST_ROUNDS:]) > 1 and st.toggle(
+    if len(numbers := search.with_tables(run)[-_MOST_ROUNDS:]) > 1 and st.toggle(
         "Round by round", key="by round", **widgets.KEPT
     ):
         tallies = [

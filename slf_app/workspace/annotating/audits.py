@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.evaluation.intervals import Rate, sampled_rate
-from slf_app.evaluation.scores import Counts, Mention, Scores, mentions_of, score, total
+from slf_app.evaluation.scores import Counts, LabelCounts, Mention, mentions_of, score, total
+from slf_app.evaluation.significance import Rate, sampled_rate
 from slf_app.formats.blocks import read_blocks
 from slf_app.model import sampling
 from slf_app.workspace.annotating import predictions, sentences
@@ -74,7 +74,7 @@ def of_run(workspace: Workspace, run_id: int) -> list[Audit]:
     ]
 
 
-def checked(workspace: Workspace, audit: Audit) -> list[Scores]:
+def checked(workspace: Workspace, audit: Audit) -> list[LabelCounts]:
     """For each drawn sentence that is accepted. One that was split counts once all of it is."""
     items, scores = workspace.annotations(audit.corpus_id).settled().containing(""), []
     said = {at: list(some) for at, some in groupby(audit.predicted, lambda each: each.document)}
@@ -87,7 +87,7 @@ def checked(workspace: Workspace, audit: Audit) -> list[Scores]:
     return scores
 
 
-def finding(scores: Sequence[Scores], label: str | None = None) -> Finding:
+def finding(scores: Sequence[LabelCounts], label: str | None = None) -> Finding:
     """For one label, or for all."""
     counts = [each.get(label, Counts()) if label else total(each.values()) for each in scores]
     correct = [each.correct for each in counts]

@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from slf_app.documents.corpus import Task
-from slf_app.evaluation.scores import Scores, f1_of
+from slf_app.evaluation.scores import LabelCounts, f1_of
 from slf_app.options.training import TrainOptions
 from slf_app.training.overlap import Overlap
 from slf_app.training.scoring import MAIN, VALIDATION
 
-Status = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
+RunStatus = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
 
 
 class Inputs(BaseModel, frozen=True):
@@ -63,7 +63,7 @@ class Facts(BaseModel, validate_by_name=True, serialize_by_alias=True):
 class RoundRecord(BaseModel):
     number: int
     title: str
-    series: dict[str, dict[str, Scores]]
+    series: dict[str, dict[str, LabelCounts]]
     labelled_tokens: int
     seconds: float
     has_table: bool
@@ -87,7 +87,7 @@ class Run:
     name: str
     options: TrainOptions
     inputs: Inputs
-    status: Status
+    status: RunStatus
     activity: str
     share: float | None
     seconds_left: float | None

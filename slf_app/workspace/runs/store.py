@@ -1,4 +1,4 @@
-"""The queue of runs, as pages read and steer it. Workers write through `recorder`."""
+"""The queue of runs, as pages read and steer it. `worker` fills them in."""
 
 import shutil
 import sqlite3
@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
-from slf_app.errors import InputError
+from slf_app.errors import InputError, quote
 from slf_app.options.training import TrainOptions
-from slf_app.workspace.corpora import tidy_name
+from slf_app.workspace.corpora import Corpora, tidy_name
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed
 from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run
@@ -162,3 +162,19 @@ class Runs:
     def log(self, run_id: int) -> str:
         path = self.log_path(run_id)
         return path.read_text(errors="replace")[-_LOG_CHARS:] if path.exists() else ""
+
+
+def named_files(corpora: Corpora, run: Run) -> dict[int, str]:
+    """All of its other inputs are copies or versions, which never change."""
+    named = [each for each in run.inputs.raw if Path(corpora.get(each).about.path).is_absolute()]
+    return {each: corpora.file(each).identity() for each in named}
+
+
+def check_inputs(corpora: Corpora, run: Run) -> None:
+    now = named_files(corpora, run)
+    for each, identity in (run.facts.named_files or {}).items():
+        if run.rounds and now[each] != identity:
+            raise InputError(
+                f"{quote(corpora.get(each).name)} has changed on disk since this run read it, so "
+                "its rounds cannot be continued. Start afresh, as a new run on today's text."
+            )
