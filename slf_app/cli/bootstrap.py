@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from slf_app.cli import flags
-from slf_app.files import user_cache
-from slf_app.formats.targets import check_file_target
+from slf_app.files import check_file_target, user_cache
 from slf_app.options.names import NamesOptions
 from slf_app.options.reading import ReadOptions
 from slf_app.terminal import say

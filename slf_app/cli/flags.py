@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from slf_app.errors import quote
-from slf_app.formats.targets import check_target as check_target
+from slf_app.files import check_target as check_target
 from slf_app.options.base import OptionSet, Spec
 from slf_app.options.reading import ReadOptions
 from slf_app.terminal import say

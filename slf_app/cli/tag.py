@@ -106,7 +106,7 @@ def redact(
     No model finds everything, and other fields and file names pass through unchanged. INPUT may
     be - for standard input. SLF_KEY can stand in for --key, which other users can see.
     """
-    from slf_app.formats.text_fields import text_fields
+    from slf_app.formats.blocks import text_fields
     from slf_app.model.redaction.files import hidden_in_words, redact_files
     from slf_app.model.redaction.redactor import Redactor
 

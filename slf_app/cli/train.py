@@ -8,8 +8,7 @@ import click
 from slf_app.cli import flags
 from slf_app.cli.help import GroupedHelp, help_all
 from slf_app.errors import InputError
-from slf_app.files import write_whole
-from slf_app.formats.targets import check_file_target
+from slf_app.files import check_file_target, write_whole
 from slf_app.options.presets import PRESETS, chosen_options
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions

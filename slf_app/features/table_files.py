@@ -9,9 +9,9 @@ from slf_app.features.lexicon import Lexicon
 from slf_app.features.slf_table import Tally
 from slf_app.features.spelling import word_keys
 from slf_app.formats.cells import read_cells, restore, spreadsheet
-from slf_app.formats.finding import sources_of
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
+from slf_app.formats.source import sources_of
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.words import Words
 

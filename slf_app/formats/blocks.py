@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,9 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.formats import text
 from slf_app.formats.building.tagged import tagged_to_corpus
-from slf_app.formats.finding import empty_error, sources_of
 from slf_app.formats.records import Marked, Reading, Tagged
 from slf_app.formats.registry import FORMATS, format_name
-from slf_app.formats.source import Source
+from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.brat import has_spans
 from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import AS_FOUND, ReadOptions
@@ -136,3 +136,26 @@ def read_blocks(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
 def blocks_to_tag(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
     """Every record, with its other fields, whether or not it has any text."""
     return _or_refused(path, blocks_of(readings_of(path, options, True), limits.TAGGED_CHARS))
+
+
+_RECORDS = 20
+_FEWEST_WORDS = 3
+
+
+def text_fields(path: Path, options: ReadOptions) -> list[str]:
+    """The one that is read comes first. There are none where texts do not stand in fields."""
+    records = (
+        record
+        for reading in readings_of(path, options, writes_back=False)
+        for record in FORMATS[format_name(reading)].read(reading)
+    )
+    names = list[str]()
+    for record in islice(records, _RECORDS):
+        if isinstance(record, Marked) and record.fields:
+            names.append(record.text_field)
+            names += (name for name, value in record.fields.items() if _is_text(value))
+    return list(dict.fromkeys(names))
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and len(value.split()) >= _FEWEST_WORDS

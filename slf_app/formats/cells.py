@@ -19,7 +19,7 @@ from slf_app.formats.records import Reading
 from slf_app.formats.refusals import is_workbook
 from slf_app.formats.source import Source
 
-Line = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 _WORKBOOK_CELL_CHARS = 32_767
 
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
@@ -122,7 +122,7 @@ def separator_in(source: Source) -> str:
     return separator_of(source.head_lines) or ("\t" if source.suffix == ".tsv" else ",")
 
 
-def _delimited(source: Source) -> Iterator[Line]:
+def _delimited(source: Source) -> Iterator[NumberedRow]:
     separator = separator_in(source)
     first = next((line for line in source.head_lines if separator in line), "")
     is_foreign_tsv = separator == "\t" and not _OWN_HEADER.fullmatch(first)
@@ -168,7 +168,7 @@ def _opening_a_workbook(source: Source) -> Iterator[None]:
         raise source.error(None, "this workbook is damaged. Save it again as xlsx.") from error
 
 
-def _sheet_lines(reading: Reading, sheet: Any) -> Iterator[Line]:
+def _sheet_lines(reading: Reading, sheet: Any) -> Iterator[NumberedRow]:
     with _opening_a_workbook(reading.source):
         sheet.reset_dimensions()
         for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -189,7 +189,7 @@ def _sheets(source: Source) -> list[Any]:
 
 def read_tables(
     reading: Reading, is_also_wanted: Callable[[list[str]], bool] = lambda header: False
-) -> list[Iterator[Line]]:
+) -> list[Iterator[NumberedRow]]:
     """A file's one table. Of a workbook, its longest sheet and those wanted for their header."""
     if not is_workbook(reading.source):
         return [_delimited(reading.source)]
@@ -209,5 +209,5 @@ def read_tables(
     return [_sheet_lines(reading, sheet) for sheet in sheets]
 
 
-def read_cells(reading: Reading) -> Iterator[Line]:
+def read_cells(reading: Reading) -> Iterator[NumberedRow]:
     return chain.from_iterable(read_tables(reading))

@@ -1,6 +1,8 @@
-"""Reading any supported file, folder or zip as a labelled corpus."""
+"""Reading any supported file, folder or zip as a labelled corpus, and looking over its labels."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,17 +13,60 @@ from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
 from slf_app.formats import text
 from slf_app.formats.building import annotators
-from slf_app.formats.building.joining import join_spans
-from slf_app.formats.building.layers import keep_one_layer
-from slf_app.formats.building.marked import marked_to_corpus
+from slf_app.formats.building.marked import join_spans, keep_one_layer, marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
-from slf_app.formats.finding import empty_error, sources_of
-from slf_app.formats.labels import near_twins, parse_renames, relabel
-from slf_app.formats.records import Change, Marked, Reading, SpanRow, Tagged, count_changes
+from slf_app.formats.records import Alteration, Marked, Reading, SpanRow, Tagged, count_changes
 from slf_app.formats.registry import FORMATS, format_name
-from slf_app.formats.source import Source
+from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import AS_FOUND, ReadOptions
+
+_SHORT_FORMS = {
+    "person": "per",
+    "pers": "per",
+    "location": "loc",
+    "organization": "org",
+    "organisation": "org",
+    "miscellaneous": "misc",
+}
+
+
+def near_twins(labels: Iterable[str]) -> list[list[str]]:
+    """Groups of labels that are probably one, such as PER and per."""
+    groups = defaultdict(list)
+    for label in labels:
+        bare = re.sub(r"[\s_\-]+", "", label.casefold())
+        if bare:
+            groups[_SHORT_FORMS.get(bare, bare)].append(label)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def parse_renames(rules: Iterable[str]) -> dict[str, str]:
+    renames = {}
+    for rule in rules:
+        old, sign, new = rule.rpartition("=")
+        if not sign or not old:
+            raise InputError(
+                f"{quote(rule)} is not a rule. Write OLD=NEW, or OLD= to drop a label."
+            )
+        renames[old.strip()] = " ".join(new.split())
+    return renames
+
+
+def relabel(corpus: Corpus, renames: Mapping[str, str]) -> Corpus:
+    """An empty new name drops the label's spans."""
+    if not renames:
+        return corpus
+    if corpus.task == "tokens" and not all(renames.values()):
+        raise InputError("Every token needs a tag, so none can be dropped. Merge it into another.")
+    return corpus.with_spans(
+        [
+            span._replace(label=new)
+            for span in sentence.spans
+            if (new := renames.get(span.label, span.label))
+        ]
+        for sentence in corpus.sentences
+    )
 
 
 class NoLabelsError(InputError):
@@ -32,7 +77,7 @@ class NoLabelsError(InputError):
 class Import:
     corpus: Corpus
     format: str
-    changes: list[Change]
+    changes: list[Alteration]
     annotators: dict[str, Callable[[], Corpus]] = field(default_factory=dict)
     """The people whom the export names, each with what builds their own corpus."""
 
@@ -68,17 +113,19 @@ class Import:
             yield f"The labels {names} look like one. Merge them with --relabel OLD=NEW."
 
 
-def _annotated(documents: list[Tagged | Marked], changes: list[Change]) -> list[Tagged | Marked]:
+def _annotated(
+    documents: list[Tagged | Marked], changes: list[Alteration]
+) -> list[Tagged | Marked]:
     """A text that nobody annotated must not pass for one without entities."""
     kind, kept = "Text that nobody annotated, left out", list[Tagged | Marked]()
     for each in documents:
         if isinstance(each, Tagged):
             bare = [row.places[0] for row in each.sentences if row.tags is None and row.tokens]
-            changes += [Change(kind, each.source.place(where), "", 0) for where in bare]
+            changes += [Alteration(kind, each.source.place(where), "", 0) for where in bare]
             if tagged := [row for row in each.sentences if row.tags is not None]:
                 kept.append(replace(each, sentences=tagged))
         elif each.marks is None:
-            changes.append(Change(kind, each.place, quote(each.text), 0))
+            changes.append(Alteration(kind, each.place, quote(each.text), 0))
         else:
             kept.append(each)
     return kept
@@ -99,7 +146,7 @@ def check_labels(path: Path, corpus: Corpus) -> None:
 
 
 def _read_files(
-    path: Path, options: ReadOptions, changes: list[Change]
+    path: Path, options: ReadOptions, changes: list[Alteration]
 ) -> tuple[list[Tagged | Marked], str]:
     """What every file holds, and the titles of their formats."""
     documents, rows = list[Tagged | Marked](), list[SpanRow]()
@@ -134,18 +181,20 @@ def _as_one(source: Source, documents: list[Tagged | Marked]) -> list[Tagged | M
     return documents
 
 
-def _relabelled(path: Path, corpus: Corpus, options: ReadOptions, changes: list[Change]) -> Corpus:
+def _relabelled(
+    path: Path, corpus: Corpus, options: ReadOptions, changes: list[Alteration]
+) -> Corpus:
     renames = parse_renames(options.relabel)
     for old, new in renames.items():
         count = corpus.label_counts[old]
         kind = "Label renamed" if new else "Label dropped"
         kind = kind if count else "Label to rename or drop that does not occur"
-        changes.append(Change(kind, path.name, quote(old), 0 if new else count))
+        changes.append(Alteration(kind, path.name, quote(old), 0 if new else count))
     return relabel(corpus, renames)
 
 
 def _corpus(
-    path: Path, documents: list[Tagged | Marked], options: ReadOptions, changes: list[Change]
+    path: Path, documents: list[Tagged | Marked], options: ReadOptions, changes: list[Alteration]
 ) -> Corpus:
     tagged = [each for each in documents if isinstance(each, Tagged)]
     marked = [each for each in documents if isinstance(each, Marked)]
@@ -165,7 +214,7 @@ def _corpus(
 
 @collection_paused()
 def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
-    changes: list[Change] = []
+    changes: list[Alteration] = []
     documents, titles = _read_files(path, options, changes)
     if not any(each.sentences if isinstance(each, Tagged) else each.text for each in documents):
         if changes:

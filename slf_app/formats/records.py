@@ -1,8 +1,11 @@
 """What readers yield, whatever the format, and the log of what they had to change."""
 
+import pickle
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 
 from slf_app.formats.source import Source
@@ -15,7 +18,7 @@ CURATION = "CURATION_USER"
 """INCEpTION's name for the version that settles the annotators' differences."""
 
 
-class Answer(NamedTuple):
+class Provenance(NamedTuple):
     """What an export says of how a record's labels were made."""
 
     annotator: str | None = None
@@ -55,7 +58,7 @@ class Tagged:
     sentences: list[TaggedSentence]
     unsplit: bool = False
     """Whether the file says nothing of where sentences end."""
-    answer: ClassVar = Answer()
+    provenance: ClassVar = Provenance()
 
     @property
     def place(self) -> str:
@@ -84,7 +87,7 @@ class Marked:
     where: Where = None
     fields: dict[str, Any] = field(default_factory=dict)
     text_field: str = "text"
-    answer: Answer = field(default_factory=Answer)
+    provenance: Provenance = field(default_factory=Provenance)
     exact: bool = False
     """Whether the format leaves no doubt that its offsets count characters."""
     lost_bom: bool = False
@@ -106,7 +109,7 @@ class SpanRow(NamedTuple):
     marks: list[Mark]
 
 
-class Change(NamedTuple):
+class Alteration(NamedTuple):
     kind: str
     place: str
     detail: str
@@ -120,7 +123,7 @@ class Reading:
 
     source: Source
     options: ReadOptions
-    changes: list[Change]
+    changes: list[Alteration]
     wants_labels: bool = True
     writes_back: bool = False
     """Whether every record and cell is wanted again in the output, an empty one too."""
@@ -128,7 +131,7 @@ class Reading:
 
     def note(self, kind: str, where: Where, detail: str = "", lost: int = 0) -> None:
         if self.wants_labels:
-            self.changes.append(Change(kind, self.source.place(where), detail, lost))
+            self.changes.append(Alteration(kind, self.source.place(where), detail, lost))
 
 
 @dataclass(frozen=True)
@@ -138,7 +141,7 @@ class Format:
     read: Callable[[Reading], Iterable[Tagged | Marked]]
 
 
-def count_changes(changes: Iterable[Change]) -> list[tuple[str, int, int]]:
+def count_changes(changes: Iterable[Alteration]) -> list[tuple[str, int, int]]:
     """Each kind of change, with how often it was made and the spans that it dropped."""
     made: Counter[str] = Counter()
     lost: Counter[str] = Counter()
@@ -146,3 +149,26 @@ def count_changes(changes: Iterable[Change]) -> list[tuple[str, int, int]]:
         made[change.kind] += 1
         lost[change.kind] += change.lost
     return [(kind, count, lost[kind]) for kind, count in made.items()]
+
+
+_BATCH = 2000
+
+
+class Spool:
+    """Its file has no name, and holds only what this process wrote."""
+
+    def __init__(self, records: Iterable[dict[str, Any]]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._batches, self.columns = 0, dict[str, None]()
+        remaining = iter(records)
+        while batch := list(islice(remaining, _BATCH)):
+            self.columns.update(dict.fromkeys(key for record in batch for key in record))
+            pickle.dump(batch, self._file)
+            self._batches += 1
+
+    def batches(self) -> Iterator[list[dict[str, Any]]]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._batches))
+
+    def close(self) -> None:
+        self._file.close()

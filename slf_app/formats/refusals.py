@@ -1,8 +1,11 @@
-"""Formats that are recognised only to say what to export instead."""
+"""Files that cannot be read: what to export instead, or which library to install."""
 
 import codecs
 import re
+from importlib import import_module
+from types import ModuleType
 
+from slf_app.errors import InputError
 from slf_app.formats.source import Source
 
 _EXPORT = "Export CoNLL columns, or JSON Lines with text and spans."
@@ -63,3 +66,14 @@ def refuse_foreign(source: Source) -> None:
     for start, what in _BY_FIRST_TEXT.items():
         if re.match(start, source.head.lstrip()):
             raise source.error(1, f"this is {what}")
+
+
+def extra(module: str, name: str, purpose: str) -> ModuleType:
+    """`name` is that of the extra which installs the module."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError:
+        raise InputError(
+            f"{purpose} needs a library that is not installed. "
+            f"Install it with: pip install 'slf-workbench[{name}]'"
+        ) from None

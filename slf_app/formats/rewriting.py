@@ -13,15 +13,14 @@ from typing import IO, Any
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document
-from slf_app.files import replacing
+from slf_app.files import ProtectedPaths, check_target, replacing
 from slf_app.formats.blocks import Block, blocks_of, readings_of
-from slf_app.formats.columns.table_output import record_rows
+from slf_app.formats.columns.table import record_rows
 from slf_app.formats.objects import label_studio, parquet
 from slf_app.formats.objects.json_files import json_lines, json_list, json_records
 from slf_app.formats.objects.span_lists import as_list, holds_spans
 from slf_app.formats.records import Reading
 from slf_app.formats.source import Source, packed
-from slf_app.formats.targets import Inputs, check_target
 from slf_app.formats.writer import output_for, output_like, write_lines, write_rows, write_stream
 from slf_app.options.reading import ReadOptions
 
@@ -135,7 +134,9 @@ def _to_zip(readings: list[Reading], change: Rewriter, target: Path) -> None:
                 _write_alike(inner, documents, first)
 
 
-def _to_folder(readings: list[Reading], change: Rewriter, target: Path, inputs: Inputs) -> None:
+def _to_folder(
+    readings: list[Reading], change: Rewriter, target: Path, inputs: ProtectedPaths
+) -> None:
     for name, first, documents in _files(readings, change):
         inputs.protect_from(path := target / name)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -170,7 +171,7 @@ def rewrite(path: Path, target: Path | None, options: ReadOptions, change: Rewri
     elif target.suffix.lower() == ".zip":
         _to_zip(readings, change, target)
     elif target.is_dir() or (has_files and target.suffix.lower() not in _RECORD_SUFFIXES):
-        _to_folder(readings, change, target, Inputs([path]))
+        _to_folder(readings, change, target, ProtectedPaths([path]))
     else:
         with replacing(target) as stream, packed(stream, target.name) as inner:
             _to_stream(readings, change, inner, target)

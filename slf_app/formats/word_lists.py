@@ -6,9 +6,9 @@ from pathlib import Path
 from slf_app.errors import InputError
 from slf_app.formats.cells import read_cells, restore, separator_of
 from slf_app.formats.columns.grid import plain
-from slf_app.formats.finding import sources_of
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import is_workbook, refuse_foreign
+from slf_app.formats.source import sources_of
 from slf_app.options.reading import ReadOptions
 
 MOST_LISTS = 50

@@ -12,7 +12,7 @@ from slf_app.errors import InputError, quote
 from slf_app.files import replacing, write_whole
 from slf_app.formats import cells
 from slf_app.formats.blocks import Block
-from slf_app.formats.columns import conll, table_output
+from slf_app.formats.columns import conll, table
 from slf_app.formats.objects import gliner, label_studio, parquet, span_json, token_json
 from slf_app.formats.objects.json_files import json_lines, json_list
 from slf_app.formats.objects.span_lists import OWN_SPARE_KEY
@@ -53,7 +53,7 @@ def write_lines(stream: IO[bytes], lines: Iterable[str]) -> None:
         stream.write(line.encode())
 
 
-def write_rows(stream: IO[bytes], rows: table_output.Rows, separator: str | None) -> None:
+def write_rows(stream: IO[bytes], rows: table.Rows, separator: str | None) -> None:
     header = list(next(rows))
     if separator is None:
         cells.write_workbook(stream, header, rows)
@@ -100,17 +100,17 @@ def _brat(stream: IO[bytes], documents: Documents, *_: Any) -> None:
 
 
 def _token_table(stream: IO[bytes], documents: Documents, task: Task, output: Output) -> None:
-    write_rows(stream, table_output.token_rows(documents, task, output.scheme), output.separator)
+    write_rows(stream, table.token_rows(documents, task, output.scheme), output.separator)
 
 
 def _text_table(stream: IO[bytes], documents: Documents, _: Task, output: Output) -> None:
     records = (span_json.with_spans(each.record(), each) for each in documents)
-    rows = table_output.record_rows(records, last=("spans", OWN_SPARE_KEY))
+    rows = table.record_rows(records, last=("spans", OWN_SPARE_KEY))
     write_rows(stream, rows, output.separator)
 
 
 def _report(stream: IO[bytes], documents: Documents, _: Task, output: Output) -> None:
-    write_rows(stream, table_output.span_rows(documents), output.separator)
+    write_rows(stream, table.span_rows(documents), output.separator)
 
 
 WRITERS = {

@@ -10,8 +10,8 @@ import streamlit as st
 
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
+from slf_app.formats.blocks import text_fields
 from slf_app.formats.registry import FORMATS
-from slf_app.formats.text_fields import text_fields
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import forms, state, widgets

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from slf_app.errors import InputError, quote
-from slf_app.formats.records import CURATION, Change, Marked, Tagged
+from slf_app.formats.records import CURATION, Alteration, Marked, Tagged
 
 Work = Marked | Tagged
 Versions = dict[str, Work]
@@ -27,11 +27,13 @@ def _spans(work: Work) -> set[Hashable]:
 
 def _author(work: Work) -> str:
     """doccano names no one in its records, but names each member's file."""
-    return work.source.annotator or work.answer.annotator or str(work.source.path.with_suffix(""))
+    return (
+        work.source.annotator or work.provenance.annotator or str(work.source.path.with_suffix(""))
+    )
 
 
 def _is_named(work: Work) -> bool:
-    return bool(work.source.annotator or work.answer.annotator)
+    return bool(work.source.annotator or work.provenance.annotator)
 
 
 def _keyed(documents: Sequence[Work]) -> Iterator[tuple[Hashable, Work]]:
@@ -40,45 +42,47 @@ def _keyed(documents: Sequence[Work]) -> Iterator[tuple[Hashable, Work]]:
     for number, each in enumerate(documents):
         if each.source.document:
             yield each.source.document, each
-        elif isinstance(each, Marked) and each.answer.may_repeat:
-            item = each.answer.item or each.id or number
+        elif isinstance(each, Marked) and each.provenance.may_repeat:
+            item = each.provenance.item or each.id or number
             seen = items[each.text, each.source]
             yield (each.text, seen.setdefault(item, len(seen))), each
         else:
             yield number, each
 
 
-def _one_persons(answers: list[Work], changes: list[Change]) -> Work:
+def _one_persons(answers: list[Work], changes: list[Alteration]) -> Work:
     """Answers about one span each add up. Of whole answers, the latest counts."""
     if len(answers) == 1:
         return answers[0]
-    whole = [each for each in answers if not each.answer.partial]
-    answered = [each for each in whole if _spans(each) or each.answer.when] or whole
-    latest = max(reversed(answered or answers[:1]), key=lambda each: each.answer.rank)
+    whole = [each for each in answers if not each.provenance.partial]
+    answered = [each for each in whole if _spans(each) or each.provenance.when] or whole
+    latest = max(reversed(answered or answers[:1]), key=lambda each: each.provenance.rank)
     for other in whole:
         if other is not latest:
             lost = len(_spans(other) - _spans(latest))
-            changes.append(Change("Earlier annotation, left out", other.place, "", lost))
+            changes.append(Alteration("Earlier annotation, left out", other.place, "", lost))
     if isinstance(latest, Tagged) or len(whole) == len(answers):
         return latest
-    parts = [each for each in answers if isinstance(each, Marked) and each.answer.partial]
+    parts = [each for each in answers if isinstance(each, Marked) and each.provenance.partial]
     marks = {mark[:3]: mark for each in [latest, *parts] for mark in each.marks or ()}
     kind = "Records of one text, each with some of its spans, joined"
-    changes.append(Change(kind, latest.place, f"{len(answers):,} records", 0))
+    changes.append(Alteration(kind, latest.place, f"{len(answers):,} records", 0))
     return replace(latest, marks=list(marks.values()))
 
 
-def _without_idle_copies(versions: Versions, changes: list[Change]) -> Versions:
+def _without_idle_copies(versions: Versions, changes: list[Alteration]) -> Versions:
     """In a file that has every text, one without spans may never have been opened."""
     if len(versions) == 1 or not any(map(_spans, versions.values())):
         return versions
     kept = {name: each for name, each in versions.items() if _spans(each) or _is_named(each)}
     kind = "Unlabelled copy of a text that someone else labelled, left out"
-    changes += [Change(kind, versions[name].place, "", 0) for name in versions if name not in kept]
+    changes += [
+        Alteration(kind, versions[name].place, "", 0) for name in versions if name not in kept
+    ]
     return kept
 
 
-def gathered(documents: Sequence[Work], changes: list[Change]) -> list[Versions]:
+def gathered(documents: Sequence[Work], changes: list[Alteration]) -> list[Versions]:
     """Each text's versions, all under one id."""
     texts = defaultdict[Hashable, dict[str, list[Work]]](dict)
     for key, each in _keyed(documents):
@@ -115,13 +119,13 @@ def work_of(name: str, works: dict[str, list[Work]], place: str) -> list[Work]:
     return works[name]
 
 
-def one_of_each(texts: Sequence[Versions], changes: list[Change]) -> list[Work]:
+def one_of_each(texts: Sequence[Versions], changes: list[Alteration]) -> list[Work]:
     """The settled version, else the latest, else of those with spans the busiest annotator's."""
     labelled = Counter(name for versions in texts for name in versions if _spans(versions[name]))
     chosen = []
     for versions in texts:
         ranks = {
-            name: (name == CURATION, each.answer.rank, bool(_spans(each)), labelled[name])
+            name: (name == CURATION, each.provenance.rank, bool(_spans(each)), labelled[name])
             for name, each in versions.items()
         }
         best = max(ranks, key=ranks.__getitem__)
@@ -132,8 +136,8 @@ def one_of_each(texts: Sequence[Versions], changes: list[Change]) -> list[Work]:
     return chosen
 
 
-def _set_aside(name: str, work: Work, best: str, chosen: Work) -> Change:
+def _set_aside(name: str, work: Work, best: str, chosen: Work) -> Alteration:
     if _spans(work) == _spans(chosen):
-        return Change(SAME_AGAIN, work.place, "", 0)
+        return Alteration(SAME_AGAIN, work.place, "", 0)
     detail = f"{quote(best)} was read, and {quote(name)} was not"
-    return Change(DIFFERING, work.place, detail, len(_spans(work) - _spans(chosen)))
+    return Alteration(DIFFERING, work.place, detail, len(_spans(work) - _spans(chosen)))

@@ -1,8 +1,11 @@
 """From text with character spans to documents: every span's edge becomes a token's edge, and no
 sentence ends inside a span."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 import regex
 
@@ -10,22 +13,127 @@ from slf_app.documents.corpus import Corpus, Document, Sentence
 from slf_app.documents.spans import CharacterSpan, longest_wins, trimmed
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import verified_marks
-from slf_app.formats.records import Change, Mark, Marked
+from slf_app.formats.records import Alteration, Mark, Marked, SpanRow
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.cutting import fitted_to_spans
 from slf_app.tokens.style import lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
 
+
+def _plain(name: str) -> str:
+    """A column of numbers with one gap in it is saved as 1.0, 2.0 and so on."""
+    return re.sub(r"^(\d+)\.0$", r"\1", name.strip())
+
+
+def _by_id(texts: Sequence[Marked]) -> dict[str, list[Marked]]:
+    """A text file goes by its name, with or without its folder and its ending."""
+    found: dict[str, list[Marked]] = {}
+    for each in texts:
+        names = {each.id or ""}
+        if each.id == each.source.name:
+            path = PurePosixPath(each.source.name)
+            names |= {path.name, path.stem, str(path.with_suffix(""))}
+        for name in names:
+            found.setdefault(_plain(name), []).append(each)
+    return found
+
+
+def join_spans(texts: Sequence[Marked], rows: Sequence[SpanRow]) -> None:
+    """A text that no row names then has no entities."""
+    bare = [each for each in texts if each.marks is None]
+    by_id = _by_id(bare)
+    for each in bare:
+        each.marks = []
+    for row in rows:
+        named = by_id.get(_plain(row.id), [])
+        if not bare:
+            advice = "Give it together with its texts, in one folder, zip or workbook."
+            raise row.source.error(row.where, f"this is a table of spans with no texts. {advice}")
+        if len(named) != 1:
+            count = f"{len(named)} texts have" if named else "no text has"
+            advice = "Name the column of ids that both tables have with --id-column."
+            raise row.source.error(row.where, f"{count} the id {quote(row.id)}. {advice}")
+        text = named[0]
+        text.marks = (text.marks or []) + [mark._replace(where=text.where) for mark in row.marks]
+
+
+_ENTITIES = {"namedentity", "ents", "ner", "entity", "entities"}
+_GRAMMAR = re.compile(
+    r"pos(_\w+)?|tag|lemma|stem|morphologicalfeatures|chunk|coreferencelink|surfaceform|tokenform"
+)
+_LABEL_FEATURES = ("value", "posvalue", "label", "entity", "type", "kind", "class", "category")
+
+
+def _layer(name: str) -> str:
+    return name.partition(".")[0].lower()
+
+
+def _evident_layer(names: Counter[str]) -> str | None:
+    sizes = {_layer(name): count for name, count in reversed(names.most_common())}
+    layers = [each for each in sizes if not _GRAMMAR.fullmatch(each)] or list(sizes)
+    largest = max(layers, key=lambda each: (sizes[each], each in (*_ENTITIES, "pos")))
+    return largest if len(layers) == 1 or largest in (*_ENTITIES, "pos") else None
+
+
+def _evident_feature(names: list[str]) -> str | None:
+    by_feature = {name.partition(".")[2].lower(): name for name in names}
+    labelling = [name for feature, name in by_feature.items() if feature] or names
+    if len(labelling) == 1:
+        return labelling[0]
+    return next((by_feature[each] for each in _LABEL_FEATURES if each in by_feature), None)
+
+
+def _chosen(names: Counter[str], asked: str | None) -> str | None:
+    if asked:
+        # A type's full name, as in webanno.custom.PHI, ends in the layer's.
+        wanted = f".{asked.lower()}"
+        if exact := [name for name in names if "." in name and wanted.endswith(f".{name.lower()}")]:
+            return exact[0]
+        return _evident_feature([name for name in names if wanted.endswith(f".{_layer(name)}")])
+    layer = _evident_layer(names)
+    return _evident_feature([name for name in names if _layer(name) == layer])
+
+
+def keep_one_layer(
+    documents: Sequence[Marked], asked: str | None, changes: list[Alteration]
+) -> None:
+    layered = [each for each in documents if any(mark.layer for mark in each.marks or ())]
+    names = Counter(mark.layer for each in layered for mark in each.marks or ())
+    if not names:
+        return
+    source, chosen = layered[0].source, _chosen(names, asked)
+    if chosen is None:
+        listed = ", ".join(
+            f"{name} ({count:,})"
+            for name, count in names.most_common(20)
+            if not any(other.startswith(f"{name}.") for other in names)
+        )
+        cause = f"{quote(asked)} does not name one layer" if asked else "it has several span layers"
+        raise source.error(None, f"{cause}. Choose one with --layer: {listed}.")
+    for name, count in names.items():
+        if "." not in name and _layer(name) != _layer(chosen):
+            kind = f"Layer other than {chosen}, not read; choose it with --layer"
+            lost = 0 if asked or _GRAMMAR.fullmatch(_layer(name)) else count
+            changes.append(Alteration(kind, source.name, name, lost))
+    for each in layered:
+        kept = [mark for mark in each.marks or () if mark.layer == chosen]
+        labelled = {mark[:2] for mark in kept}
+        bare = [mark for mark in each.marks or () if mark.layer == chosen.partition(".")[0]]
+        each.marks = kept + [mark._replace(label="") for mark in bare if mark[:2] not in labelled]
+
+
 _SMALL_PAIR = regex.compile(r"[\p{Lu}\p{Ll}]\p{Ll}")
 
 
-def _flat_spans(document: Marked, marks: list[Mark], changes: list[Change]) -> list[CharacterSpan]:
+def _flat_spans(
+    document: Marked, marks: list[Mark], changes: list[Alteration]
+) -> list[CharacterSpan]:
     """Trim white space from the edges. Of spans that overlap, the longest stays."""
     text, spans = document.text, dict[CharacterSpan, Mark]()
 
     def note(kind: str, mark: Mark, lost: int) -> None:
         detail = f"{quote(text[mark.start : mark.end])} {mark.label}"
-        changes.append(Change(kind, document.source.place(mark.where), detail, lost))
+        changes.append(Alteration(kind, document.source.place(mark.where), detail, lost))
 
     for mark in marks:
         start, end = trimmed(text, mark.start, mark.end)
@@ -97,7 +205,7 @@ def _tags_every_word(texts: list[str], spans: list[list[CharacterSpan]]) -> bool
 
 
 def marked_to_corpus(
-    documents: Sequence[Marked], options: ReadOptions, changes: list[Change]
+    documents: Sequence[Marked], options: ReadOptions, changes: list[Alteration]
 ) -> Corpus:
     ids = [each.id or str(number) for number, each in enumerate(documents, 1)]
     texts = [each.text for each in documents]

@@ -12,7 +12,7 @@ from itertools import accumulate, combinations
 import regex
 
 from slf_app.errors import quote
-from slf_app.formats.records import Change, Mark, Marked
+from slf_app.formats.records import Alteration, Mark, Marked
 
 Counting = tuple[str, ...]
 """The ways in which offsets differ from characters. With none, they count characters."""
@@ -119,7 +119,7 @@ def _agree(document: Marked, readings: dict[Counting, list[Mark]]) -> bool:
     return len({_bare(document.text, marks) for marks in readings.values()}) == 1
 
 
-def _as_written(document: Marked, changes: list[Change]) -> list[Mark]:
+def _as_written(document: Marked, changes: list[Alteration]) -> list[Mark]:
     """No counting fits. That is harmless only if the quoted words differ in punctuation."""
     text, source = document.text, document.source
     for mark in document.marks or ():
@@ -136,7 +136,7 @@ def _as_written(document: Marked, changes: list[Change]) -> list[Mark]:
                 advice = "The text was changed after it was annotated: use the original."
                 raise source.error(mark.where, f"{detail}. {advice}")
             kind = "Quoted text differs in punctuation"
-            changes.append(Change(kind, source.place(mark.where), detail, 0))
+            changes.append(Alteration(kind, source.place(mark.where), detail, 0))
     return document.marks or []
 
 
@@ -166,7 +166,7 @@ def _candidates(document: Marked, asked: Sequence[str]) -> dict[Counting, list[M
 
 
 def verified_marks(
-    documents: Sequence[Marked], asked: Sequence[str], changes: list[Change]
+    documents: Sequence[Marked], asked: Sequence[str], changes: list[Alteration]
 ) -> Iterator[list[Mark]]:
     """Each document's marks, in characters. One that leaves the counting open follows the rest."""
     candidates = [_candidates(each, asked) for each in documents]
@@ -190,5 +190,5 @@ def verified_marks(
             raise _unclear(document)
         if marks != (document.marks or []):
             kind = f"Offsets counted {' and '.join(_WAYS[way] for way in counting)}; corrected"
-            changes.append(Change(kind, document.source.place(document.where), "", 0))
+            changes.append(Alteration(kind, document.source.place(document.where), "", 0))
         yield marks

@@ -8,9 +8,8 @@ from itertools import chain, islice
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document, Task
 from slf_app.errors import quote
-from slf_app.formats.building.decoding import looks_like_spans
-from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of
-from slf_app.formats.columns.rows import Row, sample_size
+from slf_app.formats.building.tagged import looks_like_spans
+from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, sample_size
 from slf_app.formats.records import Format, Reading, Tagged
 from slf_app.tokens.schemes import parse_tag, spans_to_tags
 
@@ -117,7 +116,7 @@ def _is_comment(line: str, cells: list[str], width: int, usual: set[str], number
     return not fits and width > 1 and cells[0] == "#"
 
 
-def _rows(reading: Reading) -> Iterator[Row]:
+def _rows(reading: Reading) -> Iterator[TokenRow]:
     source = reading.source
     lines = (line.rstrip("\r\n") for _, line in source.lines(limits.COLUMN_LINE_CHARS))
     first = list(islice(lines, sample_size(reading)))
@@ -129,7 +128,7 @@ def _rows(reading: Reading) -> Iterator[Row]:
     numbered = width > 2 and bool(certain) and all(cells[0].isdecimal() for cells in certain)
     del split, certain
 
-    upcoming, spaced = Row(0, [], opens_sentence=True), set[str]()
+    upcoming, spaced = TokenRow(0, [], opens_sentence=True), set[str]()
     for number, line in enumerate(chain(first, lines), 1):
         cells = _cells(line, tabs) if line.strip() else []
         if len(cells) > width and len(cells := _with_whole_label(cells, width, tabs)) == width:
@@ -156,7 +155,7 @@ def _rows(reading: Reading) -> Iterator[Row]:
         else:
             upcoming.line, upcoming.cells = number, cells
             yield upcoming
-            upcoming = Row(0, [])
+            upcoming = TokenRow(0, [])
 
 
 def read(reading: Reading) -> Iterator[Tagged]:

@@ -8,10 +8,9 @@ from itertools import groupby
 from slf_app.documents import limits
 from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import quote
-from slf_app.formats.building.decoding import flat_tags
+from slf_app.formats.building.tagged import flat_tags
 from slf_app.formats.columns.conll import METADATA, PREFIXED
-from slf_app.formats.columns.grid import documents_of
-from slf_app.formats.columns.rows import Row
+from slf_app.formats.columns.grid import TokenRow, documents_of
 from slf_app.formats.records import Format, Reading, Tagged
 from slf_app.tokens.schemes import parse_tag
 
@@ -49,7 +48,7 @@ def _shared(tag: str, count: int) -> list[str]:
     return [f"{letter}-{label}" for letter in (first, *"I" * (count - 2), last)]
 
 
-def _sentences(reading: Reading) -> Iterator[tuple[list[Row], dict[str, str]]]:
+def _sentences(reading: Reading) -> Iterator[tuple[list[TokenRow], dict[str, str]]]:
     numbered = reading.source.lines(limits.COLUMN_LINE_CHARS)
     for filled, lines in groupby(numbered, key=lambda pair: bool(pair[1].strip())):
         rows, notes, inherited = [], {}, list[str]()
@@ -66,7 +65,7 @@ def _sentences(reading: Reading) -> Iterator[tuple[list[Row], dict[str, str]]]:
                 )
             elif cells[0].isdecimal():
                 from_range = inherited.pop(0) if inherited else ""
-                rows.append(Row(number, [*cells, _entity_tag(cells[_MISC]) or from_range]))
+                rows.append(TokenRow(number, [*cells, _entity_tag(cells[_MISC]) or from_range]))
             elif (words := _RANGE.fullmatch(cells[0])) and (tag := _entity_tag(cells[_MISC])):
                 inherited = _shared(tag, int(words[2]) - int(words[1]) + 1)
             elif found := _MENTIONS.search(cells[_MISC]):
@@ -75,7 +74,7 @@ def _sentences(reading: Reading) -> Iterator[tuple[list[Row], dict[str, str]]]:
         yield rows, notes
 
 
-def _mention_tags(reading: Reading, rows: list[Row], layout: list[str]) -> list[str]:
+def _mention_tags(reading: Reading, rows: list[TokenRow], layout: list[str]) -> list[str]:
     """Mentions are bracketed, as in Entity=(1-person … Entity=1). The outermost stay."""
     names = [name.lower() for name in layout]
     kind = next((names.index(name) for name in ("etype", "entity") if name in names), 1)
@@ -99,7 +98,7 @@ def _mention_tags(reading: Reading, rows: list[Row], layout: list[str]) -> list[
     return flat_tags(reading, mentions, tokens, lines)
 
 
-def _rows(reading: Reading) -> Iterator[Row]:
+def _rows(reading: Reading) -> Iterator[TokenRow]:
     """Each with an eleventh cell, for its entity tag."""
     layout, document = list[str](), None
     for rows, notes in _sentences(reading):

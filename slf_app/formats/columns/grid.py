@@ -1,15 +1,126 @@
-"""Rows of cells, a token a row: finding out which column is which."""
+"""Rows of cells, a token a row: finding out which column is which, and where sentences end."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
+from slf_app.documents import limits
 from slf_app.errors import quote
-from slf_app.formats.building.decoding import BLANK_TAGS, looks_like_spans
-from slf_app.formats.columns.rows import Layout, Row, rows_to_documents, sample_size
-from slf_app.formats.records import KEPT, Reading, Tagged
+from slf_app.formats.building.tagged import BLANK_TAGS, looks_like_spans
+from slf_app.formats.records import KEPT, Reading, Tagged, TaggedSentence
 from slf_app.tokens.schemes import parse_tag, tags_to_spans
+from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
+
+
+@dataclass(slots=True)
+class TokenRow:
+    line: int
+    cells: list[str]
+    opens_sentence: bool = False
+    document: str | None = None
+    """The id of the document that this row opens; empty for one without an id."""
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """The number of each column that matters."""
+
+    token: int
+    tag: int | None
+    sentence: int | None
+    document: int | None
+    counter: int | None
+    attributes: dict[str, int]
+    kept: dict[str, int]
+    has_header: bool
+
+
+def sample_size(reading: Reading) -> int | None:
+    """How many rows to judge a file by. Labels are held in memory, and text alone streams."""
+    return None if reading.wants_labels else limits.PART_TOKENS
+
+
+def _with_breaks(roles: ColumnRoles, rows: Iterable[TokenRow]) -> Iterator[TokenRow]:
+    """An empty id repeats the one above it."""
+    current = {column: "" for column in (roles.sentence, roles.document) if column is not None}
+    count = "0"
+    for row in rows:
+        if roles.sentence is not None:
+            row.opens_sentence = False
+        elif roles.counter is not None:
+            before, count = count, row.cells[roles.counter]
+            row.opens_sentence |= count in ("0", "1") and before != "0"
+        for column, name in current.items():
+            if row.cells[column] not in ("", name):
+                current[column], row.opens_sentence = row.cells[column], True
+                row.document = row.cells[column] if column == roles.document else row.document
+        yield row
+
+
+def _sentences(
+    roles: ColumnRoles, rows: Iterable[TokenRow], longest: int | None
+) -> Iterator[list[TokenRow]]:
+    """One that never ends is cut, at a full stop if one comes."""
+    sentence: list[TokenRow] = []
+    for row in rows:
+        is_over = longest and len(sentence) >= longest
+        if is_over and longest and sentence[-1].cells[roles.token] != ".":
+            is_over = len(sentence) >= longest + LONGEST_SENTENCE
+        if sentence and (row.opens_sentence or is_over):
+            yield sentence
+            sentence = []
+        sentence.append(row)
+    yield sentence
+
+
+def _sentence(roles: ColumnRoles, rows: list[TokenRow]) -> TaggedSentence:
+    attributes = roles.attributes.items()
+    return TaggedSentence(
+        [row.cells[roles.token] for row in rows],
+        None if roles.tag is None else [row.cells[roles.tag] for row in rows],
+        [row.line for row in rows],
+        {name: [row.cells[column] or "_" for row in rows] for name, column in attributes}
+        | {name: [row.cells[column] for row in rows] for name, column in roles.kept.items()},
+        rows[0].text,
+    )
+
+
+def _refuse_double_spacing(reading: Reading, rows: list[TokenRow], tag: int) -> None:
+    for before, row in pairwise(rows):
+        opened, goes_on = parse_tag(before.cells[tag]), parse_tag(row.cells[tag])
+        if (opened.role, goes_on.role) == ("B", "I") and opened.label == goes_on.label:
+            raise reading.source.error(
+                row.line,
+                "every token is a sentence of its own, even inside this span. "
+                "Remove the blank lines between the tokens of a sentence.",
+            )
+
+
+def rows_to_documents(
+    reading: Reading, roles: ColumnRoles, rows: Iterable[TokenRow]
+) -> Iterator[Tagged]:
+    rest, longest = _with_breaks(roles, rows), sample_size(reading)
+    first = list(islice(rest, longest))
+    breaks = sum(row.opens_sentence for row in first[1:])
+    if breaks + 1 == len(first) > 20 and roles.tag is not None:
+        _refuse_double_spacing(reading, first, roles.tag)
+    unsplit = not breaks and roles.sentence is None
+    unsplit &= roles.has_header or len(first) > LONGEST_SENTENCE
+    name = "" if any(row.document is not None for row in first) else None
+    document, size = Tagged(reading.source, name, [], unsplit), 0
+    for sentence in _sentences(roles, chain(first, rest), longest):
+        opened = sentence[0].document
+        if opened is not None or (longest and size >= longest):
+            yield document
+            name = document.id if opened is None else opened
+            document, size = Tagged(reading.source, name, [], unsplit), 0
+        document.sentences.append(_sentence(roles, sentence))
+        size += len(sentence)
+    yield document
+
 
 DOCUMENT_MARK = "-DOCSTART-"
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "wort", "palabra", "mot", "text")
@@ -30,19 +141,19 @@ def plain(name: str) -> str:
 
 
 def documents_of(
-    reading: Reading, rows: Iterable[Row], header: Sequence[str] = (), kept: Sequence[str] = ()
+    reading: Reading, rows: Iterable[TokenRow], header: Sequence[str] = (), kept: Sequence[str] = ()
 ) -> Iterator[Tagged]:
     """`kept` names the columns, if their cells are to be written back."""
     rest = iter(rows)
     if first := list(islice(rest, sample_size(reading))):
         grid = Grid(reading, first, header)
-        yield from rows_to_documents(reading, grid.layout(kept), chain(grid.rows, rest))
+        yield from rows_to_documents(reading, grid.roles(kept), chain(grid.rows, rest))
 
 
 class Grid:
     """The first rows of a file, or all of them."""
 
-    def __init__(self, reading: Reading, rows: list[Row], header: Sequence[str] = ()) -> None:
+    def __init__(self, reading: Reading, rows: list[TokenRow], header: Sequence[str] = ()) -> None:
         self.reading, self.rows = reading, rows
         self._counted: dict[int, Counter[str]] = {}
         self.width = len(header) or len(rows[0].cells)
@@ -134,7 +245,7 @@ class Grid:
             self.reading.note("Several columns could be the tags; one was read", None, detail)
         return spans[-1:]
 
-    def layout(self, kept: Sequence[str]) -> Layout:
+    def roles(self, kept: Sequence[str]) -> ColumnRoles:
         token = self._token_column()
         leading = [] if self.header else list(range(token))
         counter = next((column for column in leading if self._counts_up(column)), None)
@@ -153,7 +264,7 @@ class Grid:
         if token in tags[:1] or set(tags[:1]) & set(wanted):
             message = "the tag column is also chosen as the tokens or as an attribute."
             raise self.reading.source.error(None, f"{message} Choose another for one of them.")
-        return Layout(
+        return ColumnRoles(
             token,
             tags[0] if tags else None,
             sentence,

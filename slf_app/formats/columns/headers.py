@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from slf_app.errors import quote
-from slf_app.formats.building.decoding import looks_like_spans
-from slf_app.formats.cells import Line
+from slf_app.formats.building.tagged import looks_like_spans
+from slf_app.formats.cells import NumberedRow
 from slf_app.formats.columns import grid
 from slf_app.formats.columns.grid import plain
 from slf_app.formats.objects.fields import ID_NAMES, TEXT_NAMES, first_of, key_among
@@ -48,7 +48,7 @@ def is_header(cells: list[str], options: ReadOptions) -> bool:
     return heads_tokens or _heads_texts(cells) or heads_spans(cells) or is_ours(cells)
 
 
-def header_position(reading: Reading, head: list[Line]) -> int | None:
+def header_position(reading: Reading, head: list[NumberedRow]) -> int | None:
     for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
         if is_header(cells, reading.options):
             return position
@@ -59,7 +59,7 @@ def header_position(reading: Reading, head: list[Line]) -> int | None:
     return None
 
 
-def _column(lines: list[Line], column: int) -> list[str]:
+def _column(lines: list[NumberedRow], column: int) -> list[str]:
     return [cells[column] for _, cells in lines if "".join(cells[column : column + 1]).strip()]
 
 
@@ -68,7 +68,7 @@ def _holds_texts(cells: list[str]) -> bool:
     return sum(spaces) > len(cells) or 2 * spaces.count(0) < len(cells)
 
 
-def has_a_span_a_row(reading: Reading, header: list[str], head: list[Line]) -> bool:
+def has_a_span_a_row(reading: Reading, header: list[str], head: list[NumberedRow]) -> bool:
     """Where only text is wanted, that is a table with no more text than its spans' own."""
     if not heads_spans(header) or is_ours(header) or reading.options.token_column:
         return False
@@ -85,7 +85,7 @@ def has_a_span_a_row(reading: Reading, header: list[str], head: list[Line]) -> b
     )
 
 
-def _chosen(reading: Reading, choice: str, header: list[str], head: list[Line]) -> int:
+def _chosen(reading: Reading, choice: str, header: list[str], head: list[NumberedRow]) -> int:
     names = [plain(name) for name in header]
     if plain(choice) in names:
         return names.index(plain(choice))
@@ -109,7 +109,7 @@ def _has_a_token_a_row(reading: Reading, names: list[str], columns: list[list[st
     return bool(set(names) & set(_WORD_NAMES)) and not has_own_texts
 
 
-def text_column(reading: Reading, header: list[str], head: list[Line]) -> int | None:
+def text_column(reading: Reading, header: list[str], head: list[NumberedRow]) -> int | None:
     """None if the table has a token a row."""
     if choice := reading.options.text_column:
         return _chosen(reading, choice, header, head)

@@ -3,18 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from contextlib import closing
+from datetime import date
+from decimal import Decimal
+from itertools import chain, islice, repeat
+from typing import Any
 
+from slf_app.documents.corpus import Document, Task
 from slf_app.errors import quote
-from slf_app.formats.building.decoding import looks_like_spans
-from slf_app.formats.cells import Line, read_tables, restore, separator_of
+from slf_app.formats.building.tagged import looks_like_spans
+from slf_app.formats.cells import NumberedRow, read_tables, restore, separator_of
 from slf_app.formats.columns import headers
-from slf_app.formats.columns.grid import DOCUMENT_MARK, documents_of, plain
-from slf_app.formats.columns.rows import Row, sample_size
-from slf_app.formats.columns.table_output import TOKEN_HEADER
+from slf_app.formats.columns.conll import written_tags
+from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, plain, sample_size
 from slf_app.formats.objects.fields import TEXT_NAMES, key_among
+from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.objects.span_json import marked
-from slf_app.formats.records import Format, Marked, Reading, Tagged
+from slf_app.formats.records import KEPT, Format, Marked, Reading, Spool, Tagged
 from slf_app.formats.refusals import is_workbook
 
 
@@ -47,7 +52,7 @@ def _field_names(header: list[str], width: int) -> list[str]:
 
 
 def _texts(
-    reading: Reading, header: list[str], lines: Iterable[Line], column: int | None
+    reading: Reading, header: list[str], lines: Iterable[NumberedRow], column: int | None
 ) -> Iterator[Marked]:
     is_defused = (headers.is_ours(header) or "context" in header) and not is_workbook(
         reading.source
@@ -78,14 +83,16 @@ def _ragged(reading: Reading, line: int, cells: list[str], width: int) -> Except
     )
 
 
-def _token_rows(reading: Reading, header: list[str], lines: Iterable[Line]) -> Iterator[Row]:
+def _token_rows(
+    reading: Reading, header: list[str], lines: Iterable[NumberedRow]
+) -> Iterator[TokenRow]:
     is_ours = header[: len(TOKEN_HEADER)] == TOKEN_HEADER
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in lines)
     first = list(islice(stripped, sample_size(reading)))
     widths = Counter(len(cells) for _, cells in first if any(cells))
     width = len(header) or max(widths, key=widths.__getitem__, default=0)
     may_end_early = is_workbook(reading.source)  # these leave out empty cells at the end
-    upcoming = Row(0, [])
+    upcoming = TokenRow(0, [])
     for line, cells in chain(first, stripped):
         if not any(cells):
             upcoming.opens_sentence = True
@@ -100,10 +107,10 @@ def _token_rows(reading: Reading, header: list[str], lines: Iterable[Line]) -> I
             upcoming.line = line
             upcoming.cells = list(map(restore, cells)) if is_ours else cells
             yield upcoming
-            upcoming = Row(0, [])
+            upcoming = TokenRow(0, [])
 
 
-def _read_table(reading: Reading, lines: Iterator[Line]) -> Iterator[Tagged | Marked]:
+def _read_table(reading: Reading, lines: Iterator[NumberedRow]) -> Iterator[Tagged | Marked]:
     head = list(islice(lines, 200))
     if head and re.fullmatch(r"sep=.?", "".join(head[0][1]).strip()):  # a hint for Excel
         del head[0]
@@ -136,3 +143,57 @@ def read(reading: Reading) -> Iterator[Tagged | Marked]:
 
 
 FORMAT = Format("Table (CSV, TSV, xlsx)", recognises, read)
+
+
+Rows = Iterator[Iterable[Any]]
+"""The header first."""
+
+TOKEN_HEADER = ["document", "sentence", "token", "tag"]
+
+
+def _token_columns(documents: Iterable[Document], task: Task, scheme: str) -> Iterator[dict]:
+    """For each sentence, our own columns and then those of the table that it came in."""
+    placed = ((each.id, sentence) for each in documents for sentence in each.sentences)
+    for number, (name, sentence) in enumerate(placed, 1):
+        count = len(sentence.tokens)
+        tags = written_tags(sentence.spans, count, task, scheme)
+        own = ([name] * count, [number] * count, sentence.tokens, tags)
+        columns = dict(zip(TOKEN_HEADER, own, strict=True))
+        for key, cells in sentence.columns.items():
+            if key.startswith(KEPT):
+                title = key.removeprefix(KEPT)
+                columns[f"{title} (input)" if title in TOKEN_HEADER else title] = cells
+        yield columns
+
+
+def token_rows(documents: Iterable[Document], task: Task, scheme: str) -> Rows:
+    with closing(Spool(_token_columns(documents, task, scheme))) as spool:
+        header = list(spool.columns) or TOKEN_HEADER
+        yield header
+        for columns in chain.from_iterable(spool.batches()):
+            yield from zip(*(columns.get(name, repeat("")) for name in header), strict=False)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, date | Decimal):
+        return str(value)
+    return value if isinstance(value, str | int | float | None) else to_json(value)
+
+
+def record_rows(records: Iterable[dict[str, Any]], last: Iterable[str] = ()) -> Rows:
+    with closing(Spool(records)) as spool:
+        header = sorted(spool.columns, key=set(last).__contains__)
+        yield header
+        for record in chain.from_iterable(spool.batches()):
+            yield [_cell(record.get(name)) for name in header]
+
+
+def span_rows(documents: Iterable[Document]) -> Rows:
+    """A report to read: it leaves out the sentences without spans."""
+    yield ["document", "start", "end", "span", "label", "confidence", "context"]
+    for document in documents:
+        for sentence in document.sentences:
+            context = document.text[sentence.start : sentence.end]
+            for start, end, label, confidence in sentence.character_spans():
+                score = "" if confidence is None else round(confidence, 4)
+                yield document.id, start, end, document.text[start:end], label, score, context

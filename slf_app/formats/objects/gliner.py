@@ -5,7 +5,7 @@ from typing import Any
 
 from slf_app.documents.corpus import Document, TokenSpan
 from slf_app.errors import quote
-from slf_app.formats.building.decoding import flat_tags
+from slf_app.formats.building.tagged import flat_tags
 from slf_app.formats.objects.fields import first_objects
 from slf_app.formats.objects.span_lists import read_marks
 from slf_app.formats.objects.token_json import other_fields, tokenised_records

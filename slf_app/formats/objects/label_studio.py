@@ -8,7 +8,7 @@ from slf_app.documents.corpus import Document
 from slf_app.errors import quote
 from slf_app.formats.objects.fields import TEXT_NAMES, first_objects, id_of, key_among, records
 from slf_app.formats.objects.span_lists import read_marks
-from slf_app.formats.records import Answer, Format, Mark, Marked, Reading, Where
+from slf_app.formats.records import Format, Mark, Marked, Provenance, Reading, Where
 
 TASK_KEY = "label_studio_task"
 """The field that keeps what a task has beside its data and its annotations."""
@@ -51,13 +51,13 @@ def _marks(reading: Reading, where: Where, annotation: dict[str, Any]) -> list[M
     return marks
 
 
-def _answer(annotation: dict[str, Any], task: Where) -> Answer:
+def _provenance(annotation: dict[str, Any], task: Where) -> Provenance:
     person = annotation.get("completed_by")
     if isinstance(person, dict):
         person = person.get("email") or person.get("id")
     when, settled = str(annotation.get("updated_at", "0")), bool(annotation.get("ground_truth"))
     name = None if person is None else str(person)
-    return Answer(name, when, settled, item=str(task), may_repeat=True)
+    return Provenance(name, when, settled, item=str(task), may_repeat=True)
 
 
 def _versions(reading: Reading, task: dict[str, Any], bare: Marked) -> Iterator[Marked]:
@@ -67,7 +67,9 @@ def _versions(reading: Reading, task: dict[str, Any], bare: Marked) -> Iterator[
         if each.get("was_cancelled"):
             reading.note("Skipped annotation, left out", where, "", len(_objects(each, "result")))
         else:
-            yield replace(bare, marks=_marks(reading, where, each), answer=_answer(each, where))
+            yield replace(
+                bare, marks=_marks(reading, where, each), provenance=_provenance(each, where)
+            )
     if all(each.get("was_cancelled") for each in annotations):
         if guesses := _objects(task, "predictions", "drafts"):
             lost = len(_objects(guesses[0], "result"))

@@ -7,9 +7,8 @@ from typing import IO, Any
 
 from slf_app.documents import limits
 from slf_app.formats.objects.json_files import to_json
-from slf_app.formats.records import Where
+from slf_app.formats.records import Spool, Where
 from slf_app.formats.source import Source
-from slf_app.formats.spool import Spool
 
 _BATCH_ROWS = 500
 

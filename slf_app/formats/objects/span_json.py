@@ -16,7 +16,7 @@ from slf_app.formats.objects.fields import (
     key_among,
     records,
 )
-from slf_app.formats.records import Answer, Format, Marked, Reading, SpanRow, Where
+from slf_app.formats.records import Format, Marked, Provenance, Reading, SpanRow, Where
 
 _REFUSALS = ("reject", "ignore")
 _OFFSET_NAMES = (spans.START_NAMES, spans.END_NAMES)
@@ -30,18 +30,18 @@ def names_a_span(record: dict[str, Any]) -> bool:
     )
 
 
-def _answer(record: dict[str, Any]) -> Answer:
+def _provenance(record: dict[str, Any]) -> Provenance:
     if spans.is_prodigys(record):
         name = record.get("_annotator_id") or record.get("_session_id")
         listed = record.get("spans")
         one_span = isinstance(listed, list) and len(listed) == 1 and "tokens" not in record
         partial = record["_view_id"] in ("ner", "spans") if "_view_id" in record else one_span
         when = str(record.get("_timestamp", 0)).zfill(20)
-        return Answer(name and str(name), when, partial=partial, item="text", may_repeat=True)
+        return Provenance(name and str(name), when, partial=partial, item="text", may_repeat=True)
     if "annotation_id" in record:  # Label Studio's CSV and JSON-MIN
         name, when = record.get("annotator"), str(record.get("updated_at", ""))
-        return Answer(str(name) if name else None, when, may_repeat=True)
-    return Answer(may_repeat=True)
+        return Provenance(str(name) if name else None, when, may_repeat=True)
+    return Provenance(may_repeat=True)
 
 
 def _span_row(
@@ -55,8 +55,8 @@ def _span_row(
     is_quote = bool(marks) and len(text) <= marks[0].end - marks[0].start
     if text and not (is_quote and (name or marks[0].start)):
         whole = [mark._replace(quoted=None) for mark in marks]
-        answer = Answer(partial=True, item="text", may_repeat=True)
-        return Marked(reading.source, name, text, whole, where, answer=answer)
+        provenance = Provenance(partial=True, item="text", may_repeat=True)
+        return Marked(reading.source, name, text, whole, where, provenance=provenance)
     if name is None:
         message = "the span has no text, and no id of one. Name the ids with --id-column."
         raise reading.source.error(where, message)
@@ -116,7 +116,7 @@ def marked(
             mark for each in listed for mark in spans.read_marks(reading, where, each)
         ]
     document.fields = {each: value for each, value in document.fields.items() if each not in lists}
-    document.answer = _answer(record)
+    document.provenance = _provenance(record)
     document.exact = "_view_id" in record and "Comments" not in record
     return document
 

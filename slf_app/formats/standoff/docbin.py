@@ -7,9 +7,9 @@ from types import ModuleType
 from typing import IO, Any
 
 from slf_app.documents.corpus import Document, Task
-from slf_app.formats.extras import extra
 from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.records import Format, Mark, Marked, Reading, Where
+from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
 
 _ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG")

@@ -10,10 +10,10 @@ from typing import Any
 from xml.parsers import expat
 
 from slf_app.errors import InputError
-from slf_app.formats.extras import extra
 from slf_app.formats.records import Format, Mark, Marked, Reading
+from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
-from slf_app.formats.standoff.layered import by_sentence, layer_marks
+from slf_app.formats.standoff.inception import by_sentence, layer_marks
 
 _XMI = re.compile(r"(?s)\s*<.{0,2000}?\bxmi:XMI\b")
 _JSON = re.compile(r'\s*\{\s*"%(TYPES|HEADER|FEATURE_STRUCTURES|VIEWS)"')

@@ -8,7 +8,7 @@ from slf_app.documents import limits
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import recounted
 from slf_app.formats.records import Format, Mark, Marked, Reading
-from slf_app.formats.standoff.layered import Range, layer_marks
+from slf_app.formats.standoff.inception import Range, layer_marks
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t([^\t]*)(?:\t(.*))?")
 _ESCAPE = re.compile(r"\\(->|.)")

@@ -6,10 +6,9 @@ from pathlib import Path
 from slf_app.errors import InputError, quote
 from slf_app.formats.cells import read_cells, restore, spreadsheet
 from slf_app.formats.columns.grid import plain
-from slf_app.formats.finding import sources_of
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
-from slf_app.formats.source import Source
+from slf_app.formats.source import Source, sources_of
 from slf_app.formats.word_lists import read_word_lists
 from slf_app.model.rules.rule import Rule
 from slf_app.options.reading import ReadOptions

@@ -8,8 +8,7 @@ import streamlit as st
 
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import quote
-from slf_app.formats.labels import near_twins, relabel
-from slf_app.formats.reader import Import, check_labels, read_corpus
+from slf_app.formats.reader import Import, check_labels, near_twins, read_corpus, relabel
 from slf_app.formats.records import count_changes
 from slf_app.model.rules.files import read_rules
 from slf_app.options.reading import ReadOptions
