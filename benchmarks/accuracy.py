@@ -10,7 +10,7 @@ from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget
 from slf_app.evaluation.significance import paired_bootstrap
 from slf_app.methods import recommended
-from slf_app.training.scoring import TEST
+from slf_app.training.data import TEST
 
 _PRETRAINED = {"english": "google-bert/bert-base-cased"}
 _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"

@@ -10,8 +10,7 @@ from slf_app.documents.splits import budget
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.options.methods import VocabularyOptions
 from slf_app.training import review
-from slf_app.training.data import Data
-from slf_app.training.scoring import TEST
+from slf_app.training.data import TEST, Data
 
 _TOKENS, _CORPORA = 16_000, ("english", "spanish", "diseases")
 _ROUNDS = {"random": 5, "doubt": 10, "stretches": 10}

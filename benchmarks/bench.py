@@ -21,7 +21,7 @@ from slf_app.raw.shards import RawFile, digest
 from slf_app.training.data import Data
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
-from slf_app.training.result import Result
+from slf_app.training.scoring import Result
 
 RAW_TEXTS = {
     "english": "english",

@@ -4,7 +4,7 @@ from functools import partial
 from statistics import mean
 
 from benchmarks.bench import FIVE, Bench, Tables, table
-from slf_app.training.scoring import TEST
+from slf_app.training.data import TEST
 
 _SEEDS = (0, 1)
 _ROWS = [

@@ -9,8 +9,7 @@ from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import f1_of, score
 from slf_app.formats.reader import read_corpus
 from slf_app.tokens.style import reach
-from slf_app.training.data import Data
-from slf_app.training.scoring import TEST
+from slf_app.training.data import TEST, Data
 
 _FILES = {"clinical": "{}.zip", "abstracts": "{}.pubtator", "english": "{}.conll"}
 _RAW_TEXT_OF = {"abstracts": "diseases", "english": "english"}

@@ -11,8 +11,8 @@ from slf_app.evaluation.outcomes import CORRECT, WRONG_TYPE, outcomes
 from slf_app.evaluation.scores import Mention, f1_of, mentions_of
 from slf_app.learners.instances.detector import AS_TAGGED, REPAIRED, SUBSTITUTED
 from slf_app.options.presets import PRESETS
-from slf_app.training.result import Result
-from slf_app.training.scoring import MAIN, TEST
+from slf_app.training.data import TEST
+from slf_app.training.scoring import MAIN, Result
 
 _PAPER = PRESETS["kozareva"].options
 _CLASSIC = {"classic": True, "min_count": 1}

@@ -10,7 +10,7 @@ from benchmarks.bench import SEEDS, Bench, Tables, table
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.scores import f1_of, mentions_of, score
 from slf_app.formats.word_lists import WordLists
-from slf_app.options.names import NamesOptions
+from slf_app.options.bootstrapping import NamesOptions
 from slf_app.raw.shards import RawFile
 from slf_app.training.from_names import Bootstrap
 

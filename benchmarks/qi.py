@@ -8,9 +8,8 @@ from benchmarks.bench import Bench, Tables, table
 from benchmarks.biocreative import official_f1
 from slf_app.documents.splits import split
 from slf_app.options.presets import QI
-from slf_app.training.data import Data
-from slf_app.training.result import Result
-from slf_app.training.scoring import TEST, VALIDATION
+from slf_app.training.data import TEST, VALIDATION, Data
+from slf_app.training.scoring import Result
 
 
 class Row(NamedTuple):

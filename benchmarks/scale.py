@@ -14,7 +14,7 @@ from typing import Any
 from benchmarks.bench import Bench, Tables, kept, table
 from benchmarks.processes import in_a_process
 from slf_app.raw.shards import RawFile
-from slf_app.training.scoring import TEST
+from slf_app.training.data import TEST
 
 _PART_TOKENS = 5_000_000  # fewer than the real text has
 _RESPELLED = re.compile(r"(?<=[a-zñ]{9})[a-z]\b|(?<=[a-z] [A-Z][a-z]{7})\b")

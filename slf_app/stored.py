@@ -31,7 +31,7 @@ Migrations = Mapping[int, Callable[[dict[str, Any]], dict[str, Any]]]
 class Stored(BaseModel):
     """A frozen value that checks itself, however it was made: kernels trust its arrays."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, populate_by_name=True)
     migrations: ClassVar[Migrations] = {}
 
     @classmethod
@@ -100,7 +100,7 @@ def _checksum(content: str, arrays: dict[str, np.ndarray]) -> int:
 
 def to_bytes(value: Stored) -> bytes:
     arrays: dict[str, np.ndarray] = {}
-    content = value.model_dump_json(context=arrays)
+    content = value.model_dump_json(context=arrays, by_alias=True)
     header = {
         "holds": value.stored_name(),
         "version": FORMAT_VERSION,

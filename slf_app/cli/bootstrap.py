@@ -7,7 +7,7 @@ import click
 
 from slf_app.cli import flags
 from slf_app.files import check_file_target, user_cache
-from slf_app.options.names import NamesOptions
+from slf_app.options.bootstrapping import NamesOptions
 from slf_app.options.reading import ReadOptions
 from slf_app.terminal import say
 

@@ -10,11 +10,10 @@ from slf_app.compute.kernel import kernel
 from slf_app.compute.keys import absorb, distinct, seed_of
 from slf_app.features import layout
 from slf_app.features.channels import Channel
-from slf_app.features.embedding import Embedding
+from slf_app.features.embedding import TOPIC, Embedding, topic_channel
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.lexicon import COLUMN, Lexicon, attribute_keys
 from slf_app.features.spelling import ATTRIBUTES, SHAPE, spelling_keys
-from slf_app.features.topic import TOPIC, topic_channel
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch, Column
 from slf_app.tokens.words import Words

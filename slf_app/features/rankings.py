@@ -5,7 +5,7 @@ import numpy as np
 
 from slf_app.features.slf_table import SlfKind, Tally
 
-_CAUTION = 5  # occurrences added to every word's, so that one lucky sighting tops no list
+_PSEUDOCOUNT = 5  # occurrences added to every word's, so that one lucky sighting tops no list
 _CUE_RARITY = 30  # even a good cue seldom has a span beside it, so it needs more sightings
 _LEAST_COUNT = 10
 _NEIGHBOURS_AMONG = 30_000
@@ -28,7 +28,7 @@ def strongest(
     tally: Tally, kind: SlfKind, label: int, count: int, without: np.ndarray | None = None
 ) -> np.ndarray:
     counts, chances = tally.class_counts(kind)
-    scores = counts[:, label] / (chances + _CAUTION * (1 if kind == "word" else _CUE_RARITY))
+    scores = counts[:, label] / (chances + _PSEUDOCOUNT * (1 if kind == "word" else _CUE_RARITY))
     if without is not None:
         scores[without[without >= 0]] = 0
     return _top(scores, count)
@@ -39,13 +39,13 @@ def most_ambiguous(tally: Tally, count: int) -> np.ndarray:
     rows = np.flatnonzero(tally.layout.vocabulary.counts >= _LEAST_COUNT)
     counts, chances = tally.class_counts("word", rows)
     classes = np.column_stack([counts, chances - counts.sum(axis=1)])
-    return rows[_top(np.sort(classes, axis=1)[:, -2] / (chances + 4 * _CAUTION), count)]
+    return rows[_top(np.sort(classes, axis=1)[:, -2] / (chances + 4 * _PSEUDOCOUNT), count)]
 
 
 def moved_most(before: Tally, after: Tally, count: int) -> np.ndarray:
     counts, chances = after.class_counts("word")
     return _top(
-        np.abs(counts - before.class_counts("word")[0]).sum(axis=1) / (chances + 4 * _CAUTION),
+        np.abs(counts - before.class_counts("word")[0]).sum(axis=1) / (chances + 4 * _PSEUDOCOUNT),
         count,
     )
 

@@ -1,13 +1,14 @@
 """Self-learned features (Qi et al. 2009, section II): how a tagger labelled each word of a text.
 
-The counts are of entity types, not of B and I tags.
-"""
+The counts are of entity types, not of B and I tags."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import model_validator
+from threadpoolctl import threadpool_limits
 
 from slf_app.compute.kernel import kernel
 from slf_app.features.lexicon import Lexicon, attribute_column
@@ -28,7 +29,7 @@ def expand_kinds(names: Iterable[str]) -> list[SlfKind]:
     return [kind for kind in KINDS if kind in wanted]
 
 
-class Layout(Stored):
+class TallyShape(Stored):
     """What is counted for one attribute: for each kind, a column for each label and for outside."""
 
     vocabulary: Vocabulary
@@ -110,7 +111,7 @@ def _window_cells(
 
 
 class Tally(Stored):
-    layout: Layout
+    layout: TallyShape
     counts: IdMatrix
 
     @model_validator(mode="after")
@@ -171,7 +172,7 @@ class Table(Stored):
         return self.tallies[0]
 
 
-def add_up(layouts: Sequence[Layout], found: Iterable[Sequence[np.ndarray]]) -> Table:
+def add_up(layouts: Sequence[TallyShape], found: Iterable[Sequence[np.ndarray]]) -> Table:
     """`found` has, for each piece of text, the cells of each layout."""
     counts = [np.zeros(layout.shape, np.int32) for layout in layouts]
     for cells in found:
@@ -185,3 +186,16 @@ def add_up(layouts: Sequence[Layout], found: Iterable[Sequence[np.ndarray]]) -> 
 def _increment(counts: np.ndarray, cells: np.ndarray) -> None:
     for cell in cells:
         counts[cell] += counts[cell] < np.iinfo(np.int32).max
+
+
+_FITTED_ROWS = 20_000
+
+
+def cluster(vectors: np.ndarray, groups: int, seed: int) -> np.ndarray:
+    """Each row's group. Rows come most frequent first, and the frequent ones place the centres."""
+    from sklearn.cluster import KMeans  # takes a second to import, which tagging should not pay
+
+    fitted = vectors[:_FITTED_ROWS]
+    with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
+        means = KMeans(min(groups, len(fitted)), n_init=1, max_iter=20, random_state=seed)
+        return means.fit(fitted).predict(vectors).astype(np.int32)

@@ -17,7 +17,7 @@ from slf_app.options.tagger import CrfsuiteOptions
 _UNSEEN_TAG = -50.0  # CRFsuite never predicts a tag that it did not see
 
 
-class Naming:
+class FeatureNames:
     """Features under the names that CRFsuite knows them by: a letter, a row and an offset."""
 
     def __init__(self, channels: list[Channel], window: int) -> None:
@@ -63,7 +63,9 @@ class Naming:
             yield items
 
 
-def train(examples: Examples, naming: Naming, options: CrfsuiteOptions) -> sklearn_crfsuite.CRF:
+def train(
+    examples: Examples, naming: FeatureNames, options: CrfsuiteOptions
+) -> sklearn_crfsuite.CRF:
     progress.report("Fitting with CRFsuite")
     crf = sklearn_crfsuite.CRF(
         c1=options.l1,
@@ -77,7 +79,7 @@ def train(examples: Examples, naming: Naming, options: CrfsuiteOptions) -> sklea
 
 
 def compiled(
-    crf: sklearn_crfsuite.CRF, naming: Naming, examples: Examples, features: Features
+    crf: sklearn_crfsuite.CRF, naming: FeatureNames, examples: Examples, features: Features
 ) -> LinearTagger:
     tags, values = len(examples.tag_set), sum(each.dense.shape[1] for each in examples.channels)
     rows = {"w": len(naming.wide_keys), "c": len(naming.centre_keys), "d": values, "e": 1}
@@ -107,5 +109,5 @@ def compiled(
 
 
 def fit(examples: Examples, features: Features, options: CrfsuiteOptions) -> LinearTagger:
-    naming = Naming(examples.channels, features.window)
+    naming = FeatureNames(examples.channels, features.window)
     return compiled(train(examples, naming, options), naming, examples, features)

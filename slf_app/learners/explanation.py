@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.features.channels import Channel
-from slf_app.features.topic import TOPIC
+from slf_app.features.embedding import TOPIC
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.mentions import needs_second_pass
 from slf_app.tokens.batch import Batch, Spans
@@ -15,7 +15,7 @@ from slf_app.tokens.batch import Batch, Spans
 SENTENCE_EDGE, TAG_ORDER, OTHER_MENTIONS = "sentence edge", "order of tags", "other mentions"
 
 
-class Part(NamedTuple):
+class Contribution(NamedTuple):
     token: int | None
     """Whose feature it is, counted in its sentence. None for what belongs to no word."""
     source: str
@@ -45,7 +45,9 @@ def _path_score(tagger: LinearTagger, tags: np.ndarray) -> float:
     return tagger.path_scores[np.append(edge, tags), np.append(tags, edge)].sum(dtype=float)
 
 
-def explain(tagger: LinearTagger, document: Batch, span: int, rival: int | None) -> list[Part]:
+def explain(
+    tagger: LinearTagger, document: Batch, span: int, rival: int | None
+) -> list[Contribution]:
     """The parts add up to the score of the best tags, less the score of the same tags with span
     number `span` given the label `rival`, or with None left out."""
     spans, tag_set = tagger.find(document), tagger.tag_set
@@ -60,7 +62,7 @@ def explain(tagger: LinearTagger, document: Batch, span: int, rival: int | None)
     channels, reach = tagger.features.channels(document), tagger.features.window // 2
     votes = None
     if tagger.mentions and needs_second_pass(document):
-        first_tags = tagger.lattice(document).best_tags(tagger.but(caution=0).path_scores)
+        first_tags = tagger.lattice(document).best_tags(tagger.but(outside_bias=0).path_scores)
         votes = tagger.mention_scores(document, first_tags)
     scores: defaultdict[tuple[int | None, str], float] = defaultdict(float)
     for token in np.flatnonzero(tags != rivals).tolist():
@@ -77,4 +79,4 @@ def explain(tagger: LinearTagger, document: Batch, span: int, rival: int | None)
                 scores[None if source == TOPIC else seen - first, source] += score
     for sign, path in ((1, tags), (-1, rivals)):
         scores[None, TAG_ORDER] += sign * _path_score(tagger, path[first:last])
-    return [Part(*key, float(score)) for key, score in scores.items()]
+    return [Contribution(*key, float(score)) for key, score in scores.items()]

@@ -1,19 +1,20 @@
 """What all taggers can do, and what those that score tag sequences have in common."""
 
+import pkgutil
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, PlainValidator, SerializeAsAny, ValidationInfo, model_validator
 
 from slf_app.features.features import Features
 from slf_app.learners.chain import IMPOSSIBLE, Chain
-from slf_app.learners.confidence import span_probabilities
 from slf_app.learners.lattice import Lattice
 from slf_app.learners.mentions import MentionWeights, needs_second_pass
-from slf_app.learners.posterior import Posterior
+from slf_app.learners.posterior import Posterior, span_probabilities
+from slf_app.options.registry import LEARNERS, METHODS
 from slf_app.stored import Matrix, Stored, require
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
@@ -32,14 +33,12 @@ class Tagger(Stored):
     @abstractmethod
     def find(self, batch: Batch, confidence: bool = False) -> Spans: ...
 
-    def with_caution(self, caution: float) -> Self | None:
+    def with_outside_bias(self, bias: float) -> Self | None:
         """With more precision above 0 and more recall below; None if it has no such choice."""
         return None
 
-    def find_at_each(
-        self, batch: Batch, cautions: Sequence[float]
-    ) -> Iterator[tuple[float, Spans]]:
-        """The spans at each caution; nothing if it has no such choice."""
+    def find_at_each(self, batch: Batch, biases: Sequence[float]) -> Iterator[tuple[float, Spans]]:
+        """The spans at each bias; nothing if it has no such choice."""
         return iter(())
 
 
@@ -48,8 +47,8 @@ class SequenceTagger(Tagger):
     """[from, to], with the sentence's edge last on both sides."""
     constrained: bool = True
     """Whether only valid tag sequences can come out."""
-    caution: float = Field(0.0, ge=-100, le=100)
-    """Added to each token's score for being outside: more precision above 0, more recall below."""
+    outside_bias: float = Field(0.0, ge=-100, le=100, alias="caution")
+    """Added to each token's emission for O: more precision above 0, more recall below."""
     mentions: MentionWeights | None = None
     """With these, a document is tagged in two passes."""
 
@@ -79,15 +78,15 @@ class SequenceTagger(Tagger):
         pieces = (scores for scores, _ in parts)
         return Lattice.of_sums(pieces, added, self.tag_set.label_numbers, batch.bounds)
 
-    def with_caution(self, caution: float) -> Self | None:
-        return self.but(caution=caution) if self.tag_set.task == "spans" else None
+    def with_outside_bias(self, bias: float) -> Self | None:
+        return self.but(outside_bias=bias) if self.tag_set.task == "spans" else None
 
     @cached_property
     def path_scores(self) -> np.ndarray:
         scores = np.where(
             self.tag_set.allowed | (not self.constrained), self.transitions, IMPOSSIBLE
         )
-        scores[:, 0] += self.caution
+        scores[:, 0] += self.outside_bias
         return scores
 
     @cached_property
@@ -96,8 +95,8 @@ class SequenceTagger(Tagger):
 
     @cached_property
     def first_chain(self) -> Chain:
-        """Caution is left to the second pass, so that one first pass serves every value of it."""
-        return self.but(caution=0).chain if self.caution else self.chain
+        """The bias is left to the second pass, so that one first pass serves every value of it."""
+        return self.but(outside_bias=0).chain if self.outside_bias else self.chain
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
         lattice = self.final_lattice(batch)
@@ -112,14 +111,12 @@ class SequenceTagger(Tagger):
         confidences = span_probabilities(scores, tags, bounds, spans, self.chain, self.tag_set)
         return Spans(spans.starts, spans.ends, spans.labels, confidences)
 
-    def find_at_each(
-        self, batch: Batch, cautions: Sequence[float]
-    ) -> Iterator[tuple[float, Spans]]:
+    def find_at_each(self, batch: Batch, biases: Sequence[float]) -> Iterator[tuple[float, Spans]]:
         if self.tag_set.task == "spans":
             lattice = self.final_lattice(batch)
-            for caution in cautions:
-                tags = lattice.best_tags(self.but(caution=caution).path_scores)
-                yield caution, self.tag_set.decode(tags, batch.bounds)
+            for bias in biases:
+                tags = lattice.best_tags(self.but(outside_bias=bias).path_scores)
+                yield bias, self.tag_set.decode(tags, batch.bounds)
 
     def marginals(self, batch: Batch) -> np.ndarray:
         """The probability of each tag at each token."""
@@ -136,3 +133,17 @@ class FeatureTagger(SequenceTagger):
     @property
     def columns(self) -> tuple[str, ...]:
         return self.features.columns
+
+
+def _tagger(value: Any, info: ValidationInfo) -> Tagger:
+    """Each kind's class is imported only when a file holds one."""
+    if isinstance(value, Tagger):
+        return value
+    parts = (*LEARNERS.values(), *METHODS.values())
+    classes = {kind: name for part in parts for kind, name in part.taggers.items()}
+    kind = value.get("kind") if isinstance(value, dict) else None
+    require(isinstance(kind, str) and kind in classes, "its kind of tagger is unknown")
+    return pkgutil.resolve_name(classes[str(kind)]).model_validate(value, context=info.context)
+
+
+AnyTagger = Annotated[Tagger, PlainValidator(_tagger), SerializeAsAny()]

@@ -15,10 +15,15 @@ from slf_app.compute.ragged import lengths_to_bounds, pieces, positions_of
 from slf_app.features.features import Features
 from slf_app.learners.chain import IMPOSSIBLE, Chain
 from slf_app.learners.examples import Examples, count_transitions
-from slf_app.learners.language_model import pretrained_lookup
+from slf_app.learners.language_model import (
+    WORD_SIZE,
+    Optimiser,
+    best_device,
+    pretrained_lookup,
+    random_weights,
+)
 from slf_app.learners.network import LookupTable, NetworkTagger
 from slf_app.learners.posterior import Posterior
-from slf_app.learners.torch_parts import WORD_SIZE, Optimiser, best_device, random_weights
 from slf_app.options.tagger import NetworkOptions
 
 _ATTRIBUTE_SIZE = 10

@@ -51,9 +51,8 @@ def train(
     from slf_app.options.presets import chosen_options
     from slf_app.options.reading import ReadOptions
     from slf_app.options.training import TrainOptions
-    from slf_app.training.data import Data
+    from slf_app.training.data import Data, overlaps
     from slf_app.training.loop import train_here
-    from slf_app.training.overlap import overlaps
 
     say = (lambda line: None) if quiet else terminal.say
     unlabeled = options.pop("unlabelled", unlabeled)

@@ -9,12 +9,10 @@ import numpy as np
 
 from slf_app.learners import crf
 from slf_app.learners.tagger import SequenceTagger
-from slf_app.methods.classic import co_training as classic
+from slf_app.methods.classic import procedures as classic
 from slf_app.methods.job import Job, Round
-from slf_app.methods.nudging import nudged
-from slf_app.methods.pool import pool_of
+from slf_app.methods.pseudo_labels import Silver, fit_with, nudged, pool_of
 from slf_app.methods.recommended import with_word_vectors
-from slf_app.methods.silver import Silver, fit_with
 from slf_app.options.bootstrapping import CoTrainingOptions
 from slf_app.options.tagger import CrfOptions
 from slf_app.tokens.batch import Batch, Labelled
@@ -27,7 +25,7 @@ _USAGE_LEARNER = partial(crf.fit, options=CrfOptions(l2=0.4))
 def run(job: Job, options: CoTrainingOptions) -> Iterator[Round]:
     job.raw.require("Co-training")
     if options.classic or (richer := with_word_vectors(job, options)) is job:
-        return classic.run(job, options)
+        return classic.co_training(job, options)
     features = richer.features.but(spelling="words-caps", topic=False)
     return _rounds(job, replace(job, features=features, learner=_USAGE_LEARNER), options)
 

@@ -1,27 +1,101 @@
 """What a method is given, and what it yields."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from slf_app import stored
+from slf_app.compute.keys import KeyIndex
+from slf_app.compute.ragged import positions_of
 from slf_app.errors import InputError
 from slf_app.evaluation.scores import LabelCounts
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.slf_table import Table
 from slf_app.learners.examples import Examples
-from slf_app.learners.kinds import AnyTagger
-from slf_app.learners.tagger import SequenceTagger, Tagger
-from slf_app.methods.checkpoints import Checkpoints
-from slf_app.methods.hidden_labels import HiddenLabels
+from slf_app.learners.tagger import AnyTagger, SequenceTagger, Tagger
 from slf_app.options.registry import LEARNERS
 from slf_app.options.training import TrainOptions
 from slf_app.raw.text import RawText
 from slf_app.stored import Stored
 from slf_app.tokens.batch import Batch, Labelled, Spans
+from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.tag_set import TagSet
+
+_WORTH_KEEPING_SECONDS = 1.0
+
+
+class Checkpoints:
+    """For one chain of steps, taken one after another."""
+
+    def __init__(self, folder: Path | None = None, chain: int = 0) -> None:
+        self._folder, self._chain, self._steps = folder, chain, 0
+
+    def draft(self, name: str) -> Path | None:
+        """Where a long step may keep its unfinished work."""
+        if self._folder is None:
+            return None
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return self._folder / f"{self._chain}-{name}"
+
+    def step(self, kind: type[stored.S], compute: Callable[[], stored.S]) -> stored.S:
+        if self._folder is None:
+            return compute()
+        self._steps += 1
+        path = self._folder / f"{self._chain}-{self._steps}"
+        try:
+            return stored.load(kind, path)
+        except InputError:
+            started = time.monotonic()
+            value = compute()
+            if time.monotonic() - started >= _WORTH_KEEPING_SECONDS:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                stored.save(value, path)
+            return value
+
+
+class HiddenLabels:
+    """The true labels of sentences that a run treats as raw text. They only ever mark a method's
+    own guesses as right or wrong, for the user to see."""
+
+    def __init__(self, labelled: Labelled | None = None) -> None:
+        self._labelled = labelled
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        assert self._labelled
+        return KeyIndex(sentence_fingerprints(self._labelled.batch))
+
+    def look_up(self, batch: Batch) -> tuple[np.ndarray, Spans]:
+        """Which tokens' labels are known, and the true spans among those tokens."""
+        known, none = np.zeros(batch.token_count, bool), np.zeros(0, np.int64)
+        if self._labelled is None:
+            return known, Spans(none, none, none)
+        twins = self._index.find(sentence_fingerprints(batch))
+        found = np.flatnonzero(
+            (twins >= 0) & (self._labelled.batch.lengths[twins] == batch.lengths)
+        )
+        tokens = positions_of(batch.bounds[found], batch.bounds[found + 1])
+        known[tokens] = True
+        spans = self._labelled.select(twins[found]).spans
+        return known, Spans(tokens[spans.starts], tokens[spans.ends - 1] + 1, spans.labels)
+
+    def verdicts(self, batch: Batch, spans: Spans) -> list[bool | None]:
+        """Whether each span is there with just these edges and this label."""
+        known, truth = self.look_up(batch)
+        true = set(
+            zip(truth.starts.tolist(), truth.ends.tolist(), truth.labels.tolist(), strict=True)
+        )
+        guesses = zip(
+            spans.starts.tolist(), spans.ends.tolist(), spans.labels.tolist(), strict=True
+        )
+        return [guess in true if known[guess[0]] else None for guess in guesses]
+
 
 Fit = Callable[[Examples, Features], SequenceTagger]
 """A learner, with its options."""

@@ -7,9 +7,17 @@ from functools import partial
 import numpy as np
 
 from slf_app.errors import InputError, quote
-from slf_app.features.clustering import cluster
 from slf_app.features.lexicon import COLUMN, Lexicon
-from slf_app.features.slf_table import KINDS, Layout, SlfKind, Table, Tally, add_up, expand_kinds
+from slf_app.features.slf_table import (
+    KINDS,
+    SlfKind,
+    Table,
+    Tally,
+    TallyShape,
+    add_up,
+    cluster,
+    expand_kinds,
+)
 from slf_app.features.spelling import ATTRIBUTES
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import Tagger
@@ -48,7 +56,7 @@ def layouts_of(
     attributes: Sequence[str],
     window: bool = False,
     reach: int = 1,
-) -> list[Layout]:
+) -> list[TallyShape]:
     known = {name: name for name in ATTRIBUTES[2:]} | {
         name: COLUMN + name for name in job.features.columns
     }
@@ -56,7 +64,7 @@ def layouts_of(
         if name not in known and f"column {name}" not in known:
             raise InputError(f"Attributes for SLF: {quote(name)} is not one of {', '.join(known)}.")
     return [
-        Layout(
+        TallyShape(
             vocabulary=vocabulary_of(text, attribute, options.min_count, options.max_words),
             kinds=KINDS[: 3 + window] if attribute == "word" else KINDS[:1],
             labels=job.tag_set.labels,
@@ -70,20 +78,24 @@ def layouts_of(
     ]
 
 
-def predicted_cells(tagger: Tagger, layouts: Sequence[Layout], batch: Batch) -> list[np.ndarray]:
+def predicted_cells(
+    tagger: Tagger, layouts: Sequence[TallyShape], batch: Batch
+) -> list[np.ndarray]:
     """The work of a pass for one shard, on a thread or on a cluster."""
     spans = tagger.find(batch)
     return [layout.cells(batch, spans) for layout in layouts]
 
 
-def count_predictions(job: Job, tagger: Tagger, text: RawText, layouts: Sequence[Layout]) -> Table:
+def count_predictions(
+    job: Job, tagger: Tagger, text: RawText, layouts: Sequence[TallyShape]
+) -> Table:
     task = partial(predicted_cells, tagger, layouts)
     return job.checkpoints.step(
         Table, lambda: add_up(layouts, text.map(task, "Tagging the raw text"))
     )
 
 
-def count_labels(job: Job, layouts: Sequence[Layout]) -> Table:
+def count_labels(job: Job, layouts: Sequence[TallyShape]) -> Table:
     return add_up(
         layouts, [[each.cells(job.labelled.batch, job.labelled.spans) for each in layouts]]
     )

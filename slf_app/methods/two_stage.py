@@ -13,15 +13,13 @@ from slf_app.learners.instances import logistic
 from slf_app.learners.instances.logistic import LogisticTagger
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.tagger import SequenceTagger
-from slf_app.methods.classic import two_stage as classic
+from slf_app.methods.classic import procedures as classic
 from slf_app.methods.classic.bootstrapping import class_scores
 from slf_app.methods.job import Addition, Job, Round
-from slf_app.methods.nudging import nudged
-from slf_app.methods.phrase_vote import outside_probabilities, vote
-from slf_app.methods.pool import pool_of
+from slf_app.methods.pseudo_labels import fit_with, nudged, pool_of
 from slf_app.methods.rare_words import with_rare_words_masked
 from slf_app.methods.recommended import with_word_vectors
-from slf_app.methods.silver import fit_with
+from slf_app.methods.self_training import outside_probabilities, vote
 from slf_app.options.bootstrapping import TwoStageOptions
 from slf_app.options.tagger import CrfOptions
 from slf_app.tokens.batch import Batch, Labelled, Spans
@@ -36,9 +34,9 @@ _EDGES = TagSet(labels=(UNNAMED,), scheme="iobes")
 def run(job: Job, options: TwoStageOptions) -> Iterator[Round]:
     job.raw.require("The two-stage method")
     if options.classic or job.tag_set.task == "tokens":  # there is then nothing to find
-        return classic.run(job, options)
+        return classic.two_stage(job, options)
     if not len(job.labelled.spans) or (richer := with_word_vectors(job, options)) is job:
-        return classic.run(job, options)
+        return classic.two_stage(job, options)
     return _rounds(richer, options)
 
 

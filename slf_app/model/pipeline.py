@@ -120,10 +120,10 @@ class Pipeline(Stored):
     def with_tokeniser(self, tokeniser: Tokeniser) -> Self:
         return self._with(Cutting(tokeniser=tokeniser))
 
-    def with_caution(self, caution: float) -> Self | None:
+    def with_outside_bias(self, bias: float) -> Self | None:
         """With more precision above 0 and more recall below; None if it has no such choice."""
-        if tagger := self.tagger.with_caution(caution):
-            return self._with(Tagging(tagger=tagger)).but(card=self.card.but(caution=caution))
+        if tagger := self.tagger.with_outside_bias(bias):
+            return self._with(Tagging(tagger=tagger)).but(card=self.card.but(caution=bias))
         return None
 
     def prepare(self, batch: Batch) -> Batch:
@@ -139,20 +139,18 @@ class Pipeline(Stored):
         spans = self.tagger.find(self.prepare(batch), confidence)
         return overrides.overrule(spans) if (overrides := self._overrides(batch)) else spans
 
-    def find_at_each(
-        self, batch: Batch, cautions: Sequence[float]
-    ) -> Iterator[tuple[float, Spans]]:
-        """As `with_caution` and `find` for each, but the words are scored only once."""
+    def find_at_each(self, batch: Batch, biases: Sequence[float]) -> Iterator[tuple[float, Spans]]:
+        """As `with_outside_bias` and `find` for each, but the words are scored only once."""
         overrides = self._overrides(batch)
-        for caution, spans in self.tagger.find_at_each(self.prepare(batch), cautions):
-            yield caution, overrides.overrule(spans) if overrides else spans
+        for bias, spans in self.tagger.find_at_each(self.prepare(batch), biases):
+            yield bias, overrides.overrule(spans) if overrides else spans
 
     @cached_property
     def _tagger_as_trained(self) -> Tagger | None:
-        return self.tagger.with_caution(0) if self.card.caution else self.tagger
+        return self.tagger.with_outside_bias(0) if self.card.caution else self.tagger
 
     def label_probabilities(self, batch: Batch) -> np.ndarray | None:
-        """Of each token being in a span of each label, whatever the caution. None if the tagger
+        """Of each token being in a span of each label, whatever the bias. None if the tagger
         gives no probabilities."""
         tagger = self._tagger_as_trained
         if not isinstance(tagger, SequenceTagger) or not len(batch):

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from slf_app.compute.ragged import positions_of
-from slf_app.learners.kinds import AnyTagger
 from slf_app.learners.linear import LinearTagger
+from slf_app.learners.tagger import AnyTagger
 from slf_app.model.rules.rule import Rules
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch, Column

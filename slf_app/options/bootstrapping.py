@@ -1,10 +1,11 @@
-"""Options of the methods that add examples: self-training, co-training and two-stage."""
+"""Options of the methods that add examples, and of making a tagger from a few names."""
 
 from typing import Self
 
 from pydantic import model_validator
 
 from slf_app.options.base import option
+from slf_app.options.data import DATA, DataOptions, SeedOptions
 from slf_app.options.methods import METHOD, RoundOptions, StoppingOptions, VocabularyOptions
 
 _CLASSIC = {"classic": (True,)}
@@ -183,3 +184,14 @@ class TwoStageOptions(CoTrainingOptions):
     @property
     def transductive(self) -> bool:
         return self.frequency_source == "test"
+
+
+class NamesOptions(VocabularyOptions, SeedOptions):
+    tokens: str | None = option(
+        None,
+        "Token style",
+        "Where raw text is cut. By default, as in a raw file that comes as tokens, or else "
+        "between words.",
+        choices=DataOptions.specs()["tokens"].choices,
+        group=DATA,
+    )

@@ -1,10 +1,65 @@
-"""The methods and learners that there are. One entry here adds one."""
+"""The methods and learners that there are, and what each says about itself. One entry adds one.
+Other code asks its traits, and never its name."""
 
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from slf_app.options.base import OptionSet
 from slf_app.options.bootstrapping import CoTrainingOptions, SelfTrainingOptions, TwoStageOptions
 from slf_app.options.methods import ActiveLearningOptions, RecommendedOptions, SlfOptions
 from slf_app.options.tagger import CrfOptions, CrfsuiteOptions, NetworkOptions
-from slf_app.options.traits import Learner, Method
 from slf_app.options.transformer import TransformerOptions
+
+
+@dataclass(frozen=True)
+class Component:
+    title: str
+    target: str
+    """Its function, as module:name. It is imported only when it is used."""
+    options: type[OptionSet] = OptionSet
+    """What its function is given. These become flags, fields of the form and lines of the card."""
+    taggers: Mapping[str, str] = field(default_factory=dict)
+    """For each kind of tagger that it brings, the class that loads it, as module:name."""
+
+    @property
+    def short_title(self) -> str:
+        return self.title.partition(":")[0].partition(" (")[0]
+
+    def function(self) -> Any:
+        return pkgutil.resolve_name(self.target)
+
+
+@dataclass(frozen=True)
+class Learner(Component):
+    """Its function is `fit(examples, features, options)`, and returns a tagger."""
+
+    sequel: str | None = None
+    """For one that is too costly to fit in every round and fold. The method runs with the function
+    above, and this one, `run(jobs, rounds, options)`, makes the run's rounds out of its own."""
+    reserves: tuple[str, ...] = ()
+    """Options that are then its alone, though the method has them too."""
+    reads_partial_labels: bool = False
+
+
+@dataclass(frozen=True)
+class Method(Component):
+    """Its function is `run(job, options)`, and yields rounds."""
+
+    reads_raw_text: bool = True
+    uses_learner: bool = True
+    second_learner: str | None = None
+    """One that its job holds beside the user's choice."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Its values for options that the user left to be automatic."""
+    marks_ends: bool = False
+    """Whether it tags in IOBES unless it is told otherwise."""
+    starts_from_labels: bool = False
+    """Whether its first round is what the labels give alone, so that the rest is the raw text's."""
+    adds_examples: bool = False
+    reads_triggers: bool = False
+
 
 METHODS = {
     "recommended": Method(
@@ -17,7 +72,7 @@ METHODS = {
     ),
     "supervised": Method(
         "Supervised: labels only",
-        "slf_app.methods.supervised:run",
+        "slf_app.methods.recommended:labels_only",
         reads_raw_text=False,
         starts_from_labels=True,
     ),
@@ -46,7 +101,7 @@ METHODS = {
         "slf_app.methods.two_stage:run",
         TwoStageOptions,
         taggers={
-            "two-stage": "slf_app.learners.instances.two_stage:TwoStageTagger",
+            "two-stage": "slf_app.learners.instances.detector:TwoStageTagger",
             "find and classify": "slf_app.learners.instances.logistic:LogisticTagger",
         },
         uses_learner=False,

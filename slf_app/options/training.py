@@ -12,9 +12,8 @@ from slf_app.errors import InputError
 from slf_app.options.base import GIVEN, Condition, OptionSet, Spec, option
 from slf_app.options.data import DataOptions
 from slf_app.options.methods import VocabularyOptions
-from slf_app.options.registry import LEARNERS, METHODS
+from slf_app.options.registry import LEARNERS, METHODS, Component, Learner, Method
 from slf_app.options.tagger import FeatureOptions
-from slf_app.options.traits import Learner, Method, Part
 from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 
 Some = TypeVar("Some", bound=OptionSet)
@@ -22,7 +21,7 @@ _USES_LEARNER = {"method": tuple(name for name, each in METHODS.items() if each.
 _TEACHABLE = tuple(name for name, each in METHODS.items() if each.starts_from_labels)
 
 
-def _titles(parts: Mapping[str, Part]) -> dict[str, str]:
+def _titles(parts: Mapping[str, Component]) -> dict[str, str]:
     return {name: part.title for name, part in parts.items()}
 
 
@@ -115,7 +114,7 @@ class TrainOptions(_AllOptions):
         reserved = {*self.learner_traits.reserves} & own.specs().keys()
         return own.but(**{name: own.specs()[name].default for name in reserved})
 
-    def _traits_in_use(self) -> list[Part]:
+    def _traits_in_use(self) -> list[Component]:
         method = self.method_traits
         learners = [method.uses_learner and self.learner, method.second_learner]
         return [method, *(LEARNERS[name] for name in learners if name)]

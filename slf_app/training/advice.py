@@ -11,7 +11,7 @@ from slf_app.compute.threads import thread_count
 from slf_app.documents.corpus import Corpus
 from slf_app.methods.fine_tuned import CATCH_UP_EPOCHS
 from slf_app.options.transformer import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, FineTuningOptions
-from slf_app.training.folds import FOLDS
+from slf_app.training.data import FOLDS
 
 _ENGLISH_WORDS = frozenset(("the", "of", "and", "to", "with", "that", "for", "was", "you", "it"))
 _ENGLISH_SHARE, _SENTENCES_READ = 0.04, 2000

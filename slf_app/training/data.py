@@ -1,17 +1,25 @@
-"""What a run learns from, and is scored on."""
+"""What a run learns from, what it is scored on, and where those two overlap."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from slf_app.documents.corpus import Corpus
+import numpy as np
+
+from slf_app.documents.corpus import Corpus, Sentence
+from slf_app.documents.splits import assign_parts, budget, sampling_units
 from slf_app.errors import InputError, quote
 from slf_app.features.lexicon import Lexicon
 from slf_app.features.table_files import read_table
 from slf_app.formats.word_lists import WordLists, read_word_lists
 from slf_app.model.rules.files import read_rules
 from slf_app.model.rules.rule import Rule
+from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
+
+VALIDATION, TEST = "held-out", "test"
+"""As cards and workspaces store them. Validation is on the dev set, or else on folds."""
 
 
 @dataclass(frozen=True)
@@ -74,3 +82,85 @@ class Data:
                 )
             if corpus and not corpus.labels:
                 raise InputError(f"The {name} data has no spans to score against. Choose another.")
+
+
+FOLDS = 5
+_HELD_OUT_TOKENS = 10_000
+# In sentences. With fewer, a score would be noise and the loss of labels felt.
+_FEWEST_TO_HOLD_OUT = 20
+
+
+def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
+    if data.dev or len(train.sentences) < _FEWEST_TO_HOLD_OUT or options.folds == 0:
+        return 0
+    if options.too_costly_for_folds:
+        return 1
+    return options.folds or min(FOLDS, -(-_HELD_OUT_TOKENS * FOLDS // train.token_count))
+
+
+def fold_numbers(units: np.ndarray) -> np.ndarray:
+    """Not drawn by the run's seed: runs on one corpus must be scored on the same sentences."""
+    return assign_parts(units, [1] * FOLDS, seed=0)
+
+
+# Of tokens, not of sentences: sound corpora repeat many short lines, such as headings.
+_LARGE_SHARE = 0.2
+
+
+class Overlap(NamedTuple):
+    split: str
+    shared: int
+    sentences: int
+    share_of_tokens: float
+
+    @property
+    def is_large(self) -> bool:
+        return self.share_of_tokens >= _LARGE_SHARE
+
+    def in_words(self) -> str:
+        count = (
+            f"{self.shared:,} of the {self.sentences:,} {self.split} sentences "
+            f"{'is' if self.shared == 1 else 'are'} also in the training data"
+        )
+        if not self.is_large:
+            return f"{count}."
+        return (
+            f"Warning: {count}, so that score is higher than new text will get. "
+            "Train and score on different sentences."
+        )
+
+
+def _letters(sentence: Sentence) -> str:
+    """The same however the sentence is tokenised, cased or punctuated."""
+    return "".join(filter(str.isalnum, "".join(sentence.tokens).casefold()))
+
+
+def _overlap(split: str, scored: Sequence[Sentence], is_shared: Sequence[bool]) -> Overlap:
+    lengths = [len(each.tokens) for each in scored]
+    share = float(np.average(is_shared, weights=lengths)) if scored else 0.0
+    return Overlap(split, sum(is_shared), len(scored), share)
+
+
+def _between_folds(train: Corpus, count: int) -> Overlap:
+    """A sentence that is there twice may be scored in one fold, and learned from another."""
+    folds, keys = fold_numbers(sampling_units(train)).tolist(), list(map(_letters, train.sentences))
+    homes: dict[str, set[int]] = {}
+    for key, fold in zip(keys, folds, strict=True):
+        homes.setdefault(key, set()).add(fold)
+    scored = [number for number, fold in enumerate(folds) if fold < count]
+    is_shared = [bool(keys[each]) and len(homes[keys[each]]) > 1 for each in scored]
+    return _overlap(VALIDATION, [train.sentences[each] for each in scored], is_shared)
+
+
+def overlaps(data: Data, options: TrainOptions) -> list[Overlap]:
+    """For each split that has any."""
+    train, _ = budget(data.train, options.sentences, options.seed, options.documents)
+    learned = set(map(_letters, train.sentences)) - {""}
+    found = [
+        _overlap(split, corpus.sentences, [_letters(each) in learned for each in corpus.sentences])
+        for split, corpus in ((VALIDATION, data.dev), (TEST, data.test))
+        if corpus
+    ]
+    if count := fold_count(train, data, options):
+        found.insert(0, _between_folds(train, count))
+    return [each for each in found if each.shared]

@@ -15,13 +15,13 @@ from slf_app.formats.word_lists import WordLists
 from slf_app.learners import crf
 from slf_app.learners.examples import Examples
 from slf_app.methods.job import Job
-from slf_app.methods.names.lists import Names
-from slf_app.methods.names.study import Sample, Study
+from slf_app.methods.names.spreading import Names
+from slf_app.methods.names.study import RawSample, Study
+from slf_app.methods.pseudo_labels import fit_with
 from slf_app.methods.recommended import with_word_vectors
-from slf_app.methods.silver import fit_with
 from slf_app.model.card import RAW_WORDS_WARNING, Card
 from slf_app.model.pipeline import Pipeline
-from slf_app.options.names import NamesOptions
+from slf_app.options.bootstrapping import NamesOptions
 from slf_app.options.tagger import CrfOptions
 from slf_app.raw.shards import RawFile, store
 from slf_app.raw.text import RawText
@@ -67,7 +67,7 @@ class Bootstrap:
 
     job: Job
     tokeniser: Tokeniser
-    sample: Sample
+    sample: RawSample
     options: NamesOptions
 
     @classmethod
@@ -97,7 +97,9 @@ class Bootstrap:
             )
         texts = [RawText.of([each], cache) for each in stored if each.shards]
         features = job.features.but(topic=False)
-        sample = Sample(_sample(texts, job.rng()), features.embeddings[-1], features.lexicons[-1])
+        sample = RawSample(
+            _sample(texts, job.rng()), features.embeddings[-1], features.lexicons[-1]
+        )
         tokeniser = tokeniser.but(lines_end_sentences=stored[0].lines_end_sentences)
         return cls(replace(job, features=features), tokeniser, sample, options)
 

@@ -1,11 +1,11 @@
 """The one consumer of rounds: it scores them, keeps the best and decides when to stop.
 
 Without a dev set the method runs several times in step: on all labels, and without each held-out
-fold. The folds give the score of each round, and the run on all labels gives its model.
-"""
+fold. The folds give the score of each round, and the run on all labels gives its model."""
 
+import pkgutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -14,21 +14,61 @@ from typing import NamedTuple
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before threads are limited
 from threadpoolctl import threadpool_limits
 
-from slf_app.evaluation.scores import f1_of
+from slf_app.compute.threads import parallel_map
+from slf_app.evaluation.scores import f1_of, total
 from slf_app.files import user_cache
-from slf_app.methods.job import Round
-from slf_app.model.card import TRANSDUCTIVE_WARNING
+from slf_app.methods import distilling
+from slf_app.methods.job import Job, Round
+from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
 from slf_app.raw.cluster import mapper_for
-from slf_app.training.card import card_of
-from slf_app.training.data import Data
-from slf_app.training.keeping import Keeper
-from slf_app.training.overlap import overlaps
-from slf_app.training.preparation import Resources, prepare_run
-from slf_app.training.result import Result
-from slf_app.training.rounds import rounds_of
-from slf_app.training.scoring import MAIN, VALIDATION, Scorer
+from slf_app.training.data import VALIDATION, Data, Overlap, overlaps
+from slf_app.training.preparation import Preparation, Resources, prepare_run
+from slf_app.training.scoring import MAIN, Result, Scorer
+from slf_app.version import VERSION
+
+
+def rounds_of(jobs: Sequence[Job], options: TrainOptions) -> Iterator[list[Round]]:
+    """Each time, one round for each job."""
+    run = options.method_traits.function()
+    rounds = _in_step([run(job, options.of_method()) for job in jobs])
+    if options.teacher or jobs[0].silver:
+        rounds = distilling.run(jobs, rounds, options)
+    if options.sequel:
+        rounds = pkgutil.resolve_name(options.sequel)(jobs, rounds, options)
+    return rounds
+
+
+def _in_step(chains: list[Iterator[Round]]) -> Iterator[list[Round]]:
+    rounds = list[Round]()
+    while (latest := parallel_map(lambda chain: next(chain, None), chains))[0]:
+        # A fold may run out of data a round early, and then stands still.
+        rounds = [new or rounds[chain] for chain, new in enumerate(latest)]
+        yield rounds
+
+
+class Keeper:
+    def __init__(self) -> None:
+        self._untaught, self._taught = -1.0, list[float]()
+
+    def is_best(self, current: Round, held_out: float) -> bool:
+        """Whether this round takes the place of the one kept so far."""
+        is_best = held_out > self._untaught
+        if current.taught:
+            self._taught.append(held_out)
+        else:
+            self._untaught = max(self._untaught, held_out)
+        return is_best
+
+    def verdict(self, measure: str) -> str | None:
+        """If silver labels were learned from in vain."""
+        if not self._taught or max(self._taught) > self._untaught:
+            return None
+        return (
+            f"Teaching did not help: the held-out {measure} is {100 * max(self._taught):.1f} with "
+            f"silver labels and {100 * self._untaught:.1f} without, so the untaught tagger is kept."
+        )
 
 
 class Training:
@@ -137,3 +177,50 @@ def train_here(
         training = Training(data, options, Resources(user_cache(), checkpoints, mapper))
         best = training.run(say)
     return Trained(training.model(best), best, training.teacher())
+
+
+def _reach(preparation: Preparation) -> dict[str, float]:
+    split = "dev" if VALIDATION in preparation.gold_sets else "training"
+    share = preparation.reach
+    return {} if share is None else {f"share of {split} spans within reach": round(share, 4)}
+
+
+def card_of(
+    result: Result,
+    preparation: Preparation,
+    names: Mapping[str, str],
+    options: TrainOptions,
+    overlaps: Sequence[Overlap],
+) -> Card:
+    job = preparation.job
+    totals = {split: total(series[MAIN].values()) for split, series in result.series.items()}
+    model = preparation.pipeline(result.round.tagger)
+    card = Card.model_validate(
+        {
+            "workbench_version": VERSION,
+            "data": {
+                **names,
+                "labelled sentences": len(preparation.train.sentences),
+                "labelled tokens": result.labelled_tokens,
+                "raw tokens": job.raw.token_count,
+                "raw sentences left out": preparation.left_out,
+                **_reach(preparation),
+                **{f"{each.split} sentences also in training": each.shared for each in overlaps},
+            },
+            "options": {
+                name: list(each) if isinstance(each, tuple) else each
+                for name, each in options.relevant().items()
+            },
+            "kept_round": result.number,
+            "scores": {
+                split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}
+                for split, each in totals.items()
+            },
+            "warnings": (
+                RAW_WORDS_WARNING,
+                *[TRANSDUCTIVE_WARNING] * options.transductive,
+                *(each.in_words() for each in overlaps if each.is_large),
+            ),
+        }
+    )
+    return card.with_rules(model.rules, model.labels)

@@ -1,6 +1,6 @@
 """From a user's data and options to jobs: one on all labels, and one for each held-out fold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,13 +10,11 @@ from slf_app import stored
 from slf_app.compute.threads import parallel_stream
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget, sampling_units
-from slf_app.errors import InputError
+from slf_app.errors import InputError, quote
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.features.features import Features
 from slf_app.learners.tagger import Tagger
-from slf_app.methods.checkpoints import Checkpoints
-from slf_app.methods.hidden_labels import HiddenLabels
-from slf_app.methods.job import Job, learner_of
+from slf_app.methods.job import Checkpoints, HiddenLabels, Job, learner_of
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.rules.rule import Rules, fitted
 from slf_app.model.stages import Hinting, Preparing, Ruling
@@ -27,15 +25,12 @@ from slf_app.raw.shards import digest
 from slf_app.raw.text import Mapper, RawText
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.cutting import as_cut_by
+from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.style import reach
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
-from slf_app.training.columns import fit_fillers
-from slf_app.training.cutting import tokeniser_and_texts
-from slf_app.training.data import Data
-from slf_app.training.first_stages import FirstStages
-from slf_app.training.folds import fold_count, fold_numbers
-from slf_app.training.silver import silver_labels
+from slf_app.training.data import Data, fold_count, fold_numbers
+from slf_app.training.jobs import FirstStages, fit_fillers, tokeniser_and_texts
 from slf_app.version import VERSION
 
 # Folds only choose the round, so they need not count all of a huge text.
@@ -212,3 +207,42 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         reachable,
         silver_notes,
     )
+
+
+def silver_labels(
+    given: Corpus, tag_set: TagSet, gold: Sequence[Batch]
+) -> tuple[Labelled, tuple[str, ...]]:
+    """Without the sentences of `gold`, so that no score rests on one that was learned from.
+    With notes on what was left out."""
+    labels = tag_set.labels
+    if given.task != tag_set.task or not set(given.labels) & set(labels):
+        raise InputError(
+            "The silver data shares no label with the training data "
+            f"({quote(', '.join(given.labels))} against {quote(', '.join(labels))}). "
+            "Choose the same tag column in both, or rename the labels."
+        )
+    whole = Labelled.of(given, [*labels, *(each for each in given.labels if each not in labels)])
+    known = np.concatenate([sentence_fingerprints(each) for each in gold])
+    is_kept = ~np.isin(sentence_fingerprints(whole.batch), known)
+    notes = tuple(_notes(int((~is_kept).sum()), given.labels, labels))
+    is_foreign = whole.spans.labels >= len(labels)
+    if given.task == "tokens":  # every token needs a tag
+        is_kept[whole.batch.sentence_of(whole.spans.starts[is_foreign])] = False
+    if not is_kept.any():
+        raise InputError(
+            f"No silver sentence is left. {' '.join(notes)} Give predictions for other text."
+        )
+    own = Labelled(whole.batch, whole.spans.take(~is_foreign))
+    return own.select(np.flatnonzero(is_kept)), notes
+
+
+def _notes(left_out: int, given: Sequence[str], labels: Sequence[str]) -> Iterator[str]:
+    if left_out:
+        yield f"Silver sentences left out, since they have gold labels: {left_out:,}."
+    if foreign := ", ".join(each for each in given if each not in labels):
+        yield f"Silver labels left out, since the training data lacks them: {quote(foreign)}."
+    if missing := ", ".join(each for each in labels if each not in given):
+        yield (
+            f"The silver data never uses {quote(missing)}, so it teaches the tagger to miss that. "
+            "If it has another name there, rename it."
+        )

@@ -11,7 +11,7 @@ import numpy as np
 from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.methods.job import Job
-from slf_app.training.folds import fold_numbers
+from slf_app.training.data import fold_numbers
 
 NO_LABEL = "(none)"
 _LONGEST_PHRASE = 6

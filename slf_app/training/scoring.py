@@ -1,21 +1,21 @@
 """Scoring a round: on the dev and test sets, and fold by fold on what each fold did not see."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.gold_set import GoldSet
-from slf_app.evaluation.scores import Counts, LabelCounts, Mention, added, score, total
+from slf_app.evaluation.scores import Counts, LabelCounts, Mention, added, f1_of, score, total
 from slf_app.methods.job import Round
 from slf_app.model.held_out import HeldOut
+from slf_app.training.data import VALIDATION
 from slf_app.training.preparation import Preparation
 
-VALIDATION, TEST = "held-out", "test"
-"""As cards and workspaces store them. Validation is on the dev set, or else on folds."""
 MAIN = "model"
 """The series of the whole model. Methods may add series for their parts."""
-CAUTIONS = [step / 4 for step in range(-8, 13)]
+OUTSIDE_BIASES = [step / 4 for step in range(-8, 13)]
 
 Series = dict[str, LabelCounts]
 
@@ -85,7 +85,33 @@ class Scorer:
         curve: dict[float, list[Counts]] = {}
         for chain, gold_set in self.splits.get(VALIDATION, ()):
             pipeline = self._preparation.pipeline(rounds[chain].tagger)
-            for caution, spans in pipeline.find_at_each(gold_set.batch, CAUTIONS):
+            for bias, spans in pipeline.find_at_each(gold_set.batch, OUTSIDE_BIASES):
                 found = gold_set.mentions(spans, pipeline.labels)
-                curve.setdefault(caution, []).extend(score(gold_set.gold, found).values())
-        return {caution: total(counts) for caution, counts in curve.items()}
+                curve.setdefault(bias, []).extend(score(gold_set.gold, found).values())
+        return {bias: total(counts) for bias, counts in curve.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    number: int
+    rounds: list[Round]
+    """The round on all labels, and then those of the folds."""
+    series: dict[str, dict[str, LabelCounts]]
+    """By split, and then by name."""
+    predictions: dict[str, list[Mention]]
+    labelled_tokens: int
+    seconds: float
+    is_best: bool
+    """Whether it is kept in place of the rounds before it."""
+
+    @property
+    def round(self) -> Round:
+        return self.rounds[0]
+
+    def f1(self, split: str) -> float:
+        return f1_of(self.series[split][MAIN])
+
+    def in_words(self, measure: str) -> str:
+        scores = [f"{split} {measure} {100 * self.f1(split):.2f}" for split in self.series]
+        title = f" ({self.round.title})" if self.round.title else ""
+        return f"Round {self.number}{title}: {', '.join([*scores, f'{self.seconds:.1f} s'])}"

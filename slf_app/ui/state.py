@@ -14,7 +14,7 @@ from slf_app.features.slf_table import Table
 from slf_app.model.pipeline import Pipeline
 from slf_app.raw import concordance
 from slf_app.tokens.batch import Batch
-from slf_app.training.folds import fold_numbers
+from slf_app.training.data import fold_numbers
 from slf_app.workspace.annotating.assistant import Assistant
 from slf_app.workspace.runs.records import Run
 from slf_app.workspace.runs.supervisor import Supervisor

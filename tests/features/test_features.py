@@ -9,7 +9,7 @@ from slf_app.errors import InputError
 from slf_app.features import rankings
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.pretrained import pretrained_pieces
-from slf_app.features.slf_table import KINDS, Layout, add_up
+from slf_app.features.slf_table import KINDS, TallyShape, add_up
 from slf_app.features.table_files import read_table, table_to_csv
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.formats.word_lists import read_word_lists
@@ -27,7 +27,7 @@ WORKED = Labelled.of(
 
 def tally_of(attribute="word", kinds=KINDS, reach=1):
     vocabulary = vocabulary_of(RawText().only(WORKED.batch), attribute, 1, 100)
-    layout = Layout(
+    layout = TallyShape(
         vocabulary=vocabulary, kinds=kinds, labels=("LOC", "ORG"), window=3, reach=reach
     )
     return add_up([layout], [[layout.cells(WORKED.batch, WORKED.spans)]]).words

@@ -228,7 +228,7 @@ def test_crfsuites_decoder_and_ours_give_the_same_tags(example, l1):
     examples = Examples.of(
         Labelled.of(example.train, labels), features, TagSet(labels=labels, scheme="iob2")
     )
-    naming, batch = crfsuite.Naming(examples.channels, 5), Batch.of(example.test.sentences)
+    naming, batch = crfsuite.FeatureNames(examples.channels, 5), Batch.of(example.test.sentences)
     peer = crfsuite.train(examples, naming, CrfsuiteOptions(l1=l1, l2=0.1))
     tagger = crfsuite.compiled(peer, naming, examples, features)
     theirs = [

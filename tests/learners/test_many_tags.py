@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from slf_app.compute.lanes import pad
 from slf_app.features.features import Features
-from slf_app.learners import crf, thinning
+from slf_app.learners import crf
 from slf_app.learners.chain import IMPOSSIBLE, Chain
 from slf_app.learners.examples import Examples
 from slf_app.learners.lattice import Lattice
@@ -71,8 +71,8 @@ def test_marginals_and_expected_transitions(problem):
 
 
 def test_a_thinned_crf_learns_every_label_and_keeps_few_weights(monkeypatch):
-    monkeypatch.setattr(thinning, "_MANY_WEIGHTS", 0)
-    monkeypatch.setattr(thinning, "_FULL_WEIGHTS", 0)
+    monkeypatch.setattr(crf, "_MANY_WEIGHTS", 0)
+    monkeypatch.setattr(crf, "_FULL_WEIGHTS", 0)
     lines = [f"see [a{a} b{a} {a}] [c{b} {b}] now" for a, b in pairwise(LABELS)]
     labelled, features = Labelled.of(corpus_of(*lines * 3), LABELS), Features(window=3)
     examples = Examples.of(labelled, features, TagSet(labels=LABELS, scheme="iob2"))
@@ -82,7 +82,7 @@ def test_a_thinned_crf_learns_every_label_and_keeps_few_weights(monkeypatch):
     assert np.count_nonzero(tagger.wide) < tagger.wide.size / 10
     assert np.count_nonzero(tagger.transitions) < tagger.transitions.size / 10
 
-    thin, rng = thinning.ThinLikelihood(Likelihood(examples, 3, 0.1)), np.random.default_rng(0)
+    thin, rng = crf.ThinLikelihood(Likelihood(examples, 3, 0.1)), np.random.default_rng(0)
     point, step = (rng.normal(0, size, thin.size).astype(np.float32) for size in (0.2, 0.003))
     gradient = np.empty_like(point)
     slope = (thin(point + step, gradient) - thin(point - step, gradient)) / 2

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import slf_app
-from slf_app.compute.products import in_strips, multiply
 from slf_app.compute.row_cache import RowCache
-from slf_app.learners import compiler
+from slf_app.compute.sums import in_strips, multiply
+from slf_app.learners import linear
 
 ENDING = np.full((1, 4), -1, np.float32)
 ROW_BYTES = 32
@@ -69,7 +69,7 @@ def test_a_text_gets_the_same_spans_whatever_was_tagged_before(model, example, m
     together = slf_app.Model(model).tag_many(texts)
     assert any(together)
     assert slf_app.Model(pickle.loads(pickle.dumps(model))).tag_many(texts) == together
-    monkeypatch.setattr(compiler, "_KEPT_BYTES", 50_000)
-    forgetful = slf_app.Model(model.with_caution(0))
+    monkeypatch.setattr(linear, "_KEPT_BYTES", 50_000)
+    forgetful = slf_app.Model(model.with_outside_bias(0))
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(forgetful.tag, texts[::-1])) == together[::-1]

@@ -19,13 +19,12 @@ from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.transformer.network import Network
+from slf_app.methods import teacher
 from slf_app.methods.job import Round
-from slf_app.methods.teaching import notebook, teacher
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.batch import Batch
-from slf_app.training.keeping import Keeper
-from slf_app.training.loop import Training
+from slf_app.training.loop import Keeper, Training
 from slf_app.training.preparation import Resources
 from slf_app.workspace.runs.worker import work
 
@@ -118,7 +117,7 @@ def test_a_taught_model_holds_no_rare_word_of_the_raw_text(taught):
 
 
 def test_teaching_resumes_with_the_labels_that_it_had(example, encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(notebook, "_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(teacher, "_SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setitem(teacher._PAGE_TOKENS, "cpu", 900)
     options = TrainOptions(teacher=encoder, **TAUGHT | {"tuning_epochs": 1, "folds": 0})
     pages = []
@@ -144,8 +143,8 @@ def test_teaching_resumes_with_the_labels_that_it_had(example, encoder, tmp_path
 def test_the_minutes_are_shared_among_rounds_that_count_slf_anew(train, encoder, monkeypatch):
     """On a clock that a page of labels moves on by a second."""
     monkeypatch.setitem(teacher._PAGE_TOKENS, "cpu", 50)
-    monkeypatch.setattr(notebook.Notebook, "seconds", property(lambda self: len(self._pages) - 1))
-    monkeypatch.setattr("slf_app.methods.teaching.rounds.time", SimpleNamespace(monotonic=float))
+    monkeypatch.setattr(teacher.Notebook, "seconds", property(lambda self: len(self._pages) - 1))
+    monkeypatch.setattr("slf_app.methods.distilling.time", SimpleNamespace(monotonic=float))
     training, results = train(teacher=encoder, minutes=0.5, tuning_epochs=1, steps=5)
     taught = [each.round for each in results if each.round.taught]
     tokens = [int(each.title.split()[1].replace(",", "")) for each in taught]

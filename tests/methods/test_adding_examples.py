@@ -8,8 +8,8 @@ from making import corpus_of
 
 from slf_app import stored
 from slf_app.features.spelling import CASED, WORD, spelling_keys
-from slf_app.methods.phrase_vote import vote
-from slf_app.methods.pool import pool_of
+from slf_app.methods.pseudo_labels import pool_of
+from slf_app.methods.self_training import vote
 from slf_app.options.presets import chosen_options
 from slf_app.raw.shards import RawFile
 from slf_app.tokens.batch import Labelled
@@ -20,7 +20,7 @@ METHODS = ["self-training", "co-training", "two-stage"]
 
 @pytest.fixture(autouse=True)
 def short_lessons(monkeypatch):
-    monkeypatch.setattr("slf_app.methods.silver._LEAST_TOKENS", 8_000)
+    monkeypatch.setattr("slf_app.methods.pseudo_labels._LEAST_TOKENS", 8_000)
 
 
 def voted(*rows):

@@ -8,7 +8,7 @@ from paging import click, opened, words_on
 
 import slf_app
 from slf_app.errors import InputError
-from slf_app.options.names import NamesOptions
+from slf_app.options.bootstrapping import NamesOptions
 from slf_app.raw.shards import RawFile
 from slf_app.training.from_names import Bootstrap
 from slf_app.workspace.annotating import from_names

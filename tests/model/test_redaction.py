@@ -88,7 +88,7 @@ def test_the_coverage_is_of_the_labels_that_are_hidden():
 def test_the_balance_does_not_move_the_threshold():
     pipeline = weak_model()._pipeline
     batch = pipeline.tokeniser.cut([NOTE]).batch
-    cautious = pipeline.with_caution(3).label_probabilities(batch)
+    cautious = pipeline.with_outside_bias(3).label_probabilities(batch)
     assert cautious == pytest.approx(pipeline.label_probabilities(batch))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from slf_app.learners.lattice import Lattice
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.options.base import OptionSet, option
-from slf_app.options.traits import Learner
+from slf_app.options.registry import Learner
 
 
 class Options(OptionSet):

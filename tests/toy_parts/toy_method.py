@@ -1,7 +1,7 @@
 """A method with two learners: a round of the CRF, and then some of the user's choice."""
 
 from slf_app.options.base import OptionSet, option
-from slf_app.options.traits import Method
+from slf_app.options.registry import Method
 
 
 class Options(OptionSet):

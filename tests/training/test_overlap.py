@@ -9,8 +9,7 @@ from paging import button, click, opened, words_on
 
 import slf_app
 from slf_app.options.training import TrainOptions
-from slf_app.training.data import Data
-from slf_app.training.overlap import overlaps
+from slf_app.training.data import Data, overlaps
 from slf_app.workspace.runs.worker import work
 
 OPTIONS = TrainOptions(method="supervised")

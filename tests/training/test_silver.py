@@ -7,7 +7,7 @@ from making import SAMPLE, as_token_task, corpus_of, slf
 
 import slf_app
 from slf_app.errors import InputError
-from slf_app.training.scoring import VALIDATION
+from slf_app.training.data import VALIDATION
 
 GOLD = [
     *(f"[{name} PER] went to [{town} LOC] ." for name, town in [("Al", "Rye"), ("Bo", "Ely")]),

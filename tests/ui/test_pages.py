@@ -183,7 +183,7 @@ def test_the_balance_is_saved_in_a_model_of_spans(busy, monkeypatch):
         assert not app.select_slider and "a finished run that tags spans" in words_on(app)
         return
     app.select_slider[0].set_value(1.5).run()
-    assert busy.outputs.model(busy.runs.get(1)).tagger.caution == 1.5
+    assert busy.outputs.model(busy.runs.get(1)).tagger.outside_bias == 1.5
     assert "saved in the model" in words_on(app)
 
 

@@ -15,7 +15,7 @@ from serving import served, wait_for
 
 from slf_app import stored
 from slf_app.features.slf_table import add_up
-from slf_app.methods import checkpoints
+from slf_app.methods import job as checkpoints
 from slf_app.methods.slf import count_predictions, layouts_of, predicted_cells
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions

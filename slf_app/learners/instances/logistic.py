@@ -11,7 +11,7 @@ from scipy import sparse
 from slf_app.compute.keys import KeyIndex, distinct, pair_keys
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.instances import span_rows
-from slf_app.features.span_vectors import SLOTS, slots_of, type_vectors
+from slf_app.features.vectors import SLOTS, slots_of, type_vectors
 from slf_app.learners import lbfgs
 from slf_app.learners.instances.codes import softmax
 from slf_app.learners.linear import LinearTagger

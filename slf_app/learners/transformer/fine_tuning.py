@@ -14,9 +14,8 @@ import torch
 
 from slf_app import progress, stored
 from slf_app.errors import InputError
-from slf_app.learners.transformer.encoder import Encoder
+from slf_app.learners.transformer.encoder import Encoder, Window
 from slf_app.learners.transformer.network import Network, device, packed, using_our_threads
-from slf_app.learners.transformer.pieces import Window
 from slf_app.tokens.batch import Batch
 
 _BATCH = 8
@@ -38,7 +37,7 @@ class Plan:
     """Where the work so far is kept, to resume from."""
 
 
-class _Draft(stored.Stored):
+class _Snapshot(stored.Stored):
     """Without the optimiser's averages, which are four times the size and soon made again."""
 
     steps: int
@@ -47,11 +46,11 @@ class _Draft(stored.Stored):
     head: stored.Matrix
 
 
-def _draft_of(plan: Plan, encoder: Encoder) -> _Draft:
+def _draft_of(plan: Plan, encoder: Encoder) -> _Snapshot:
     if plan.draft:
         with suppress(InputError):
-            return stored.load(_Draft, plan.draft)
-    return _Draft(steps=0, seconds=0, trained={}, head=encoder.head)
+            return stored.load(_Snapshot, plan.draft)
+    return _Snapshot(steps=0, seconds=0, trained={}, head=encoder.head)
 
 
 def _upper_part(network: Network) -> dict[str, torch.Tensor]:
@@ -95,9 +94,9 @@ class _Tuner:
         self._optimiser.step()
         self._optimiser.zero_grad()
 
-    def draft(self, steps: int, seconds: float) -> _Draft:
+    def draft(self, steps: int, seconds: float) -> _Snapshot:
         head = self.network.head.detach().cpu().numpy()
-        return _Draft(steps=steps, seconds=seconds, trained=packed(self._upper), head=head)
+        return _Snapshot(steps=steps, seconds=seconds, trained=packed(self._upper), head=head)
 
 
 @using_our_threads()

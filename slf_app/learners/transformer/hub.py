@@ -10,9 +10,14 @@ from torch import nn
 
 from slf_app import progress
 from slf_app.errors import InputError, quote
-from slf_app.learners.transformer.encoder import Encoder, PieceTable, without_code
+from slf_app.learners.transformer.encoder import (
+    WIDEST_WINDOW,
+    Cutter,
+    Encoder,
+    PieceTable,
+    without_code,
+)
 from slf_app.learners.transformer.network import SETTINGS, Network, packed, quietly
-from slf_app.learners.transformer.pieces import WIDEST_WINDOW, Cutter
 
 _RESERVED_POSITIONS = 2  # RoBERTa and its kin count positions from 2
 _EXAMPLE = "FacebookAI/xlm-roberta-base"

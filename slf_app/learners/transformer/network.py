@@ -15,8 +15,7 @@ from transformers.initialization import no_init_weights
 from slf_app import progress
 from slf_app.compute.threads import thread_count
 from slf_app.errors import InputError, quote
-from slf_app.learners.transformer.encoder import Encoder
-from slf_app.learners.transformer.pieces import Window
+from slf_app.learners.transformer.encoder import Encoder, Window
 from slf_app.stored import require
 from slf_app.tokens.batch import Batch
 

@@ -7,9 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pydantic import model_validator
 
-from slf_app.learners.kinds import AnyTagger
 from slf_app.learners.lattice import Lattice
-from slf_app.learners.tagger import SequenceTagger
+from slf_app.learners.tagger import AnyTagger, SequenceTagger
 from slf_app.learners.transformer import require_installed
 from slf_app.learners.transformer.encoder import Encoder
 from slf_app.stored import Stored, require

@@ -12,7 +12,7 @@ from slf_app.errors import InputError
 from slf_app.evaluation.scores import LabelCounts
 from slf_app.features.instances import span_rows
 from slf_app.learners.instances.classifier import Classifier, ClassifierKind
-from slf_app.learners.instances.two_stage import TwoStageTagger, candidates
+from slf_app.learners.instances.detector import TwoStageTagger, candidates
 from slf_app.methods.classic.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
 from slf_app.methods.rare_words import with_rare_words_masked

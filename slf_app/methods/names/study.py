@@ -13,10 +13,9 @@ from slf_app.features.embedding import Embedding
 from slf_app.features.instances import starts_with_capital
 from slf_app.features.lexicon import Lexicon
 from slf_app.methods.names import candidates, spreading
-from slf_app.methods.names.lists import Names
-from slf_app.methods.names.phrase_table import PhraseTable
-from slf_app.methods.names.spreading import NO_NAME, Guesses, Seeds
-from slf_app.methods.pool import up_to
+from slf_app.methods.names.candidates import PhraseTable
+from slf_app.methods.names.spreading import NO_NAME, Guesses, Names, Seeds
+from slf_app.methods.pseudo_labels import up_to
 from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.phrases import phrase_keys, without_overlaps
 
@@ -27,7 +26,7 @@ _MOSTLY = 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class RawSample:
     """Raw text, with what is known of it before any name is given."""
 
     batch: Batch
@@ -55,7 +54,7 @@ class Proposal(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    sample: Sample
+    sample: RawSample
     names: Names
     is_known: np.ndarray
     """For each name, whether the raw text has it. The others say nothing."""

@@ -6,7 +6,7 @@ import streamlit as st
 
 from slf_app import stored
 from slf_app.methods.names.study import Proposal
-from slf_app.options.names import NamesOptions
+from slf_app.options.bootstrapping import NamesOptions
 from slf_app.raw.shards import digest
 from slf_app.training.from_names import Bootstrap
 from slf_app.ui import actions, state, widgets

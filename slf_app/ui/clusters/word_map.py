@@ -8,8 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from slf_app.features import rankings
-from slf_app.features.clustering import cluster
-from slf_app.features.slf_table import SlfKind, expand_kinds
+from slf_app.features.slf_table import SlfKind, cluster, expand_kinds
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.clusters import map_chart
 from slf_app.ui.messages import counted, explained

@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from slf_app.evaluation.scores import Counts, total
-from slf_app.options.traits import Method
+from slf_app.options.registry import Method
 from slf_app.training.scoring import MAIN
 from slf_app.ui import charts
 from slf_app.workspace.colours import GREY, PALETTE, nth_colour

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from slf_app.training.scoring import MAIN, TEST, VALIDATION
+from slf_app.training.data import TEST, VALIDATION
+from slf_app.training.scoring import MAIN
 from slf_app.ui import charts, widgets
 from slf_app.ui.compare.curve_chart import ALL_LABELS, AXES, View, chart, lines_of, repeats
 from slf_app.ui.train import queue

@@ -22,7 +22,7 @@ from slf_app.evaluation.report import seqeval_report
 from slf_app.evaluation.scores import Mention, mentions_of
 from slf_app.features.spelling import word_keys
 from slf_app.tokens.batch import Batch
-from slf_app.training.folds import FOLDS
+from slf_app.training.data import FOLDS
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves, sentences
 from slf_app.ui.messages import plain

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.options.training import TrainOptions
-from slf_app.training.scoring import TEST, VALIDATION
+from slf_app.training.data import TEST, VALIDATION
 from slf_app.ui import actions, deleting, state, widgets
 from slf_app.ui.compare import curves
 from slf_app.ui.messages import explained, plain

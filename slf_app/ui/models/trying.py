@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from slf_app.documents.corpus import Document, Sentence, TokenSpan
-from slf_app.learners.explanation import Part, explain
+from slf_app.learners.explanation import Contribution, explain
 from slf_app.learners.linear import LinearTagger
 from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch
@@ -46,7 +46,7 @@ def _rival(model: Pipeline, marginals: np.ndarray, span: TokenSpan) -> int | Non
     return None if rival == _NO_SPAN else rival
 
 
-def _grid(parts: Sequence[Part], length: int) -> pd.DataFrame:
+def _grid(parts: Sequence[Contribution], length: int) -> pd.DataFrame:
     """Scores by source and token. What belongs to no token stands after the last."""
     rows = [
         (length if each.token is None else each.token, _source_title(each.source), each.score)

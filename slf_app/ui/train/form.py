@@ -7,10 +7,9 @@ import streamlit as st
 from slf_app.options.data import DATA
 from slf_app.options.methods import METHOD
 from slf_app.options.presets import PRESETS
-from slf_app.options.registry import METHODS
+from slf_app.options.registry import METHODS, Method
 from slf_app.options.tagger import TAGGER
 from slf_app.options.training import TrainOptions
-from slf_app.options.traits import Method
 from slf_app.options.transformer import TRANSFORMER
 from slf_app.ui import forms, state, widgets
 from slf_app.ui.messages import explained

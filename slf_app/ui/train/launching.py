@@ -6,8 +6,7 @@ from typing import Any
 import streamlit as st
 
 from slf_app.options.training import TrainOptions
-from slf_app.training.data import Data
-from slf_app.training.overlap import Overlap, overlaps
+from slf_app.training.data import Data, Overlap, overlaps
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.runs import experiments

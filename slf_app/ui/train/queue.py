@@ -3,7 +3,7 @@
 import streamlit as st
 
 from slf_app.errors import InputError
-from slf_app.training.scoring import TEST, VALIDATION
+from slf_app.training.data import TEST, VALIDATION
 from slf_app.ui import actions, charts, state, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags

@@ -76,7 +76,7 @@ class Outputs:
         if (rules := self.edited_rules(run.id)) is not None:
             model = model.with_rules(rules)
         if run.caution:
-            model = model.with_caution(run.caution) or model
+            model = model.with_outside_bias(run.caution) or model
         if model is trained:
             return model
         unseen = {

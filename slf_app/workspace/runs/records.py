@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from slf_app.documents.corpus import Task
 from slf_app.evaluation.scores import LabelCounts, f1_of
 from slf_app.options.training import TrainOptions
-from slf_app.training.overlap import Overlap
-from slf_app.training.scoring import MAIN, VALIDATION
+from slf_app.training.data import VALIDATION, Overlap
+from slf_app.training.scoring import MAIN
 
 RunStatus = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
 

@@ -18,7 +18,7 @@ from slf_app.errors import in_words
 from slf_app.training.data import Data
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
-from slf_app.training.result import Result
+from slf_app.training.scoring import Result
 from slf_app.workspace.packing import corpus_digest, pack, pack_corpus
 from slf_app.workspace.runs import store
 from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run, TradeOff

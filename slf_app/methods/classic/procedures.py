@@ -1,20 +1,28 @@
-"""Self-training: each round the tagger labels raw sentences, and some join its training data."""
+"""Classic self-training, co-training (Blum and Mitchell 1998; Collins and Singer 1999), and the two
+stages of Kozareva et al. 2005: self-training finds the spans, and co-training classifies them."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, repeat
 
 import numpy as np
 
+from slf_app.learners.instances.classifier import ClassifierKind
+from slf_app.learners.instances.detector import BIO
 from slf_app.learners.tagger import SequenceTagger
+from slf_app.methods.classic.classification import co_train
+from slf_app.methods.classic.detection import self_train
 from slf_app.methods.job import Job, Round
-from slf_app.methods.silver import fit_with
-from slf_app.options.bootstrapping import SelfTrainingOptions
+from slf_app.methods.pseudo_labels import fit_with
+from slf_app.options.bootstrapping import CoTrainingOptions, SelfTrainingOptions, TwoStageOptions
 from slf_app.tokens.batch import Labelled
 
+ITERATIONS = 40
 _POOL_PER_ADDITION = 5
 
 
-def run(job: Job, options: SelfTrainingOptions) -> Iterator[Round]:
+def self_training(job: Job, options: SelfTrainingOptions) -> Iterator[Round]:
     rng, silver, used = job.rng(), list[Labelled](), np.zeros(0, np.int64)
     count = math.ceil(len(job.labelled.batch) / options.ratio)
     at_random = options.selection == "random"
@@ -44,3 +52,21 @@ def _surest(tagger: SequenceTagger, pool: Labelled, count: int) -> np.ndarray:
     confidence = np.minimum.reduceat(tagger.marginals(batch).max(axis=1), batch.bounds[:-1])
     has_span = np.bincount(batch.sentence_of(pool.spans.starts), minlength=len(batch)) > 0
     return np.sort(np.argsort(-(confidence + has_span), kind="stable")[:count])
+
+
+def co_training(job: Job, options: CoTrainingOptions) -> Iterator[Round]:
+    detection, spans = None, job.labelled.spans
+    if job.tag_set.task == "spans":
+        unnamed = Labelled(job.labelled.batch, replace(spans, labels=np.zeros_like(spans.labels)))
+        detection = Round(replace(job, labelled=unnamed, tag_set=BIO).fit())
+    rounds = co_train(job, options, repeat(detection), ["spelling", "context"], "crossed")
+    return islice(rounds, options.rounds_or(ITERATIONS) + 1)
+
+
+def two_stage(job: Job, options: TwoStageOptions) -> Iterator[Round]:
+    kinds: list[ClassifierKind] = ["nearest neighbour", "decision tree", "HMM"]
+    detections = repeat(None) if job.tag_set.task == "tokens" else self_train(job, options)
+    rounds = co_train(
+        job, options, detections, kinds if options.voting == "voted" else kinds[:2], options.voting
+    )
+    return islice(rounds, options.rounds_or(ITERATIONS) + 1)

@@ -1,0 +1,123 @@
+"""Raw sentences that a method labels for itself: which ones, how boldly, and learning from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from slf_app.compute.ragged import positions_of
+from slf_app.features.vocabulary import Vocabulary, vocabulary_of
+from slf_app.learners.tagger import SequenceTagger
+from slf_app.methods.job import Addition, Job
+from slf_app.methods.rare_words import without_rare_words
+from slf_app.options.methods import VocabularyOptions
+from slf_app.tokens.batch import Batch, Labelled
+
+_SEARCHED_TOKENS = 20_000_000
+_PASSAGE_TOKENS = 1000  # single sentences would be chosen for holding nothing new
+_SHORT_PASSAGE = 50  # tokens of no evidence, so that a scrap cannot win by chance
+_COMPARED_WORDS = 100_000
+
+
+def pool_of(job: Job, tokens: int) -> Batch:
+    """The passages whose words are most like those of the labelled text (Moore and Lewis 2010).
+    A tagger's guesses are best there, and so is what it can learn."""
+    text, labelled = job.raw.spread(_SEARCHED_TOKENS), job.labelled.batch
+    vocabulary = vocabulary_of(text, "word", 2, _COMPARED_WORDS)
+    rows = vocabulary.rows_of(labelled.words.types).take(labelled.words.ids)
+    shares = np.bincount(rows[rows >= 0], minlength=len(vocabulary)) / labelled.token_count
+    evidence = np.log((1 + shares * text.token_count / vocabulary.counts) / 2)
+    task = partial(_likeness, vocabulary, np.append(evidence, 0))
+    parts = text.map(task, "Choosing raw text", prepared=False)
+    likeness, lengths = map(np.concatenate, zip(*parts, strict=True))
+    return text.sentences(up_to(tokens, np.argsort(-likeness, kind="stable"), lengths))
+
+
+def _likeness(
+    vocabulary: Vocabulary, evidence: np.ndarray, batch: Batch
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each sentence: that of its passage, and its own length."""
+    by_token = evidence[vocabulary.rows_of(batch.words.types)].take(batch.words.ids)
+    passages = batch.bounds[:-1] // _PASSAGE_TOKENS
+    sums = np.bincount(passages, np.add.reduceat(by_token, batch.bounds[:-1]))
+    means = sums / (np.bincount(passages, batch.lengths) + _SHORT_PASSAGE)
+    return means[passages], batch.lengths
+
+
+def up_to(tokens: int, order: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The first sentences in `order` that together reach so many tokens, in the text's order."""
+    return np.sort(order[: np.searchsorted(np.cumsum(lengths[order]), tokens) + 1])
+
+
+# A tagger with few labels misses spans, and favours its commonest label. Fed its own guesses it
+# would do ever more of both, so it is nudged the other way before it labels raw text.
+_OUTSIDE_BIASES = np.arange(-0.75, -4.1, -0.25).tolist()
+_LEAST_DENSITY = 0.6  # of spans in raw text, against that in the labelled text
+_BALANCING_STEPS, _LARGEST_BIAS = 6, 2
+_SAMPLE_SENTENCES = 3000
+
+
+def nudged(tagger: SequenceTagger, gold: Labelled, pool: Batch) -> SequenceTagger:
+    sample = pool.select(np.arange(0, len(pool), 1 + len(pool) // _SAMPLE_SENTENCES))
+    return _balanced(_bolder(tagger, gold, sample), gold, sample)
+
+
+def _bolder(tagger: SequenceTagger, gold: Labelled, sample: Batch) -> SequenceTagger:
+    wanted = _LEAST_DENSITY * len(gold.spans) * sample.token_count / gold.batch.token_count
+    for bias, spans in tagger.find_at_each(sample, _OUTSIDE_BIASES):
+        tagger = tagger.but(outside_bias=bias)
+        if len(spans) >= wanted:
+            break
+    return tagger
+
+
+def _balanced(tagger: SequenceTagger, gold: Labelled, sample: Batch) -> SequenceTagger:
+    """So that it gives the labels in the proportions of the gold."""
+    tag_set, lattice = tagger.tag_set, tagger.lattice(sample)
+
+    def log_shares(labels: np.ndarray) -> np.ndarray:
+        counts = np.bincount(labels, minlength=len(tag_set.labels)) + 1
+        return np.log(counts / counts.sum())
+
+    opening = np.flatnonzero((tag_set.label_numbers >= 0) & ~tag_set.continuing)
+    biases, biased = np.zeros(len(tag_set.labels), np.float32), tagger
+    for _ in range(_BALANCING_STEPS):
+        found = tag_set.decode(lattice.best_tags(biased.path_scores), sample.bounds)
+        biases += log_shares(gold.spans.labels) - log_shares(found.labels)
+        biases = biases.clip(-_LARGEST_BIAS, _LARGEST_BIAS)
+        transitions = tagger.transitions.copy()
+        transitions[:, opening] += biases[tag_set.label_numbers[opening]]
+        biased = tagger.but(transitions=transitions)
+    return biased
+
+
+_LEAST_TOKENS = 25_000
+
+
+@dataclass(frozen=True, eq=False)
+class Silver:
+    labelled: Labelled
+    reasons: Sequence[str]
+    """For each span, who vouches for it."""
+
+    def drawn(
+        self, job: Job, is_useful: np.ndarray, rng: np.random.Generator, times: int = 1
+    ) -> "Silver":
+        """Random ones of the useful sentences: so many times the gold's tokens, or 25,000."""
+        batch, starts = self.labelled.batch, self.labelled.spans.starts
+        tokens = times * max(_LEAST_TOKENS, job.labelled.batch.token_count)
+        chosen = up_to(tokens, rng.permutation(np.flatnonzero(is_useful)), batch.lengths)
+        firsts = np.searchsorted(starts, batch.bounds)
+        spans = positions_of(firsts[chosen], firsts[chosen + 1])
+        return Silver(self.labelled.select(chosen), [self.reasons[each] for each in spans])
+
+    def additions(self, job: Job, stage: str) -> list[Addition]:
+        return job.additions(stage, self.labelled.batch, self.labelled.spans, self.reasons)
+
+
+def fit_with(job: Job, options: VocabularyOptions, silver: Labelled) -> SequenceTagger:
+    """Fit the job's learner to its gold sentences and these."""
+    both = Labelled.joined([job.labelled, silver])
+    examples = job.examples(job.features, both)
+    return job.fit(examples=without_rare_words(job, options, examples, both.batch))

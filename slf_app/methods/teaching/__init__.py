@@ -1,1 +1,0 @@
-"""Fitting the fast tagger to silver labels beside the gold ones: a transformer's, or a file's."""
