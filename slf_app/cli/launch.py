@@ -66,7 +66,7 @@ def _team_settings(url: str) -> dict[str, object]:
 def launch(
     port: int | None, workspace: Path | None, team: bool, host: str | None, url: str | None
 ) -> None:
-    from slf_app.workspace.disks import is_on_network
+    from slf_app.workspace.database import is_on_network
     from slf_app.workspace.workspace import Workspace, default_folder
 
     if (host or url) and not team:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import psutil
 from filelock import FileLock
 
 from slf_app.errors import InputError
@@ -97,3 +98,17 @@ class Database:
         if found := self.rows(query, *values):
             return found[0]
         raise InputError(f"That {what} has been deleted. Choose another.")
+
+
+_NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "fuse.sshfs"}
+
+
+def is_on_network(folder: Path) -> bool:
+    """A workspace must lie on a local disk: the write-ahead log needs shared memory."""
+    holding = [
+        each for each in psutil.disk_partitions(all=True) if folder.is_relative_to(each.mountpoint)
+    ]
+    disk = max(reversed(holding), key=lambda each: len(each.mountpoint), default=None)
+    if disk is None:
+        return folder.drive.startswith("\\\\")  # a Windows share that has no drive letter
+    return disk.fstype in _NETWORK_FILE_SYSTEMS or "remote" in disk.opts.split(",")

@@ -12,8 +12,8 @@ from making import corpus_of
 
 from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
-from slf_app.workspace.annotating import events, intake, phrases, projects, queues
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating import events, phrases, projects, queues
+from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.annotating.settings import Label
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
@@ -242,7 +242,7 @@ def test_writers_at_the_same_time_lose_nothing(workspace, annotations):
 
 
 def test_a_long_text_is_taken_in_part_by_part_to_its_end(workspace, monkeypatch):
-    monkeypatch.setattr(intake, "PART_SENTENCES", 5)
+    monkeypatch.setattr(projects, "PART_SENTENCES", 5)
     annotations = start_project(workspace, *(f"Note {n} starts. It ends." for n in range(8)))
     sizes = [annotations.counts().total()]
     for _ in range(4):
@@ -253,7 +253,7 @@ def test_a_long_text_is_taken_in_part_by_part_to_its_end(workspace, monkeypatch)
 
 
 def test_more_is_not_taken_from_a_text_that_has_changed(workspace, monkeypatch):
-    monkeypatch.setattr(intake, "PART_SENTENCES", 2)
+    monkeypatch.setattr(projects, "PART_SENTENCES", 2)
     annotations = start_project(workspace, "One.", "Two.", "Three.")
     path = workspace.corpora.file(annotations.project().raw).path
     path.write_text('{"text": "Zero."}\n' + path.read_text())

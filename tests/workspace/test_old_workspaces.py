@@ -18,7 +18,7 @@ from slf_app.options.base import OptionSet, option
 from slf_app.options.training import TrainOptions
 from slf_app.workspace import links
 from slf_app.workspace.annotating import audits, exports, team
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.packing import corpus_digest, parsed
 from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace

@@ -12,7 +12,7 @@ from making import phrases
 from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import InputError
 from slf_app.workspace.annotating import display, exports, queues, team
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.queues import Pool
 
 TEXT = "Ada Ek met anti-Bo folk. Nobody came."
 

@@ -1,19 +1,42 @@
-"""Labelling sentence after sentence, or document after document."""
+"""The editor at work: on sentences, on documents or on disputes, with the guidelines beside it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import streamlit as st
 
 from slf_app.ui import actions, state, widgets
-from slf_app.ui.annotate import address, guidelines, suggesting
+from slf_app.ui.annotate import address, suggesting
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained, plain
 from slf_app.ui.team import visitor
 from slf_app.workspace.annotating import projects, queues, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.answers import OWNER
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.queues import Pool
+
+
+@contextmanager
+def beside_guidelines(annotations: Annotations) -> Iterator[None]:
+    """What is drawn within takes the full width if there are none."""
+    project = annotations.project()
+    labels = [each for each in project.labels if each.guideline]
+    if not (project.guidelines or labels):
+        yield
+        return
+    main, side = st.columns([3, 1])
+    with side, st.container(height=460):
+        st.markdown("**Guidelines**")
+        if project.guidelines:
+            st.text(project.guidelines)
+        for label in labels:
+            with st.container(gap=None):
+                st.markdown(f"**{plain(label.name)}**")
+                st.text(label.guideline)
+    with main:
+        yield
+
 
 _SENTENCE_ORDERS = {
     "instructive": "Sentences that teach most",
@@ -131,5 +154,34 @@ def show(annotations: Annotations) -> None:
             suggesting.menu(annotations)
             if annotations.project().has_more_text:
                 _offer_more_text(annotations)
-    with guidelines.beside(annotations):
+    with beside_guidelines(annotations):
         _desk(annotations, source, "document" if order == "document" else "stream", queue)
+
+
+_DISPUTES_AHEAD = 60
+
+
+@st.fragment(run_every=3)
+def _disputes_desk(settled: Annotations) -> None:
+    place, trouble = st.container(), st.container()
+    with trouble, explained():
+        assistant = state.assistant(settled.corpus_id)
+        hints = suggesting.suggester(settled, assistant.advice)
+        with place:
+            editor.show(
+                settled,
+                "disputes",
+                "stream",
+                lambda: settled.with_status("disputed", _DISPUTES_AHEAD),
+                hints,
+            )
+        assistant.keep_up()
+        st.caption(
+            f"**{counted(settled.counts()['disputed'], 'sentence')} to settle** · the ruling "
+            "starts with the spans that all agree on · click a span or a name to take it"
+        )
+
+
+def adjudicate(annotations: Annotations) -> None:
+    with beside_guidelines(annotations):
+        _disputes_desk(annotations.settled())

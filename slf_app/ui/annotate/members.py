@@ -1,4 +1,4 @@
-"""A project's annotators, how their work is shared out, and their guidelines."""
+"""A project's annotators, their links, how their work is shared out, and their guidelines."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,10 +7,53 @@ import streamlit as st
 
 from slf_app.ui import actions, exporting, state, widgets
 from slf_app.ui.messages import announce, counted, explained
-from slf_app.ui.team import invitations
+from slf_app.ui.team import visitor
+from slf_app.workspace import links, team_address
 from slf_app.workspace.annotating import exports, projects, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
+
+_JUST_MADE = "link just made"
+
+
+def _owners_links() -> None:
+    database = state.workspace().database
+    st.caption(
+        "Each start of the app prints another link of yours, and the earlier ones stay good."
+    )
+    revoking = (links.revoke, database, OWNER, visitor.current().link)
+    if actions.once("Revoke my other links", *revoking, disabled=links.count(database, OWNER) < 2):
+        announce("Only the link that this browser came in by is left.")
+        st.rerun()
+
+
+def _annotators_link(annotator: int) -> None:
+    database = state.workspace().database
+    if made := actions.once("Make a new link", links.issue, database, annotator, about=annotator):
+        st.session_state[_JUST_MADE] = made.result
+    token = st.session_state.get(_JUST_MADE, "")
+    holder = links.holder(database, token)
+    if holder and holder.annotator == annotator:
+        st.code(team_address.link(token), language=None, wrap_lines=True)
+        st.caption("Copy it now: it is not stored. Whoever opens it answers under this name.")
+    elif links.count(database, annotator):
+        st.caption("They have a link. A new one revokes it.")
+    else:
+        st.caption("They have no link.")
+        return
+    if actions.once("Revoke the link", links.revoke, database, annotator, about=annotator):
+        announce("The link is revoked. Their answers stay.")
+        st.rerun()
+
+
+def _link_menu(annotator: int) -> None:
+    if team_address.current() is None:
+        return
+    with st.popover("Link", icon=":material/link:", key=f"link {annotator}"):
+        if annotator == OWNER:
+            _owners_links()
+        else:
+            _annotators_link(annotator)
 
 
 def ask_for_another(annotations: Annotations) -> None:
@@ -44,7 +87,7 @@ def _member(annotations: Annotations, member: team.Member) -> None:
             f"{workspace.corpora.get(annotations.corpus_id).name}, {member.name}",
             key=f"own work {member.id}",
         )
-        invitations.menu(member.id)
+        _link_menu(member.id)
         if member.id == OWNER or member.has_left:
             return
         hint = "Their answers stay. Adding the name again brings them back."

@@ -11,12 +11,12 @@ from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
 from slf_app.training import review
 from slf_app.ui import state, widgets
-from slf_app.ui.annotate import guidelines
+from slf_app.ui.annotate.labelling import beside_guidelines
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained
 from slf_app.workspace.annotating import team
 from slf_app.workspace.annotating.annotations import Annotations, Item
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.queues import Pool
 
 _LISTED = 200
 _FEWEST_SENTENCES = 20
@@ -142,7 +142,7 @@ def show_sentences(annotations: Annotations, listing: Listing, layout: editor.La
     if not listing:
         st.success("Nothing was found.")
         return
-    with guidelines.beside(annotations):
+    with beside_guidelines(annotations):
         _desk(annotations, listing, layout)
 
 

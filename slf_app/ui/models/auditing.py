@@ -12,7 +12,7 @@ from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained
 from slf_app.workspace.annotating import audits, predictions, queues
 from slf_app.workspace.annotating.audits import Audit
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.runs.records import Run
 
 _NEW = 0

@@ -22,7 +22,7 @@ from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
 from slf_app.workspace.annotating import learning, projects
 from slf_app.workspace.annotating.annotations import Item
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.annotating.settings import Project
 from slf_app.workspace.annotating.suggestions import Advice
 from slf_app.workspace.workspace import Workspace

@@ -1,11 +1,18 @@
-"""Starting to annotate, and changes to a whole project."""
+"""Starting to annotate, and taking in a raw text, a large part at a time."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from slf_app.documents.corpus import Corpus
+from slf_app.compute.garbage import collection_paused
+from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError, quote
-from slf_app.tokens.style import infer_tokeniser
-from slf_app.workspace.annotating import history, intake, sentences
+from slf_app.formats.blocks import Block, read_blocks
+from slf_app.raw.shards import RawFile
+from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
+from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.workspace.annotating import history, sentences
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER, Answer
 from slf_app.workspace.annotating.history import Change
@@ -19,6 +26,58 @@ from slf_app.workspace.annotating.settings import (
 from slf_app.workspace.corpora import About, insert_entry, insert_version
 from slf_app.workspace.workspace import Workspace
 
+PART_SENTENCES = 100_000
+_LONGEST_DOCUMENT = 50_000
+_PAGE_ENDS = (r"\Z", r"\n\s*\n", r"[.!?]\s*\n", r"\n", r"[.!?]\s", r"\s", "")
+_PAGE = re.compile("|".join(f".{{1,6000}}{end}" for end in _PAGE_ENDS), re.DOTALL)
+
+
+class _Intake(NamedTuple):
+    documents: list[Document]
+    tokeniser: Tokeniser
+    tokenised: bool
+    is_last: bool
+
+
+def _pages(document: Document) -> Iterator[Document]:
+    if len(document.text) <= _LONGEST_DOCUMENT:
+        yield document
+        return
+    for number, page in enumerate(_PAGE.findall(document.text), 1):
+        yield replace(document, id=f"{document.id}, page {number}", text=page)
+
+
+def _uncut(block: Block) -> list[Document]:
+    whole = [Document(*each, cut=()) for each in zip(block.ids, block.texts, strict=True)]
+    return [page for document in block.with_fields(whole) for page in _pages(document)]
+
+
+def _cut(pages: list[Document], tokeniser: Tokeniser) -> list[Document]:
+    names, texts = [each.id for each in pages], [each.text for each in pages]
+    cut = tokeniser.cut(texts).documents(names, texts)
+    return [replace(page, cut=each.cut) for page, each in zip(pages, cut, strict=True)]
+
+
+@collection_paused()
+def _read_part(file: RawFile, tokeniser: Tokeniser, skipped: int = 0) -> _Intake:
+    """The documents after the first `skipped`, until there are enough sentences."""
+    documents, sentences, tokenised = list[Document](), 0, False
+    for block in read_blocks(file.path, file.options):
+        found = list(block.tokenised.documents) if block.tokenised else _uncut(block)
+        found, skipped = found[skipped:], max(skipped - len(found), 0)
+        if block.tokenised:
+            tokeniser, tokenised = infer_tokeniser(block.tokenised.sentences), True
+        elif found:
+            tokeniser = tokeniser.but(lines_end_sentences=lines_end_sentences(block.texts[:200]))
+            found = _cut(found, tokeniser)
+        for document in found:
+            if sentences >= PART_SENTENCES:
+                return _Intake(documents, tokeniser, tokenised, is_last=False)
+            documents.append(document)
+            sentences += len(document.sentences)
+    return _Intake(documents, tokeniser, tokenised, is_last=True)
+
+
 _FEWEST_LEFT = 5_000
 _CLAIM = "UPDATE corpora SET project = ? WHERE id = ? AND project IS NULL"
 
@@ -26,7 +85,7 @@ _CLAIM = "UPDATE corpora SET project = ? WHERE id = ? AND project IS NULL"
 def start_project(workspace: Workspace, name: str, project: Project) -> int:
     assert project.raw is not None
     credit, labels = workspace.corpora.get(project.raw).about.credit, with_keys(project.labels)
-    part = intake.read_part(workspace.corpora.file(project.raw), project.tokeniser)
+    part = _read_part(workspace.corpora.file(project.raw), project.tokeniser)
     found = {"tokeniser": part.tokeniser, "tokenised": part.tokenised}
     project = project.model_copy(
         update={"labels": labels, "has_more_text": not part.is_last, **found}
@@ -46,7 +105,7 @@ def take_in_more(workspace: Workspace, corpus_id: int) -> None:
     with workspace.database.reading() as connection:
         count = sentences.count_documents(connection, corpus_id)
         last = sentences.read_document(connection, corpus_id, count - 1)
-    part = intake.read_part(workspace.corpora.file(project.raw), project.tokeniser, count - 1)
+    part = _read_part(workspace.corpora.file(project.raw), project.tokeniser, count - 1)
     if not part.documents or part.documents[0].text != last.text:
         raise InputError(
             "The raw text has changed since its first part was taken in. "

@@ -1,15 +1,123 @@
-"""Handing out work. In a team, what is in one annotator's queue is held for them."""
+"""Handing out work: what is open to an annotator, and what a team holds for each of them."""
 
 import json
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, groupby, zip_longest
+from typing import Any, NamedTuple
 
 from slf_app.workspace.annotating import team
-from slf_app.workspace.annotating.annotations import IS_NEW, Annotations, Item
-from slf_app.workspace.annotating.pool import EVERY_PLACE, LONGEST_DOCUMENT, Pool
+from slf_app.workspace.annotating.annotations import (
+    IN_ORDER,
+    IS_NEW,
+    Annotations,
+    Item,
+)
+from slf_app.workspace.annotating.answers import SETTLED
+from slf_app.workspace.annotating.sentences import SCORING_PERIOD
+
+LONGEST_DOCUMENT = 600
+"""Of a longer one, the editor holds this many sentences at a time."""
+EVERY_PLACE = 2**31
+# Any hundred numbers in a row give each remainder once, and 61 spreads them evenly.
+_IS_DOUBLED = "iif(:by_document, s.document, s.draw) * 61 % 100 < :doubled_percent"
+_TAKERS = f"""(SELECT count(*) FROM (
+    SELECT layer FROM current_answers
+    WHERE sentence = s.id AND layer != {SETTLED} AND status = 'accepted'
+    UNION SELECT annotator FROM holds
+    WHERE sentence = s.id AND annotator != :annotator AND until > :now AND place < :respected))"""
+_IS_RULED = f"""EXISTS (SELECT 1 FROM answers JOIN changes c ON c.id = change
+    WHERE sentence = s.id AND layer = {SETTLED} AND status = 'accepted' AND NOT is_undone)"""
+_IS_OPEN = (
+    f"{IS_NEW} AND s.is_live AND s.id NOT IN (SELECT value FROM json_each(:held)) "
+    f"AND {_TAKERS} < 1 + ({_IS_DOUBLED}) AND NOT {_IS_RULED}"
+)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A sentence is open if the annotator has not finished it and it still needs an answer."""
+
+    annotations: Annotations
+    held: Sequence[int] = ()
+    """The sentences that are in the annotator's queue already."""
+    respected: int = EVERY_PLACE
+    """What others hold counts as taken up to this place in their queues."""
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        project = self.annotations.project()
+        return {
+            "held": json.dumps(self.held),
+            "now": time.time(),
+            "respected": self.respected,
+            "by_document": project.by_document,
+            "doubled_percent": project.doubled_percent,
+        }
+
+    def _select(self, condition: str, order: str, limit: int, **values: Any) -> list[Item]:
+        return self.annotations.select(
+            f"{condition} AND {_IS_OPEN}", order, limit, **self._values, **values
+        )
+
+    def among(self, ids: Sequence[int], count: int = -1) -> list[Item]:
+        return self.annotations.among(ids, _IS_OPEN, count, **self._values)
+
+    def doubled_among(self, ids: Sequence[int]) -> set[int]:
+        return {each.id for each in self.annotations.among(ids, _IS_DOUBLED, **self._values)}
+
+    def _of_the_answered(self, condition: str, limit: int = -1) -> list[int]:
+        """Of the sentences that only others have accepted."""
+        query = (
+            "SELECT s.id FROM current_answers done CROSS JOIN sentences s ON s.id = done.sentence "
+            "LEFT JOIN current_answers a ON a.sentence = s.id AND a.layer = :layer "
+            f"WHERE done.corpus = :corpus AND done.layer = {SETTLED} "
+            f"AND done.status IN ('accepted', 'disputed') AND {IS_NEW} AND {condition} "
+            f"LIMIT {limit}"
+        )
+        return [row[0] for row in self.annotations.rows(query, **self._values)]
+
+    def awaiting_a_second_answer(self, limit: int = -1) -> list[int]:
+        return self._of_the_answered(_IS_OPEN, limit)
+
+    def size(self) -> int:
+        return self.annotations.counts()["new"] - len(self._of_the_answered(f"NOT ({_IS_OPEN})"))
+
+    def in_order(self, count: int) -> list[Item]:
+        return self._select("1", IN_ORDER, count)
+
+    def at_random(self, count: int, is_scoring: bool = False) -> list[Item]:
+        return self._select("s.is_scoring = :is_scoring", "s.draw", count, is_scoring=is_scoring)
+
+    def _with_scoring_sample(self, others: Sequence[Item], count: int) -> list[Item]:
+        """The queue is drawn anew after each sentence, so the rhythm follows the count done."""
+        counts, step = self.annotations.counts(), SCORING_PERIOD - 1
+        first = -(counts.total() - counts["new"] + len(self.held) + 1) % SCORING_PERIOD
+        runs = [others[:first], *(others[at : at + step] for at in range(first, len(others), step))]
+        scoring = ([item] for item in self.at_random(count, is_scoring=True))
+        return list(chain(*chain.from_iterable(zip_longest(runs, scoring, fillvalue=[]))))
+
+    def ranked(self, count: int, ranking: Sequence[int] = ()) -> list[Item]:
+        """First what awaits a second answer. Then the ranked sentences or else random ones, and
+        between them those of the scoring sample."""
+        others = {item.id: item for item in [*self.among(ranking, count), *self.at_random(count)]}
+        mixed = self._with_scoring_sample(list(others.values())[:count], count)
+        awaiting = self.among(self.awaiting_a_second_answer(count))
+        return list({item.id: item for item in [*awaiting, *mixed]}.values())[:count]
+
+    def documents(self, count: int, first: int = 0) -> list[Item]:
+        """The open sentences of so many documents."""
+        items: list[Item] = []
+        for _ in range(count):
+            for start in self._select("s.document >= :first", IN_ORDER, 1, first=first):
+                number = start.stored.document
+                items += self._select("s.document = :at", IN_ORDER, LONGEST_DOCUMENT, at=number)
+                first = number + 1
+        return items
+
 
 Draw = Callable[[Pool, int], list[Item]]
 """Takes so many sentences, or so many documents, from the pool."""

@@ -10,7 +10,7 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch
 from slf_app.workspace.annotating import team
 from slf_app.workspace.annotating.annotations import Annotations, Item
-from slf_app.workspace.annotating.pool import Pool
+from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.annotating.settings import Project
 
 Suggestions = list[tuple[TokenSpan, ...]]

@@ -1,4 +1,4 @@
-"""Bringing an older workspace up to date, one numbered step for each format version.
+"""Bringing an older workspace up to date: for each format version a file of SQL, and then a step.
 
 A step describes the formats as they were, so it imports nothing that later versions may change.
 """
@@ -30,5 +30,17 @@ def migrate(connection: sqlite3.Connection, path: Path, version: int) -> None:
     killed half-way leaves the old version whole."""
     _back_up(path, version)
     for number in range(version + 1, FORMAT_VERSION + 1):
+        _run_script(connection, Path(__file__).with_name(f"version_{number}.sql"))
         STEPS[number](connection)
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _run_script(connection: sqlite3.Connection, path: Path) -> None:
+    """Inside the transaction, which `executescript` would commit first."""
+    statement = ""
+    for line in path.read_text("utf-8").splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            connection.execute(statement)
+            statement = ""
+    connection.execute(statement)

@@ -3,9 +3,6 @@
 import json
 import sqlite3
 import time
-from pathlib import Path
-
-from slf_app.workspace.migrations.scripts import run_script
 
 _OWNER, _SETTLED = 1, 0
 
@@ -39,7 +36,6 @@ def _move_sentence(connection: sqlite3.Connection, row: sqlite3.Row, change: int
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
-    run_script(connection, Path(__file__).with_suffix(".sql"))
     for (corpus,) in connection.execute("SELECT DISTINCT corpus FROM old_sentences").fetchall():
         (change,) = connection.execute(
             "INSERT INTO changes (corpus, author, time, client, number, kind) "

@@ -1,4 +1,6 @@
-"""Choosing what to annotate."""
+"""The Annotate page: choosing what to annotate, and the sections that someone gets."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -6,7 +8,17 @@ from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.ui import actions, state, widgets
-from slf_app.ui.annotate import access, address
+from slf_app.ui.annotate import (
+    access,
+    address,
+    agreement,
+    labelling,
+    labels,
+    members,
+    phrases,
+    progress,
+    review,
+)
 from slf_app.ui.annotate.names import show as show_names
 from slf_app.ui.messages import explained
 from slf_app.workspace.annotating import projects, team
@@ -101,7 +113,7 @@ def _choose_annotator(annotations: Annotations) -> int:
     return address.choose("Annotator", names, "annotator", label_visibility="collapsed", width=220)
 
 
-def choose() -> Annotations:
+def _choose() -> Annotations:
     """Ends the page unless a corpus is open for editing."""
     workspace = state.workspace()
     texts = {each.id: each.name for each in workspace.corpora.all("raw")}
@@ -128,3 +140,36 @@ def choose() -> Annotations:
         _offer_review(chosen)
         st.stop()
     return workspace.annotations(chosen, annotator)
+
+
+Sections = dict[str, Callable[[Annotations], None]]
+
+_ALONE: Sections = {
+    "Label": labelling.show,
+    "Mark a phrase": phrases.show,
+    "Review": review.show,
+    "Progress": progress.show,
+    "Labels": labels.show,
+}
+_OF_AN_ANNOTATOR: Sections = {
+    "Label": labelling.show,
+    "Mark a phrase": phrases.show,
+    "Your answers": review.show_own,
+}
+_OF_A_TEAMS_OWNER: Sections = {
+    **_OF_AN_ANNOTATOR,
+    "Agreement": agreement.show,
+    "Adjudicate": labelling.adjudicate,
+    **_ALONE,
+    "Team": members.show,
+}
+
+
+def show() -> None:
+    """The sections for teams appear with the second annotator."""
+    annotations = _choose()
+    if annotations.annotator != OWNER:
+        sections = _OF_AN_ANNOTATOR
+    else:
+        sections = _OF_A_TEAMS_OWNER if team.is_team(annotations) else _ALONE
+    sections[widgets.section("annotate_section", list(sections))](annotations)
