@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from benchmarks.bench import SEEDS, Bench, Tables, table
+from slf_app.documents.corpus import Document
 from slf_app.documents.splits import budget
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.options.methods import VocabularyOptions
@@ -70,7 +72,8 @@ def _active_learning(bench: Bench) -> str:
 def _caught(bench: Bench, seed: int, with_raw: bool) -> int:
     rng = np.random.default_rng(seed)
     corpus = budget(bench.corpus("english", "train"), _REVIEWED, seed)[0]
-    spans = [list(each.spans) for each in corpus.sentences]
+    by_document = [each.by_sentence() for each in corpus.documents]
+    spans = [some for each in by_document for some in each]
     places = [(sentence, span) for sentence, some in enumerate(spans) for span in some]
     spoiled = [
         places[each]
@@ -80,8 +83,9 @@ def _caught(bench: Bench, seed: int, with_raw: bool) -> int:
         spans[sentence].remove(span)
         if rng.random() < 0.5:
             label = str(rng.choice([each for each in corpus.labels if each != span.label]))
-            spans[sentence] = sorted([*spans[sentence], span._replace(label=label)])
-    data = Data(corpus.with_spans(spans), raw=[bench.raw("english")] * with_raw)
+            spans[sentence].append(span._replace(label=label))
+    documents = map(Document.with_spans, corpus.documents, map(chain.from_iterable, by_document))
+    data = Data(replace(corpus, documents=tuple(documents)), raw=[bench.raw("english")] * with_raw)
     job = with_word_vectors(bench.training(data, folds=0).preparation.job, VocabularyOptions())
     suspects = review.suspects(replace(job, units=np.arange(_REVIEWED)))[:_LISTED]
     return len({each.sentence for each in suspects} & {sentence for sentence, _ in spoiled})

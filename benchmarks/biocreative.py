@@ -1,11 +1,11 @@
 """BioCreative II's own rule for gene mentions, which accepts listed alternatives."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 
-from slf_app.documents.corpus import Corpus
-from slf_app.evaluation.scores import Counts, Mention, sentence_numbers
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import solid
+from slf_app.evaluation.scores import Counts, Predictions
 
 Places = dict[str, set[tuple[int, int]]]
 """By sentence id: first and last character, counted without white space."""
@@ -38,19 +38,19 @@ def official_counts(gold: Places, alternatives: Places, found: Places) -> Counts
     return Counts(right, right + wrong, sum(map(len, gold.values())))
 
 
-def official_f1(folder: Path, test: Corpus, predicted: Sequence[Mention]) -> float:
+def official_f1(folder: Path, test: Corpus, predicted: Predictions) -> float:
     lines = [line.split(" ", 1) for line in (folder / "test.in").read_text("utf-8").splitlines()]
-    if ["".join(text.split()) for _, text in lines] != [
-        "".join(each.tokens) for each in test.sentences
-    ]:
+    if [solid(text) for _, text in lines] != ["".join(each.tokens) for each in test.sentences]:
         raise SystemExit("The test corpus does not match the official sentences.")
     found: Places = defaultdict(set)
-    for mention, number in zip(predicted, sentence_numbers(test, predicted), strict=True):
-        text, start = test.documents[mention.document].text, test.sentences[number].start
-        first, end = (
-            len("".join(text[start:edge].split())) for edge in (mention.start, mention.end)
-        )
-        found[lines[number][0]].add((first, end - 1))
+    names = (name for name, _ in lines)
+    for document in map(Document.with_spans, test.documents, predicted):
+        for sentence, spans, name in zip(
+            document.sentences, document.by_sentence(), names, strict=False
+        ):
+            for span in spans:
+                first, end = (len(solid(document.text[sentence.start : edge])) for edge in span[:2])
+                found[name].add((first, end - 1))
     return (
         official_counts(_places(folder / "GENE.eval"), _places(folder / "ALTGENE.eval"), found).f1
         or 0.0

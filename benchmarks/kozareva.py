@@ -7,8 +7,9 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.bench import Bench, Tables, table
+from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.outcomes import CORRECT, WRONG_TYPE, outcomes
-from slf_app.evaluation.scores import Mention, f1_of, mentions_of
+from slf_app.evaluation.scores import f1_of
 from slf_app.learners.instances.detector import AS_TAGGED, REPAIRED, SUBSTITUTED
 from slf_app.options.presets import PRESETS
 from slf_app.training.data import TEST
@@ -42,7 +43,7 @@ _SETTINGS: list[tuple[str, str, dict[str, Any]]] = [
 ]
 
 
-def _scores(result: Result, gold: list[Mention]) -> dict[str, float]:
+def _scores(result: Result, gold: Corpus) -> dict[str, float]:
     kinds = Counter(each.kind for each in outcomes(gold, result.predictions[TEST]))
     found = {name: f1_of(scores) for name, scores in result.series[TEST].items()}
     return found | {_ON_FOUND: kinds[CORRECT] / max(kinds[CORRECT] + kinds[WRONG_TYPE], 1)}
@@ -52,7 +53,7 @@ def _measure(bench: Bench, name: str, options: dict[str, Any], seed: int) -> dic
     usual = {"method": "two-stage", "sentences": 500, "folds": 0, "seed": seed}
     training = bench.training(bench.data(name), **usual | options)
     started, results = time.process_time(), list(training.results())
-    seconds, gold = time.process_time() - started, mentions_of(bench.corpus(name, "test"))
+    seconds, gold = time.process_time() - started, bench.corpus(name, "test")
     ends = [_scores(each, gold) for each in results[:1] + results[1:][-1:]]
     return {"ends": ends, "seconds": seconds}
 

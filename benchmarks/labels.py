@@ -1,11 +1,13 @@
 """Time and memory as the labels grow."""
 
 import zlib
+from dataclasses import replace
 from typing import Any
 
 from benchmarks.bench import Bench, Tables, kept, table
 from benchmarks.processes import in_a_process, processor_time
 from slf_app.documents.corpus import Corpus
+from slf_app.documents.spans import CharacterSpan
 from slf_app.documents.splits import budget
 from slf_app.training.data import Data
 
@@ -15,17 +17,16 @@ _SENTENCES = 1000
 def _with_labels(corpus: Corpus, count: int) -> Corpus:
     """Each label is split by the first word of its spans, so that the new ones can be learned."""
     parts = count // len(corpus.labels)
-    return corpus.with_spans(
-        [
-            [
-                span._replace(
-                    label=f"{span.label}{zlib.crc32(each.tokens[span.start].encode()) % parts}"
-                )
-                for span in each.spans
-            ]
-            for each in corpus.sentences
-        ]
+
+    def relabelled(text: str, span: CharacterSpan) -> CharacterSpan:
+        word = text[span.start : span.end].split()[0]
+        return span._replace(label=f"{span.label}{zlib.crc32(word.encode()) % parts}")
+
+    documents = (
+        each.with_spans(relabelled(each.text, span) for span in each.spans)
+        for each in corpus.documents
     )
+    return replace(corpus, documents=tuple(documents))
 
 
 def _train(bench: Bench, count: int) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.bench import SEEDS, Bench, Tables, table
 from slf_app.documents.corpus import Corpus
-from slf_app.evaluation.scores import f1_of, mentions_of, score
+from slf_app.evaluation.scores import f1_of, score, spans_of
 from slf_app.formats.word_lists import WordLists
 from slf_app.options.bootstrapping import NamesOptions
 from slf_app.raw.shards import RawFile
@@ -21,8 +21,8 @@ def _draw(train: Corpus, seed: int) -> WordLists:
     rng, lists = np.random.default_rng(seed), {}
     for label in train.labels:
         counts = Counter(
-            each.phrase(span)
-            for each in train.sentences
+            each.text[span.start : span.end]
+            for each in train.documents
             for span in each.spans
             if span.label == label
         )
@@ -41,7 +41,7 @@ def _text(bench: Bench, name: str) -> Bootstrap:
 def _f1(bench: Bench, name: str, seed: int) -> float:
     text, test = _text(bench, name), bench.corpus(name, "test")
     model = text.model(text.study(_draw(bench.corpus(name, "train"), seed)), {})
-    return 100 * f1_of(score(mentions_of(test), mentions_of(model.tag_corpus(test))))
+    return 100 * f1_of(score(test, spans_of(model.tag_corpus(test))))
 
 
 def run(bench: Bench) -> Tables:

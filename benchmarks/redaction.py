@@ -1,5 +1,6 @@
 """What a coverage hides on test notes, and what it costs."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def model_path(bench: Bench) -> Path:
     return path
 
 
-def _marked(text: str, spans: list[CharacterSpan]) -> np.ndarray:
+def _marked(text: str, spans: Iterable[CharacterSpan]) -> np.ndarray:
     marks = np.zeros(len(text), bool)
     for span in spans:
         marks[span.start : span.end] = True
@@ -44,16 +45,16 @@ def measure(model: Pipeline, test: Corpus, coverage: float | None) -> list[float
     texts = [each.text for each in test.documents]
     is_hidden, is_inside, clean_notes = [], [], 0
     for gold, found in zip(test.documents, redactor.hiding.tag_texts(texts, texts), strict=True):
-        spans, hidden = gold.character_spans(), _marked(gold.text, found.character_spans())
+        spans, hidden = gold.spans, _marked(gold.text, found.spans)
         left = "".join(" " if gone else char for char, gone in zip(gold.text, hidden, strict=True))
         is_hidden += (own := [not left[span.start : span.end].strip() for span in spans])
         clean_notes += all(own)
         inside = _marked(gold.text, spans)
         is_inside += [
             inside[each.starts[token] : each.end_of(token)].any()
-            for each in found.sentences
-            for span in each.spans
-            for token in range(span.start, span.end)
+            for each, places in zip(found.sentences, found.by_sentence(), strict=True)
+            for span in places
+            for token in range(*each.token_range(span.start, span.end))
         ]
     tokens = sum(len(each.tokens) for note in test.documents for each in note.sentences)
     shares = (

@@ -3,13 +3,14 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import filter_spans, minibatch
 
 from slf_app import stored
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
 from slf_app.model.pipeline import Pipeline
 
@@ -54,11 +55,11 @@ class SlfTagger:
         for batch in minibatch(docs, batch_size):
             tagged = self._loaded().tag_texts([""] * len(batch), [doc.text for doc in batch])
             for doc, document in zip(batch, tagged, strict=True):
-                self._annotate(doc, document.character_spans())
+                self._annotate(doc, document.spans)
                 yield doc
 
-    def _annotate(self, doc: Doc, found: list[Any]) -> None:
-        scores: dict[Span, float] = {}
+    def _annotate(self, doc: Doc, found: Iterable[CharacterSpan]) -> None:
+        scores: dict[Span, float | None] = {}
         for start, end, label, confidence in found:
             if span := doc.char_span(start, end, label, alignment_mode="expand"):
                 scores.setdefault(span, confidence)

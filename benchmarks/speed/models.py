@@ -36,9 +36,9 @@ def train(bench: Bench, path: Path, data: Data, **options: object) -> None:
 def _add_rules(bench: Bench, path: Path) -> None:
     """Three patterns, and a list of the training set's places."""
     places = {
-        " ".join(sentence.tokens[span.start : span.end])
-        for sentence in bench.corpus("spanish", "train").sentences
-        for span in sentence.spans
+        document.text[span.start : span.end]
+        for document in bench.corpus("spanish", "train").documents
+        for span in document.spans
         if span.label == "LOC"
     }
     rules = [Rule(label=label, effect="must", pattern=each) for label, each in _PATTERNS.items()]

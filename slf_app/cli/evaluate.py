@@ -30,27 +30,29 @@ def evaluate(
 
     The options on reading apply to GOLD.
     """
-    from slf_app.evaluation.alignment import aligned_mentions
+    from slf_app.evaluation.alignment import aligned
     from slf_app.evaluation.report import seqeval_report, summary, summary_table
-    from slf_app.evaluation.scores import mentions_of, score
+    from slf_app.evaluation.scores import score
     from slf_app.evaluation.significance import paired_bootstrap
 
     gold, paths = flags.read_labelled(gold_path, values), [first, *([second] if second else [])]
-    truth, per_token = mentions_of(gold), gold.task == "tokens"
+    per_token = gold.task == "tokens"
     guesses, reports, tables = [], [], []
     for path in paths:
         predicted = flags.read_labelled(path, {"task": values["task"]})
         if gold.labels and predicted.labels and not set(gold.labels) & set(predicted.labels):
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
-        guesses.append(aligned_mentions(gold, predicted, path.name))
-        scores = score(truth, guesses[-1])
+        guesses.append(aligned(gold, predicted, path.name))
+        scores = score(gold, guesses[-1])
         reports.append(summary(scores, per_token))
         if for_paper:
-            reports[-1]["report"] = seqeval_report(truth, guesses[-1])
+            reports[-1]["report"] = seqeval_report(gold, guesses[-1])
         tables.append(reports[-1]["report"].rstrip() if for_paper else summary_table(reports[-1]))
     result, text = reports[0], tables[0]
     if second:
-        verdict = paired_bootstrap(gold, *guesses)
+        from slf_app.tokens.cutting import with_sentences
+
+        verdict = paired_bootstrap(with_sentences(gold), *guesses)
         words = verdict.in_words(str(first), str(second), "accuracy" if per_token else "F1")
         result["other"] = reports[1]
         result["comparison"] = {
@@ -113,9 +115,10 @@ def agreement(paths: tuple[Path, ...], as_json: bool, **values: Any) -> None:
     from slf_app.evaluation import agreement
     from slf_app.evaluation.agreement import Agreement
     from slf_app.evaluation.alignment import shared_passages
+    from slf_app.tokens.cutting import with_sentences
 
     corpora = _read_annotators(paths, values)
-    passages, alone = shared_passages(corpora)
+    passages, alone = shared_passages({name: with_sentences(c) for name, c in corpora.items()})
     if not passages:
         raise InputError(
             f"No text was labelled by two of {', '.join(map(quote, corpora))}. "

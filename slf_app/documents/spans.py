@@ -77,6 +77,8 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 
 def solid(text: str) -> str:
     """Equal for one text however it is spaced or cut, so that offsets can be carried over."""
+    for invisible in _INVISIBLE:
+        text = text.replace(invisible, "")
     return "".join(text.split())
 
 

@@ -1,22 +1,45 @@
 """How far annotators agree, on the passages that both of a pair labelled."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, combinations
+from itertools import chain, combinations, pairwise
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from slf_app.documents.corpus import Sentence, TokenSpan
+from slf_app.documents.spans import CharacterSpan
+from slf_app.evaluation.outcomes import edges_of, label_of, paired
+from slf_app.evaluation.scores import SpanSet
 
-Passage = Mapping[str, Sentence]
-"""The same tokens, as each annotator labelled them."""
 Pair = tuple[str, str]
-Votes = Counter[tuple[str | None, ...]]
-"""How many tokens got each combination of labels. None is outside any span."""
+Votes = Counter[tuple[frozenset[str], ...]]
+"""How many tokens got each combination of values. A value is the labels of the spans over it."""
 
 _LISTED_CONFUSIONS = 15
 _HEADINGS = ("exact F1", "overlap F1", "alpha")
+
+
+class Passage(NamedTuple):
+    """One piece of text, as each annotator labelled it."""
+
+    starts: Sequence[int]
+    """Of its tokens, which alpha counts, in the same offsets as the spans."""
+    spans: Mapping[str, Collection[CharacterSpan]]
+    labels: Mapping[str, frozenset[str]] = {}
+    """For the annotators who looked for only some labels."""
+
+    def sides(self, names: Collection[str]) -> list[SpanSet]:
+        """The spans of each, with the labels that all of them looked for."""
+        limits = [self.labels[name] for name in names if name in self.labels]
+        return [
+            {
+                CharacterSpan(*span[:3])
+                for span in self.spans[name]
+                if all(span.label in each for each in limits)
+            }
+            for name in names
+        ]
 
 
 class Match(NamedTuple):
@@ -43,59 +66,49 @@ class Figures(NamedTuple):
     alpha: float | None
 
 
-def _paired_off(
-    first: Iterable[TokenSpan], second: Iterable[TokenSpan]
-) -> Iterator[tuple[TokenSpan, TokenSpan]]:
-    """As many pairs of overlapping spans as there can be, with no span in two of them."""
-    ours, theirs = sorted(first, reverse=True), sorted(second, reverse=True)
-    while ours and theirs:
-        if ours[-1].end <= theirs[-1].start:
-            ours.pop()
-        elif theirs[-1].end <= ours[-1].start:
-            theirs.pop()
-        else:
-            yield ours.pop(), theirs.pop()
-
-
-def matches(first: Iterable[TokenSpan], second: Iterable[TokenSpan]) -> list[Match]:
+def _matches(first: SpanSet, second: SpanSet) -> list[Match]:
     """Every span is in one match. Spans of the same label are paired before any others."""
-    sides = set(first), set(second)
-    pairs = [
-        pair
-        for label in sorted({span.label for span in sides[0]})
-        for pair in _paired_off(*([span for span in side if span.label == label] for side in sides))
-    ]
-
-    def unpaired(side: int) -> list[TokenSpan]:
-        return sorted(sides[side] - {pair[side] for pair in pairs})
-
-    pairs += _paired_off(unpaired(0), unpaired(1))
+    pairs, only_first, only_second = paired(first, second, label_of, edges_of)
     return [
-        *(Match(ours.label, theirs.label, ours[:2] == theirs[:2]) for ours, theirs in pairs),
-        *(Match(span.label, None, False) for span in unpaired(0)),
-        *(Match(None, span.label, False) for span in unpaired(1)),
+        *(Match(a.label, b.label, edges_of(a) == edges_of(b)) for a, b in sorted(pairs)),
+        *(Match(span.label, None, False) for span in sorted(only_first)),
+        *(Match(None, span.label, False) for span in sorted(only_second)),
     ]
 
 
-def _token_labels(sentence: Sentence) -> list[str | None]:
-    labels: list[str | None] = [None] * len(sentence.tokens)
-    for span in sentence.spans:
-        labels[span.start : span.end] = [span.label] * (span.end - span.start)
-    return labels
+def _votes(starts: Sequence[int], sides: Sequence[SpanSet]) -> Votes:
+    """Values change only at the edges of spans. Part of a token counts as a token."""
+    changes = defaultdict[int, list[tuple[int, CharacterSpan]]](list)
+    for side, spans in enumerate(sides):
+        for span in spans:
+            changes[span.start].append((side, span))
+            changes[span.end].append((side, span))
+    votes: Votes = Counter()
+    over: list[SpanSet] = [set() for _ in sides]
+    outside = len(starts)
+    for start, end in pairwise(sorted(changes)):
+        for side, span in changes[start]:
+            over[side] ^= {span}
+        if any(over):
+            tokens = bisect_left(starts, end) - bisect_left(starts, start)
+            votes[tuple(frozenset(map(label_of, each)) for each in over)] += tokens or 1
+            outside -= tokens
+    votes[(frozenset(),) * len(sides)] = outside
+    return votes
 
 
 def alpha(votes: Votes, label: str | None = None) -> float | None:
     """Krippendorff's alpha for nominal values. With a label, all the others count as outside."""
-    totals, observed = Counter[str | None](), 0.0
+    totals, observed = Counter[frozenset[str]](), 0.0
     for given, tokens in votes.items():
-        counts = Counter(each if label in (None, each) else None for each in given)
+        counts = Counter(each if label is None else each & {label} for each in given)
         observed += tokens * _differing_pairs(counts) / (len(given) - 1)
         totals.update({value: tokens * count for value, count in counts.items()})
     expected = _differing_pairs(totals)
     return 1 - observed * (totals.total() - 1) / expected if expected else None
 
 
-def _differing_pairs(counts: Counter[str | None]) -> int:
+def _differing_pairs(counts: Counter[frozenset[str]]) -> int:
     return counts.total() ** 2 - sum(count**2 for count in counts.values())
 
 
@@ -107,11 +120,11 @@ class PairAgreement:
     """For each kind of match, the passage of every one of them."""
     votes: Votes = field(default_factory=Counter)
 
-    def add(self, number: int, first: Sentence, second: Sentence) -> None:
+    def add(self, number: int, first: SpanSet, second: SpanSet, votes: Votes) -> None:
         self.passages.append(number)
-        for match in matches(first.spans, second.spans):
+        for match in _matches(first, second) if first or second else ():
             self.places[match].append(number)
-        self.votes.update(zip(_token_labels(first), _token_labels(second), strict=True))
+        self.votes.update(votes)
 
     def _count(self, kinds: Iterable[Match], label: str | None) -> int:
         return sum(match.spans(label) * len(self.places[match]) for match in kinds)
@@ -156,12 +169,17 @@ class Agreement:
         pairs = defaultdict[Pair, PairAgreement](PairAgreement)
         self._votes: Votes = Counter()
         for number, passage in enumerate(passages):
-            for first, second in combinations(sorted(passage), 2):
-                pairs[first, second].add(number, passage[first], passage[second])
-            if len(passage) > 1:
-                self._votes.update(zip(*map(_token_labels, passage.values()), strict=True))
+            for first, second in combinations(sorted(passage.spans), 2):
+                ours, theirs = sides = passage.sides((first, second))
+                votes = _votes(passage.starts, sides)
+                pairs[first, second].add(number, ours, theirs, votes)
+            if len(passage.spans) > 2:
+                votes = _votes(passage.starts, passage.sides(passage.spans))
+            if len(passage.spans) > 1:
+                self._votes.update(votes)
         self.pairs = dict(sorted(pairs.items()))
-        self.labels = sorted({label for given in self._votes for label in given if label})
+        kinds = [match for pair in pairs.values() for match in pair.places]
+        self.labels = sorted({label for match in kinds for label in match[:2] if label})
 
     def figures(self, label: str | None = None) -> Figures:
         """F1 is the mean over the pairs. Alpha takes in all the annotators at once."""

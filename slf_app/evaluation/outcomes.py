@@ -2,10 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import accumulate
 from typing import NamedTuple
 
-from slf_app.evaluation.scores import Counts, Mention
+from slf_app.documents.corpus import Corpus
+from slf_app.documents.spans import CharacterSpan
+from slf_app.evaluation.scores import Counts, Predictions, SpanSet, compared
 
 CORRECT, MISSED, SPURIOUS = "Correct", "Missed", "Spurious"
 WRONG_TYPE, WRONG_BOUNDARY = "Wrong type", "Wrong boundary"
@@ -15,48 +19,100 @@ NOTHING = "(nothing)"
 ERRORS = "Errors"
 
 
+SpanPair = tuple[CharacterSpan, CharacterSpan]
+
+
+def _overlapping_pairs(
+    first: list[CharacterSpan], second: list[CharacterSpan]
+) -> Iterator[SpanPair]:
+    """As many as there can be, with no span in two. The span that ends first takes, of those that
+    it overlaps, the one that ends first."""
+    spans = sorted(
+        (span.end, side, span) for side, some in enumerate((first, second)) for span in some
+    )
+    waiting = sorted(range(len(spans)), key=lambda at: -spans[at][2].start)
+    begun: tuple[list[int], list[int]] = [], []
+    for number, (end, side, span) in enumerate(spans):
+        while waiting and spans[waiting[-1]][2].start < end:
+            heappush(begun[spans[waiting[-1]][1]], waiting.pop())
+        if begun[side] and begun[side][0] == number:  # else it has been taken
+            heappop(begun[side])
+            if begun[1 - side]:
+                other = spans[heappop(begun[1 - side])][2]
+                yield (other, span) if side else (span, other)
+
+
+def paired(
+    first: SpanSet, second: SpanSet, *kinds: Callable[[CharacterSpan], Hashable]
+) -> tuple[list[SpanPair], SpanSet, SpanSet]:
+    """Pairs of a span from each side, and what is left of each side. Equal spans are paired first,
+    then overlapping ones that are alike in each of `kinds` in turn, and then any that overlap."""
+    pairs, left = [(each, each) for each in first & second], (first - second, second - first)
+    for kind_of in (*kinds, lambda _: None):
+        groups = defaultdict[Hashable, tuple[list[CharacterSpan], list[CharacterSpan]]](
+            lambda: ([], [])
+        )
+        for side, spans in enumerate(left if all(left) else ()):
+            for span in spans:
+                groups[kind_of(span)][side].append(span)
+        for group in filter(all, groups.values()):
+            for ours, theirs in _overlapping_pairs(*group):
+                pairs.append((ours, theirs))
+                left[0].remove(ours)
+                left[1].remove(theirs)
+    return pairs, *left
+
+
+def edges_of(span: CharacterSpan) -> tuple[int, int]:
+    return span.start, span.end
+
+
+def label_of(span: CharacterSpan) -> str:
+    return span.label
+
+
 class Outcome(NamedTuple):
     kind: str
-    gold: Mention | None
-    predicted: Mention | None
+    document: int
+    gold: CharacterSpan | None
+    predicted: CharacterSpan | None
 
     @property
-    def extent(self) -> Mention:
-        """The text that either side covers, with the gold label where there is one."""
+    def place(self) -> tuple[int, int, int]:
+        """Its document, and the start and end of the text that either side covers."""
         sides = [each for each in (self.gold, self.predicted) if each]
-        return sides[0]._replace(
-            start=min(each.start for each in sides), end=max(each.end for each in sides)
-        )
+        return self.document, min(each.start for each in sides), max(each.end for each in sides)
 
 
-def _overlapping(mention: Mention, ordered: Sequence[Mention]) -> Iterator[Mention]:
-    position = bisect_left(ordered, (mention.document, mention.end)) - 1
-    while position >= 0 and (other := ordered[position]).document == mention.document:
-        if other.end <= mention.start:
-            return
-        yield other
-        position -= 1
+def _touching(spans: SpanSet, others: Iterable[CharacterSpan]) -> SpanSet:
+    ordered = sorted(others)
+    reach = list(accumulate((each.end for each in ordered), max, initial=0))
+    return {each for each in spans if reach[bisect_left(ordered, (each.end,))] > each.start}
 
 
-def outcomes(gold: Sequence[Mention], predicted: Sequence[Mention]) -> list[Outcome]:
-    """Each gold span and each predicted one stands in exactly one outcome. Where one span overlaps
-    several, those left without a partner are wrong boundaries with one side only."""
-    truth, guesses = sorted(gold), sorted(predicted)
-    by_edges, paired, found = {each[:3]: each for each in guesses}, set(), []
-    for mention in truth:
-        if partner := by_edges.get(mention[:3]):
-            kind = CORRECT if partner == mention else WRONG_TYPE
-        else:
-            near = list(_overlapping(mention, guesses))
-            kind = WRONG_BOUNDARY if near else MISSED
-            partner = next((each for each in near if each not in paired), None)
-        paired.add(partner)
-        found.append(Outcome(kind, mention, partner))
-    for guess in guesses:
-        if guess not in paired:
-            kind = WRONG_BOUNDARY if any(_overlapping(guess, truth)) else SPURIOUS
-            found.append(Outcome(kind, None, guess))
-    return found
+def _outcomes_in(document: int, truth: SpanSet, guesses: SpanSet) -> Iterator[Outcome]:
+    pairs, missed, spurious = paired(truth, guesses, edges_of, label_of)
+    near = [(gold, guess) for gold, guess in pairs if edges_of(gold) != edges_of(guess)]
+    for gold, guess in pairs:
+        kind = WRONG_TYPE if edges_of(gold) == edges_of(guess) else WRONG_BOUNDARY
+        yield Outcome(CORRECT if gold == guess else kind, document, gold, guess)
+    merged = _touching(missed, (guess for _, guess in near))
+    for gold in missed:
+        yield Outcome(WRONG_BOUNDARY if gold in merged else MISSED, document, gold, None)
+    pieces = _touching(spurious, (gold for gold, _ in near))
+    for guess in spurious:
+        yield Outcome(WRONG_BOUNDARY if guess in pieces else SPURIOUS, document, None, guess)
+
+
+def outcomes(gold: Corpus, predicted: Predictions) -> list[Outcome]:
+    """In the text's order. Each span that counts stands in exactly one. Where a span with wrong
+    edges overlaps several, those left without a partner are wrong boundaries with one side only."""
+    found = (
+        each
+        for document, sides in enumerate(compared(gold, predicted))
+        for each in _outcomes_in(document, *sides)
+    )
+    return sorted(found, key=lambda each: (each.place, each.gold or (), each.predicted or ()))
 
 
 class Figure(NamedTuple):
@@ -97,15 +153,15 @@ def _group_figures(gold: list[Outcome], predicted: list[Outcome]) -> dict[str, F
     }
 
 
-def by_group(found: Iterable[Outcome], group_of: Callable[[Mention], str]) -> Breakdown:
+def by_group(found: Iterable[Outcome], group_of: Callable[[int, CharacterSpan], str]) -> Breakdown:
     """Precision is over the predictions of a group, and recall over its gold spans. The counts
     file each outcome once: with its gold span, where it has one."""
     gold, predicted = defaultdict(list), defaultdict(list)
     for outcome in found:
         if outcome.gold:
-            gold[group_of(outcome.gold)].append(outcome)
+            gold[group_of(outcome.document, outcome.gold)].append(outcome)
         if outcome.predicted:
-            predicted[group_of(outcome.predicted)].append(outcome)
+            predicted[group_of(outcome.document, outcome.predicted)].append(outcome)
     return {
         group: _group_figures(gold[group], predicted[group])
         for group in sorted({*gold, *predicted})

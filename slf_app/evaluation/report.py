@@ -1,11 +1,9 @@
 """Scores as people read them: as a record, as a table, and as seqeval's report for a paper."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from slf_app.evaluation.scores import Counts, LabelCounts, Mention, total
-
-_Edge = tuple[int, int]
+from slf_app.documents.corpus import Corpus
+from slf_app.evaluation.scores import Counts, LabelCounts, Predictions, compared, total
 
 
 def _rates(counts: Counts) -> dict[str, float]:
@@ -32,25 +30,17 @@ def summary_table(report: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _iob2(mentions: Sequence[Mention], pieces: dict[_Edge, int]) -> list[str]:
-    tags = ["O"] * len(pieces)
-    for document, start, end, label in mentions:
-        first, last = pieces[document, start], pieces[document, end]
-        tags[first:last] = [f"B-{label}", *[f"I-{label}"] * (last - first - 1)]
-    return tags
-
-
-def seqeval_report(gold: Sequence[Mention], predicted: Sequence[Mention]) -> str:
-    """seqeval reads only IOB2 reliably, and needs the same tokens on both sides. So the text is
-    cut at the edges of every span, however either side was tokenised or tagged."""
+def seqeval_report(gold: Corpus, predicted: Predictions) -> str:
+    """seqeval reads only IOB2 reliably, needs the same tokens on both sides and cannot nest. So
+    each span that either side has is one token to it."""
     from seqeval.metrics import classification_report  # it loads scikit-learn, which is slow
 
-    edges = {
-        (each.document, edge) for each in (*gold, *predicted) for edge in (each.start, each.end)
-    }
-    if not edges:
+    tags = [
+        [f"B-{span.label}" if span in side else "O" for side in sides]
+        for sides in compared(gold, predicted)
+        for span in set.union(*sides)
+    ]
+    if not tags:
         return "There are no spans to score.\n"
-    pieces = {edge: number for number, edge in enumerate(sorted(edges))}
-    return classification_report(
-        [_iob2(gold, pieces)], [_iob2(predicted, pieces)], digits=4, zero_division=0
-    )
+    truth, guesses = map(list, zip(*tags, strict=True))
+    return classification_report([truth], [guesses], digits=4, zero_division=0)

@@ -1,29 +1,58 @@
 """Precision, recall and F1 of exact spans. With one tag a token all three equal the accuracy."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
-import numpy as np
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, in_order
 
-from slf_app.documents.corpus import Corpus
-
-
-class Mention(NamedTuple):
-    """A span of a corpus, by document number and character offsets."""
-
-    document: int
-    start: int
-    end: int
-    label: str
+Predictions = Sequence[Sequence[CharacterSpan]]
+"""For each document of a corpus, the spans that were found in it."""
+SpanSet = set[CharacterSpan]
+"""Without confidences, so that the same span is equal on both sides."""
 
 
-def mentions_of(corpus: Corpus) -> list[Mention]:
-    return [
-        Mention(number, span.start, span.end, span.label)
-        for number, document in enumerate(corpus.documents)
-        for span in document.character_spans()
-    ]
+def spans_of(corpus: Corpus) -> Predictions:
+    return [each.spans for each in corpus.documents]
+
+
+def predictions_to_rows(
+    predicted: Iterable[Iterable[CharacterSpan]],
+) -> list[tuple[int, int, int, str]]:
+    """As workspaces store them: a document's number, a start, an end and a label."""
+    return [(number, *span[:3]) for number, spans in enumerate(predicted) for span in spans]
+
+
+def rows_to_predictions(rows: Iterable[Sequence[Any]], documents: int) -> Predictions:
+    found: list[list[CharacterSpan]] = [[] for _ in range(documents)]
+    for number, *span in rows:
+        found[number].append(CharacterSpan(*span))
+    return list(map(in_order, found))
+
+
+def scorable(gold: Document, spans: Iterable[CharacterSpan]) -> SpanSet:
+    """Those that lie wholly where `gold` is annotated for their label. Gold spans pass the same
+    test, since precision would be too high if only the hits counted elsewhere."""
+    bare = {each if each.confidence is None else CharacterSpan(*each[:3]) for each in spans}
+    if gold.annotated == EVERYWHERE:
+        return bare
+    unknown = cache(gold.unknown)
+
+    def is_known(span: CharacterSpan) -> bool:
+        parts = unknown(span.label)
+        before = bisect_left(parts, (span.end,))
+        return not before or parts[before - 1][1] <= span.start
+
+    return set(filter(is_known, bare))
+
+
+def compared(gold: Corpus, predicted: Predictions) -> Iterator[tuple[SpanSet, SpanSet]]:
+    """For each document, the gold spans and the predictions that count."""
+    for document, spans in zip(gold.documents, predicted, strict=True):
+        yield scorable(document, document.spans), scorable(document, spans)
 
 
 class Counts(NamedTuple):
@@ -67,19 +96,18 @@ def added(parts: Iterable[LabelCounts]) -> LabelCounts:
     return {label: total(by_label[label]) for label in sorted(by_label)}
 
 
-def score(gold: Iterable[Mention], predicted: Iterable[Mention]) -> LabelCounts:
-    truth, guesses = set(gold), set(predicted)
-    tallies = [Counter(each.label for each in some) for some in (truth & guesses, guesses, truth)]
-    labels = sorted(tallies[1].keys() | tallies[2].keys())
-    return {label: Counts(*(tally[label] for tally in tallies)) for label in labels}
+def count_labels(pairs: Iterable[tuple[SpanSet, SpanSet]]) -> LabelCounts:
+    """From pairs of gold spans and predictions."""
+    labels: tuple[list[str], ...] = [], [], []
+    for truth, guesses in pairs:
+        for listed, spans in zip(labels, (truth & guesses, guesses, truth), strict=True):
+            listed += [each.label for each in spans]
+    correct, predicted, gold = map(Counter, labels)
+    return {
+        label: Counts(correct[label], predicted[label], gold[label])
+        for label in sorted(predicted | gold)
+    }
 
 
-def sentence_numbers(corpus: Corpus, mentions: Sequence[Mention]) -> np.ndarray:
-    """For each mention, the sentence of the corpus in which it starts."""
-    firsts = [
-        (number << 32) + sentence.start
-        for number, document in enumerate(corpus.documents)
-        for sentence in document.sentences
-    ]
-    places = [(each.document << 32) + each.start for each in mentions]
-    return (np.searchsorted(firsts, places, "right") - 1).clip(0)
+def score(gold: Corpus, predicted: Predictions) -> LabelCounts:
+    return count_labels(compared(gold, predicted))

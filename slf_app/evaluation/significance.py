@@ -1,14 +1,14 @@
 """How much of a figure is chance: a paired bootstrap of two taggers, and a rate's interval."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import beta
 
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import sampling_units
-from slf_app.evaluation.scores import Mention, mentions_of, sentence_numbers
+from slf_app.evaluation.scores import Predictions, compared
 
 RESAMPLES = 1000
 
@@ -38,17 +38,24 @@ class Lead(NamedTuple):
         return f"{lead} (95% interval {100 * low:+.2f} to {100 * high:+.2f}). {judgement}"
 
 
-def paired_bootstrap(gold: Corpus, first: Sequence[Mention], second: Sequence[Mention]) -> Lead:
-    """Resamples documents where there are enough of them, and else sentences."""
-    units, truth = sampling_units(gold), set(mentions_of(gold))
-    size = int(units[-1]) + 1
+def _counts_by_unit(gold: Corpus, predicted: Predictions, units: np.ndarray) -> np.ndarray:
+    """F1's numerator and denominator. A span goes with the sentence in which it starts."""
+    counts, first = np.zeros((2, units[-1] + 1)), 0
+    for document, (truth, guesses) in zip(gold.documents, compared(gold, predicted), strict=True):
+        starts = [each.start for each in document.sentences]
+        for span in (*truth, *guesses):
+            unit = units[first + max(bisect_right(starts, span.start) - 1, 0)]
+            counts[0, unit] += span in truth and span in guesses
+            counts[1, unit] += 1
+        first += len(starts)
+    return counts
 
-    def by_unit(mentions: set[Mention]) -> np.ndarray:
-        return np.bincount(units[sentence_numbers(gold, list(mentions))], minlength=size)
 
-    guesses, wanted = (set(first), set(second)), by_unit(truth)
-    hits = np.stack([2.0 * by_unit(each & truth) for each in guesses])
-    chances = np.stack([1.0 * by_unit(each) + wanted for each in guesses])
+def paired_bootstrap(gold: Corpus, first: Predictions, second: Predictions) -> Lead:
+    """Resamples documents where there are enough of them, and else sentences. `gold` is cut."""
+    units = sampling_units(gold)
+    hits, chances = np.stack([_counts_by_unit(gold, each, units) for each in (first, second)], 1)
+    size = hits.shape[1]
 
     def f1(weights: np.ndarray) -> np.ndarray:
         return hits @ weights / np.maximum(chances @ weights, 1)
@@ -73,6 +80,8 @@ def sampled_rate(hits: Sequence[int], chances: Sequence[int]) -> Rate | None:
     The interval is Clopper and Pearson's. The spans of a sentence tend to be right or wrong
     together, so they count as that number of independent ones which has the same variance.
     """
+    from scipy.stats import beta  # slow to load, and `slf evaluate` does without
+
     found, possible = np.asarray(hits, float), np.asarray(chances, float)
     if not (total := possible.sum()):
         return None

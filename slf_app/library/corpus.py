@@ -41,7 +41,7 @@ class Corpus:
         chosen = self._content.documents[at]
         if isinstance(at, slice):
             return Corpus(replace(self._content, documents=chosen), self._name)
-        return chosen.text, [span[:3] for span in chosen.character_spans()]
+        return chosen.text, [span[:3] for span in chosen.spans]
 
     def __iter__(self) -> Iterator[Example]:
         return map(self.__getitem__, range(len(self)))

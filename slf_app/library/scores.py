@@ -46,10 +46,10 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
 
     A model gets tokens where the data gives them, and else the untouched text.
     """
-    from slf_app.evaluation.alignment import aligned_mentions
+    from slf_app.evaluation.alignment import aligned
     from slf_app.evaluation.gold_set import GoldSet
     from slf_app.evaluation.report import summary
-    from slf_app.evaluation.scores import mentions_of, score
+    from slf_app.evaluation.scores import score
     from slf_app.terminal import say
 
     if isinstance(gold, Model):
@@ -58,10 +58,10 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
     if isinstance(predicted, Model):
         pipeline, labels = predicted._pipeline, predicted.labels
         gold_set = GoldSet(truth, pipeline.tokeniser)
-        mentions = gold_set.mentions(pipeline.find(gold_set.batch), labels)
+        found = gold_set.predictions(pipeline.find(gold_set.batch), labels)
     else:
         guesses = read(predicted)
-        mentions, labels = aligned_mentions(truth, guesses._content, guesses._name), guesses.labels
+        found, labels = aligned(truth, guesses._content, guesses._name), guesses.labels
     if truth.labels and labels and set(labels).isdisjoint(truth.labels):
         say("The predictions share no label with the gold data. Is its tag_column right?")
-    return _scores(summary(score(mentions_of(truth), mentions), truth.task == "tokens"))
+    return _scores(summary(score(truth, found), truth.task == "tokens"))

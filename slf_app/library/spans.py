@@ -96,7 +96,7 @@ def spans_of(document: "Document") -> TaggedText:
     text = document.text
     spans = (
         Span(start, end, label, text[start:end], 1.0 if confidence is None else confidence)
-        for start, end, label, confidence in document.character_spans()
+        for start, end, label, confidence in document.spans
     )
     return TaggedText(spans, text)
 

@@ -96,7 +96,7 @@ class LabelConfig:
                     "labels": [self.labels[label]],
                 },
             }
-            for start, end, label, confidence in document.character_spans()
+            for start, end, label, confidence in document.spans
             if label in self.labels
         ]
         score = min((each["score"] for each in regions), default=1.0)

@@ -87,7 +87,7 @@ def _spans(document: Document) -> list[JsonObject]:
             "text": document.text[start:end],
             "confidence": confidence or 0.0,
         }
-        for start, end, label, confidence in document.character_spans()
+        for start, end, label, confidence in document.spans
     ]
 
 

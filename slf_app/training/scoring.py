@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.gold_set import GoldSet
-from slf_app.evaluation.scores import Counts, LabelCounts, Mention, added, f1_of, score, total
+from slf_app.evaluation.scores import Counts, LabelCounts, Predictions, added, f1_of, score, total
 from slf_app.methods.job import Round
 from slf_app.model.held_out import HeldOut
 from slf_app.training.data import VALIDATION
@@ -42,30 +43,24 @@ class Scorer:
             for split, gold_sets in self.splits.items()
         }
 
-    def _score_on(self, gold_set: GoldSet, current: Round) -> tuple[list[Mention], Series]:
+    def _score_on(self, gold_set: GoldSet, current: Round) -> tuple[Predictions, Series]:
         pipeline = self._preparation.pipeline(current.tagger)
-        found = gold_set.mentions(pipeline.find(gold_set.batch), pipeline.labels)
-        series = {MAIN: score(gold_set.gold, found)}
+        found = gold_set.predictions(pipeline.find(gold_set.batch), pipeline.labels)
+        series = {MAIN: score(gold_set.corpus, found)}
         for name, probe in current.probes.items():
             gold = gold_set.gold_tokens(self._labels)
             series[name] = probe(gold.batch, gold.spans)
         return found, series
 
-    def score(self, rounds: Sequence[Round]) -> tuple[dict[str, Series], dict[str, list[Mention]]]:
+    def score(self, rounds: Sequence[Round]) -> tuple[dict[str, Series], dict[str, Predictions]]:
         """The scores and the predictions, each by split."""
         pairs = [(each, rounds[chain]) for some in self.splits.values() for chain, each in some]
         outcomes = iter(parallel_map(lambda pair: self._score_on(*pair), pairs))
-        series, predictions = {}, {}
+        series, predictions = {}, dict[str, Predictions]()
         for split, gold_sets in self.splits.items():
-            parts, mentions, first = [], list[Mention](), 0
-            for (_, gold_set), (found, scores) in zip(gold_sets, outcomes, strict=False):
-                mentions += (
-                    [Mention(first + each[0], *each[1:]) for each in found] if first else found
-                )
-                first += len(gold_set.corpus.documents)
-                parts.append(scores)
-            series[split] = {name: added(part[name] for part in parts) for name in parts[0]}
-            predictions[split] = mentions
+            parts = list(islice(outcomes, len(gold_sets)))
+            series[split] = {name: added(each[name] for _, each in parts) for name in parts[0][1]}
+            predictions[split] = [spans for found, _ in parts for spans in found]
         return series, predictions
 
     def held_out(self, rounds: Sequence[Round]) -> HeldOut | None:
@@ -86,8 +81,8 @@ class Scorer:
         for chain, gold_set in self.splits.get(VALIDATION, ()):
             pipeline = self._preparation.pipeline(rounds[chain].tagger)
             for bias, spans in pipeline.find_at_each(gold_set.batch, OUTSIDE_BIASES):
-                found = gold_set.mentions(spans, pipeline.labels)
-                curve.setdefault(bias, []).extend(score(gold_set.gold, found).values())
+                found = gold_set.predictions(spans, pipeline.labels)
+                curve.setdefault(bias, []).extend(score(gold_set.corpus, found).values())
         return {bias: total(counts) for bias, counts in curve.items()}
 
 
@@ -98,7 +93,7 @@ class Result:
     """The round on all labels, and then those of the folds."""
     series: dict[str, dict[str, LabelCounts]]
     """By split, and then by name."""
-    predictions: dict[str, list[Mention]]
+    predictions: dict[str, Predictions]
     labelled_tokens: int
     seconds: float
     is_best: bool

@@ -9,11 +9,12 @@ import streamlit as st
 
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget, sampling_units
-from slf_app.evaluation.scores import Mention
+from slf_app.evaluation.scores import Predictions
 from slf_app.features.slf_table import Table
 from slf_app.model.pipeline import Pipeline
 from slf_app.raw import concordance
 from slf_app.tokens.batch import Batch
+from slf_app.tokens.cutting import with_sentences
 from slf_app.training.data import fold_numbers
 from slf_app.workspace.annotating.assistant import Assistant
 from slf_app.workspace.runs.records import Run
@@ -42,12 +43,12 @@ def warm_up() -> WarmUp:
 
 @st.cache_resource(show_spinner="Opening the corpus", max_entries=4)
 def corpus(version_id: int) -> Corpus:
-    return workspace().corpora.load(version_id)
+    return with_sentences(workspace().corpora.load(version_id))
 
 
 @st.cache_resource(show_spinner=False, max_entries=4)
 def _gold_set(digest: str) -> Corpus:
-    return workspace().outputs.gold_set(digest)
+    return with_sentences(workspace().outputs.gold_set(digest))
 
 
 def gold_set(run: Run, split: str) -> Corpus:
@@ -84,8 +85,8 @@ def model(run: Run) -> Pipeline:
 
 
 @st.cache_resource(show_spinner=False, max_entries=8, hash_funcs=BY_KEPT_ROUND)
-def predictions(run: Run, split: str) -> list[Mention]:
-    return workspace().outputs.predictions(run.id, split)
+def predictions(run: Run, split: str) -> Predictions:
+    return workspace().outputs.predictions(run.id, split, gold_set(run, split))
 
 
 def label_colours() -> dict[str, str]:

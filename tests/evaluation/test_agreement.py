@@ -6,11 +6,13 @@ from itertools import combinations
 import krippendorff
 import numpy as np
 import pytest
-from making import save, sentence_of, slf, zipped
+from making import corpus_of, save, slf, zipped
 from scipy.optimize import linear_sum_assignment
 
-from slf_app.documents.corpus import TokenSpan, spaced_sentence
-from slf_app.evaluation.agreement import Agreement
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch
+from slf_app.evaluation.agreement import Agreement, Passage
+from slf_app.evaluation.alignment import shared_passages
 
 NAMES, LABELS, LENGTH = ("a", "b", "c", "d"), ("L", "O", "P"), 9
 TEXTS = ["Ada Ek met Bo in Paris.", "Bo left Rome.", "Ek stayed."]
@@ -21,8 +23,8 @@ F1 = 2 * 2 / (4 + 5)
 
 def random_reading(rng):
     edges = np.sort(rng.choice(LENGTH + 1, 5, replace=False)).tolist()
-    spans = [TokenSpan(*edges[at : at + 2], str(rng.choice(LABELS))) for at in range(4)]
-    return spaced_sentence(["w"] * LENGTH).with_spans(e for e in spans if rng.random() < 0.6)
+    spans = [CharacterSpan(*edges[at : at + 2], str(rng.choice(LABELS))) for at in range(4)]
+    return [each for each in spans if rng.random() < 0.6]
 
 
 @pytest.fixture(scope="module")
@@ -36,19 +38,23 @@ def passages():
     return made
 
 
+def agreement_on(passages):
+    return Agreement([Passage(range(LENGTH), each) for each in passages])
+
+
 def their_alpha(passages, names, label):
     values = np.full((len(names), len(passages), LENGTH), np.nan)
     for number, passage in enumerate(passages):
         for row, name in ((row, name) for row, name in enumerate(names) if name in passage):
             values[row, number] = 0
-            for span in (each for each in passage[name].spans if label in (None, each.label)):
+            for span in (each for each in passage[name] if label in (None, each.label)):
                 values[row, number, span.start : span.end] = 1 + LABELS.index(span.label)
     return krippendorff.alpha(values.reshape(len(names), -1), level_of_measurement="nominal")
 
 
 @pytest.mark.parametrize("label", [None, *LABELS])
 def test_alpha_is_that_of_the_krippendorff_package(passages, label):
-    found = Agreement(passages)
+    found = agreement_on(passages)
     assert found.figures(label).alpha == pytest.approx(their_alpha(passages, NAMES, label))
     for names, pair in found.pairs.items():
         assert pair.figures(label).alpha == pytest.approx(their_alpha(passages, names, label))
@@ -56,13 +62,11 @@ def test_alpha_is_that_of_the_krippendorff_package(passages, label):
 
 @pytest.mark.parametrize("label", [None, "P"])
 def test_f1_counts_equal_spans_and_the_best_pairing_of_overlapping_ones(passages, label):
-    found, means = Agreement(passages), []
+    found, means = agreement_on(passages), []
     for names in combinations(NAMES, 2):
         exact = touching = spans = 0
         for passage in (each for each in passages if each.keys() >= set(names)):
-            ours, theirs = (
-                [s for s in passage[n].spans if label in (None, s.label)] for n in names
-            )
+            ours, theirs = ([s for s in passage[n] if label in (None, s.label)] for n in names)
             table = np.array(
                 [
                     a.label == b.label and a.start < b.end and b.start < a.end
@@ -84,13 +88,37 @@ def test_each_confusion_and_each_label_leads_to_its_passages():
         ("in [Rome L]", "in [Rome L]"),
         ("[Bo P] left [Rome L]", "[Bo L] left Rome"),
     ]
-    found = Agreement([{"a": sentence_of(a), "b": sentence_of(b)} for a, b in readings])
+    first, second = (corpus_of(*side) for side in zip(*readings, strict=True))
+    found = Agreement(shared_passages({"a": first, "b": second})[0])
     assert {each.readings(): each.passages for each in found.confusions()} == {
         ("P", "P, with other edges"): [0],
         ("P", "L"): [2],
         ("L", "no span"): [2],
     }
     assert (found.disputed(), found.disputed("L")) == ({0, 2}, {2})
+
+
+def uncut(*rows, annotated=EVERYWHERE):
+    spans = tuple(CharacterSpan(*each) for each in rows)
+    document = Document("", "Bank of Rome won. Bo left Ur.", spans, annotated=annotated)
+    return Corpus((document,), tokenised=False)
+
+
+def test_nested_spans_each_count_in_text_that_was_never_cut():
+    outer, inner = (0, 12, "O"), (8, 12, "L")
+    found = Agreement(shared_passages({"a": uncut(outer, inner), "b": uncut(outer)})[0])
+    assert found.figures().f1 == pytest.approx(2 / 3)
+    assert (found.figures("O"), found.figures("L").f1) == ((1, 1, 1), 0)
+    values = [[1, 1, 2, *[0] * 6], [1, 1, 1, *[0] * 6]]
+    theirs = krippendorff.alpha(values, level_of_measurement="nominal")
+    assert found.figures().alpha == pytest.approx(theirs)
+
+
+def test_only_the_stretches_and_labels_that_both_annotated_count():
+    whole = uncut((0, 12, "O"), (8, 12, "L"), (18, 20, "P"))
+    part = uncut((8, 12, "L"), annotated=(Stretch(0, 17, frozenset("L")),))
+    passages, alone = shared_passages({"a": whole, "b": part})
+    assert (Agreement(passages).figures(), alone) == ((1, 1, 1), {"a": 1})
 
 
 def lines(records):

@@ -4,6 +4,7 @@ import json
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import streamlit as st
@@ -11,9 +12,10 @@ from making import SAMPLE, corpus_of, slf
 from paging import opened, select_cell, words_on
 from seqeval.metrics import classification_report
 
-from slf_app.documents.corpus import TokenSpan
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import CharacterSpan
 from slf_app.evaluation.report import seqeval_report
-from slf_app.evaluation.scores import Mention, mentions_of
+from slf_app.evaluation.scores import spans_of
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.ui.compare.errors import error_table
@@ -24,19 +26,24 @@ from slf_app.workspace.workspace import Workspace
 KINDS = ["Correct", "Missed", "Spurious", "Wrong type", "Wrong boundary"]
 
 
-def random_spans(rng, length):
+def random_spans(rng, sentence):
     spans, at = [], rng.randrange(3)
-    while (end := at + rng.randint(1, 5)) <= length:
-        spans.append(TokenSpan(at, end, rng.choice("ABC")))
+    while (end := at + rng.randint(1, 5)) <= len(sentence.tokens):
+        spans.append(sentence.span(at, end, rng.choice("ABC")))
         at = end + rng.randrange(4)
     return spans
 
 
-def noisy(rng, sentence):
+def noisy(rng, document):
     if rng.random() < 0.4:
-        return random_spans(rng, len(sentence.tokens))
-    kept = [each for each in sentence.spans if rng.random() < 0.8]
+        return random_spans(rng, document.sentences[0])
+    kept = [each for each in document.spans if rng.random() < 0.8]
     return [each._replace(label=rng.choice("ABD")) if rng.random() < 0.2 else each for each in kept]
+
+
+def respanned(corpus, spans_for):
+    documents = (each.with_spans(spans_for(each)) for each in corpus.documents)
+    return replace(corpus, documents=tuple(documents))
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +52,8 @@ def scene(tmp_path_factory):
     rng, folder = random.Random(0), tmp_path_factory.mktemp("errors")
     words = ["trained"] * 8 + ["raw", "raw", "unseen"]
     text = corpus_of(*(" ".join(rng.choices(words, k=12)) for _ in range(150)))
-    gold = text.with_spans(random_spans(rng, 12) for _ in text.sentences)
-    predicted = gold.with_spans(noisy(rng, each) for each in gold.sentences)
+    gold = respanned(text, lambda each: random_spans(rng, each.sentences[0]))
+    predicted = respanned(gold, lambda each: noisy(rng, each))
     (folder / "raw.txt").write_text("raw text\n")
     workspace = Workspace(folder / "workspace")
     train, test = workspace.corpora.add({"train": corpus_of("[trained A] on"), "test": gold})
@@ -60,7 +67,7 @@ def scene(tmp_path_factory):
 def errors_page(scene, monkeypatch):
     workspace, _, predicted = scene
     st.cache_resource.clear()
-    monkeypatch.setattr("slf_app.ui.state.predictions", lambda *_: sorted(mentions_of(predicted)))
+    monkeypatch.setattr("slf_app.ui.state.predictions", lambda *_: spans_of(predicted))
     state = {"compare_section": "Errors", "split": "test"}
     return lambda grouping: opened(
         workspace.folder, monkeypatch, "compare", state | {"grouping": grouping}
@@ -78,13 +85,13 @@ def group_of(grouping, tokens, label):
 
 def judged(corpus, other, grouping, alone):
     """Each span's group, what became of it, and the label that the other side gives its edges."""
-    for sentence, theirs in zip(corpus.sentences, other.sentences, strict=True):
-        for start, end, label, _ in sentence.spans:
+    for document, theirs in zip(corpus.documents, other.documents, strict=True):
+        for start, end, label, _ in document.spans:
             twin = {each[:2]: each.label for each in theirs.spans}.get((start, end))
             touched = any(each.start < end and start < each.end for each in theirs.spans)
             kind = "Wrong boundary" if touched else alone
             kind = "Correct" if twin == label else "Wrong type" if twin else kind
-            yield group_of(grouping, sentence.tokens[start:end], label), kind, twin
+            yield group_of(grouping, document.text[start:end].split(), label), kind, twin
 
 
 @pytest.mark.parametrize("grouping", ["Label", "Length", "Words"])
@@ -144,8 +151,9 @@ def test_a_click_opens_as_many_cases_as_its_figure_says(errors_page, grouping):
 
 def iob2(corpus):
     tags = [["O"] * len(each.tokens) for each in corpus.sentences]
-    for row, sentence in zip(tags, corpus.sentences, strict=True):
-        for start, end, label, _ in sentence.spans:
+    for row, document in zip(tags, corpus.documents, strict=True):
+        for *edges, label, _ in document.spans:
+            start, end = document.sentences[0].token_range(*edges)
             row[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
     return tags
 
@@ -169,5 +177,6 @@ def test_the_report_is_the_same_in_every_tag_scheme(tmp_path):
 
 
 def test_the_report_gives_no_credit_for_part_of_a_token():
-    report = seqeval_report([Mention(0, 0, 6, "A-B")], [Mention(0, 0, 3, "A-B")])
+    gold = Corpus((Document("", "EURUSD", (CharacterSpan(0, 6, "A-B"),)),))
+    report = seqeval_report(gold, [[CharacterSpan(0, 3, "A-B")]])
     assert re.search(r"A-B +0.0000 +0.0000 +0.0000 +1\n", report)

@@ -9,7 +9,7 @@ from making import SAMPLE, slf
 from paging import click, opened, words_on
 
 from slf_app import stored
-from slf_app.evaluation.scores import f1_of, mentions_of, score
+from slf_app.evaluation.scores import f1_of, score, spans_of
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.ui.compare.curve_chart import View, chart
@@ -69,8 +69,8 @@ def test_the_card_and_the_predictions_follow_the_balance(few_and_many, page, exa
     assert abs(true - few.f1("test")) > 0.02
     assert model.card.scores["test"]["f1"] == pytest.approx(true)
     assert f"{100 * model.card.scores['held-out']['f1']:.1f}" == app.metric[2].value
-    downloaded = mentions_of(_predicted(run, "test"))
-    assert f1_of(score(mentions_of(example.test), downloaded)) == pytest.approx(true)
+    downloaded = spans_of(_predicted(run, "test"))
+    assert f1_of(score(example.test, downloaded)) == pytest.approx(true)
 
 
 @pytest.fixture

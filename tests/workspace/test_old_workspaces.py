@@ -14,6 +14,7 @@ from making import ROOT, corpus_of
 from pydantic import AliasChoices
 
 import slf_app
+from slf_app.evaluation.scores import predictions_to_rows
 from slf_app.options.base import OptionSet, option
 from slf_app.options.training import TrainOptions
 from slf_app.workspace import links
@@ -124,7 +125,10 @@ def run_as_json(workspace, run, text):
         "scored on": {
             split: corpus_as_json(outputs.gold_set(each)) for split, each in gold_sets.items()
         },
-        "predictions": {split: outputs.predictions(run.id, split) for split in gold_sets},
+        "predictions": {
+            split: predictions_to_rows(outputs.predictions(run.id, split, outputs.gold_set(each)))
+            for split, each in gold_sets.items()
+        },
         "tags": tags,
         "audits": [audits.checked(workspace, each) for each in audits.of_run(workspace, run.id)],
     }

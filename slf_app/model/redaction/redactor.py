@@ -140,7 +140,7 @@ class Redactor:
 
     def text_of(self, marked: Document) -> str:
         """`marked` is a document as `hiding` tags it."""
-        return replaced(marked.text, marked.character_spans(), stand_ins(self.options))
+        return replaced(marked.text, marked.spans, stand_ins(self.options))
 
     def texts(self, texts: Sequence[str]) -> list[str]:
         return list(map(self.text_of, self.hiding.tag_texts([""] * len(texts), texts, False)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
-from slf_app.evaluation.agreement import Agreement, Figures, Pair
+from slf_app.evaluation.agreement import Agreement, Figures, Pair, Passage
 from slf_app.ui import widgets
 from slf_app.ui.annotate import review
 from slf_app.ui.messages import counted, plain
@@ -116,9 +116,15 @@ def _headline(found: Agreement, sentences: int) -> None:
             st.metric(title, None if value is None else f"{value:.2f}", help=hint)
 
 
+def _passage(comparison: Comparison, names: Mapping[int, str]) -> Passage:
+    sentences = comparison.sentences
+    starts = sorted({start for each in sentences.values() for start in each.starts})
+    return Passage(starts, {names[by]: each.character_spans() for by, each in sentences.items()})
+
+
 def _figures(annotations: Annotations, compared: list[Comparison]) -> None:
     corpus_id, names = annotations.corpus_id, team.names(annotations.database)
-    found = Agreement([{names[by]: s for by, s in each.sentences.items()} for each in compared])
+    found = Agreement([_passage(each, names) for each in compared])
     ids = {name: annotator for annotator, name in names.items()}
     aided = {
         pair: sum(_same_suggestions(compared[n], [ids[e] for e in pair]) for n in each.passages)

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.documents.corpus import Corpus
+from slf_app.documents.spans import CharacterSpan
 from slf_app.evaluation.outcomes import (
     ERROR_KINDS,
     ERRORS,
@@ -19,7 +20,6 @@ from slf_app.evaluation.outcomes import (
     outcomes,
 )
 from slf_app.evaluation.report import seqeval_report
-from slf_app.evaluation.scores import Mention, mentions_of
 from slf_app.features.spelling import word_keys
 from slf_app.tokens.batch import Batch
 from slf_app.training.data import FOLDS
@@ -44,7 +44,7 @@ _BEHIND_A_RATE = {
 }
 
 
-def _token_finder(corpus: Corpus) -> Callable[[Mention], range]:
+def _token_finder(corpus: Corpus) -> Callable[[int, CharacterSpan], range]:
     """The tokens that a span touches, numbered through the corpus."""
     starts = [
         (number, start)
@@ -53,9 +53,9 @@ def _token_finder(corpus: Corpus) -> Callable[[Mention], range]:
         for start in sentence.starts
     ]
 
-    def tokens(mention: Mention) -> range:
-        first = max(bisect_right(starts, (mention.document, mention.start)) - 1, 0)
-        return range(first, max(bisect_left(starts, (mention.document, mention.end)), first + 1))
+    def tokens(document: int, span: CharacterSpan) -> range:
+        first = max(bisect_right(starts, (document, span.start)) - 1, 0)
+        return range(first, max(bisect_left(starts, (document, span.end)), first + 1))
 
     return tokens
 
@@ -84,17 +84,17 @@ def _familiarity(run: Run, split: str, scored: Corpus) -> list[int]:
 )
 def error_table(run: Run, split: str, grouping: str) -> Breakdown:
     corpus = state.gold_set(run, split)
-    found = outcomes(mentions_of(corpus), state.predictions(run, split))
+    found = outcomes(corpus, state.predictions(run, split))
     if grouping == "Confusion":
         return confusion(found)
     if grouping == "Label":
-        table = by_group(found, lambda each: each.label)
+        table = by_group(found, lambda _, span: span.label)
         return dict(sorted(table.items(), key=lambda row: -len(row[1][ERRORS].cases)))
     tokens = _token_finder(corpus)
     if grouping == "Length":
-        return by_group(found, lambda each: _LENGTHS[min(len(tokens(each)), len(_LENGTHS)) - 1])
+        return by_group(found, lambda *span: _LENGTHS[min(len(tokens(*span)), len(_LENGTHS)) - 1])
     known = _familiarity(run, split, corpus)
-    table = by_group(found, lambda each: _FAMILIARITY[min(known[at] for at in tokens(each))])
+    table = by_group(found, lambda *span: _FAMILIARITY[min(known[at] for at in tokens(*span))])
     return {name: table[name] for name in _FAMILIARITY if name in table}
 
 
@@ -132,7 +132,7 @@ def _narrowed(cases: Sequence[Outcome], key: str) -> Sequence[Outcome]:
 
 @st.cache_resource(show_spinner=False, max_entries=8, hash_funcs=state.BY_KEPT_ROUND)
 def _report(run: Run, split: str) -> str:
-    return seqeval_report(mentions_of(state.gold_set(run, split)), state.predictions(run, split))
+    return seqeval_report(state.gold_set(run, split), state.predictions(run, split))
 
 
 def _offer_report(run: Run, split: str) -> None:
@@ -163,4 +163,4 @@ def show(compared: Sequence[Run]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{plain(title)}**", width="content")
         cases = _narrowed(cases, f"{key} {cell} kind")
-    sentences.show(sorted(each.extent for each in cases), [run], split, "errors")
+    sentences.show(sorted(each.place for each in cases), [run], split, "errors")

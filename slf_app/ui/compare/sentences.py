@@ -1,13 +1,12 @@
 """The sentences behind a figure, gold above predicted."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import product
 
 import streamlit as st
 
-from slf_app.documents.corpus import Corpus, Sentence, TokenSpan
-from slf_app.evaluation.scores import Mention, sentence_numbers
+from slf_app.documents.spans import CharacterSpan
 from slf_app.ui import state
 from slf_app.ui.components import passages
 from slf_app.ui.messages import counted
@@ -15,65 +14,43 @@ from slf_app.workspace.runs.records import Run
 
 _PAGE = 6
 
-
-def token_range(sentence: Sentence, mention: Mention) -> tuple[int, int]:
-    return max(bisect_right(sentence.starts, mention.start) - 1, 0), bisect_left(
-        sentence.starts, mention.end
-    )
+Case = tuple[int, int, int]
+"""A document's number, and a start and an end in it."""
 
 
-def with_predictions(sentence: Sentence, document: int, predicted: Sequence[Mention]) -> Sentence:
-    """`predicted` is sorted. A prediction that ends inside a gold token is widened to it."""
-    first, last = (
-        bisect_left(predicted, (document, edge)) for edge in (sentence.start, sentence.end)
-    )
-    return replace(
-        sentence,
-        spans=tuple(
-            TokenSpan(*token_range(sentence, each), each.label) for each in predicted[first:last]
-        ),
-    )
-
-
-def _lines(
-    corpus: Corpus, mention: Mention, number: int, runs: Sequence[Run], split: str
-) -> Iterator[passages.Line]:
-    gold = corpus.sentences[number]
-    focus = token_range(gold, mention)
-    named = [
-        ("Gold", gold),
-        *(
-            (
-                run.title if len(runs) > 1 else "Predicted",
-                with_predictions(gold, mention.document, state.predictions(run, split)),
-            )
-            for run in runs
-        ),
+def _lines(case: Case, runs: Sequence[Run], split: str) -> Iterator[passages.Line]:
+    corpus, (number, start, end) = state.gold_set(runs[0], split), case
+    document = corpus.documents[number]
+    first = bisect_right(document.sentences, start, key=lambda each: each.end)
+    sentences = [each for each in document.sentences[first:] if each.start < end]
+    named: list[tuple[str, Sequence[CharacterSpan]]] = [("Gold", document.spans)]
+    named += [
+        (run.title if len(runs) > 1 else "Predicted", state.predictions(run, split)[number])
+        for run in runs
     ]
-    for place, (caption, sentence) in enumerate(named):
-        if corpus.task == "tokens":
-            # The tags of the whole sentence would hide the one that matters.
-            sentence = replace(
-                sentence,
-                spans=tuple(each for each in sentence.spans if abs(each.start - focus[0]) < 2),
-            )
-        yield passages.Line(sentence, caption, focus, joined=place > 0)
+    for place, ((caption, spans), sentence) in enumerate(product(named, sentences)):
+        low, high = sentence.start, sentence.end
+        if (
+            corpus.task == "tokens"
+        ):  # the tags of the whole sentence would hide the one that matters
+            token = sentence.token_range(start, end)[0]
+            near = sentence.starts[max(token - 1, 0) : token + 2]
+            low, high = near[0], near[-1] + 1
+        shown = [each for each in spans if each.start < high and low < each.end]
+        yield passages.Line(document.text, sentence, shown, caption, (start, end), place > 0)
 
 
-def show(mentions: Sequence[Mention], runs: Sequence[Run], split: str, key: str) -> None:
-    corpus, pages = state.gold_set(runs[0], split), max(1, -(-len(mentions) // _PAGE))
+def show(cases: Sequence[Case], runs: Sequence[Run], split: str, key: str) -> None:
+    pages = max(1, -(-len(cases) // _PAGE))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{counted(len(mentions), 'case')}, in bold. Click a word to open it.")
+        st.caption(f"{counted(len(cases), 'case')}, in bold. Click a word to open it.")
         page = st.number_input(
             "Page",
             1,
             pages,
-            key=f"{key} page {len(mentions)}",
+            key=f"{key} page {len(cases)}",
             label_visibility="collapsed",
             width=150,
         )
-    some = mentions[(page - 1) * _PAGE :][:_PAGE]
-    placed = zip(some, sentence_numbers(corpus, some).tolist(), strict=True)
-    passages.show(
-        (line for each in placed for line in _lines(corpus, *each, runs, split)), key, runs[-1]
-    )
+    some = cases[(page - 1) * _PAGE :][:_PAGE]
+    passages.show((line for each in some for line in _lines(each, runs, split)), key, runs[-1])

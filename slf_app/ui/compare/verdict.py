@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from slf_app.evaluation.scores import Mention, mentions_of
+from slf_app.evaluation.scores import predictions_to_rows, scorable, spans_of
 from slf_app.evaluation.significance import Lead, paired_bootstrap
 from slf_app.ui import state, widgets
 from slf_app.ui.compare import curves, sentences
@@ -13,20 +13,23 @@ from slf_app.workspace.runs.records import Run
 
 
 @st.cache_resource(show_spinner="Resampling", max_entries=16, hash_funcs=state.BY_KEPT_ROUND)
-def _judged(run: Run, other: Run, split: str) -> tuple[Lead, dict[str, list[Mention]]]:
-    corpus = state.gold_set(run, split)
-    gold = set(mentions_of(corpus))
-    ours = set(state.predictions(run, split))
-    theirs = set(state.predictions(other, split))
+def _judged(run: Run, other: Run, split: str) -> tuple[Lead, dict[str, list[sentences.Case]]]:
+    corpus, both = (
+        state.gold_set(run, split),
+        [state.predictions(each, split) for each in (run, other)],
+    )
+    gold, ours, theirs = (
+        set(predictions_to_rows(map(scorable, corpus.documents, each)))
+        for each in (spans_of(corpus), *both)
+    )
     changes = {
         "Fixed: now found": (ours - theirs) & gold,
         "Fixed: no longer claimed": theirs - ours - gold,
         "Broke: no longer found": (theirs - ours) & gold,
         "Broke: wrongly claimed": ours - theirs - gold,
     }
-    return paired_bootstrap(corpus, list(ours), list(theirs)), {
-        name: sorted(each) for name, each in changes.items()
-    }
+    cases = {name: sorted(each[:3] for each in rows) for name, rows in changes.items()}
+    return paired_bootstrap(corpus, *both), cases
 
 
 def show(compared: Sequence[Run]) -> None:

@@ -1,13 +1,48 @@
+// Each piece of text lists the spans over it, the outermost first. Marks nest as those lists do, so
+// a span that outlasts the one around it is drawn in two marks, and has its label on the last.
+function drawPieces({ pieces, spans }, colours, clicked) {
+  const line = element("div", "sentence");
+  line.dir = "auto";
+  const open = [];
+  const innermost = () => open.at(-1)?.mark ?? line;
+  const keepOpen = (wanted) => {
+    while (open.some(({ span }, depth) => span !== wanted[depth])) {
+      const { span, mark, token } = open.pop();
+      if (wanted.includes(span)) continue;
+      const { label, confidence } = spans[span];
+      const sureness = confidence == null ? "" : ` ${Math.round(100 * confidence)}%`;
+      mark.appendChild(element("span", "label", label + sureness)).onclick = () => clicked(token, span);
+    }
+  };
+  let lastToken = 0;
+  for (const { text, token, focus, spans: over } of pieces) {
+    lastToken = token ?? lastToken;
+    keepOpen(over);
+    for (const span of over.slice(open.length)) {
+      const mark = innermost().appendChild(element("mark"));
+      const { label } = spans[span];
+      mark.style.setProperty("--colour", Object.hasOwn(colours, label) ? colours[label] : "#9aa0a6");
+      open.push({ span, mark, token: lastToken });
+    }
+    // Each mark's underline lies below those of the marks inside it.
+    open.forEach((each, depth) => {
+      each.inner = Math.max(each.inner ?? 0, open.length - 1 - depth);
+      each.mark.style.setProperty("--inner", each.inner);
+    });
+    const piece = token === null ? text : element("span", focus ? "token focus" : "token", text);
+    if (token !== null) piece.onclick = () => clicked(token, over.at(-1) ?? null);
+    innermost().append(piece);
+  }
+  keepOpen([]);
+  return line;
+}
+
 export default function ({ parentElement, data, setTriggerValue }) {
-  const lines = data.lines.map(({ sentence, caption, focus, joined }, number) => {
-    const [text, words] = drawSentence(sentence, data.colours);
-    if (focus) words.slice(...focus).forEach((word) => word.classList.add("focus"));
-    text.onclick = ({ target }) => {
-      if (target.dataset.token) setTriggerValue("click", [number, Number(target.dataset.token)]);
-    };
-    const side = caption ? element("div", "caption", caption) : "";
-    if (side) side.title = caption;
-    return element("div", joined ? "line joined" : "line", side, text);
+  const lines = data.lines.map((line, number) => {
+    const clicked = (token, span) => setTriggerValue("click", [number, token, span]);
+    const side = line.caption ? element("div", "caption", line.caption) : "";
+    if (side) side.title = line.caption;
+    return element("div", line.joined ? "line joined" : "line", side, drawPieces(line, data.colours, clicked));
   });
   parentElement.querySelector(".passages")?.remove();
   parentElement.append(element("div", "passages", ...lines));

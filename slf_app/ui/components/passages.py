@@ -1,12 +1,15 @@
-"""Sentences with highlighted spans, whose words and spans can be clicked."""
+"""Text with highlighted spans, which may nest, overlap or end inside a word. Words and spans can
+be clicked."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import streamlit as st
 
-from slf_app.documents.corpus import Sentence, TokenSpan
+from slf_app.documents.corpus import Document, Sentence
+from slf_app.documents.spans import CharacterSpan, in_order
 from slf_app.ui import state
 from slf_app.ui.widgets import open_word
 from slf_app.workspace.runs.records import Run
@@ -26,43 +29,70 @@ def component(name: str, *scripts: str) -> Any:
 
 
 class Line(NamedTuple):
+    """All offsets are into `text`, of which only the sentence is shown."""
+
+    text: str
     sentence: Sentence
+    spans: Sequence[CharacterSpan] = ()
     caption: str = ""
-    focus: tuple[int, int] | None = None
-    """Tokens to underline."""
+    focus: tuple[int, int] = (0, 0)
+    """Characters to set in bold."""
     joined: bool = False
     """Whether it belongs with the line above, as a prediction does with its gold sentence."""
 
 
+def lines_of(document: Document) -> list[Line]:
+    placed = zip(document.sentences, document.by_sentence(), strict=True)
+    return [Line(document.text, sentence, spans) for sentence, spans in placed]
+
+
 class Click(NamedTuple):
-    line: int
-    token: int
-    span: TokenSpan | None
+    line: Line
+    word: str
+    span: CharacterSpan | None
+    """The one whose label was clicked, or else the innermost at the click."""
 
 
 def _drawn(line: Line) -> dict[str, Any]:
-    sentence = line.sentence
-    spans = [span._asdict() for span in sentence.spans]
-    return line._asdict() | {
-        "sentence": {"tokens": sentence.tokens, "spaced": sentence.gaps(), "spans": spans}
-    }
+    """The text goes in pieces, which no edge falls inside, since a browser counts otherwise."""
+    sentence, spans = line.sentence, in_order(line.spans)
+    tokens = [(start, sentence.end_of(at)) for at, start in enumerate(sentence.starts)]
+    edges = set(line.focus).union(*tokens, *(each[:2] for each in spans))
+    pieces = []
+    for start, end in pairwise(
+        sorted(each for each in edges if sentence.start <= each <= sentence.end)
+    ):
+        first, last = sentence.token_range(start, end)
+        pieces.append(
+            {
+                "text": line.text[start:end],
+                "token": first if first < last else None,
+                "focus": line.focus[0] <= start < line.focus[1],
+                "spans": [at for at, span in enumerate(spans) if span.start <= start < span.end],
+            }
+        )
+    labels = [{"label": each.label, "confidence": each.confidence} for each in spans]
+    return {"pieces": pieces, "spans": labels, "caption": line.caption, "joined": line.joined}
 
 
 def clickable(
     lines: Sequence[Line], key: str, colours: dict[str, str] | None = None
 ) -> Click | None:
     data = {"lines": list(map(_drawn, lines)), "colours": colours or state.label_colours()}
-    place = component("passages")(key=key, data=data, on_click_change=lambda: None).click
-    if not place or place[0] >= len(lines) or place[1] >= len(lines[place[0]].sentence.tokens):
+    if not (place := component("passages")(key=key, data=data, on_click_change=lambda: None).click):
         return None
-    spans = (each for each in lines[place[0]].sentence.spans if each.start <= place[1] < each.end)
-    return Click(place[0], place[1], next(spans, None))
+    number, token, span = place
+    try:
+        line = lines[number]
+        clicked = None if span is None else in_order(line.spans)[span]
+        return Click(line, line.sentence.tokens[token], clicked)
+    except IndexError:  # the page has changed since the click
+        return None
 
 
 def show(
     lines: Iterable[Line], key: str, run: Run | None = None, colours: dict[str, str] | None = None
 ) -> None:
     """A click on a word opens it on the Words page."""
-    listed = list(lines)
-    if click := clickable(listed, key, colours):
-        open_word(listed[click.line].sentence.tokens[click.token], run)
+    if click := clickable(list(lines), key, colours):
+        open_word(click.word, run)

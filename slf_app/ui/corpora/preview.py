@@ -1,5 +1,6 @@
 """A look at data: its sizes and its first lines."""
 
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -59,9 +60,8 @@ def labelled(corpus: Corpus, key: str) -> None:
         )
         charts.show(chart.update_yaxes(autorange="reversed", type="category"), f"labels {key}")
     with left:
-        passages.show(
-            map(passages.Line, corpus.sentences[(page - 1) * _PAGE :][:_PAGE]), key, colours=palette
-        )
+        lines = chain.from_iterable(map(passages.lines_of, corpus.documents))
+        passages.show(islice(lines, (page - 1) * _PAGE, page * _PAGE), key, colours=palette)
 
 
 @st.cache_data(show_spinner="Reading", max_entries=8)

@@ -1,5 +1,6 @@
 """Trading precision for recall, the model's card, and everything that can be taken away."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -7,11 +8,12 @@ import streamlit as st
 
 from slf_app import stored
 from slf_app.documents.corpus import Corpus
+from slf_app.documents.spans import EVERYWHERE
 from slf_app.features.table_files import table_to_csv
 from slf_app.model.card import NEW_RULES_WARNING, Card
 from slf_app.options.training import TrainOptions
+from slf_app.tokens.cutting import fitted_to_spans
 from slf_app.ui import charts, exporting, state, widgets
-from slf_app.ui.compare.sentences import with_predictions
 from slf_app.ui.messages import plain
 from slf_app.ui.words.search import with_tables
 from slf_app.workspace.colours import nth_colour
@@ -80,16 +82,16 @@ def _is_changed(run: Run) -> bool:
 def _predicted(run: Run, split: str) -> Corpus:
     corpus = state.gold_set(run, split)
     is_changed = _is_changed(run)
-    mentions = (
+    found = (
         predictions_of(state.model(run), corpus) if is_changed else state.predictions(run, split)
     )
-    placed = (
-        (number, each)
-        for number, document in enumerate(corpus.documents)
-        for each in document.sentences
+    documents = (
+        replace(document, spans=tuple(spans), annotated=EVERYWHERE)
+        for document, spans in zip(corpus.documents, found, strict=True)
     )
-    return corpus.with_spans(
-        with_predictions(each, number, mentions).spans for number, each in placed
+    # Where gold spans shaped the tokens, a prediction may end inside one.
+    return replace(
+        corpus, documents=tuple(documents if corpus.tokenised else map(fitted_to_spans, documents))
     )
 
 

@@ -50,7 +50,7 @@ def _before_and_after(redactor: Redactor, marked: Sequence[Document]) -> None:
     with left:
         st.markdown("**Before**")
         with st.container(height=_HEIGHT):
-            lines = [passages.Line(each, joined=True) for each in document.sentences]
+            lines = [each._replace(joined=True) for each in passages.lines_of(document)]
             passages.clickable(lines, "before")
     with right:
         st.markdown("**After**")

@@ -1,13 +1,13 @@
 """Editing a model's rules, beside what they match."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from slf_app.documents.corpus import Corpus, TokenSpan
+from slf_app.documents.corpus import Corpus
 from slf_app.model.rules.files import COLUMNS, read_rules, rule_of, rules_to_csv
 from slf_app.model.rules.rule import ANY_LABEL, EFFECTS, Matches, Rule, Rules, fitted
 from slf_app.tokens.batch import Batch, Labelled
@@ -41,11 +41,12 @@ def _agreeing(found: Matches, gold: Labelled, labels: Sequence[str]) -> int:
 
 def _lines(found: Matches, corpus: Corpus, batch: Batch) -> list[passages.Line]:
     lines, name = [], f"never {found.label}".strip() if found.effect == "never" else found.label
+    texts = [document.text for document in corpus.documents for _ in document.sentences]
     for start, end in zip(found.spans.starts[:_MOST_LINES], found.spans.ends, strict=False):
         number = int(batch.sentence_of(start))
-        first, last = batch.bounds[number : number + 2]
-        span = TokenSpan(int(start - first), int(min(end, last) - first), name)
-        lines.append(passages.Line(replace(corpus.sentences[number], spans=(span,))))
+        sentence, (first, last) = corpus.sentences[number], batch.bounds[number : number + 2]
+        span = sentence.span(start - first, min(end, last) - first, name)
+        lines.append(passages.Line(texts[number], sentence, [span]))
     return lines
 
 

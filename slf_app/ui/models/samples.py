@@ -45,7 +45,7 @@ def _opening(run: Run, _file: RawFile, identity: str) -> Corpus:
 
 def _example(run: Run) -> str:
     documents = state.corpus(run.inputs.versions["train"]).documents
-    return next(each.text for each in documents if each.character_spans())[:_TYPED_CHARS]
+    return next(each.text for each in documents if each.spans)[:_TYPED_CHARS]
 
 
 def another_file(key: str) -> RawFile | None:

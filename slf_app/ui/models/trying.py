@@ -1,13 +1,15 @@
 """Tagging typed text, and why a span got its label."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from slf_app.documents.corpus import Document, Sentence, TokenSpan
+from slf_app.documents.corpus import Document, Sentence
+from slf_app.documents.spans import CharacterSpan
 from slf_app.learners.explanation import Contribution, explain
 from slf_app.learners.linear import LinearTagger
 from slf_app.model.pipeline import Pipeline
@@ -35,7 +37,7 @@ def _source_title(source: str) -> str:
     return "SLF of spelling" if source.startswith("SLF of") else source
 
 
-def _rival(model: Pipeline, marginals: np.ndarray, span: TokenSpan) -> int | None:
+def _rival(model: Pipeline, marginals: np.ndarray, span: CharacterSpan) -> int | None:
     likely = model.tagger.tag_set.label_numbers[np.argsort(-marginals)].tolist()
     names = {
         each: "no span" if each == _NO_SPAN else model.labels[each]
@@ -56,7 +58,7 @@ def _grid(parts: Sequence[Contribution], length: int) -> pd.DataFrame:
     return frame.pivot_table("score", "source", "token", "sum")
 
 
-def _chart(grid: pd.DataFrame, sentence: Sentence, span: TokenSpan) -> go.Figure:
+def _chart(grid: pd.DataFrame, sentence: Sentence, bold: range) -> go.Figure:
     reach = float(np.nanmax(np.abs(grid.to_numpy()))) or 1.0
     chart = charts.figure(height=70 + 30 * len(grid))
     chart.add_heatmap(
@@ -74,16 +76,13 @@ def _chart(grid: pd.DataFrame, sentence: Sentence, span: TokenSpan) -> go.Figure
         ygap=2,
     )
     words = [charts.text(each) for each in (*sentence.tokens, "(sentence)")]
-    names = [
-        f"<b>{words[each]}</b>" if span.start <= each < span.end else words[each]
-        for each in grid.columns
-    ]
+    names = [f"<b>{words[each]}</b>" if each in bold else words[each] for each in grid.columns]
     chart.update_xaxes(tickvals=list(range(len(names))), ticktext=names, side="top")
     return chart.update_yaxes(showgrid=False)
 
 
 def _show_reasons(
-    run: Run, model: Pipeline, document: Document, sentence: Sentence, span: TokenSpan
+    run: Run, model: Pipeline, document: Document, sentence: Sentence, span: CharacterSpan
 ) -> None:
     tagger, batch = model.tagger, model.prepare(Batch.of_documents([document]))
     if not tagger.can_explain or len(tagger.tag_set) < 2:
@@ -93,22 +92,21 @@ def _show_reasons(
         return
     assert isinstance(tagger, LinearTagger)
     first = batch.bounds[document.sentences.index(sentence)]
-    found = tagger.find(batch)
-    numbers = np.flatnonzero(
-        (found.starts == first + span.start) & (found.ends == first + span.end)
-    )
+    (start, end), found = sentence.token_range(span.start, span.end), tagger.find(batch)
+    numbers = np.flatnonzero((found.starts == first + start) & (found.ends == first + end))
     if not len(numbers) or model.labels[found.labels[numbers[0]]] != span.label:
         st.info("One of the model's rules gave this span its label.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.markdown(
-            f"#### Why is “{plain(sentence.phrase(span))}” {plain(span.label)}?", width="stretch"
+            f"#### Why is “{plain(document.text[span.start : span.end])}” {plain(span.label)}?",
+            width="stretch",
         )
-        rival = _rival(model, tagger.marginals(batch)[first + span.start], span)
+        rival = _rival(model, tagger.marginals(batch)[first + start], span)
         parts = explain(tagger, batch, numbers[0], rival)
         if st.button("Open the word"):
-            widgets.open_word(" ".join(sentence.tokens[span.start : span.end]), run)
-    charts.show(_chart(_grid(parts, len(sentence.tokens)), sentence, span), "reasons")
+            widgets.open_word(" ".join(sentence.tokens[start:end]), run)
+    charts.show(_chart(_grid(parts, len(sentence.tokens)), sentence, range(start, end)), "reasons")
     st.caption(
         "Blue speaks for the label and orange against. "
         f"The parts add up to its lead of {sum(each.score for each in parts):+.2f}."
@@ -118,10 +116,10 @@ def _show_reasons(
 def _sample(run: Run) -> str:
     if not run.facts.gold_sets:
         return ""
-    sentences = state.gold_set(run, next(iter(run.facts.gold_sets))).sentences
-    return " ".join(
-        [each.written() for each in sentences[:200] if each.spans and 8 < len(each.tokens) < 35][:2]
-    )
+    documents = state.gold_set(run, next(iter(run.facts.gold_sets))).documents
+    lines = islice(chain.from_iterable(map(passages.lines_of, documents)), 200)
+    fit = [each.sentence for each in lines if each.spans and 8 < len(each.sentence.tokens) < 35]
+    return " ".join(each.written() for each in fit[:2])
 
 
 def show(run: Run) -> None:
@@ -135,16 +133,18 @@ def show(run: Run) -> None:
         **widgets.KEPT,
     )
     document = model.tag_texts([""], [text])[0]
-    sentences = document.sentences
-    if len(sentences) > _MOST_SENTENCES:
+    lines = passages.lines_of(document)
+    if len(lines) > _MOST_SENTENCES:
         st.caption(f"These are the first {_MOST_SENTENCES} sentences. For more, tag a file.")
-    shown = sentences[:_MOST_SENTENCES]
-    if click := passages.clickable(list(map(passages.Line, shown)), "tagged"):
+    shown = lines[:_MOST_SENTENCES]
+    if click := passages.clickable(shown, "tagged"):
         if click.span is None:
-            widgets.open_word(shown[click.line].tokens[click.token], run)
-        st.session_state["explained"] = shown[click.line], click.span
-    sentence, span = st.session_state.get("explained", (None, None))
-    if sentence in shown:
-        _show_reasons(run, model, document, sentence, span)
+            widgets.open_word(click.word, run)
+        st.session_state["explained"] = click
+    click = st.session_state.get("explained")
+    if click and any(
+        each.sentence == click.line.sentence and click.span in each.spans for each in shown
+    ):
+        _show_reasons(run, model, document, click.line.sentence, click.span)
     elif shown:
         st.caption("Click a span to see why it got its label, or any other word to open it.")

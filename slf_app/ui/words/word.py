@@ -81,12 +81,13 @@ def _contexts(run: Run, word: str) -> list[passages.Line]:
     )
     if not found:
         return []
-    tagged = state.model(run).tag_corpus(
-        Corpus(tuple(Document("", "", cut=(sentence,)) for sentence, _ in found)), confidence=False
-    )
+    documents = (Document("", " ".join(each.tokens), cut=(each,)) for each, _ in found)
+    tagged = state.model(run).tag_corpus(Corpus(tuple(documents)), confidence=False)
     return [
-        passages.Line(sentence, focus=(at, at + 1))
-        for sentence, (_, at) in zip(tagged.sentences, found, strict=True)
+        passages.Line(
+            each.text, sentence, each.spans, focus=(sentence.starts[at], sentence.end_of(at))
+        )
+        for each, (sentence, at) in zip(tagged.documents, found, strict=True)
     ]
 
 

@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.evaluation.scores import Counts, LabelCounts, Mention, mentions_of, score, total
+from slf_app.documents.spans import CharacterSpan
+from slf_app.evaluation.scores import (
+    Counts,
+    LabelCounts,
+    Predictions,
+    count_labels,
+    predictions_to_rows,
+    rows_to_predictions,
+    spans_of,
+    total,
+)
 from slf_app.evaluation.significance import Rate, sampled_rate
 from slf_app.formats.blocks import read_blocks
 from slf_app.model import sampling
@@ -24,7 +34,7 @@ class Audit(NamedTuple):
     name: str
     size: int
     population: int
-    predicted: list[Mention]
+    predicted: Predictions
 
 
 class Finding(NamedTuple):
@@ -45,7 +55,10 @@ def start(workspace: Workspace, run: Run, raw: int, size: int, seed: int | None 
         tokenised=sample.tokenised,
         suggester="imported",
     )
-    name, predicted = f"Audit of {run.name} on {text.name}", json.dumps(mentions_of(sample))
+    name, predicted = (
+        f"Audit of {run.name} on {text.name}",
+        json.dumps(predictions_to_rows(spans_of(sample))),
+    )
     with workspace.database.writing() as connection:
         corpus_id = insert_entry(connection, name, "labelled", About(credit=text.about.credit))
         insert_version(connection, corpus_id, 0, sample.select(()))
@@ -69,7 +82,7 @@ def of_run(workspace: Workspace, run_id: int) -> list[Audit]:
         "WHERE run = ? AND deleted_at IS NULL ORDER BY corpus DESC"
     )
     return [
-        Audit(corpus, name, size, population, [Mention(*each) for each in json.loads(predicted)])
+        Audit(corpus, name, size, population, rows_to_predictions(json.loads(predicted), size))
         for corpus, name, size, population, predicted in workspace.database.rows(query, run_id)
     ]
 
@@ -77,13 +90,12 @@ def of_run(workspace: Workspace, run_id: int) -> list[Audit]:
 def checked(workspace: Workspace, audit: Audit) -> list[LabelCounts]:
     """For each drawn sentence that is accepted. One that was split counts once all of it is."""
     items, scores = workspace.annotations(audit.corpus_id).settled().containing(""), []
-    said = {at: list(some) for at, some in groupby(audit.predicted, lambda each: each.document)}
     for number, group in groupby(items, lambda item: item.stored.document):
         parts = list(group)
         if all(each.status == "accepted" for each in parts):
             spans = (span for each in parts for span in each.answer.spans)
-            truth = (Mention(number, span.start, span.end, span.label) for span in spans)
-            scores.append(score(truth, said.get(number, ())))
+            truth = {CharacterSpan(*span[:3]) for span in spans}
+            scores.append(count_labels([(truth, set(audit.predicted[number]))]))
     return scores
 
 

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from slf_app.documents.corpus import Corpus, Document, TokenSpan
-from slf_app.evaluation.scores import Mention, f1_of, score
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.evaluation.scores import f1_of, score
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
@@ -18,7 +18,7 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.text import RawText
-from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.batch import Batch, Labelled, with_found
 from slf_app.tokens.tag_set import TagSet
 from slf_app.workspace.annotating.annotations import CurvePoint, Item
 from slf_app.workspace.annotating.settings import Project
@@ -53,10 +53,6 @@ def phrases_of(project: Project, lists: WordLists, marked: Sequence[Item]) -> di
     return {label: Gazetteer.of(label, each, project.tokeniser) for label, each in entries.items()}
 
 
-def _mentions(spans_by_sentence: Iterable[Sequence[TokenSpan]]) -> list[Mention]:
-    return [Mention(at, *span[:3]) for at, spans in enumerate(spans_by_sentence) for span in spans]
-
-
 def is_curve_due(curve: Sequence[CurvePoint], taught: int, sample: Sequence[Item]) -> bool:
     if len(sample) < _FEWEST_SCORED or not any(item.sentence.spans for item in sample):
         return False
@@ -70,12 +66,15 @@ def is_curve_due(curve: Sequence[CurvePoint], taught: int, sample: Sequence[Item
 def learning_curve(job: Job, model: Pipeline, sample: Sequence[Item]) -> list[CurvePoint]:
     """Every point is scored again on today's scoring sample, so that the points compare."""
     size, batch = len(job.labelled.batch), Batch.of([item.sentence for item in sample])
-    gold, order = _mentions(item.sentence.spans for item in sample), job.rng().permutation(size)
+    gold = Corpus(tuple(Document.of_sentences("", "", (item.sentence,)) for item in sample))
+    order = job.rng().permutation(size)
 
     def point(count: int) -> CurvePoint:
         part = replace(job, labelled=job.labelled.select(np.sort(order[:count])))
         fitted = model if count == size else Pipeline.of(model.tokeniser, part.fit())
-        predicted = _mentions(fitted.find(batch).by_sentence(batch, model.labels))
+        predicted = [
+            each.spans for each in with_found(gold.documents, fitted.find(batch), model.labels)
+        ]
         return CurvePoint(count, len(sample), f1_of(score(gold, predicted)))
 
     counts = {math.ceil(size * (step + 1) / _CURVE_POINTS) for step in range(_CURVE_POINTS)}

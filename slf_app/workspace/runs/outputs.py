@@ -5,7 +5,7 @@ from pathlib import Path
 from slf_app import stored
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.gold_set import GoldSet
-from slf_app.evaluation.scores import Counts, Mention, mentions_of, score, total
+from slf_app.evaluation.scores import Counts, Predictions, rows_to_predictions, score, total
 from slf_app.features.slf_table import Table
 from slf_app.methods.job import Addition
 from slf_app.model.pipeline import Pipeline
@@ -18,9 +18,9 @@ from slf_app.workspace.runs.records import Run, TradeOff
 from slf_app.workspace.runs.store import Runs
 
 
-def predictions_of(model: Pipeline, corpus: Corpus) -> list[Mention]:
+def predictions_of(model: Pipeline, corpus: Corpus) -> Predictions:
     gold_set = GoldSet(corpus, model.tokeniser)
-    return sorted(gold_set.mentions(model.find(gold_set.batch), model.labels))
+    return gold_set.predictions(model.find(gold_set.batch), model.labels)
 
 
 def rescored(model: Pipeline, run: Run, unseen: dict[str, Corpus]) -> Pipeline:
@@ -30,9 +30,7 @@ def rescored(model: Pipeline, run: Run, unseen: dict[str, Corpus]) -> Pipeline:
     by_folds = {each.caution: each for each in run.facts.trade_off}
     for split in run.facts.gold_sets:
         if corpus := unseen.get(split):
-            scores[split] = total(
-                score(mentions_of(corpus), predictions_of(model, corpus)).values()
-            )
+            scores[split] = total(score(corpus, predictions_of(model, corpus)).values())
         elif run.caution in by_folds:
             scores[split] = by_folds[run.caution]
     rates = {
@@ -106,11 +104,11 @@ class Outputs:
             self._database.row("run", "SELECT content FROM exams WHERE digest = ?", digest)[0]
         )
 
-    def predictions(self, run_id: int, split: str) -> list[Mention]:
+    def predictions(self, run_id: int, split: str, gold: Corpus) -> Predictions:
+        """`gold` is the split's gold set."""
         query = "SELECT mentions FROM predictions WHERE run = ? AND split = ?"
-        return sorted(
-            Mention(*each) for each in unpack(self._database.row("run", query, run_id, split)[0])
-        )
+        rows = unpack(self._database.row("run", query, run_id, split)[0])
+        return rows_to_predictions(rows, len(gold.documents))
 
     def additions(self, run_id: int, number: int) -> list[Addition]:
         query = "SELECT additions FROM rounds WHERE run = ? AND number = ?"

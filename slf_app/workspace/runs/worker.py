@@ -15,6 +15,7 @@ from pathlib import Path
 
 from slf_app import progress, stored
 from slf_app.errors import in_words
+from slf_app.evaluation.scores import predictions_to_rows
 from slf_app.training.data import Data
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
@@ -119,7 +120,8 @@ class Recorder:
                         "INSERT OR IGNORE INTO exams VALUES (?, ?)",
                         (digest, self._gold_sets[split]),
                     )
-                    row = (run_id, split, digest, pack(result.predictions[split]))
+                    found = pack(predictions_to_rows(result.predictions[split]))
+                    row = (run_id, split, digest, found)
                     connection.execute(
                         "INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?)", row
                     )
