@@ -7,10 +7,10 @@ from typing import Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
-from spacy.util import filter_spans, minibatch
+from spacy.util import minibatch
 
 from slf_app import stored
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import CharacterSpan, longest_wins
 from slf_app.errors import InputError
 from slf_app.model.pipeline import Pipeline
 
@@ -68,7 +68,9 @@ class SlfTagger:
                 for token in span:
                     token.tag_ = span.label_
             return
-        spans = filter_spans(scores)
+        widened = list(scores)
+        kept = longest_wins([each.start for each in widened], [each.end for each in widened])
+        spans = [widened[at] for at in kept]
         taken = {token.i for span in spans for token in span}
         earlier = [each for each in doc.ents if taken.isdisjoint(range(each.start, each.end))]
         doc.set_ents([*spans, *earlier])

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slf_app.errors import InputError, quote
-from slf_app.library.spans import TaggedText, spans_of, spans_to_frame, texts_to_html
+from slf_app.library.spans import TaggedText, spans_to_frame, tagged_text, texts_to_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +47,7 @@ class Corpus:
         return map(self.__getitem__, range(len(self)))
 
     def _tagged(self) -> Iterator[TaggedText]:
-        return map(spans_of, self._content.documents)
+        return map(tagged_text, self._content.documents)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each span, with its document's id."""

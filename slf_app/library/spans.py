@@ -91,7 +91,7 @@ def spans_to_frame(texts: Iterable[TaggedText], ids: Sequence[object]) -> "pd.Da
     return pd.DataFrame(rows, columns=["document", *(field.name for field in fields(Span))])
 
 
-def spans_of(document: "Document") -> TaggedText:
+def tagged_text(document: "Document") -> TaggedText:
     """A span that a person gave has the confidence 1."""
     text = document.text
     spans = (

@@ -3,7 +3,6 @@
 import random
 import re
 
-import numpy as np
 import openpyxl
 import pytest
 from clinic import CLINIC, fresh_notes, weak_model
@@ -15,7 +14,7 @@ import slf_app
 from slf_app.model.rules.files import read_rules, rules_to_csv
 from slf_app.model.rules.patterns import LONGEST_MATCH, BatchText
 from slf_app.model.rules.rule import Overrides, Rule, Rules
-from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.batch import Labelled, with_found
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.data import Data
@@ -76,15 +75,13 @@ def test_patterns_that_stall_other_engines_or_repeated_searches_end():
 
 def overruled(text, *rules):
     """From and to "[Ada Quill PER] left", where the brackets are the tagger's."""
-    (sentence,), labels = corpus_of(text).sentences, ("PER", "LOC")
-    batch = Batch.of([sentence])
-    rows = [(each.start, each.end, labels.index(each.label)) for each in sentence.spans]
+    corpus, labels = corpus_of(text), ("PER", "LOC")
+    tagged = Labelled.of(corpus, labels)
+    batch = tagged.batch
     matches = Rules.of(rules, Tokeniser()).matches(batch)
     overrides = Overrides(batch, matches, TagSet(labels=labels, scheme="iob2"))
-    spans = overrides.overrule(Spans(*np.array(rows, np.int64).reshape(-1, 3).T))
-    return " ".join(
-        f"[{sentence.phrase(each)} {each.label}]" for each in spans.by_sentence(batch, labels)[0]
-    )
+    (document,) = with_found(corpus.documents, overrides.overrule(tagged.spans), labels)
+    return " ".join(f"[{document.text[a:b]} {label}]" for a, b, label, _ in document.spans)
 
 
 @pytest.mark.parametrize(
