@@ -77,7 +77,7 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
         path for name in ("unlabeled", "gazetteer", "rules", "triggers") for path in values[name]
     ]
     teacher_path = target.parent / f"{target.stem}-teacher{target.suffix}"
-    for path in filter(None, (target, save_table, options.keep_teacher and teacher_path)):
+    for path in filter(None, (target, save_table, teacher_path if options.keep_teacher else None)):
         check_file_target(path, *inputs)
 
     from slf_app import stored

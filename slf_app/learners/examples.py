@@ -14,7 +14,7 @@ from slf_app.tokens.tag_set import TagSet
 @dataclass(frozen=True, eq=False)
 class Examples:
     """Labelled sentences with their features, ready for a learner. Only the `crf` learner reads
-    `weights`, `soft` and `known`."""
+    `weights`, `soft` and `possible`."""
 
     channels: list[Channel]
     batch: Batch
@@ -27,19 +27,19 @@ class Examples:
     """How much each sentence counts. None is 1 for all."""
     soft: np.ndarray | None = None
     """In place of `tags`: each tag's probability at each token, over valid tag sequences."""
-    known: np.ndarray | None = None
-    """Whether each token's tag is known. Any tag is right at the others."""
+    possible: np.ndarray | None = None
+    """[token, tag], where not all is known. Any path through these is right, and `tags` is one."""
 
     def __post_init__(self) -> None:
         tokens = len(self.tags)
         for name, given, shape in (
             ("weights", self.weights, (len(self.bounds) - 1,)),
             ("soft", self.soft, (tokens, len(self.tag_set))),
-            ("known", self.known, (tokens,)),
+            ("possible", self.possible, (tokens, len(self.tag_set))),
         ):
             if given is not None and given.shape != shape:
                 raise ValueError(f"{name} has the shape {given.shape}, not {shape}")
-        if self.soft is not None and self.known is not None:
+        if self.soft is not None and self.possible is not None:
             raise ValueError("labels are either soft or partly known, not both")
 
     @property
@@ -48,9 +48,12 @@ class Examples:
 
     @classmethod
     def of(cls, labelled: Labelled, features: Features, tag_set: TagSet) -> "Examples":
-        batch = labelled.batch
-        tags = tag_set.encode(labelled.spans, batch.token_count)
-        return cls(features.channels(batch), batch, tags, tag_set)
+        batch, soft = labelled.batch, labelled.probabilities
+        tags, possible = tag_set.encode(labelled.spans, batch.token_count), None
+        if soft is None and labelled.unknown is not None:
+            possible = tag_set.possible(labelled)
+            tags = possible.argmax(axis=1).astype(np.int32)
+        return cls(features.channels(batch), batch, tags, tag_set, labelled.weights, soft, possible)
 
     def token_weights(self) -> np.ndarray:
         if self.weights is None:

@@ -280,3 +280,9 @@ def _probability(
                 after += factors[last, tag] * potentials[end, tag] * backward[end, tag]
     probability = float(inside * after)
     return min(probability, 1.0) if probability > 0 else 0.0  # also where it is not a number
+
+
+def restricted(emissions: np.ndarray, possible: np.ndarray) -> np.ndarray:
+    """So that no path leaves the possible tags. Filler columns are not among those."""
+    padded = np.pad(possible, ((0, 0), (0, emissions.shape[1] - possible.shape[1])))
+    return np.where(padded, emissions, IMPOSSIBLE)

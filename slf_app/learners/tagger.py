@@ -13,7 +13,7 @@ from slf_app.features.features import Features
 from slf_app.learners.chain import IMPOSSIBLE, Chain
 from slf_app.learners.lattice import Lattice
 from slf_app.learners.mentions import MentionWeights, needs_second_pass
-from slf_app.learners.posterior import Posterior, span_probabilities
+from slf_app.learners.posterior import Posterior, restricted, span_probabilities
 from slf_app.options.registry import LEARNERS, METHODS
 from slf_app.stored import Matrix, Stored, require
 from slf_app.tokens.batch import Batch, Spans
@@ -118,11 +118,15 @@ class SequenceTagger(Tagger):
                 tags = lattice.best_tags(self.but(outside_bias=bias).path_scores)
                 yield bias, self.tag_set.decode(tags, batch.bounds)
 
-    def marginals(self, batch: Batch) -> np.ndarray:
-        """The probability of each tag at each token."""
-        lattice = self.final_lattice(batch)
-        parts = (Posterior.of(lattice.scores(each), each, self.chain) for each in lattice.pieces())
-        return np.concatenate([posterior.marginals() for posterior in parts])
+    def marginals(self, batch: Batch, possible: np.ndarray | None = None) -> np.ndarray:
+        """The probability of each tag at each token, given that only the `possible` are."""
+        lattice, parts = self.final_lattice(batch), []
+        for bounds in lattice.pieces():
+            scores = lattice.scores(bounds)
+            if possible is not None:
+                scores = restricted(scores, possible[bounds[0] : bounds[-1]])
+            parts.append(Posterior.of(scores, bounds, self.chain).marginals())
+        return np.concatenate(parts)
 
 
 class FeatureTagger(SequenceTagger):

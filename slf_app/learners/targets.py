@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from slf_app.compute.kernel import kernel
-from slf_app.learners.chain import IMPOSSIBLE, MANY_TAGS, Chain
+from slf_app.learners.chain import MANY_TAGS, Chain
 from slf_app.learners.examples import Examples, count_transitions
-from slf_app.learners.posterior import Posterior
+from slf_app.learners.posterior import Posterior, restricted
 from slf_app.tokens.tag_set import TagSet
 
 RARE = 0.05
@@ -99,17 +99,17 @@ class SoftTargets(Targets):
 
 
 class PartialTargets(Targets):
-    """Every tag sequence that has the known tags is right, and their probabilities add up."""
+    """Every tag sequence that keeps to the possible tags is right: the loss is
+    log Z - log Z(possible)."""
 
     def _count_transitions(self) -> np.ndarray:
         return np.zeros(self.examples.tag_set.allowed.shape, np.float32)
 
     def misfit(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
-        assert self.examples.known is not None
+        assert self.examples.possible is not None
         tokens = slice(bounds[0], bounds[-1])
-        tags, known = self.examples.tags[tokens], self.examples.known[tokens]
-        ruled_out = known.astype(bool)[:, None] & (np.arange(scores.shape[1]) != tags[:, None])
-        right = self._weighted(np.where(ruled_out, IMPOSSIBLE, scores), bounds, chain)
+        tags, possible = self.examples.tags[tokens], self.examples.possible[tokens]
+        right = self._weighted(restricted(scores, possible), bounds, chain)
         free = self._weighted(scores, bounds, chain)
         self.residuals[self.places[tokens]] = free.marginals() - right.marginals()
         # Any right path's two probabilities are in the ratio of the two sums over paths.
@@ -121,7 +121,7 @@ class PartialTargets(Targets):
 def targets_of(examples: Examples, places: np.ndarray, residuals: np.ndarray) -> Targets:
     if examples.soft is not None:
         return SoftTargets(examples, places, residuals)
-    if examples.known is not None and not examples.known.all():
+    if examples.possible is not None:
         return PartialTargets(examples, places, residuals)
     return Targets(examples, places, residuals)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from slf_app.compute.ragged import positions_of
-from slf_app.learners.examples import Examples
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.recommended import with_word_vectors
@@ -46,13 +45,13 @@ class _Annotator:
             if tokens >= goal:
                 return
 
-    def examples(self, job: Job) -> Examples:
-        batch, spans = self.pool.batch, self.pool.spans
-        is_begun = np.logical_or.reduceat(self.is_known, batch.bounds[:-1])
-        revealed = replace(self.pool, spans=spans.take(self.is_known[spans.starts]))
-        examples = job.examples(job.features, revealed.select(np.flatnonzero(is_begun)))
-        known = self.is_known[is_begun.repeat(batch.lengths)]
-        return examples if known.all() else replace(examples, known=known)
+    def labelled(self, label_count: int) -> Labelled:
+        pool, spans = self.pool, self.pool.spans
+        unknown = (~self.is_known)[:, None].repeat(label_count, axis=1)
+        if pool.unknown is not None:
+            unknown |= pool.unknown
+        revealed = Labelled(pool.batch, spans.take(self.is_known[spans.starts]), unknown)
+        return revealed.select(np.flatnonzero(revealed.shares_known()))
 
 
 def _wanted(
@@ -75,5 +74,5 @@ def run(job: Job, options: ActiveLearningOptions) -> Iterator[Round]:
         if annotator.is_known.all():
             return
         annotator.label(_wanted(options.strategy, tagger, annotator, rng), goal)
-        tagger = job.fit(examples=annotator.examples(job))
+        tagger = replace(job, labelled=annotator.labelled(len(job.tag_set.labels))).fit()
         yield Round(tagger, labelled_tokens=annotator.tokens)

@@ -3,14 +3,12 @@ words are spelled, and is the model. The other reads how they are used in the ra
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from slf_app.learners import crf
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.classic import procedures as classic
-from slf_app.methods.job import Job, Round
+from slf_app.methods.job import Fitter, Job, Round
 from slf_app.methods.pseudo_labels import Silver, fit_with, nudged, pool_of
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.options.bootstrapping import CoTrainingOptions
@@ -19,7 +17,7 @@ from slf_app.tokens.batch import Batch, Labelled
 
 ROUNDS = 2
 _SURE = 0.8
-_USAGE_LEARNER = partial(crf.fit, options=CrfOptions(l2=0.4))
+_USAGE_LEARNER = Fitter("crf", CrfOptions(l2=0.4))
 
 
 def run(job: Job, options: CoTrainingOptions) -> Iterator[Round]:

@@ -2,31 +2,27 @@
 fine-tuned encoder."""
 
 import math
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.learners.transformer import require_installed
 from slf_app.learners.transformer.encoder import Encoder
 from slf_app.learners.transformer.tagger import TransformerTagger, encoder_tags
-from slf_app.methods.job import Job, Round
-from slf_app.options.training import TrainOptions
-from slf_app.options.transformer import FineTuningOptions, TransformerOptions
+from slf_app.methods.job import Job, Round, content_key
+from slf_app.options.transformer import FineTuningOptions
 
 TITLE = "transformer"
 CATCH_UP_EPOCHS = 2
 _CATCH_UP_RATE_SHARE = 0.5
 
 
-def run(
-    jobs: Sequence[Job], earlier: Iterator[list[Round]], given: TrainOptions
-) -> Iterator[list[Round]]:
+def transformer_rounds(
+    encoder: Encoder, jobs: Sequence[Job], last: Sequence[Round], options: FineTuningOptions
+) -> list[Round]:
     """One encoder serves both jobs: it is scored when it has seen only the fold's labels, and a
     short further fit gives it the rest."""
-    options = given.part(TransformerOptions)
-    encoder = fetched(str(options.pretrained), jobs[0])  # first, so that a wrong name costs no time
-    advisers = [_sequence_tagger(each) for each in deque(earlier, 1)[0]]
+    advisers = map(_sequence_tagger, last)
     encoders = [fine_tuned(encoder, jobs[-1], options)]
     if len(jobs) > 1:
         catching_up = FineTuningOptions(
@@ -35,7 +31,7 @@ def run(
         )
         activity = "Fine-tuning on the held-out part too"
         encoders.insert(0, fine_tuned(encoders[0], jobs[0], catching_up, activity))
-    yield [
+    return [
         Round(TransformerTagger.of(*pair), TITLE) for pair in zip(encoders, advisers, strict=True)
     ]
 
@@ -61,12 +57,15 @@ def fine_tuned(
 ) -> Encoder:
     from slf_app.learners.transformer.fine_tuning import Plan, fine_tune
 
-    batch, draft = job.labelled.batch, job.checkpoints.draft("encoder")
-    tags = encoder_tags(job.tag_set).encode(job.labelled.spans, batch.token_count)
+    batch, possible = job.labelled.batch, encoder_tags(job.tag_set).possible(job.labelled)
+    inputs = content_key(encoder, batch, possible, options, job.seed)
+    draft = job.checkpoints.path("draft", inputs)
     plan = Plan(
         activity, options.epochs_for(len(batch)), options.tuning_rate, job.seed, seconds, draft
     )
-    tuned = job.checkpoints.step(Encoder, partial(fine_tune, encoder, batch, tags, plan))
+    tuned = job.checkpoints.step(
+        Encoder, inputs, partial(fine_tune, encoder, batch, possible, plan)
+    )
     if draft:
         draft.unlink(missing_ok=True)
     return tuned

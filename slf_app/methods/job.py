@@ -1,13 +1,15 @@
 """What a method is given, and what it yields."""
 
+import hashlib
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import BaseModel
 
 from slf_app import stored
 from slf_app.compute.keys import KeyIndex
@@ -19,8 +21,10 @@ from slf_app.features.gazetteer import Gazetteer
 from slf_app.features.slf_table import Table
 from slf_app.learners.examples import Examples
 from slf_app.learners.tagger import AnyTagger, SequenceTagger, Tagger
+from slf_app.options.base import OptionSet
 from slf_app.options.registry import LEARNERS
 from slf_app.options.training import TrainOptions
+from slf_app.raw.shards import digest
 from slf_app.raw.text import RawText
 from slf_app.stored import Stored
 from slf_app.tokens.batch import Batch, Labelled, Spans
@@ -30,31 +34,51 @@ from slf_app.tokens.tag_set import TagSet
 _WORTH_KEEPING_SECONDS = 1.0
 
 
+def _contents(value: object) -> Iterator[object]:
+    if isinstance(value, np.ndarray):
+        yield value.shape, hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+    elif isinstance(value, BaseModel):
+        yield from _contents({name: getattr(value, name) for name in type(value).model_fields})
+    elif is_dataclass(value):
+        yield from _contents({each.name: getattr(value, each.name) for each in fields(value)})
+    elif isinstance(value, Mapping | list | tuple):
+        yield len(value)
+        for each in value.items() if isinstance(value, Mapping) else value:
+            yield from _contents(each)
+    else:
+        yield value
+
+
+def content_key(*inputs: object) -> str:
+    """Equal for equal values, in any process."""
+    return digest(*_contents(inputs))
+
+
+@dataclass(frozen=True)
 class Checkpoints:
-    """For one chain of steps, taken one after another."""
+    """Methods are deterministic, so a run is resumed by running it again, with the results of its
+    slow steps read back. A step is known by its inputs."""
 
-    def __init__(self, folder: Path | None = None, chain: int = 0) -> None:
-        self._folder, self._chain, self._steps = folder, chain, 0
+    folder: Path | None = None
 
-    def draft(self, name: str) -> Path | None:
-        """Where a long step may keep its unfinished work."""
-        if self._folder is None:
+    def path(self, name: str, inputs: object) -> Path | None:
+        """Where a step keeps its work, finished or not."""
+        if self.folder is None:
             return None
-        self._folder.mkdir(parents=True, exist_ok=True)
-        return self._folder / f"{self._chain}-{name}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return self.folder / f"{name}-{content_key(inputs)}"
 
-    def step(self, kind: type[stored.S], compute: Callable[[], stored.S]) -> stored.S:
-        if self._folder is None:
+    def step(
+        self, kind: type[stored.S], inputs: object, compute: Callable[[], stored.S]
+    ) -> stored.S:
+        if (path := self.path(kind.stored_name(), inputs)) is None:
             return compute()
-        self._steps += 1
-        path = self._folder / f"{self._chain}-{self._steps}"
         try:
             return stored.load(kind, path)
         except InputError:
             started = time.monotonic()
             value = compute()
             if time.monotonic() - started >= _WORTH_KEEPING_SECONDS:
-                self._folder.mkdir(parents=True, exist_ok=True)
                 stored.save(value, path)
             return value
 
@@ -81,8 +105,11 @@ class HiddenLabels:
             (twins >= 0) & (self._labelled.batch.lengths[twins] == batch.lengths)
         )
         tokens = positions_of(batch.bounds[found], batch.bounds[found + 1])
-        known[tokens] = True
-        spans = self._labelled.select(twins[found]).spans
+        truth = self._labelled.select(twins[found])
+        known[tokens], spans = (
+            True if truth.unknown is None else ~truth.unknown.any(axis=1),
+            truth.spans,
+        )
         return known, Spans(tokens[spans.starts], tokens[spans.ends - 1] + 1, spans.labels)
 
     def verdicts(self, batch: Batch, spans: Spans) -> list[bool | None]:
@@ -97,22 +124,24 @@ class HiddenLabels:
         return [guess in true if known[guess[0]] else None for guess in guesses]
 
 
-Fit = Callable[[Examples, Features], SequenceTagger]
-"""A learner, with its options."""
+@dataclass(frozen=True)
+class Fitter:
+    """A learner, with its options."""
 
+    name: str
+    options: OptionSet
 
-def learner_of(name: str, options: TrainOptions) -> Fit:
-    learner = LEARNERS[name]
-    own = options.part(learner.options)
+    @classmethod
+    def of(cls, name: str, options: TrainOptions) -> "Fitter":
+        return cls(name, options.part(LEARNERS[name].options))
 
-    def fit(examples: Examples, features: Features) -> SequenceTagger:
-        if examples.known is not None and not learner.reads_partial_labels:
+    def __call__(self, examples: Examples, features: Features) -> SequenceTagger:
+        learner = LEARNERS[self.name]
+        if examples.possible is not None and not learner.reads_partial_labels:
             raise InputError(
                 f"{learner.short_title} cannot learn from partly labelled text. Choose the CRF."
             )
-        return learner.function()(examples, features, own)
-
-    return fit
+        return learner.function()(examples, features, self.options)
 
 
 class _Fitted(Stored):
@@ -127,14 +156,12 @@ class Job:
     tag_set: TagSet
     features: Features
     raw: RawText
-    learner: Fit
+    learner: Fitter
     counted_text: RawText
     """The text that SLF counts: the raw text, or in a transductive run the test text."""
     seed: int = 0
-    second_learner: Fit | None = None
+    second_learner: Fitter | None = None
     hidden: HiddenLabels = field(default_factory=HiddenLabels)
-    silver: Labelled | None = None
-    """Sentences that another tool labelled. They are learned from, and never scored against."""
     triggers: tuple[Gazetteer, ...] = ()
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
@@ -149,11 +176,14 @@ class Job:
     ) -> SequenceTagger:
         """Fit the run's learner: by default to all labels, with the run's plain features."""
         features = features or self.features
-
-        def fit() -> _Fitted:
-            return _Fitted(tagger=self.learner(examples or self.examples(features), features))
-
-        tagger = self.checkpoints.step(_Fitted, fit).tagger
+        given = examples or self.examples(features)
+        keys = [(each.wide, each.centre) for each in given.channels]
+        labels = given.tag_set, given.tags, given.weights, given.soft, given.possible
+        tagger = self.checkpoints.step(
+            _Fitted,
+            (self.learner, features, given.batch, keys, labels, self.raw.key),
+            lambda: _Fitted(tagger=self.learner(given, features)),
+        ).tagger
         assert isinstance(tagger, SequenceTagger)
         return tagger
 
@@ -209,11 +239,5 @@ class Round:
     """Whether a round after the first still owes nothing to the raw text."""
     preparatory: bool = False
     """Whether the method must go on even if this round gained nothing."""
-    taught: bool = False
-    """Whether it learned from silver labels. A held-out part is too small to tell two such rounds
-    apart, so the later one is kept, as long as it beats every round without them."""
-    teacher: Tagger | None = None
-    note: str = ""
-    """For the user, if this round is the last."""
     recount: Callable[[SequenceTagger], tuple[Features, Table]] | None = None
     """The round's features and table again, with SLF counted from a better tagger's tags."""

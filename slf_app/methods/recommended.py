@@ -17,7 +17,7 @@ from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
-from slf_app.methods.rare_words import without_rare_words
+from slf_app.methods.pseudo_labels import fit_with
 from slf_app.methods.slf import count_predictions, layouts_of
 from slf_app.options.base import OptionSet
 from slf_app.options.methods import RecommendedOptions, VocabularyOptions
@@ -36,21 +36,35 @@ _SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
 _MOST_LABELS_FOR_BOUNDARIES = 12
 
 
+class Recipe:
+    """What the labels alone settle: a job with more sentences, and the last touches to a tagger."""
+
+    def __init__(self, job: Job) -> None:
+        labelled, finds_spans = job.labelled, job.tag_set.task == "spans"
+        self._labels_are_few = finds_spans and labelled.batch.token_count <= ENOUGH_TOKENS
+        self._mentions = (
+            MentionWeights.of(labelled, len(job.tag_set.labels)) if finds_spans else None
+        )
+        self.few_documents = self._labels_are_few and job.features.layout
+        self.job = with_swapped_copies(job) if self._labels_are_few else job
+
+    def finish(self, tagger: SequenceTagger) -> SequenceTagger:
+        return (bolder(tagger) if self._labels_are_few else tagger).but(mentions=self._mentions)
+
+
+def fit_once(job: Job, options: VocabularyOptions) -> SequenceTagger:
+    """The round of word vectors alone, for someone who is waiting for it."""
+    recipe = Recipe(job)
+    return recipe.finish(with_word_vectors(recipe.job, options, not recipe.few_documents).fit())
+
+
 def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
-    job = replace(job, features=job.features.but(shape_pairs=job.features.spelling == "all"))
-    finds_spans = job.tag_set.task == "spans"
-    labels_are_few = finds_spans and job.labelled.batch.token_count <= ENOUGH_TOKENS
-    mentions = MentionWeights.of(job.labelled, len(job.tag_set.labels)) if finds_spans else None
-
-    def finish(tagger: SequenceTagger) -> SequenceTagger:
-        return (bolder(tagger) if labels_are_few else tagger).but(mentions=mentions)
-
-    job = with_swapped_copies(job) if labels_are_few else job
+    recipe = Recipe(job)
+    job, finish, few_documents = recipe.job, recipe.finish, recipe.few_documents
     yield Round(finish(job.fit()), LABELS_ONLY, preparatory=True)
     if options.pretrained:
         job = with_pretrained(job, options.pretrained)
         yield Round(finish(job.fit()), PRETRAINED, without_raw_text=True, preparatory=True)
-    few_documents = labels_are_few and job.features.layout
     if (richer := with_word_vectors(job, options, topic=not few_documents)) is job:
         return
     job, tagger = richer, finish(richer.fit())
@@ -152,9 +166,7 @@ def fit_with_raw_spans(
     order = rng.permutation(len(found.batch))
     count = np.searchsorted(np.cumsum(found.batch.lengths[order]), _RAW_TOKENS) + 1
     silver = with_spans_swapped(found.select(np.sort(order[:count])), rng)
-    both = Labelled.joined([job.labelled, silver])
-    examples = job.examples(job.features, both)
-    return job.fit(examples=without_rare_words(job, options, examples, both.batch))
+    return fit_with(job, options, silver)
 
 
 def labels_only(job: Job, options: OptionSet) -> Iterator[Round]:

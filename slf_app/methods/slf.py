@@ -91,14 +91,15 @@ def count_predictions(
 ) -> Table:
     task = partial(predicted_cells, tagger, layouts)
     return job.checkpoints.step(
-        Table, lambda: add_up(layouts, text.map(task, "Tagging the raw text"))
+        Table,
+        (tagger, text.key, layouts),
+        lambda: add_up(layouts, text.map(task, "Tagging the raw text")),
     )
 
 
 def count_labels(job: Job, layouts: Sequence[TallyShape]) -> Table:
-    return add_up(
-        layouts, [[each.cells(job.labelled.batch, job.labelled.spans) for each in layouts]]
-    )
+    whole = job.labelled.select(np.flatnonzero(job.labelled.shares_known() == 1))
+    return add_up(layouts, [[each.cells(whole.batch, whole.spans) for each in layouts]])
 
 
 def as_features(table: Table, options: SlfOptions, seed: int) -> tuple[Table, list[Lexicon]]:

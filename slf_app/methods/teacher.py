@@ -4,21 +4,33 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from slf_app import progress, stored
 from slf_app.compute.keys import distinct
 from slf_app.errors import InputError
+from slf_app.features.embedding import Embedding
+from slf_app.features.pretrained import piece_vectors
 from slf_app.features.spelling import word_keys
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.learners.transformer.encoder import Encoder
 from slf_app.learners.transformer.tagger import TransformerTagger
+from slf_app.methods.fine_tuned import fetched, fine_tuned
 from slf_app.methods.job import Job
+from slf_app.methods.labellers import Labeller, Lesson, Student, Students
+from slf_app.methods.rare_words import rare_types
 from slf_app.methods.selection import most_instructive
+from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 from slf_app.tokens.batch import Batch, Labelled
 
+if TYPE_CHECKING:
+    from slf_app.learners.transformer.network import Network
+
+_CUT_SHORT = "The teacher's fine-tuning ran out of time. With more minutes it would teach better."
+_TUNING_SHARE = 0.5
+_SHARES_OF_TIME_LEFT = (0.08, 0.22, 1.0)  # every round fits the students anew, so more would cost
 _SAMPLE_TOKENS = 8_000_000
 _POOL_TOKENS = 1_500_000
 _EQUALLY_ALIKE_SHARE = 0.05
@@ -35,7 +47,7 @@ def likeness(pool: Batch, labelled: Batch) -> np.ndarray:
     return np.add.reduceat(ratios[others], pool.bounds[:-1]) / np.sqrt(pool.lengths)
 
 
-class Pool:
+class Candidates:
     """A sample of the raw text. Sentences are named by their numbers in it."""
 
     def __init__(self, job: Job) -> None:
@@ -62,7 +74,7 @@ _SECONDS_BETWEEN_SAVES = 30.0
 
 class _Page(stored.Stored):
     sentences: stored.Counts
-    scores: stored.HalfMatrix
+    emissions: stored.HalfMatrix
 
 
 class _Saved(stored.Stored):
@@ -71,13 +83,16 @@ class _Saved(stored.Stored):
     seconds: float = 0.0
 
 
-class Notebook:
+class TeacherLog:
+    """What the teacher has labelled, and the time that teaching has taken. Both depend on the
+    clock, so a cut-off run cannot work them out again: it reads them back."""
+
     def __init__(self, path: Path | None, tags: int) -> None:
         saved = _Saved()
         if path:
             with suppress(InputError):
                 saved = stored.load(_Saved, path)
-        blank = _Page(sentences=np.zeros(0, np.int64), scores=np.zeros((0, tags), np.float16))
+        blank = _Page(sentences=np.zeros(0, np.int64), emissions=np.zeros((0, tags), np.float16))
         self._path, self._pages = path, list(saved.pages or [blank])
         self._round_ends = list(saved.round_ends)
         self._started, self._saved = time.monotonic() - saved.seconds, saved.seconds
@@ -97,12 +112,12 @@ class Notebook:
     def sentences(self, last_round: int) -> np.ndarray:
         return np.concatenate([each.sentences for each in self._until(last_round)])
 
-    def scores(self, last_round: int) -> np.ndarray:
+    def emissions(self, last_round: int) -> np.ndarray:
         """The encoder's, for each token of those sentences."""
-        return np.concatenate([each.scores for each in self._until(last_round)])
+        return np.concatenate([each.emissions for each in self._until(last_round)])
 
-    def add(self, sentences: np.ndarray, scores: np.ndarray) -> None:
-        self._pages.append(_Page(sentences=sentences, scores=scores.astype(np.float16)))
+    def add(self, sentences: np.ndarray, emissions: np.ndarray) -> None:
+        self._pages.append(_Page(sentences=sentences, emissions=emissions.astype(np.float16)))
         if self.seconds - self._saved >= _SECONDS_BETWEEN_SAVES:
             self._save()
 
@@ -122,40 +137,91 @@ _TRIAL_TOKENS = 1_000
 _MOST_TOKENS = 4_000_000  # this bounds the student's memory
 
 
-class Lesson(NamedTuple):
-    labelled: Labelled
-    weight: float = 1.0
-    """How much each of its sentences counts."""
-    soft: np.ndarray | None = None
-    """Each tag's probability at each token, where the teacher gives them."""
+class Teacher(Labeller):
+    """One encoder, fine-tuned on the fold's labels, teaches all students."""
+
+    name = "the teacher"
+
+    def __init__(self, job: Job, options: TeachingOptions, tuning: FineTuningOptions) -> None:
+        if not job.raw.shards:
+            raise InputError("A teacher needs raw text to label. Add some (--unlabeled FILE).")
+        self._encoder, self._tuning = fetched(str(options.teacher), job), tuning
+        self._seconds = 60 * options.minutes
+
+    def lessons(self, students: Students) -> Iterator[Lesson]:
+        student, job = students.held_out, students.held_out.job
+        log = TeacherLog(job.checkpoints.path("teacher", job.labelled), self._encoder.head.shape[1])
+        encoder, pool = self._tuned(job), Candidates(job)
+        network, vectors = _network(encoder, pool.batch), _vectors(student, encoder, pool.batch)
+        taggers = [TransformerTagger.of(encoder, each.untaught) for each in students.all]
+        self.taggers, tokens, cost_a_token = taggers, 0, 0.0
+        for number, share in enumerate(_SHARES_OF_TIME_LEFT):
+            if number == log.finished_rounds:
+                wanted = pool.best_first(student.tagger, log.sentences(number))
+                _label(
+                    network,
+                    pool.batch,
+                    wanted,
+                    log,
+                    (self._seconds - log.seconds) * share,
+                    cost_a_token,
+                )
+            sentences = log.sentences(number)
+            if pool.batch.lengths[sentences].sum() > tokens:
+                started, batch = time.monotonic(), pool.batch.select(sentences)
+                labelled = [_soft_labels(each, batch, log.emissions(number)) for each in taggers]
+                tokens, seconds = batch.token_count, time.monotonic() - started
+                yield Lesson(f"taught {tokens:,} tokens", labelled, vectors)
+                cost_a_token = (seconds + students.seconds) / tokens
+
+    def _tuned(self, job: Job) -> Encoder:
+        started, seconds = time.monotonic(), self._seconds * _TUNING_SHARE
+        encoder = fine_tuned(self._encoder, job, self._tuning, "Fine-tuning the teacher", seconds)
+        self.notes = [_CUT_SHORT] * (time.monotonic() - started >= seconds)
+        return encoder
 
 
-class Teacher:
-    def __init__(self, encoder: Encoder, pool: Batch, notebook: Notebook) -> None:
-        from slf_app.learners.transformer.quantising import quickest_network
+def _network(encoder: Encoder, pool: Batch) -> "Network":
+    from slf_app.learners.transformer.quantising import quickest_network
 
-        self._pool, self._notebook = pool, notebook
-        self._network = quickest_network(encoder, pool.select(_trial_sentences(pool)))
+    return quickest_network(encoder, pool.select(_trial_sentences(pool)))
 
-    def label(self, sentences: Iterator[int], seconds: float, cost_a_token: float) -> None:
-        """Each token that it labels also takes from the time what it will cost the student."""
-        notebook, lengths = self._notebook, self._pool.lengths
-        started = notebook.seconds
-        tokens = lengths[notebook.sentences(notebook.finished_rounds)].sum()
-        owed = cost_a_token * tokens
-        for page in _pages(sentences, lengths):
-            spent = notebook.seconds - started + cost_a_token * tokens
-            if tokens and (spent >= seconds or tokens >= _MOST_TOKENS):
-                break
-            progress.report("The teacher is labelling raw text", spent - owed, seconds - owed)
-            notebook.add(page, self._network.scores(self._pool.select(page)))
-            tokens += lengths[page].sum()
-        notebook.finish_round()
 
-    def lesson(self, last_round: int, tagger: TransformerTagger) -> Lesson:
-        batch = self._pool.select(self._notebook.sentences(last_round))
-        tagger.remember(batch, self._notebook.scores(last_round))
-        return Lesson(Labelled(batch, tagger.find(batch)), soft=tagger.marginals(batch))
+def _vectors(student: Student, encoder: Encoder, text: Batch) -> Embedding | None:
+    """The encoder's word pieces, but only for a tagger that reads word vectors already, so that it
+    stays about as fast. Rare words have no say in which pieces are kept."""
+    if {each.cut for each in student.untaught.features.embeddings} != {"n-grams"}:
+        return None
+    common = np.flatnonzero(~rare_types(student.job, student.options, text))
+    tokenizer = encoder.cutter.definition.tobytes()
+    return piece_vectors(tokenizer, encoder.table.look_up, text.words.types.take(common))
+
+
+def _label(
+    network: "Network",
+    pool: Batch,
+    sentences: Iterator[int],
+    log: TeacherLog,
+    seconds: float,
+    cost_a_token: float,
+) -> None:
+    """Each token that it labels also takes from the time what it will cost the students."""
+    started, lengths = log.seconds, pool.lengths
+    tokens = lengths[log.sentences(log.finished_rounds)].sum()
+    owed = cost_a_token * tokens
+    for page in _pages(sentences, lengths):
+        spent = log.seconds - started + cost_a_token * tokens
+        if tokens and (spent >= seconds or tokens >= _MOST_TOKENS):
+            break
+        progress.report("The teacher is labelling raw text", spent - owed, seconds - owed)
+        log.add(page, network.scores(pool.select(page)))
+        tokens += lengths[page].sum()
+    log.finish_round()
+
+
+def _soft_labels(tagger: TransformerTagger, batch: Batch, emissions: np.ndarray) -> Labelled:
+    tagger.remember(batch, emissions)
+    return Labelled(batch, tagger.find(batch), probabilities=tagger.marginals(batch))
 
 
 def _trial_sentences(pool: Batch) -> np.ndarray:

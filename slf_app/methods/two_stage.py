@@ -3,19 +3,15 @@ word vectors. Both stages self-train on what the phrases' votes settle."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-
-import numpy as np
 
 from slf_app.evaluation.scores import LabelCounts
-from slf_app.learners import crf
 from slf_app.learners.instances import logistic
 from slf_app.learners.instances.logistic import LogisticTagger
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.classic import procedures as classic
 from slf_app.methods.classic.bootstrapping import class_scores
-from slf_app.methods.job import Addition, Job, Round
+from slf_app.methods.job import Addition, Fitter, Job, Round
 from slf_app.methods.pseudo_labels import fit_with, nudged, pool_of
 from slf_app.methods.rare_words import with_rare_words_masked
 from slf_app.methods.recommended import with_word_vectors
@@ -27,7 +23,7 @@ from slf_app.tokens.schemes import UNNAMED
 from slf_app.tokens.tag_set import TagSet
 
 ROUNDS = 1
-_DETECTOR = partial(crf.fit, options=CrfOptions(l2=0.4))
+_DETECTOR = Fitter("crf", CrfOptions(l2=0.4))
 _EDGES = TagSet(labels=(UNNAMED,), scheme="iobes")
 
 
@@ -41,7 +37,7 @@ def run(job: Job, options: TwoStageOptions) -> Iterator[Round]:
 
 
 def _rounds(job: Job, options: TwoStageOptions) -> Iterator[Round]:
-    finding = replace(job, labelled=_unnamed(job.labelled), tag_set=_EDGES, learner=_DETECTOR)
+    finding = replace(job, labelled=job.labelled.unnamed(), tag_set=_EDGES, learner=_DETECTOR)
     tagger = _with_classifier(job, finding.fit(), job.labelled)
     yield _round(tagger, [])
     pool, rng = pool_of(job, options.pool_tokens), job.rng()
@@ -54,15 +50,10 @@ def _rounds(job: Job, options: TwoStageOptions) -> Iterator[Round]:
             return
         silver = voted.drawn(job, is_useful, rng)
         added = silver.labelled
-        detector = fit_with(finding, options, _unnamed(added))
+        detector = fit_with(finding, options, added.unnamed())
         masked = replace(added, batch=with_rare_words_masked(job, options, added.batch))
         tagger = _with_classifier(job, detector, Labelled.joined([job.labelled, masked]))
         yield _round(tagger, silver.additions(job, "sentences"))
-
-
-def _unnamed(labelled: Labelled) -> Labelled:
-    spans = labelled.spans
-    return replace(labelled, spans=replace(spans, labels=np.zeros_like(spans.labels)))
 
 
 def _with_classifier(job: Job, detector: SequenceTagger, labelled: Labelled) -> LogisticTagger:

@@ -35,11 +35,8 @@ class Component:
 class Learner(Component):
     """Its function is `fit(examples, features, options)`, and returns a tagger."""
 
-    sequel: str | None = None
-    """For one that is too costly to fit in every round and fold. The method runs with the function
-    above, and this one, `run(jobs, rounds, options)`, makes the run's rounds out of its own."""
-    reserves: tuple[str, ...] = ()
-    """Options that are then its alone, though the method has them too."""
+    fine_tunes: bool = False
+    """Whether the pretrained model is fine-tuned once the method has run with that function."""
     reads_partial_labels: bool = False
 
 
@@ -55,6 +52,7 @@ class Method(Component):
     """Its values for options that the user left to be automatic."""
     marks_ends: bool = False
     """Whether it tags in IOBES unless it is told otherwise."""
+    reads_shape_pairs: bool = False
     starts_from_labels: bool = False
     """Whether its first round is what the labels give alone, so that the rest is the raw text's."""
     adds_examples: bool = False
@@ -67,6 +65,7 @@ METHODS = {
         "slf_app.methods.recommended:run",
         RecommendedOptions,
         defaults={"l2": 0.4},
+        reads_shape_pairs=True,
         marks_ends=True,
         starts_from_labels=True,
     ),
@@ -135,7 +134,7 @@ LEARNERS = {
         "slf_app.learners.crf:fit",
         TransformerOptions,
         taggers={"transformer": "slf_app.learners.transformer.tagger:TransformerTagger"},
-        sequel="slf_app.methods.fine_tuned:run",
-        reserves=("pretrained",),
+        fine_tunes=True,
+        reads_partial_labels=True,
     ),
 }

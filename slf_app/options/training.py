@@ -4,17 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any, Self, TypeVar
+from inspect import get_annotations
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import create_model, model_validator
 
 from slf_app.errors import InputError
 from slf_app.options.base import GIVEN, Condition, OptionSet, Spec, option
+from slf_app.options.bootstrapping import SelfTrainingOptions, TwoStageOptions
 from slf_app.options.data import DataOptions
-from slf_app.options.methods import VocabularyOptions
+from slf_app.options.methods import (
+    ActiveLearningOptions,
+    PretrainedOptions,
+    SlfOptions,
+    VocabularyOptions,
+)
 from slf_app.options.registry import LEARNERS, METHODS, Component, Learner, Method
-from slf_app.options.tagger import FeatureOptions
-from slf_app.options.transformer import FineTuningOptions, TeachingOptions
+from slf_app.options.tagger import CrfsuiteOptions, FeatureOptions, NetworkOptions
+from slf_app.options.transformer import FineTuningOptions, TeachingOptions, TransformerOptions
 
 Some = TypeVar("Some", bound=OptionSet)
 _USES_LEARNER = {"method": tuple(name for name, each in METHODS.items() if each.uses_learner)}
@@ -55,16 +62,31 @@ def _declarations() -> Iterator[tuple[type[OptionSet], Condition]]:
     yield VocabularyOptions, {"method": _TEACHABLE, "teacher": GIVEN}
 
 
-def _all_fields() -> Any:
+def _all_fields() -> type[OptionSet]:
+    """Sets share an option by inheriting it. Two options of one name would share a flag."""
+    owners: dict[str, type[OptionSet]] = {}
+    for options, _ in _declarations():
+        for name in options.model_fields:
+            owner = next(each for each in options.__mro__ if name in get_annotations(each))
+            if owners.setdefault(name, owner) is not owner:
+                raise TypeError(f"{owner} and {owners[name]} both declare the option {name}")
     fields: dict[str, Any] = {
-        name: (field.annotation, field)
-        for options, _ in _declarations()
-        for name, field in options.model_fields.items()
+        name: (owner.model_fields[name].annotation, owner.model_fields[name])
+        for name, owner in owners.items()
     }
     return create_model("AllOptions", __base__=OptionSet, **fields)
 
 
-_AllOptions: Any = _all_fields()
+if TYPE_CHECKING:  # for their types: a real subclass would run the checks of sets not in use
+
+    class _AllOptions(
+        _MainOptions, DataOptions, FeatureOptions, TransformerOptions, CrfsuiteOptions,
+        NetworkOptions, SlfOptions, SelfTrainingOptions, TwoStageOptions, ActiveLearningOptions,
+        TeachingOptions,
+    ): ...  # fmt: skip
+
+else:
+    _AllOptions = _all_fields()
 
 
 class TrainOptions(_AllOptions):
@@ -111,8 +133,9 @@ class TrainOptions(_AllOptions):
 
     def of_method(self) -> OptionSet:
         own = self.part(self.method_traits.options)
-        reserved = {*self.learner_traits.reserves} & own.specs().keys()
-        return own.but(**{name: own.specs()[name].default for name in reserved})
+        if self.fine_tunes and isinstance(own, PretrainedOptions):
+            return own.but(pretrained=None)  # the encoder itself reads its word pieces
+        return own
 
     def _traits_in_use(self) -> list[Component]:
         method = self.method_traits
@@ -138,9 +161,14 @@ class TrainOptions(_AllOptions):
         return self.method_traits.reads_raw_text or any(each.reads_raw_text for each in parts)
 
     @property
-    def sequel(self) -> str | None:
-        return self.learner_traits.sequel if self.method_traits.uses_learner else None
+    def fine_tunes(self) -> bool:
+        return self.method_traits.uses_learner and self.learner_traits.fine_tunes
+
+    @property
+    def reads_partial_labels(self) -> bool:
+        learners = (each for each in self._traits_in_use() if isinstance(each, Learner))
+        return all(each.reads_partial_labels for each in learners)
 
     @property
     def too_costly_for_folds(self) -> bool:
-        return bool(self.teacher or self.sequel)
+        return bool(self.teacher or self.fine_tunes)

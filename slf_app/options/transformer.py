@@ -10,6 +10,7 @@ from slf_app.options.tagger import CrfOptions
 
 TRANSFORMER = "Transformer"
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+SILVER_WEIGHT = 0.3
 _WITH_TEACHER = {"teacher": GIVEN}
 _USUAL_EPOCHS, _FEWEST_EPOCHS, _MOST_EPOCHS = 6, 3, 20
 _FEWEST_SENTENCES_SEEN, _ENOUGH_SENTENCES_SEEN = 2_000, 20_000
@@ -82,7 +83,7 @@ class TeachingOptions(OptionSet):
         None,
         "Weight of silver labels",
         "How much a sentence that another tool labelled counts, against 1 for a gold one. "
-        "By default 0.3.",
+        f"By default {SILVER_WEIGHT}.",
         group=TRANSFORMER,
         ge=0.001,
         le=1,

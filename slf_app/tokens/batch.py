@@ -223,30 +223,85 @@ def with_found(
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
+    """What a learner learns from, whoever labelled it."""
+
     batch: Batch
     spans: Spans
+    unknown: np.ndarray | None = None
+    """[token, label]: whether the token may be in a span of that label that nobody marked. None
+    where all is annotated."""
+    weights: np.ndarray | None = None
+    """How much each sentence counts. None is 1 for all."""
+    probabilities: np.ndarray | None = None
+    """[token, tag], from a labeller that gives them. They take the place of the spans."""
+
+    def __post_init__(self) -> None:
+        if self.unknown is not None and not self.unknown.any():
+            object.__setattr__(self, "unknown", None)
 
     @classmethod
     def of(cls, corpus: Corpus, labels: Sequence[str], columns: Iterable[str] = ()) -> "Labelled":
-        batch = Batch.of_documents(corpus.documents, columns)
+        """From flat documents that are cut. A span takes all the tokens that it touches. If it then
+        crosses a sentence's end or shares a token, no tags can say it, and it becomes unknown."""
+        documents, batch = corpus.documents, Batch.of_documents(corpus.documents, columns)
         numbers = {label: number for number, label in enumerate(labels)}
-        rows = [
-            (first + span.start, first + span.end, numbers[span.label])
-            for first, sentence in zip(batch.bounds.tolist(), corpus.sentences, strict=False)
-            for span in sentence.spans
+        places = (
+            (number << 32) + start
+            for number, document in enumerate(documents)
+            for sentence in document.cut or ()
+            for start in sentence.starts
+        )
+        starts = np.fromiter(places, np.int64, batch.token_count)
+
+        def touched(ranges: list[tuple[int, int, int, int]]) -> Spans:
+            document, start, end, label = np.array(ranges, np.int64).reshape(-1, 4).T
+            firsts = (starts + batch.token_lengths).searchsorted((document << 32) + start, "right")
+            found = Spans(firsts, starts.searchsorted((document << 32) + end), label)
+            return found.take(found.starts < found.ends)
+
+        spans = touched(
+            [
+                (number, span.start, span.end, numbers[span.label])
+                for number, document in enumerate(documents)
+                for span in document.spans
+            ]
+        )
+        fits = batch.sentence_of(spans.starts) == batch.sentence_of(spans.ends - 1)
+        fits[1:] &= spans.starts[1:] >= np.maximum.accumulate(spans.ends)[:-1]
+        unannotated = [
+            (number, *part, numbers[label])
+            for number, document in enumerate(documents)
+            if document.annotated != EVERYWHERE
+            for label in labels
+            for part in document.unknown(label)
         ]
-        return cls(batch, Spans(*np.array(rows, np.int64).reshape(-1, 3).T.copy()))
+        doubts, spans = Spans.joined([touched(unannotated), spans.take(~fits)]), spans.take(fits)
+        if not len(doubts):
+            return cls(batch, spans)
+        unknown = np.zeros((batch.token_count, len(labels)), bool)
+        tokens = positions_of(doubts.starts, doubts.ends)
+        unknown[tokens, doubts.labels.repeat(doubts.ends - doubts.starts)] = True
+        unknown[positions_of(spans.starts, spans.ends)] = False
+        return cls(batch, spans, unknown)
 
     @classmethod
     def joined(cls, parts: Sequence["Labelled"]) -> "Labelled":
-        sizes = np.array([part.batch.token_count for part in parts])
-        shifts = lengths_to_bounds(sizes)[:-1].repeat([len(part.spans) for part in parts])
+        sizes = [part.batch.token_count for part in parts]
+        shifts = lengths_to_bounds(np.array(sizes))[:-1].repeat([len(each.spans) for each in parts])
         spans = Spans(
             np.concatenate([part.spans.starts for part in parts]) + shifts,
             np.concatenate([part.spans.ends for part in parts]) + shifts,
             np.concatenate([part.spans.labels for part in parts]),
         )
-        return cls(Batch.joined([part.batch for part in parts]), spans)
+        soft = [part.probabilities for part in parts if part.probabilities is not None]
+        assert len(soft) in (0, len(parts)), "only some parts have probabilities"
+        return cls(
+            Batch.joined([part.batch for part in parts]),
+            spans,
+            _stacked([part.unknown for part in parts], sizes, False),
+            _stacked([part.weights for part in parts], [len(part.batch) for part in parts], 1),
+            np.concatenate(soft) if soft else None,
+        )
 
     def select(self, sentences: np.ndarray) -> "Labelled":
         batch, edges = self.batch.select(sentences), self.batch.bounds
@@ -254,4 +309,39 @@ class Labelled:
         lasts = np.searchsorted(self.spans.starts, edges[sentences + 1])
         kept = self.spans.take(positions_of(firsts, lasts))
         shifts = (batch.bounds[:-1] - edges[sentences]).repeat(lasts - firsts)
-        return Labelled(batch, replace(kept, starts=kept.starts + shifts, ends=kept.ends + shifts))
+        tokens = positions_of(edges[sentences], edges[sentences + 1])
+        return Labelled(
+            batch,
+            replace(kept, starts=kept.starts + shifts, ends=kept.ends + shifts),
+            None if self.unknown is None else self.unknown[tokens],
+            None if self.weights is None else self.weights[sentences],
+            None if self.probabilities is None else self.probabilities[tokens],
+        )
+
+    def shares_known(self) -> np.ndarray:
+        """For each sentence: 0 if nobody annotated any of it, and 1 if all of it is annotated."""
+        if self.unknown is None:
+            return np.ones(len(self.batch))
+        return (
+            1 - np.add.reduceat(self.unknown.mean(1), self.batch.bounds[:-1]) / self.batch.lengths
+        )
+
+    def unnamed(self) -> "Labelled":
+        """With one label for all, for a learner that only finds the spans."""
+        spans = replace(self.spans, labels=np.zeros_like(self.spans.labels))
+        unknown = None if self.unknown is None else self.unknown.max(axis=1, keepdims=True)
+        return Labelled(self.batch, spans, unknown, self.weights)
+
+
+def _stacked(
+    parts: Sequence[np.ndarray | None], sizes: Sequence[int], usual: float
+) -> np.ndarray | None:
+    """One under another. A part that is None has the usual value in each of its rows."""
+    if (given := next((each for each in parts if each is not None), None)) is None:
+        return None
+    return np.concatenate(
+        [
+            np.full((size, *given.shape[1:]), usual, given.dtype) if part is None else part
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+    )

@@ -5,15 +5,19 @@ from dataclasses import replace
 from itertools import pairwise
 
 from slf_app.documents.corpus import Corpus, Document, Sentence
-from slf_app.tokens.style import infer_tokeniser, learn_tokeniser
+from slf_app.tokens.style import infer_tokeniser, learn_tokeniser, lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
 
 
 def tokeniser_for(corpus: Corpus, splits: str | None = None) -> Tokeniser:
     """Given tokens show their style. Other text shows it by its spans. `splits` overrules both."""
-    if not corpus.tokenised:
+    if corpus.tokenised:
+        tokeniser = infer_tokeniser(corpus.sentences)
+    elif corpus.labels:
         return learn_tokeniser(corpus.documents, splits)
-    tokeniser = infer_tokeniser(corpus.sentences)
+    else:
+        texts = [each.text for each in corpus.documents[:200]]
+        tokeniser = Tokeniser(lines_end_sentences=lines_end_sentences(texts))
     return tokeniser.but(splits=splits or tokeniser.splits)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from slf_app.compute.ragged import gather, lengths_to_bounds
+from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
 from slf_app.tokens.batch import Batch, Labelled, Spans
 
 
@@ -33,4 +33,6 @@ def with_spans_swapped(labelled: Labelled, rng: np.random.Generator) -> Labelled
             for name, column in batch.columns.items()
         },
     )
-    return Labelled(swapped, Spans(edges[1:-1:2].copy(), edges[2::2].copy(), spans.labels))
+    moved = Spans(edges[1:-1:2].copy(), edges[2::2].copy(), spans.labels)
+    unknown = None if labelled.unknown is None else labelled.unknown[positions_of(starts, ends)]
+    return Labelled(swapped, moved, unknown, labelled.weights)

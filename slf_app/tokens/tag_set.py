@@ -11,7 +11,7 @@ from slf_app.compute.ragged import positions_of
 from slf_app.documents import limits
 from slf_app.documents.corpus import Task
 from slf_app.stored import Stored, require
-from slf_app.tokens.batch import Spans
+from slf_app.tokens.batch import Labelled, Spans
 from slf_app.tokens.schemes import OUTSIDE, SCHEMES, Tag
 
 
@@ -77,6 +77,18 @@ class TagSet(Stored):
         tags[spans.ends - 1] = base + last
         tags[spans.starts] = base + np.where(lengths == 1, only, first)
         return tags
+
+    def possible(self, labelled: Labelled) -> np.ndarray:
+        """[token, tag]: whether the labels leave that tag open there."""
+        spans, count = labelled.spans, labelled.batch.token_count
+        given = self.encode(spans, count)[:, None] == np.arange(len(self))
+        if labelled.unknown is None:
+            return given
+        unmarked = np.pad(labelled.unknown, ((0, 0), (0, 1)))[:, self.label_numbers]
+        unmarked[spans.ends[spans.ends < count]] &= ~self.continuing  # a marked span ends there
+        if self.task == "tokens":  # which has no outside to fall back on
+            given[unmarked.any(axis=1)] = False
+        return given | unmarked
 
     def decode(self, tags: np.ndarray, bounds: np.ndarray) -> Spans:
         """A tag that cannot continue the span before it starts a new one. `tags` begins at the

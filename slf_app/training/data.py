@@ -1,13 +1,14 @@
 """What a run learns from, what it is scored on, and where those two overlap."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from slf_app.documents.corpus import Corpus, Sentence
+from slf_app.documents.corpus import Corpus, Document, Sentence
+from slf_app.documents.spans import EVERYWHERE, wording
 from slf_app.documents.splits import assign_parts, budget, sampling_units
 from slf_app.errors import InputError, quote
 from slf_app.features.lexicon import Lexicon
@@ -17,6 +18,7 @@ from slf_app.model.rules.files import read_rules
 from slf_app.model.rules.rule import Rule
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
+from slf_app.tokens.cutting import with_sentences
 
 VALIDATION, TEST = "held-out", "test"
 """As cards and workspaces store them. Validation is on the dev set, or else on folds."""
@@ -67,6 +69,29 @@ class Data:
             silver=corpora.get("silver"),
         )
 
+    def learnable(self) -> tuple["Data", list[str]]:
+        """With each corpus flat and cut, and only its annotated sentences. Notes say what went."""
+        corpora: dict[str, Any] = {}
+        notes = []
+        for role in ("train", "dev", "test", "silver"):
+            if (corpus := getattr(self, role)) is not None:
+                flat, lost = corpus.flattened()
+                cut = with_sentences(flat)
+                corpora[role] = annotated_part(cut)
+                unannotated = len(cut.sentences) - len(corpora[role].sentences)
+                name = "training" if role == "train" else role
+                if lost:
+                    notes.append(
+                        f"Spans of the {name} data left out, since they overlap a longer one and "
+                        f"the model is flat: {len(lost):,}."
+                    )
+                if unannotated:
+                    notes.append(
+                        f"Sentences of the {name} data left out, since nobody annotated them: "
+                        f"{unannotated:,}."
+                    )
+        return replace(self, **corpora), notes
+
     def check(self) -> None:
         if not self.train.labels:
             raise InputError(
@@ -82,6 +107,31 @@ class Data:
                 )
             if corpus and not corpus.labels:
                 raise InputError(f"The {name} data has no spans to score against. Choose another.")
+
+
+def _annotated_sentences(document: Document) -> list[Sentence]:
+    ranges = [each[:2] for each in (*document.annotated, *document.spans)]
+    starts, ends = np.sort(np.array(ranges, np.int64).reshape(-1, 2), axis=0).T
+    return [
+        each
+        for each in document.cut or ()
+        if starts.searchsorted(each.end) > ends.searchsorted(each.start, "right")
+    ]
+
+
+def annotated_part(corpus: Corpus) -> Corpus:
+    """Only the sentences that someone has said anything of. A document that is mostly annotated
+    keeps its whole text, since an excerpt would lose its layout."""
+    documents = []
+    for document in corpus.documents:
+        if document.annotated == EVERYWHERE:
+            documents.append(document)
+        elif kept := _annotated_sentences(document):
+            is_sparse = 2 * len(kept) < len(document.cut or ())
+            documents.append(
+                document.excerpt(kept) if is_sparse else replace(document, cut=(*kept,))
+            )
+    return replace(corpus, documents=tuple(documents))
 
 
 FOLDS = 5
@@ -130,9 +180,8 @@ class Overlap(NamedTuple):
         )
 
 
-def _letters(sentence: Sentence) -> str:
-    """The same however the sentence is tokenised, cased or punctuated."""
-    return "".join(filter(str.isalnum, "".join(sentence.tokens).casefold()))
+def _wording(sentence: Sentence) -> str:
+    return wording("".join(sentence.tokens))
 
 
 def _overlap(split: str, scored: Sequence[Sentence], is_shared: Sequence[bool]) -> Overlap:
@@ -143,7 +192,7 @@ def _overlap(split: str, scored: Sequence[Sentence], is_shared: Sequence[bool]) 
 
 def _between_folds(train: Corpus, count: int) -> Overlap:
     """A sentence that is there twice may be scored in one fold, and learned from another."""
-    folds, keys = fold_numbers(sampling_units(train)).tolist(), list(map(_letters, train.sentences))
+    folds, keys = fold_numbers(sampling_units(train)).tolist(), list(map(_wording, train.sentences))
     homes: dict[str, set[int]] = {}
     for key, fold in zip(keys, folds, strict=True):
         homes.setdefault(key, set()).add(fold)
@@ -154,10 +203,11 @@ def _between_folds(train: Corpus, count: int) -> Overlap:
 
 def overlaps(data: Data, options: TrainOptions) -> list[Overlap]:
     """For each split that has any."""
+    data, _ = data.learnable()
     train, _ = budget(data.train, options.sentences, options.seed, options.documents)
-    learned = set(map(_letters, train.sentences)) - {""}
+    learned = set(map(_wording, train.sentences)) - {""}
     found = [
-        _overlap(split, corpus.sentences, [_letters(each) in learned for each in corpus.sentences])
+        _overlap(split, corpus.sentences, [_wording(each) in learned for each in corpus.sentences])
         for split, corpus in ((VALIDATION, data.dev), (TEST, data.test))
         if corpus
     ]

@@ -8,12 +8,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from slf_app import progress
+from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
-from slf_app.features.features import Features
 from slf_app.formats.blocks import read_blocks
 from slf_app.formats.word_lists import WordLists
-from slf_app.learners import crf
-from slf_app.learners.examples import Examples
 from slf_app.methods.job import Job
 from slf_app.methods.names.spreading import Names
 from slf_app.methods.names.study import RawSample, Study
@@ -22,13 +20,15 @@ from slf_app.methods.recommended import with_word_vectors
 from slf_app.model.card import RAW_WORDS_WARNING, Card
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.bootstrapping import NamesOptions
-from slf_app.options.tagger import CrfOptions
+from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, store
 from slf_app.raw.text import RawText
-from slf_app.tokens.batch import Batch, Labelled, Spans
-from slf_app.tokens.style import infer_tokeniser
+from slf_app.tokens.batch import Batch
+from slf_app.tokens.cutting import tokeniser_for
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.training.data import Data
+from slf_app.training.jobs import Setup
 from slf_app.version import VERSION
 
 NO_SCORE = (
@@ -40,16 +40,11 @@ _PENALTY = 8.0  # far above the usual one, since many of the labels are wrong
 _MOST_SHOWN = 50
 
 
-def _learn(examples: Examples, features: Features) -> crf.LinearTagger:
-    return crf.fit(examples, features, CrfOptions(l2=_PENALTY))
-
-
 def _tokeniser(files: Sequence[RawFile], options: NamesOptions) -> Tokeniser:
     """A file that comes as tokens shows how the others are to be cut."""
     firsts = (next(read_blocks(each.path, each.options), None) for each in files)
     given = next((block.tokenised for block in firsts if block and block.tokenised), None)
-    tokeniser = infer_tokeniser(given.sentences) if given else Tokeniser()
-    return tokeniser.but(splits=options.tokens or tokeniser.splits)
+    return tokeniser_for(given or Corpus((), tokenised=False), options.tokens)
 
 
 def _sample(texts: Sequence[RawText], rng: np.random.Generator) -> Batch:
@@ -77,17 +72,9 @@ class Bootstrap:
         """`limit` is the most tokens that are read of each file."""
         tokeniser = _tokeniser(files, options)
         stored = [store(each, tokeniser, cache, None, limit) for each in files]
-        raw, nothing = RawText.of(stored, cache), Batch.of_tokens([])
-        plain = Job(
-            labelled=Labelled(nothing, Spans(*np.zeros((3, 0), np.int64))),
-            units=np.zeros(0, np.int64),
-            tag_set=TagSet(labels=("name",), scheme="iob2"),
-            features=Features(shape_pairs=True),
-            raw=raw,
-            counted_text=raw,
-            learner=_learn,
-            seed=options.seed,
-        )
+        raw, nothing = RawText.of(stored, cache), Corpus(())
+        training = TrainOptions(l2=_PENALTY, scheme="iob2", seed=options.seed)
+        plain = Setup.of(Data(nothing), training, tokeniser, ["name"]).job(nothing, raw)
         with threadpool_limits(1):
             job = with_word_vectors(plain, options)
         if job is plain:

@@ -1,14 +1,13 @@
 """From documents and raw text to a job. Runs, the editor, the review and names all start here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from slf_app import progress
 from slf_app.documents import limits
-from slf_app.documents.corpus import Corpus
+from slf_app.documents.corpus import Corpus, Task
 from slf_app.documents.splits import sampling_units
 from slf_app.errors import InputError, quote
 from slf_app.evaluation.gold_set import GoldSet
@@ -17,42 +16,27 @@ from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
 from slf_app.learners import crf
 from slf_app.learners.examples import Examples
-from slf_app.model.stages import Filler, Preparing, prepared
-from slf_app.options.data import DataOptions
+from slf_app.learners.tagger import Tagger
+from slf_app.methods.job import Fitter, Job
+from slf_app.methods.recommended import fit_once
+from slf_app.model.pipeline import Pipeline
+from slf_app.model.rules.rule import Rules, fitted
+from slf_app.model.stages import Filler, Hinting, Preparing, Ruling, prepared
+from slf_app.options.methods import VocabularyOptions
 from slf_app.options.tagger import CrfOptions
-from slf_app.raw.shards import RawFile, StoredText, store
+from slf_app.options.training import TrainOptions
+from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.cutting import as_cut_by, tokeniser_for
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.training.data import Data
+
+_MOST_LABELS_FOR_IOBES = 12  # it doubles the tags, and with them the time
 
 
-def tokeniser_and_texts(
-    whole: Corpus, labelled: Corpus, files: Sequence[RawFile], options: DataOptions, cache: Path
-) -> tuple[Tokeniser, list[StoredText]]:
-    """Given tokens show their style even without labels. Other text shows it only by its spans."""
-    tokeniser = tokeniser_for(whole if whole.tokenised else labelled, options.tokens)
-    texts = _stored_texts(files, options, tokeniser, cache)
-    if options.line_breaks:
-        return tokeniser.but(lines_end_sentences=options.line_breaks == "end"), texts
-    if whole.tokenised and texts:
-        return tokeniser.but(lines_end_sentences=texts[0].lines_end_sentences), texts
-    return tokeniser, texts
-
-
-def _stored_texts(
-    files: Sequence[RawFile], options: DataOptions, tokeniser: Tokeniser, cache: Path
-) -> list[StoredText]:
-    lines_end = None if options.line_breaks is None else options.line_breaks == "end"
-    texts, room = list[StoredText](), options.raw_tokens
-    for file in files:
-        if room is None or room > 0:
-            texts.append(store(file, tokeniser, cache, lines_end, room))
-            room = room and room - sum(shard.tokens for shard in texts[-1].shards)
-    return texts
-
-
-def fit_fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
+def _fit_fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
+    """Taggers for the attribute columns that new text will lack."""
     batch, fillers = Batch.of(train.sentences, columns), []
     tokens = np.arange(batch.token_count)
     for name in columns:
@@ -72,28 +56,119 @@ def fit_fillers(train: Corpus, columns: Sequence[str]) -> tuple[Filler, ...]:
     return tuple(fillers)
 
 
-@dataclass(frozen=True)
-class FirstStages:
-    """All text passes them alike, to be learned from or scored on."""
+def _scheme(task: Task, labels: Sequence[str], options: TrainOptions) -> str:
+    if task == "tokens":
+        return "tokens"
+    marks_ends = options.method_traits.marks_ends and len(labels) <= _MOST_LABELS_FOR_IOBES
+    return options.scheme or ("iobes" if marks_ends else "iob2")
 
+
+def _has_layout(corpus: Corpus) -> bool:
+    """Given tokens come with none, and a model that leaned on theirs would fail on real text."""
+    return not corpus.tokenised and len(corpus.sentences) > len(corpus.documents)
+
+
+def _gazetteers(lists: WordLists, tokeniser: Tokeniser) -> tuple[Gazetteer, ...]:
+    return tuple(Gazetteer.of(name, entries, tokeniser) for name, entries in lists.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """All of a model but its tagger. All text passes it alike, to be learned from or scored on."""
+
+    options: TrainOptions
     tokeniser: Tokeniser
     preparing: tuple[Preparing, ...]
+    ruling: tuple[Ruling, ...]
+    tag_set: TagSet
+    features: Features
+    triggers: tuple[Gazetteer, ...]
 
-    @property
-    def columns(self) -> list[str]:
-        return [name for stage in self.preparing for name in stage.columns]
+    @classmethod
+    def of(
+        cls, data: Data, options: TrainOptions, tokeniser: Tokeniser, labels: Sequence[str] = ()
+    ) -> "Setup":
+        """From `Data.learnable`. The labels are by default those of its training data."""
+        train, labels = data.train, labels or data.train.labels
+        scheme, reads_all = _scheme(train.task, labels, options), options.features == "all"
+        tag_set = TagSet.model_validate({"labels": labels, "scheme": scheme})
+        rules = Rules.of(fitted(data.rules, tag_set), tokeniser)
+        fillers = _fit_fillers(train, train.column_names) if reads_all else ()
+        preparing = (*fillers, *Hinting.of(rules))
+        features = Features.model_validate(
+            {
+                "spelling": options.features,
+                "window": options.window,
+                "shape_pairs": reads_all and options.method_traits.reads_shape_pairs,
+                "layout": reads_all and _has_layout(train),
+                "columns": [name for stage in preparing for name in stage.columns],
+                "gazetteers": _gazetteers(data.gazetteers, tokeniser),
+                "lexicons": (data.table,) if data.table else (),
+            }
+        )
+        triggers = _gazetteers(data.triggers, tokeniser)
+        return cls(options, tokeniser, preparing, Ruling.of(rules), tag_set, features, triggers)
 
     def prepare(self, batch: Batch) -> Batch:
         return prepared(self.preparing, batch)
 
-    def labelled(self, corpus: Corpus, tag_set: TagSet) -> tuple[Labelled, np.ndarray]:
-        """With the unit that each sentence is drawn with."""
-        cut = as_cut_by(self.tokeniser, corpus)
-        labelled = Labelled.of(cut, tag_set.labels, self.columns)
-        return replace(labelled, batch=self.prepare(labelled.batch)), sampling_units(cut)
+    def _learnable(self, cut: Corpus) -> tuple[Labelled, np.ndarray]:
+        """With the numbers of the sentences that the learner can do something with."""
+        labelled = Labelled.of(cut, self.tag_set.labels, self.features.columns)
+        labelled, known = (
+            replace(labelled, batch=self.prepare(labelled.batch)),
+            labelled.shares_known(),
+        )
+        kept = np.flatnonzero(known > 0 if self.options.reads_partial_labels else known == 1)
+        if len(kept) == len(known):
+            return labelled, kept
+        if not len(kept):
+            raise InputError(
+                f"{self.options.learner_traits.short_title} cannot learn from partly labelled "
+                "text, and there is no other. Choose the CRF."
+            )
+        return labelled.select(kept), kept
+
+    def labelled(self, corpus: Corpus) -> Labelled:
+        """From any labeller's flat documents."""
+        return self._learnable(as_cut_by(self.tokeniser, corpus))[0]
+
+    def job(self, corpus: Corpus, raw: RawText) -> Job:
+        cut, options = as_cut_by(self.tokeniser, corpus), self.options
+        labelled, kept = self._learnable(cut)
+        second = options.method_traits.second_learner
+        return Job(
+            labelled=labelled,
+            units=sampling_units(cut)[kept],
+            tag_set=self.tag_set,
+            features=self.features,
+            raw=raw,
+            counted_text=raw,
+            learner=Fitter.of(options.learner, options),
+            second_learner=Fitter.of(second, options) if second else None,
+            seed=options.seed,
+            triggers=self.triggers,
+        )
 
     def gold_set(self, corpus: Corpus) -> GoldSet:
         return GoldSet(corpus, self.tokeniser, self.prepare)
 
-    def word_lists(self, lists: WordLists) -> tuple[Gazetteer, ...]:
-        return tuple(Gazetteer.of(name, entries, self.tokeniser) for name, entries in lists.items())
+    def pipeline(self, tagger: Tagger) -> Pipeline:
+        return Pipeline.of(self.tokeniser, tagger, self.preparing, self.ruling)
+
+
+RawSource = Callable[[Tokeniser], RawText]
+"""Gives the raw text as this tokeniser cuts it."""
+
+
+def default_setup(corpus: Corpus) -> tuple[Setup, Corpus]:
+    """That of a run with no options, and the part of the corpus that it learns from."""
+    data, _ = Data(corpus).learnable()
+    return Setup.of(data, TrainOptions(), tokeniser_for(data.train)), data.train
+
+
+def quick_model(corpus: Corpus, raw: RawSource) -> Pipeline:
+    """A default run's model at its round of word vectors, in one fit."""
+    setup, train = default_setup(corpus)
+    job = setup.job(train, raw(setup.tokeniser))
+    return setup.pipeline(fit_once(job, VocabularyOptions()))

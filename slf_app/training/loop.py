@@ -3,8 +3,8 @@
 Without a dev set the method runs several times in step: on all labels, and without each held-out
 fold. The folds give the score of each round, and the run on all labels gives its model."""
 
-import pkgutil
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -17,27 +17,19 @@ from threadpoolctl import threadpool_limits
 from slf_app.compute.threads import parallel_map
 from slf_app.evaluation.scores import f1_of, total
 from slf_app.files import user_cache
-from slf_app.methods import distilling
+from slf_app.methods.fine_tuned import fetched, transformer_rounds
 from slf_app.methods.job import Job, Round
+from slf_app.methods.labellers import Student, Students, taught_rounds
 from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
 from slf_app.model.pipeline import Pipeline
+from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
+from slf_app.options.transformer import FineTuningOptions
 from slf_app.raw.cluster import mapper_for
 from slf_app.training.data import VALIDATION, Data, Overlap, overlaps
 from slf_app.training.preparation import Preparation, Resources, prepare_run
 from slf_app.training.scoring import MAIN, Result, Scorer
 from slf_app.version import VERSION
-
-
-def rounds_of(jobs: Sequence[Job], options: TrainOptions) -> Iterator[list[Round]]:
-    """Each time, one round for each job."""
-    run = options.method_traits.function()
-    rounds = _in_step([run(job, options.of_method()) for job in jobs])
-    if options.teacher or jobs[0].silver:
-        rounds = distilling.run(jobs, rounds, options)
-    if options.sequel:
-        rounds = pkgutil.resolve_name(options.sequel)(jobs, rounds, options)
-    return rounds
 
 
 def _in_step(chains: list[Iterator[Round]]) -> Iterator[list[Round]]:
@@ -48,27 +40,28 @@ def _in_step(chains: list[Iterator[Round]]) -> Iterator[list[Round]]:
         yield rounds
 
 
-class Keeper:
+class BestRound:
+    """A held-out part is too small to tell two taught rounds apart, so the later one is kept, as
+    long as it beats every untaught round."""
+
     def __init__(self) -> None:
         self._untaught, self._taught = -1.0, list[float]()
 
-    def is_best(self, current: Round, held_out: float) -> bool:
-        """Whether this round takes the place of the one kept so far."""
+    def is_replaced_by(self, held_out: float, taught: bool) -> bool:
         is_best = held_out > self._untaught
-        if current.taught:
+        if taught:
             self._taught.append(held_out)
         else:
             self._untaught = max(self._untaught, held_out)
         return is_best
 
-    def verdict(self, measure: str) -> str | None:
-        """If silver labels were learned from in vain."""
-        if not self._taught or max(self._taught) > self._untaught:
-            return None
-        return (
-            f"Teaching did not help: the held-out {measure} is {100 * max(self._taught):.1f} with "
-            f"silver labels and {100 * self._untaught:.1f} without, so the untaught tagger is kept."
-        )
+    def notes(self, measure: str) -> Iterator[str]:
+        if self._taught and max(self._taught) <= self._untaught:
+            yield (
+                f"Teaching did not help: the held-out {measure} is {100 * max(self._taught):.1f} "
+                f"with silver labels and {100 * self._untaught:.1f} without, so the untaught "
+                "tagger is kept."
+            )
 
 
 class Training:
@@ -82,13 +75,13 @@ class Training:
     def notes(self) -> Iterator[str]:
         """What the user should know about how the data was used."""
         job = self.preparation.job
+        yield from self.preparation.notes
         yield from (each.in_words() for each in self.overlaps)
         if self.preparation.left_out:
             yield (
                 "Raw sentences left out, since they are dev or test sentences: "
                 f"{self.preparation.left_out:,}."
             )
-        yield from self.preparation.silver_notes
         if self.options.transductive:
             yield TRANSDUCTIVE_WARNING
         if self.data.raw and not self.options.reads_raw_text:
@@ -104,25 +97,50 @@ class Training:
 
     def closing_notes(self) -> Iterator[str]:
         """What is known only after the last round."""
-        if self._last.round.note:
-            yield self._last.round.note
-        if verdict := self._keeper.verdict(self.measure):
-            yield verdict
+        for labeller in self.preparation.labellers:
+            yield from labeller.notes
+        yield from self._best.notes(self.measure)
+
+    def _fast_rounds(self, jobs: Sequence[Job]) -> Iterator[tuple[list[Round], bool]]:
+        """The method's and then the labellers', with one round for each job, and whether they are
+        taught."""
+        run, own = self.options.method_traits.function(), self.options.of_method()
+        for last in _in_step([run(job, own) for job in jobs]):
+            yield last, False
+        if labellers := self.preparation.labellers:
+            vocabulary = self.options.part(VocabularyOptions)
+            students = Students(
+                [Student(*each, vocabulary) for each in zip(jobs, last, strict=True)]
+            )
+            for rounds in taught_rounds(students, labellers):
+                yield rounds, True
+
+    def _rounds(self) -> Iterator[tuple[list[Round], bool]]:
+        jobs = [self.preparation.job, *(job for job, _ in self.preparation.folds)]
+        if not self.options.fine_tunes:
+            yield from self._fast_rounds(jobs)
+            return
+        # First, so that a wrong name costs no time.
+        encoder = fetched(str(self.options.pretrained), jobs[0])
+        [(last, _)] = deque(self._fast_rounds(jobs), 1)
+        yield transformer_rounds(encoder, jobs, last, self.options.part(FineTuningOptions)), False
 
     def results(self) -> Iterator[Result]:
-        jobs = [self.preparation.job, *(job for job, _ in self.preparation.folds)]
-        waiting, self._keeper = rounds_of(jobs, self.options), Keeper()
-        stops_early = self.options.relevant().get("stop_early", False)
+        waiting, self._best = self._rounds(), BestRound()
+        stops_early = self.options.relevant().get("stop_early") and not self.preparation.labellers
         for number in count():
             with threadpool_limits(1):  # our own threads do the sharing out, in fixed pieces
-                if not (rounds := next(waiting, None)):
+                if not (latest := next(waiting, None)):
                     return
+                rounds, taught = latest
                 series, predictions = self.scorer.score(rounds)
             held_out = f1_of(series[VALIDATION][MAIN]) if VALIDATION in series else float(number)
-            is_best = self._keeper.is_best(rounds[0], held_out)
+            is_best = self._best.is_replaced_by(held_out, taught)
             tokens = rounds[0].labelled_tokens or self.preparation.job.labelled.batch.token_count
             seconds = time.monotonic() - self._started
-            self._last = Result(number, rounds, series, predictions, tokens, seconds, is_best)
+            self._last = Result(
+                number, rounds, series, predictions, tokens, seconds, is_best, taught
+            )
             yield self._last
             if stops_early and not is_best and not rounds[0].preparatory:
                 return
@@ -153,7 +171,7 @@ class Training:
 
     def teacher(self) -> Pipeline | None:
         """After the last round: the teacher as a model with scores of its own, if it is wanted."""
-        rounds = [Round(each.teacher) for each in self._last.rounds if each.teacher]
+        rounds = [Round(each) for some in self.preparation.labellers for each in some.taggers]
         if not (rounds and self.options.keep_teacher):
             return None
         return self.model(replace(self._last, rounds=rounds, series=self.scorer.score(rounds)[0]))

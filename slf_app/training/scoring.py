@@ -98,6 +98,8 @@ class Result:
     seconds: float
     is_best: bool
     """Whether it is kept in place of the rounds before it."""
+    taught: bool = False
+    """Whether it learned from a labeller."""
 
     @property
     def round(self) -> Round:

@@ -110,6 +110,10 @@ WEIGHTS = np.array([0.25, 2.0, 1.0])
 KNOWN = np.array([1, 0, 0, 1, 1, 0, 1, 1], bool)
 
 
+def possible(toy):
+    return np.eye(len(toy.tag_set), dtype=bool)[toy.examples.tags] | ~KNOWN[:, None]
+
+
 def loss_and_gradient(toy, examples, l2=0.0):
     gradient = np.empty_like(toy.vector)
     return Likelihood(examples, 3, l2)(toy.vector, gradient), gradient
@@ -133,7 +137,7 @@ def test_partial_labels_accept_every_path_with_the_known_tags(toy):
         tags, known = toy.examples.tags[first:last], KNOWN[first:last]
         right = [score for path, score in scores.items() if (path == tags)[known].all()]
         expected += weight * (logsumexp(list(scores.values())) - logsumexp(right))
-    loss, _ = loss_and_gradient(toy, replace(toy.examples, weights=WEIGHTS, known=KNOWN))
+    loss, _ = loss_and_gradient(toy, replace(toy.examples, weights=WEIGHTS, possible=possible(toy)))
     assert loss == pytest.approx(expected, rel=1e-4)
 
 
@@ -156,7 +160,7 @@ def test_gradient_matches_finite_differences(toy, labels):
     given = {
         "hard": {},
         "soft": {"soft": toy.tagger.marginals(toy.labelled.batch)},
-        "partial": {"known": KNOWN},
+        "partial": {"possible": possible(toy)},
     }
     likelihood = Likelihood(replace(toy.examples, weights=WEIGHTS, **given[labels]), 3, 0.1)
     gradient = np.empty_like(toy.vector)

@@ -72,15 +72,20 @@ def test_a_cut_off_fit_resumes_from_its_draft(encoder, tmp_path, monkeypatch):
 
     with progress.listening(cut_off):
         with pytest.raises(KeyboardInterrupt):
-            fine_tune(encoder, BATCH, CAPITALS, plan)
-        tuned = fine_tune(encoder, BATCH, CAPITALS, plan)
+            fine_tune(encoder, BATCH, np.eye(2, dtype=bool)[CAPITALS], plan)
+        tuned = fine_tune(encoder, BATCH, np.eye(2, dtype=bool)[CAPITALS], plan)
     assert len(steps) == 31
     assert (Network.of(encoder).scores(BATCH).argmax(1) != CAPITALS).any()
     assert (Network.of(tuned).scores(BATCH).argmax(1) == CAPITALS).all()
 
 
 def test_a_fit_ends_when_its_time_is_up(encoder):
-    tuned = fine_tune(encoder, BATCH, CAPITALS, Plan("", 10**9, rate=0.01, seed=0, seconds=0.01))
+    tuned = fine_tune(
+        encoder,
+        BATCH,
+        np.eye(2, dtype=bool)[CAPITALS],
+        Plan("", 10**9, rate=0.01, seed=0, seconds=0.01),
+    )
     assert tuned.head.shape == encoder.head.shape
 
 

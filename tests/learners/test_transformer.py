@@ -20,11 +20,10 @@ from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.transformer.network import Network
 from slf_app.methods import teacher
-from slf_app.methods.job import Round
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.batch import Batch
-from slf_app.training.loop import Keeper, Training
+from slf_app.training.loop import BestRound, Training
 from slf_app.training.preparation import Resources
 from slf_app.workspace.runs.worker import work
 
@@ -88,7 +87,7 @@ def test_a_taught_model_is_an_ordinary_one(taught, tmp_path):
     ]
     raw = training.preparation.job.raw.sample(100, np.random.default_rng(0))
     before, after = (each.round.tagger.marginals(raw) for each in results)
-    teachers = results[-1].round.teacher.marginals(raw)
+    teachers = training.preparation.labellers[0].taggers[0].marginals(raw)
     assert np.abs(after - teachers).sum() < np.abs(before - teachers).sum() * 0.7
     assert results[-1].round.tagger.can_explain
     stored.save(training.model(results[-1]), tmp_path / "model")
@@ -143,10 +142,11 @@ def test_teaching_resumes_with_the_labels_that_it_had(example, encoder, tmp_path
 def test_the_minutes_are_shared_among_rounds_that_count_slf_anew(train, encoder, monkeypatch):
     """On a clock that a page of labels moves on by a second."""
     monkeypatch.setitem(teacher._PAGE_TOKENS, "cpu", 50)
-    monkeypatch.setattr(teacher.Notebook, "seconds", property(lambda self: len(self._pages) - 1))
-    monkeypatch.setattr("slf_app.methods.distilling.time", SimpleNamespace(monotonic=float))
+    monkeypatch.setattr(teacher.TeacherLog, "seconds", property(lambda self: len(self._pages) - 1))
+    for module in ("teacher", "labellers"):
+        monkeypatch.setattr(f"slf_app.methods.{module}.time", SimpleNamespace(monotonic=float))
     training, results = train(teacher=encoder, minutes=0.5, tuning_epochs=1, steps=5)
-    taught = [each.round for each in results if each.round.taught]
+    taught = [each.round for each in results if each.taught]
     tokens = [int(each.title.split()[1].replace(",", "")) for each in taught]
     assert tokens == pytest.approx([3 * 56, 9 * 56, 30 * 56], rel=0.1)
     assert taught[0].table is results[-4].round.table is not taught[1].table
@@ -158,7 +158,7 @@ def test_the_minutes_are_shared_among_rounds_that_count_slf_anew(train, encoder,
 
 def test_a_teacher_that_ran_out_of_time_says_so(train, encoder):
     training, results = train(teacher=encoder, minutes=0.001, **TAUGHT | {"tuning_epochs": 1000})
-    assert results[-1].round.taught
+    assert results[-1].taught
     assert "ran out of time" in next(training.closing_notes())
 
 
@@ -193,10 +193,10 @@ def test_the_train_page_teaches_and_the_teacher_can_be_taken_away(
 
 
 def kept_round(untaught, taught):
-    keeper = Keeper()
+    best = BestRound()
     rounds = [(False, each) for each in untaught] + [(True, each) for each in taught]
-    bests = [keeper.is_best(Round(None, taught=is_taught), f1) for is_taught, f1 in rounds]
-    return max(np.flatnonzero(bests)), keeper.verdict("F1")
+    bests = [best.is_replaced_by(f1, is_taught) for is_taught, f1 in rounds]
+    return max(np.flatnonzero(bests)), next(best.notes("F1"), None)
 
 
 def test_the_last_student_that_beats_the_untaught_tagger_is_kept():

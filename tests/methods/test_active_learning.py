@@ -13,8 +13,9 @@ def test_stretches_reveal_only_the_counted_tokens(train, monkeypatch):
     monkeypatch.setattr(crf, "fit", lambda *each: given.append(each[0]) or fit(*each))
     _, results = train(**OPTIONS)
     last = given[-1]
-    assert 400 <= results[-1].labelled_tokens == last.known.sum() < 410 < len(last.known)
-    assert {last.tag_set.names[tag] for tag in last.tags[~last.known]} == {"O"}
+    known = last.possible.sum(axis=1) == 1
+    assert 400 <= results[-1].labelled_tokens == known.sum() < 410 < len(known)
+    assert {last.tag_set.names[tag] for tag in last.tags[~known]} == {"O"}
     assert results[-1].f1("test") > results[0].f1("test")
 
 

@@ -31,7 +31,9 @@ def tokens_of(corpus):
     return [each.tokens for each in corpus.sentences]
 
 
-@pytest.mark.parametrize("learner", [name for name, each in LEARNERS.items() if not each.sequel])
+@pytest.mark.parametrize(
+    "learner", [name for name, each in LEARNERS.items() if not each.fine_tunes]
+)
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_and_learner_makes_a_model_that_loads(
     train, example, tmp_path, monkeypatch, method, learner

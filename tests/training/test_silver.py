@@ -47,7 +47,7 @@ def test_scored_sentences_and_unknown_labels_are_not_learned_from(train, example
     documents = (*example.train.documents[:3], *example.test.documents[:2], *extra.documents)
     data = replace(example, silver=replace(extra, documents=documents))
     training, _ = train(data, method="supervised", steps=1)
-    silver = training.preparation.job.silver
+    silver = training.preparation.labellers[0].labelled
     assert (silver.batch.tokens(0, 5), len(silver.batch), len(silver.spans)) == (
         ["Zork", "left", "on", "Monday", "."],
         1,

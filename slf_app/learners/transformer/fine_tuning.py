@@ -76,19 +76,20 @@ def _batches(windows: list[Window], plan: Plan) -> Iterator[list[Window]]:
 
 
 class _Tuner:
-    def __init__(self, encoder: Encoder, tags: np.ndarray, tokens_a_batch: float) -> None:
+    def __init__(self, encoder: Encoder, possible: np.ndarray, tokens_a_batch: float) -> None:
         self.network = Network.of(encoder).train()
         self._upper, self._tokens_a_batch = _upper_part(self.network), tokens_a_batch
-        self._tags = torch.from_numpy(tags).long().to(device())
+        self._ruled_out = torch.from_numpy(~possible).to(device())
         self._optimiser = torch.optim.AdamW(self._upper.values(), fused=True)
         self._optimiser.add_param_group({"params": [self.network.head]})
 
     def step(self, windows: list[Window], rate: float) -> None:
         body, head = self._optimiser.param_groups
         body["lr"], head["lr"] = rate, rate * _HEAD_RATE_FACTOR
-        tags = self._tags[np.concatenate([each.tokens for each in windows])]
+        ruled_out = self._ruled_out[np.concatenate([each.tokens for each in windows])]
+        logs = self.network(windows).float().log_softmax(dim=1)
         # Not a mean, which would let a batch of short sentences count as much as one of long ones.
-        loss = torch.nn.functional.cross_entropy(self.network(windows), tags, reduction="sum")
+        loss = -logs.masked_fill(ruled_out, -math.inf).logsumexp(dim=1).sum()
         (loss / self._tokens_a_batch).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self._optimiser.step()
@@ -100,10 +101,11 @@ class _Tuner:
 
 
 @using_our_threads()
-def fine_tune(encoder: Encoder, batch: Batch, tags: np.ndarray, plan: Plan) -> Encoder:
+def fine_tune(encoder: Encoder, batch: Batch, possible: np.ndarray, plan: Plan) -> Encoder:
+    """`possible` is [token, tag]. The probabilities of a token's possible tags add up."""
     draft, windows = _draft_of(plan, encoder), encoder.cutter.windows(batch)
     encoder = encoder.but(layers=encoder.layers | draft.trained, head=draft.head)
-    tuner = _Tuner(encoder, tags, _BATCH * batch.token_count / len(windows))
+    tuner = _Tuner(encoder, possible, _BATCH * batch.token_count / len(windows))
     steps = plan.epochs * math.ceil(len(windows) / _BATCH)
     started, saved = time.monotonic() - draft.seconds, draft.seconds
 

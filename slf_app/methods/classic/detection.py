@@ -76,6 +76,8 @@ def _seeded(
 ) -> Classifier:
     batch = job.labelled.batch
     tags, seeds = bio_tags(batch, job.labelled.spans), np.arange(batch.token_count)
+    if job.labelled.unknown is not None:
+        seeds = seeds[~job.labelled.unknown.any(axis=1)]
     if options.seed_tokens:
         order = rng.permutation(seeds) if options.seed_choice == "random" else seeds
         seeds = first_of_each(order, tags, quotas(ratio, options.seed_tokens).clip(1))

@@ -55,10 +55,9 @@ def _surest(tagger: SequenceTagger, pool: Labelled, count: int) -> np.ndarray:
 
 
 def co_training(job: Job, options: CoTrainingOptions) -> Iterator[Round]:
-    detection, spans = None, job.labelled.spans
+    detection = None
     if job.tag_set.task == "spans":
-        unnamed = Labelled(job.labelled.batch, replace(spans, labels=np.zeros_like(spans.labels)))
-        detection = Round(replace(job, labelled=unnamed, tag_set=BIO).fit())
+        detection = Round(replace(job, labelled=job.labelled.unnamed(), tag_set=BIO).fit())
     rounds = co_train(job, options, repeat(detection), ["spelling", "context"], "crossed")
     return islice(rounds, options.rounds_or(ITERATIONS) + 1)
 

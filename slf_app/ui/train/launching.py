@@ -48,7 +48,7 @@ def _values_to_sweep(options: TrainOptions) -> tuple[str, list[str]]:
 
 def _name_and_seeds(options: TrainOptions) -> tuple[str, int]:
     left, right = st.columns([2, 1])
-    traits = options.learner_traits if options.sequel else options.method_traits
+    traits = options.learner_traits if options.fine_tunes else options.method_traits
     usual = "Taught" if options.teacher else traits.short_title
     name = left.text_input("Name of the run", placeholder=usual, key="run name", **widgets.KEPT)
     hint = "Repeats with other seeds show as a mean with a band."

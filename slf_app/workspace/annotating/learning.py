@@ -12,7 +12,7 @@ from slf_app.evaluation.scores import f1_of, score
 from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
-from slf_app.methods.job import Job, learner_of
+from slf_app.methods.job import Fitter, Job
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.methods import VocabularyOptions
@@ -34,7 +34,7 @@ def job_of(items: Sequence[Item], project: Project, raw: RawText, options: Train
     )
     scheme = "tokens" if project.task == "tokens" else "iobes"
     tag_set = TagSet.model_validate({"labels": corpus.labels, "scheme": scheme})
-    labelled, learner = Labelled.of(corpus, tag_set.labels), learner_of(options.learner, options)
+    labelled, learner = Labelled.of(corpus, tag_set.labels), Fitter.of(options.learner, options)
     job = Job(labelled, np.arange(len(items)), tag_set, Features(), raw, learner, raw)
     return with_word_vectors(job, VocabularyOptions())
 

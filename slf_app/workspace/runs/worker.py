@@ -58,7 +58,7 @@ def _record(result: Result, earlier_seconds: float) -> RoundRecord:
         series=result.series,
         labelled_tokens=result.labelled_tokens,
         seconds=result.seconds + earlier_seconds,
-        taught=result.round.taught,
+        taught=result.taught,
         without_raw_text=result.round.without_raw_text,
         has_table=result.round.table is not None,
         checked={
