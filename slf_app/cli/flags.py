@@ -134,17 +134,22 @@ def say_if_fields_are_lost(output: "Output", fields: Iterable[str]) -> None:
     from slf_app.formats.writer import WRITERS
 
     others = [name for name in fields if name.lower() not in ("id", "text")]
-    if others and not WRITERS[output.format].keeps_fields and output.format != "report":
+    if others and not WRITERS[output.format].holds_fields and WRITERS[output.format].reads_back:
         say(
             f"This format has no place for the records' other fields, such as {quote(others[0])}. "
             "To keep them, write .jsonl or .parquet, or add --to table."
         )
 
 
-def write(path: Path | None, documents: Iterable["Document"], task: "Task", to: "Output") -> None:
+def write(
+    path: Path | None, documents: Iterable["Document"], task: "Task", to: "Output", source: Path
+) -> None:
+    from slf_app.formats.records import listed_changes
     from slf_app.formats.writer import write_file, write_stream
 
     if path:
-        write_file(path, documents, task, to)
+        omitted = write_file(path, documents, task, to, source)
     else:
-        write_stream(sys.stdout.buffer, documents, task, to)
+        omitted = write_stream(sys.stdout.buffer, documents, task, to)
+    for line in listed_changes(omitted, None):
+        say(line)

@@ -68,7 +68,7 @@ def tag(
     output = flags.styled(output, values)
     flags.say_if_fields_are_lost(output, first.fields[0] if first.fields else ())
     if (output.format, output.scheme, output.mark_documents) != ("conll", "iob2", False):
-        flags.write(target, tagged_documents(model, blocks), model.task, output)
+        flags.write(target, tagged_documents(model, blocks), model.task, output, source)
         return
     with replacing(target) if target else nullcontext(sys.stdout.buffer) as stream:
         for piece in conll_bytes(model, blocks):

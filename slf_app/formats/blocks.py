@@ -1,6 +1,6 @@
 """Reading text alone, a block at a time, so that memory does not grow with the input."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -10,8 +10,9 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.formats import text
 from slf_app.formats.building.tagged import tagged_to_corpus
+from slf_app.formats.format import Format
 from slf_app.formats.records import Marked, Reading, Tagged
-from slf_app.formats.registry import FORMATS, format_name
+from slf_app.formats.registry import format_of
 from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.brat import has_spans
 from slf_app.formats.standoff.inception import project_files
@@ -32,14 +33,23 @@ class Block:
     share_read: float
     fields: list[dict[str, Any]]
     text_fields: list[str]
-    format: str
+    continues: list[bool]
+    """For each document, whether it is of one piece with the one before it."""
+    format: Format
     source: Source
     """With `format`, where its first document came from."""
 
     @property
     def has_fields(self) -> bool:
         """Whether it is made of records or rows, and not of text alone."""
-        return any(self.fields) or self.format in ("table", "huggingface", "gliner")
+        return any(self.fields) or (self.tokenised is not None and self.format.holds_fields)
+
+    @property
+    def documents(self) -> Sequence[Document]:
+        """As they were read: only given tokens are cut."""
+        if self.tokenised:
+            return self.tokenised.documents
+        return self.with_fields(map(Document, self.ids, self.texts))
 
     def with_fields(self, documents: Iterable[Document]) -> list[Document]:
         """The documents that were made of its texts, each with the rest of its record."""
@@ -49,11 +59,13 @@ class Block:
         ]
 
 
-def _block(documents: list[Tagged | Marked], name: str, first: int, share: float) -> Block:
+def _block(documents: list[Tagged | Marked], its_format: Format, first: int, share: float) -> Block:
     source = documents[0].source
     if tagged := [each for each in documents if isinstance(each, Tagged)]:
         corpus = tagged_to_corpus(tagged, _AS_SPANS, [], first)
-        return Block([], [], corpus, share, [], [], name, source)
+        return Block(
+            [], [], corpus, share, [], [], [False] * len(corpus.documents), its_format, source
+        )
     marked = [each for each in documents if isinstance(each, Marked)]
     return Block(
         [each.id or str(number) for number, each in enumerate(marked, first)],
@@ -62,7 +74,8 @@ def _block(documents: list[Tagged | Marked], name: str, first: int, share: float
         share,
         [each.fields for each in marked],
         [each.text_field for each in marked],
-        name,
+        [each.continues for each in marked],
+        its_format,
         source,
     )
 
@@ -76,33 +89,33 @@ def _size(document: Tagged | Marked, writes_back: bool) -> int:
     return 0 if document.text.isspace() else len(document.text)
 
 
-def _documents(readings: list[Reading]) -> Iterator[tuple[Tagged | Marked, str, float]]:
+def _documents(readings: list[Reading]) -> Iterator[tuple[Tagged | Marked, Format, float]]:
     """Each with its format, and the share of the input that has been read."""
     total, done = sum(each.source.size for each in readings) or 1, 0
     for reading in readings:
         source = reading.source
-        name = "text" if source.is_blank else format_name(reading)
-        for document in FORMATS[name].read(reading):
-            yield document, name, (done + source.share_read * source.size) / total
+        found = text.FORMAT if source.is_blank else format_of(reading)
+        for document in found.read(reading):
+            yield document, found, (done + source.share_read * source.size) / total
         done += source.size
         source.forget()
 
 
 def blocks_of(readings: list[Reading], chars: float) -> Iterator[Block]:
     """Blocks of about so many characters."""
-    pending, name, length, number = list[Tagged | Marked](), "", 0, 1
+    pending, first_format, length, number = list[Tagged | Marked](), text.FORMAT, 0, 1
     for document, its_format, share in _documents(readings):
         if not (size := _size(document, readings[0].writes_back)):
             continue
         if pending and (length >= chars or type(document) is not type(pending[0])):
-            yield (block := _block(pending, name, number, share))
-            number += len(block.tokenised.documents if block.tokenised else block.texts)
+            yield (block := _block(pending, first_format, number, share))
+            number += len(block.continues)
             pending, length = [], 0
-        name = name if pending else its_format
+        first_format = first_format if pending else its_format
         pending.append(document)
         length += size
     if pending:
-        yield _block(pending, name, number, 1.0)
+        yield _block(pending, first_format, number, 1.0)
 
 
 def readings_of(path: Path, options: ReadOptions, writes_back: bool) -> list[Reading]:
@@ -147,7 +160,7 @@ def text_fields(path: Path, options: ReadOptions) -> list[str]:
     records = (
         record
         for reading in readings_of(path, options, writes_back=False)
-        for record in FORMATS[format_name(reading)].read(reading)
+        for record in format_of(reading).read(reading)
     )
     names = list[str]()
     for record in islice(records, _RECORDS):

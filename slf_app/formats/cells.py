@@ -3,6 +3,7 @@ a spreadsheet."""
 
 import csv
 import datetime
+import importlib.util
 import io
 import re
 import zipfile
@@ -10,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import IO, Any
 
@@ -20,13 +22,13 @@ from slf_app.formats.refusals import is_workbook
 from slf_app.formats.source import Source
 
 NumberedRow = tuple[int, list[str]]
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".xlsx": None}
 _WORKBOOK_CELL_CHARS = 32_767
 
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+\-]\d+([.,]\d+)?([eE][+\-]?\d+)?")
 _OWN_HEADER = re.compile(r".*([\t;,|])(?:slf_)?spans")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
-csv.field_size_limit(limits.RECORD_CHARS)
 
 
 def defuse(cell: object) -> object:
@@ -85,6 +87,27 @@ def write_workbook(
     book.save(stream)
 
 
+def write_rows(stream: IO[bytes], rows: Iterator[Iterable[Any]], separator: str | None) -> None:
+    """The header comes first. With no separator it is a workbook."""
+    header = list(next(rows))
+    if separator is None:
+        write_workbook(stream, header, rows)
+    else:
+        stream.writelines(line.encode() for line in spreadsheet_lines(header, rows, separator))
+
+
+@cache
+def _own_csv() -> Any:
+    """`csv` has one limit on cells for the whole process, which is not ours to raise. The module
+    behind it keeps a limit for each instance of itself, so we read with an instance of our own."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec and spec.loader
+    module: Any = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.RECORD_CHARS)
+    return module
+
+
 def separator_of(lines: Sequence[str]) -> str | None:
     """The separator that gives most lines the same number of cells, if any gives more than one."""
     filled = [line for line in lines if line.strip()]
@@ -101,7 +124,7 @@ def separator_of(lines: Sequence[str]) -> str | None:
 def _evenness(lines: Iterable[str], separator: str, quoted: bool) -> float:
     """The share of rows that have the usual number of cells."""
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    widths = Counter(map(len, csv.reader(lines, delimiter=separator, quoting=quoting)))
+    widths = Counter(map(len, _own_csv().reader(lines, delimiter=separator, quoting=quoting)))
     return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
 
 
@@ -129,7 +152,7 @@ def _delimited(source: Source) -> Iterator[NumberedRow]:
     bare = is_foreign_tsv and _quotes_are_tokens(source)
     # Otherwise a space after the separator is part of the text, and counts in its offsets.
     is_padded = separator != "\t" and first.count(separator) == first.count(separator + " ")
-    reader = csv.reader(
+    reader = _own_csv().reader(
         (line for _, line in source.lines()),
         delimiter=separator,
         quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
@@ -141,7 +164,7 @@ def _delimited(source: Source) -> Iterator[NumberedRow]:
         for cells in reader:
             yield line, cells
             line = reader.line_num + 1
-    except csv.Error:
+    except _own_csv().Error:
         raise source.error(
             line,
             'a quotation mark opens a cell that is not properly closed. Write a lone " as """", '

@@ -11,12 +11,18 @@ from slf_app.compute.garbage import collection_paused
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError, quote
-from slf_app.formats import text
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_one_layer, marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
-from slf_app.formats.records import Alteration, Marked, Reading, SpanRow, Tagged, count_changes
-from slf_app.formats.registry import FORMATS, format_name
+from slf_app.formats.records import (
+    Alteration,
+    Marked,
+    Reading,
+    SpanRow,
+    Tagged,
+    listed_changes,
+)
+from slf_app.formats.registry import format_of
 from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import AS_FOUND, ReadOptions
@@ -97,14 +103,7 @@ class Import:
 
     def warnings(self, examples: int | None = 5) -> Iterator[str]:
         """What was changed, kind by kind, with the first places or with all of them."""
-        for kind, count, lost in count_changes(self.changes):
-            yield f"{kind}: {count:,}" + (
-                f" ({lost:,} span{'s' * (lost > 1)} lost)" if lost else ""
-            )
-            listed = [change for change in self.changes if change.kind == kind][:examples]
-            yield from (f"  {each.place}: {each.detail}".rstrip(": ") for each in listed)
-            if count > len(listed):
-                yield f"  and {count - len(listed):,} more; --all-changes lists them"
+        yield from listed_changes(self.changes, examples)
         if len(self.annotators) > 1:
             names = ", ".join(map(quote, self.annotators))
             yield f"The export has the work of {names}. --annotator NAME reads one person's."
@@ -155,11 +154,11 @@ def _read_files(
     for source in (each for each in sources if not each.is_blank):
         source.limit = limits.LABELLED_BYTES
         reading = Reading(source, options, changes, span_rows=rows)
-        chosen = FORMATS[format_name(reading)]
-        size += 0 if chosen is text.FORMAT else source.size
+        chosen = format_of(reading)
+        size += source.size if chosen.has_labels else 0
         if size > source.limit:
             raise source.too_large()
-        if chosen is text.FORMAT:  # there is nothing more to learn from reading it
+        if not chosen.has_labels:  # there is nothing more to learn from reading it
             plain.append(Marked(source, source.name, source.head, None))
             documents.append(plain[-1])
         else:

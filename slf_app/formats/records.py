@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 
+from slf_app.documents.corpus import Document
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch
+from slf_app.errors import quote
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
 
@@ -94,6 +97,9 @@ class Marked:
     """Whether the text's file began with a byte-order mark, which the offsets may count."""
     cut: list[list[tuple[int, int]]] = field(default_factory=list)
     """The bounds of each sentence's tokens, where the file gives them."""
+    annotated: tuple[Stretch, ...] = EVERYWHERE
+    continues: bool = False
+    """Whether it is of one piece with the text before it, as the parts of a long file are."""
 
     @property
     def place(self) -> str:
@@ -128,17 +134,12 @@ class Reading:
     writes_back: bool = False
     """Whether every record and cell is wanted again in the output, an empty one too."""
     span_rows: list[SpanRow] = field(default_factory=list)
+    records: Callable[[], Iterator[tuple[Where, Any]]] | None = None
+    """Its records, where the file holds them otherwise than as JSON."""
 
     def note(self, kind: str, where: Where, detail: str = "", lost: int = 0) -> None:
         if self.wants_labels:
             self.changes.append(Alteration(kind, self.source.place(where), detail, lost))
-
-
-@dataclass(frozen=True)
-class Format:
-    title: str
-    recognises: Callable[[Reading], bool]
-    read: Callable[[Reading], Iterable[Tagged | Marked]]
 
 
 def count_changes(changes: Iterable[Alteration]) -> list[tuple[str, int, int]]:
@@ -154,8 +155,24 @@ def count_changes(changes: Iterable[Alteration]) -> list[tuple[str, int, int]]:
 _BATCH = 2000
 
 
+def listed_changes(changes: Sequence[Alteration], examples: int | None = 5) -> Iterator[str]:
+    """Kind by kind, with the first places or with all of them."""
+    for kind, count, lost in count_changes(changes):
+        yield f"{kind}: {count:,}" + (f" ({lost:,} span{'s' * (lost > 1)} lost)" if lost else "")
+        listed = [change for change in changes if change.kind == kind][:examples]
+        yield from (f"  {each.place}: {each.detail}".rstrip(": ") for each in listed)
+        if count > len(listed):
+            yield f"  and {count - len(listed):,} more; --all-changes lists them"
+
+
+def nested_span_dropped(document: Document, span: CharacterSpan, place: str) -> Alteration:
+    kind = "Nested or overlapping span, dropped in favour of the longer"
+    return Alteration(kind, place, f"{quote(document.text[span.start : span.end])} {span.label}", 1)
+
+
 class Spool:
-    """Its file has no name, and holds only what this process wrote."""
+    """Records set aside on disk, for a format that must know all their columns first. Its file
+    has no name, and holds only what this process wrote."""
 
     def __init__(self, records: Iterable[dict[str, Any]]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115

@@ -1,53 +1,73 @@
-"""The formats that can be read, and which of them a file is in."""
+"""The formats, and which of them a file is in."""
+
+from collections.abc import Iterable
 
 from slf_app.errors import InputError, quote
 from slf_app.formats import text
 from slf_app.formats.columns import conll, conllu, table
-from slf_app.formats.objects import gliner, label_studio, span_json, token_json
-from slf_app.formats.objects.parquet import is_parquet
-from slf_app.formats.records import Format, Reading
-from slf_app.formats.refusals import is_workbook, refuse_foreign, refuse_foreign_bytes
+from slf_app.formats.format import Format
+from slf_app.formats.objects import label_studio, parquet, span_json, token_json
+from slf_app.formats.records import Reading
+from slf_app.formats.refusals import refuse_foreign, refuse_foreign_bytes
 from slf_app.formats.standoff import brat, docbin, pubtator, uima, webanno
 
 # The first that recognises a file reads it.
-FORMATS: dict[str, Format] = {
-    "brat": brat.FORMAT,
-    "docbin": docbin.FORMAT,
-    "uima": uima.FORMAT,
-    "webanno": webanno.FORMAT,
-    "label-studio": label_studio.FORMAT,
-    "gliner": gliner.FORMAT,
-    "huggingface": token_json.FORMAT,
-    "spans": span_json.FORMAT,
-    "pubtator": pubtator.FORMAT,
-    "conllu": conllu.FORMAT,
-    "table": table.FORMAT,
-    "conll": conll.FORMAT,
-    "text": text.FORMAT,
-}
-_ALIASES = {"doccano": "spans", "prodigy": "spans", "spacy": "spans", "csv": "table", "xmi": "uima"}
-_OF_RECORDS = ("gliner", "huggingface", "spans")
+_READ = (
+    brat.FORMAT,
+    docbin.FORMAT,
+    uima.FORMAT,
+    webanno.FORMAT,
+    parquet.FORMAT,
+    label_studio.FORMAT,
+    token_json.GLINER,
+    token_json.FORMAT,
+    span_json.FORMAT,
+    pubtator.FORMAT,
+    conllu.FORMAT,
+    table.FORMAT,
+    conll.FORMAT,
+    text.FORMAT,
+)
+# The first that has a suffix is the usual one for it.
+_WRITTEN = (
+    conll.FORMAT,
+    token_json.FORMAT,
+    span_json.FORMAT,
+    label_studio.FORMAT,
+    token_json.GLINER,
+    parquet.FORMAT,
+    docbin.FORMAT,
+    brat.FORMAT,
+    table.OF_TOKENS,
+    table.FORMAT,
+    table.REPORT,
+)
+FORMATS = {each.name: each for each in _READ}
+WRITERS = {each.name: each for each in _WRITTEN}
 
 
-def _first_to_recognise(reading: Reading, *names: str) -> str | None:
-    return next((name for name in names if FORMATS[name].recognises(reading)), None)
+def not_a_format(asked: str, valid: Iterable[str]) -> InputError:
+    return InputError(f"{quote(asked)} is not a format. Choose from {', '.join(valid)}.")
 
 
-def format_name(reading: Reading) -> str:
-    source, asked = reading.source, (reading.options.format or "").lower()
-    if asked and asked != "parquet":
-        if (name := _ALIASES.get(asked, asked)) not in FORMATS:
-            valid = ", ".join([*FORMATS, "parquet", *_ALIASES])
-            raise InputError(f"{quote(asked)} is not a format. Choose from {valid}.")
-        return "docbin" if asked == "spacy" and docbin.recognises(reading) else name
-    if by_name := _first_to_recognise(reading, "brat", "docbin"):
-        return by_name
-    if is_workbook(source):
-        return "table"
-    if is_parquet(source):
-        return _first_to_recognise(reading, *_OF_RECORDS) or "spans"
+def _named(reading: Reading, asked: str) -> Format:
+    """One name may stand for several formats, or for the records inside another."""
+    formats = FORMATS.values()
+    if not (named := [each for each in formats if each.answers_to(asked)]):
+        raise not_a_format(asked, [*FORMATS, *sorted({a for f in formats for a in f.aliases})])
+    possible = (each for each in formats if {each, *each.contains}.intersection(named))
+    return next((each for each in possible if each.claims(reading.source)), named[-1])
+
+
+def format_of(reading: Reading) -> Format:
+    source, formats = reading.source, FORMATS.values()
+    if reading.options.format:
+        return _named(reading, reading.options.format.lower())
+    if claiming := next((each for each in formats if each.claims(source)), None):
+        return claiming
     refuse_foreign_bytes(source)
-    if by_opening := _first_to_recognise(reading, "uima", "webanno"):
-        return by_opening
+    for each in formats:
+        if each.opening and each.opening.match(source.head):
+            return each
     refuse_foreign(source)
-    return _first_to_recognise(reading, *FORMATS) or "text"
+    return next(each for each in formats if each.resembles(reading))

@@ -1,9 +1,18 @@
 """Plain text, with no labels. A long file streams, in parts."""
 
+import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import IO
 
-from slf_app.formats.records import Format, Marked, Reading
+from slf_app.formats.format import (
+    Edited,
+    Format,
+    Output,
+    spliced,
+    write_lines,
+)
+from slf_app.formats.records import Marked, Reading
 
 PART_CHARS = 4_000_000
 _BREAKS = [
@@ -18,24 +27,38 @@ def _cut_point(text: str) -> int:
     return next((found.end() for each in _BREAKS if (found := each.match(text, tail))), len(text))
 
 
-def is_later_part(name: str) -> bool:
-    """Whether the document of this name goes on from the one before it."""
-    found = re.search(r", part (\d{1,9})$", name)
-    return found is not None and int(found[1]) > 1
-
-
 def read(reading: Reading) -> Iterator[Marked]:
     source, pending, length, number = reading.source, list[str](), 0, 1
+
+    def part(text: str) -> Marked:
+        return Marked(source, f"{source.name}, part {number}", text, None, continues=number > 1)
+
     for piece in source.pieces():
         pending.append(piece)
         length += len(piece)
         if length >= PART_CHARS:
             text = "".join(pending)
             cut = _cut_point(text)
-            yield Marked(source, f"{source.name}, part {number}", text[:cut], None)
+            yield part(text[:cut])
             pending, length, number = [text[cut:]], len(text) - cut, number + 1
-    name = source.name if number == 1 else f"{source.name}, part {number}"
-    yield Marked(source, name, "".join(pending), None)
+    text = "".join(pending)
+    yield part(text) if number > 1 else Marked(source, source.name, text, None)
 
 
-FORMAT = Format("Plain text", lambda reading: True, read)
+def write_back_bare(stream: IO[bytes], edited: Iterable[Edited], *_: object) -> None:
+    write_lines(stream, (spliced(document.text, edits) for document, edits in edited))
+
+
+def _write_back(stream: IO[bytes], edited: Iterable[Edited], reading: Reading, _: Output) -> None:
+    stream.write(codecs.BOM_UTF8 * reading.source.has_bom)
+    write_back_bare(stream, edited)
+
+
+FORMAT = Format(
+    name="text",
+    title="Plain text",
+    resembles=lambda reading: True,
+    read=read,
+    has_labels=False,
+    write_back=_write_back,
+)

@@ -1,212 +1,181 @@
-"""Writing documents in any supported format."""
+"""Writing documents, each of them whole, and saying what a format has no room for."""
 
 import io
-import zipfile
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.errors import InputError, quote
-from slf_app.files import replacing, write_whole
-from slf_app.formats import cells
+from slf_app.files import ProtectedPaths, replacing, write_whole
 from slf_app.formats.blocks import Block
-from slf_app.formats.columns import conll, table
-from slf_app.formats.objects import gliner, label_studio, parquet, span_json, token_json
-from slf_app.formats.objects.json_files import json_lines, json_list
-from slf_app.formats.objects.span_lists import OWN_SPARE_KEY
-from slf_app.formats.refusals import is_workbook
-from slf_app.formats.standoff import brat, docbin
+from slf_app.formats.cells import SEPARATORS
+from slf_app.formats.columns import conll
+from slf_app.formats.format import Documents, Format
+from slf_app.formats.format import Output as Output
+from slf_app.formats.objects import span_json
+from slf_app.formats.records import Alteration, nested_span_dropped
+from slf_app.formats.registry import FORMATS, not_a_format
+from slf_app.formats.registry import WRITERS as WRITERS
+from slf_app.tokens.cutting import fitted_to_spans, with_sentences
 
-Documents = Iterable[Document]
-
-
-@dataclass(frozen=True)
-class Output:
-    format: str = "conll"
-    scheme: str = "iob2"
-    mark_documents: bool = False
-    tokenised: bool = False
-    """Whether the tokens were given. Parquet then has tokens and tags, and else text and spans."""
-    separator: str | None = ","
-    """Between the cells of a table. None makes it a workbook."""
-
-    @property
-    def suffix(self) -> str:
-        usual = WRITERS[self.format].suffix
-        return (
-            {None: ".xlsx", "\t": ".tsv"}.get(self.separator, usual) if usual == ".csv" else usual
-        )
+_CUT_AT_ONCE = 2000
 
 
-@dataclass(frozen=True)
-class Writer:
-    title: str
-    suffix: str
-    write: Callable[[IO[bytes], Documents, Task, Output], None]
-    keeps_fields: bool = True
+def _by_name(asked: str) -> Format:
+    # As when reading, so that "spacy" is a DocBin before it is JSON.
+    answering = (each for each in FORMATS.values() if each.write and each.answers_to(asked))
+    if not (found := WRITERS.get(asked) or next(answering, None)):
+        raise not_a_format(asked, WRITERS)
+    return found
 
 
-def write_lines(stream: IO[bytes], lines: Iterable[str]) -> None:
-    for line in lines:
-        stream.write(line.encode())
-
-
-def write_rows(stream: IO[bytes], rows: table.Rows, separator: str | None) -> None:
-    header = list(next(rows))
-    if separator is None:
-        cells.write_workbook(stream, header, rows)
-    else:
-        write_lines(stream, cells.spreadsheet_lines(header, rows, separator))
-
-
-def _conll(stream: IO[bytes], documents: Documents, task: Task, output: Output) -> None:
-    write_lines(stream, conll.write(documents, task, output.scheme, output.mark_documents))
-
-
-def _hugging_face(stream: IO[bytes], documents: Documents, task: Task, output: Output) -> None:
-    write_lines(stream, json_lines(token_json.records_of(documents, task, output.scheme)))
-
-
-def _spans(stream: IO[bytes], documents: Documents, *_: Any) -> None:
-    write_lines(stream, json_lines(map(span_json.record_of, documents)))
-
-
-def _label_studio(stream: IO[bytes], documents: Documents, *_: Any) -> None:
-    write_lines(stream, json_list(label_studio.tasks_of(documents)))
-
-
-def _gliner(stream: IO[bytes], documents: Documents, *_: Any) -> None:
-    write_lines(stream, json_list(gliner.records_of(documents)))
-
-
-def _parquet(stream: IO[bytes], documents: Documents, task: Task, output: Output) -> None:
-    if output.tokenised:
-        parquet.write_records(stream, token_json.records_of(documents, task, output.scheme))
-    else:
-        records = (span_json.with_spans(span_json.named_record(each), each) for each in documents)
-        parquet.write_records(stream, records)
-
-
-def _docbin(stream: IO[bytes], documents: Documents, task: Task, _: Output) -> None:
-    docbin.write(stream, documents, task)
-
-
-def _brat(stream: IO[bytes], documents: Documents, *_: Any) -> None:
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, content in brat.files(documents):
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-
-
-def _token_table(stream: IO[bytes], documents: Documents, task: Task, output: Output) -> None:
-    write_rows(stream, table.token_rows(documents, task, output.scheme), output.separator)
-
-
-def _text_table(stream: IO[bytes], documents: Documents, _: Task, output: Output) -> None:
-    records = (span_json.with_spans(each.record(), each) for each in documents)
-    rows = table.record_rows(records, last=("spans", OWN_SPARE_KEY))
-    write_rows(stream, rows, output.separator)
-
-
-def _report(stream: IO[bytes], documents: Documents, _: Task, output: Output) -> None:
-    write_rows(stream, table.span_rows(documents), output.separator)
-
-
-WRITERS = {
-    "conll": Writer("CoNLL columns", ".conll", _conll, keeps_fields=False),
-    "huggingface": Writer(
-        "JSON Lines with tokens and tags (Hugging Face)", ".jsonl", _hugging_face
-    ),
-    "spans": Writer("JSON Lines with text and spans (doccano, Prodigy)", ".jsonl", _spans),
-    "label-studio": Writer("Label Studio JSON", ".json", _label_studio),
-    "gliner": Writer("GLiNER JSON", ".json", _gliner),
-    "parquet": Writer("Parquet", ".parquet", _parquet),
-    "docbin": Writer("spaCy DocBin", ".spacy", _docbin),
-    "brat": Writer("brat standoff, in a zip", ".zip", _brat, keeps_fields=False),
-    "csv": Writer("CSV, a token a row", ".csv", _token_table, keeps_fields=False),
-    "table": Writer("Table, a text a row with its columns and spans", ".csv", _text_table),
-    "report": Writer("Spreadsheet, a span a row", ".csv", _report, keeps_fields=False),
-}
-
-
-def _named(asked: str) -> str:
-    name = {"doccano": "spans", "prodigy": "spans", "spacy": "docbin"}.get(asked, asked)
-    if name not in WRITERS:
-        raise InputError(f"{quote(asked)} is not a format. Choose from {', '.join(WRITERS)}.")
-    return name
-
-
-def _by_suffix(path: Path | None, tokenised: bool, came_as: str | None) -> str:
+def _by_suffix(path: Path | None, tokenised: bool, came_as: str | None) -> Format:
     """Of the formats with that ending, the one that keeps most of what the input had."""
     if path is None:
-        return "conll"
-    suffix, has_rows = path.suffix.lower(), came_as == "table" and not tokenised
+        return conll.FORMAT
     if path.is_dir():
-        return "brat"
-    if suffix == ".jsonl":
-        return "huggingface" if tokenised else "spans"
-    if suffix == ".json" and came_as == "gliner":
-        return "gliner"
-    if suffix == ".xlsx" or (suffix in (".csv", ".tsv") and has_rows):
-        return "csv" if tokenised else "table"
-    if suffix in (*conll.SUFFIXES, ".tsv", ".txt", ""):
-        return "conll"
-    for name, writer in WRITERS.items():
-        if suffix == writer.suffix:
-            return name
-    raise InputError(
-        f"{path}: no format is written as {quote(suffix)}. End the name in .conll, .jsonl, .json, "
-        ".csv, .xlsx, .parquet, .spacy or .zip, or name the format with --to."
-    )
+        return next(each for each in WRITERS.values() if each.files)
+    suffix = path.suffix.lower()
+    fitting = [
+        each
+        for each in WRITERS.values()
+        if suffix in each.suffixes and (tokenised or suffix not in each.only_for_tokens)
+    ]
+    if not fitting:
+        raise InputError(
+            f"{path}: no format is written as {quote(suffix)}. End the name in .conll, .jsonl, "
+            ".json, .csv, .xlsx, .parquet, .spacy or .zip, or name the format with --to."
+        )
+    return next((each for each in fitting if each.name == came_as), fitting[0])
 
 
 def output_for(
     path: Path | None, asked: str | None, tokenised: bool, came_as: str | None = None
 ) -> Output:
-    name = _named(asked) if asked else _by_suffix(path, tokenised, came_as)
-    suffix = path.suffix.lower() if path else ""
-    separator = None if suffix == ".xlsx" else "\t" if (name, suffix) == ("table", ".tsv") else ","
-    return Output(name, tokenised=tokenised, separator=separator)
+    chosen = _by_name(asked) if asked else _by_suffix(path, tokenised, came_as)
+    separator = SEPARATORS.get(path.suffix.lower() if path else "", ",")
+    return Output(chosen.name, tokenised=tokenised, separator=separator)
+
+
+def suffix_of(output: Output) -> str:
+    usual = WRITERS[output.format].suffix
+    by_separator = {separator: suffix for suffix, separator in SEPARATORS.items()}
+    return by_separator.get(output.separator, usual) if usual in SEPARATORS else usual
 
 
 def output_like(block: Block) -> Output:
     """The form in which the input's own records come back, with their spans."""
-    tokenised, source = block.tokenised is not None, block.source
-    if parquet.is_parquet(source):
-        return Output("parquet", tokenised=tokenised)
-    if block.format == "table":
-        separator = None if is_workbook(source) else cells.separator_in(source)
-        return Output("csv" if tokenised else "table", tokenised=tokenised, separator=separator)
-    fallback = "conll" if tokenised else "spans"
-    return Output(block.format if block.format in WRITERS else fallback, tokenised=tokenised)
+    tokenised, own = block.tokenised is not None, block.format
+    if own.alike:
+        return own.alike(block.source, tokenised)
+    fallback = conll.FORMAT if tokenised else span_json.FORMAT
+    return Output((own if own.write else fallback).name, tokenised=tokenised)
 
 
 def output_for_block(path: Path | None, asked: str | None, block: Block) -> Output:
-    """A table keeps its separator too, where the file's name allows."""
-    output = output_for(path, asked, block.tokenised is not None, block.format)
+    """A table of texts keeps its separator too, where the file's name allows."""
     like = output_like(block)
-    is_alike = output.format == like.format == "table" and like.separator
-    if is_alike and (path is None or output.suffix == like.suffix):
-        return replace(output, separator=like.separator)
-    return output
+    output = output_for(path, asked, like.tokenised, like.format)
+    is_alike = output.format == like.format and like.separator and not like.tokenised
+    return like if is_alike and (not path or suffix_of(output) == suffix_of(like)) else output
 
 
-def write_stream(stream: IO[bytes], documents: Documents, task: Task, output: Output) -> None:
-    WRITERS[output.format].write(stream, documents, task, output)
+def capacity_of(output: Output) -> Format:
+    """The format that says what this output can hold."""
+    chosen = WRITERS[output.format]
+    return chosen.contains[0] if chosen.contains and output.tokenised else chosen
 
 
-def write_file(path: Path, documents: Documents, task: Task, output: Output) -> None:
-    if output.format == "brat" and path.suffix.lower() != ".zip":
-        path.mkdir(exist_ok=True)
-        for name, content in brat.files(documents):
-            write_whole(path / name, content.encode())
+def _is_left_out(document: Document, output: Output) -> bool:
+    may_be_partial = output.keep_partial or capacity_of(output).holds_unknown
+    return not may_be_partial and bool(document.unknown())
+
+
+def _held(documents: Documents, output: Output, omitted: list[Alteration]) -> Iterator[Document]:
+    capacity = capacity_of(output)
+    for document in documents:
+        if _is_left_out(document, output):
+            kind = "Partly annotated document, left out because the format cannot say which parts"
+            omitted.append(Alteration(kind, document.id, "", len(document.spans)))
+            continue
+        flat, lost = (document, []) if capacity.nests else document.flattened()
+        omitted += (nested_span_dropped(document, span, document.id) for span in lost)
+        yield flat
+
+
+def _fitted(document: Document) -> Document:
+    """A given cut is left alone, with its columns, unless a span does not lie on its tokens."""
+    for sentence, spans in zip(document.cut or (), document.by_sentence(), strict=True):
+        for start, end, *_ in spans:
+            first, last = sentence.token_range(start, end)
+            if first >= last or sentence.span(first, last, "")[:2] != (start, end):
+                return fitted_to_spans(document)
+    return document
+
+
+def _prepared(documents: Documents, output: Output, omitted: list[Alteration]) -> Documents:
+    held = _held(documents, output, omitted)
+    if not capacity_of(output).needs_tokens:
+        yield from held
         return
-    with replacing(path) as stream:
-        write_stream(stream, documents, task, output)
+    size = None if isinstance(documents, Sequence) else _CUT_AT_ONCE
+    for first in held:
+        some = [first] if first.cut is not None else [first, *islice(held, size)]
+        yield from map(_fitted, with_sentences(Corpus(tuple(some), output.task)).documents)
+
+
+def written_part(corpus: Corpus, output: Output) -> Corpus:
+    """What the output will hold of the corpus."""
+    held = _held(corpus.documents, replace(output, tokenised=corpus.tokenised), [])
+    return replace(corpus, documents=tuple(held))
+
+
+def documents_left_out(corpus: Corpus, output: Output) -> int:
+    """How many are partly annotated, where the format cannot say so. See `keep_partial`."""
+    return len(corpus.documents) - len(written_part(corpus, output).documents)
+
+
+def omissions(corpus: Corpus, output: Output) -> list[Alteration]:
+    """What writing the corpus would leave out: documents, and nested spans."""
+    omitted = list[Alteration]()
+    for _ in _held(corpus.documents, replace(output, tokenised=corpus.tokenised), omitted):
+        pass
+    return omitted
+
+
+def write_stream(
+    stream: IO[bytes], documents: Documents, task: Task, output: Output
+) -> list[Alteration]:
+    """Returns what was left out, which the caller must report."""
+    write, output = WRITERS[output.format].write, replace(output, task=task)
+    omitted = list[Alteration]()
+    assert write
+    write(stream, _prepared(documents, output, omitted), output)
+    return omitted
+
+
+def write_file(
+    path: Path, documents: Documents, task: Task, output: Output, *inputs: Path
+) -> list[Alteration]:
+    """As `write_stream`. In a folder, none of the `inputs` is written over."""
+    chosen = WRITERS[output.format]
+    if not chosen.files or path.suffix.lower() in chosen.suffixes:
+        with replacing(path) as stream:
+            return write_stream(stream, documents, task, output)
+    omitted, protected = list[Alteration](), ProtectedPaths(inputs)
+    path.mkdir(exist_ok=True)
+    for name, content in chosen.files(_prepared(documents, output, omitted)):
+        protected.protect_from(target := path / name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(target, content.encode())
+    return omitted
 
 
 def corpus_to_bytes(corpus: Corpus, output: Output) -> bytes:
+    """The caller must report its `omissions`."""
     buffer = io.BytesIO()
     write_stream(buffer, corpus.documents, corpus.task, replace(output, tokenised=corpus.tokenised))
     return buffer.getvalue()

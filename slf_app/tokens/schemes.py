@@ -10,6 +10,8 @@ from slf_app.documents.corpus import TokenSpan
 OUTSIDE = "O"
 UNNAMED = "ENTITY"
 """The label of spans tagged with a bare B and I."""
+TokenRange = tuple[int, int, str]
+"""A label for the tokens from the first up to the second."""
 
 # The letters for a span's first, inner, last and only token.
 SCHEMES = {"iob2": "BIIB", "iob1": "IIII", "iobes": "BIES", "bilou": "BILU"}
@@ -68,10 +70,10 @@ def ill_formed_edges(tags: Sequence[Tag], spans: Iterable[TokenSpan], scheme: st
             yield span.end - 1
 
 
-def spans_to_tags(spans: Iterable[TokenSpan], length: int, scheme: str = "iob2") -> list[str]:
+def spans_to_tags(spans: Iterable[TokenRange], length: int, scheme: str = "iob2") -> list[str]:
     first, inner, last, only = tuple(SCHEMES[scheme])
     tags = [OUTSIDE] * length
-    for start, end, label, _ in spans:
+    for start, end, label, *_ in spans:
         letters = [first, *[inner] * (end - start - 2), last] if end - start > 1 else [only]
         if scheme == "iob1" and start and tags[start - 1][2:] == label:
             letters[0] = "B"

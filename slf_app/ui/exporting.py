@@ -10,13 +10,11 @@ from slf_app.tokens.schemes import SCHEMES
 from slf_app.ui import widgets
 from slf_app.workspace.workspace import Workspace
 
-_WITH_TAGS = ("conll", "huggingface", "csv")
-
 
 def choose_format(label: str, key: str, usual: str) -> str:
-    titles = {each: WRITERS[each].title for each in [usual, *WRITERS]}
+    titles = {each: WRITERS[each].title_to_write for each in [usual, *WRITERS]}
     chosen = widgets.choose(label, titles, key)
-    if chosen == "report":
+    if not WRITERS[chosen].reads_back:
         st.caption("This one is for reading. It lacks the text, so it cannot be imported again.")
     return chosen
 
@@ -28,7 +26,7 @@ def menu(
     key = key or label
     with st.popover(label, icon=":material/download:", key=f"{key} menu"):
         chosen, scheme = choose_format("Format", f"{key} format", "conll"), "iob2"
-        if chosen in _WITH_TAGS and task == "spans":
+        if WRITERS[chosen].has_tags and task == "spans":
             schemes = {each: each.upper() for each in SCHEMES}
             scheme = widgets.choose("Tag scheme", schemes, f"{key} scheme")
 

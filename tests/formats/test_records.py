@@ -5,8 +5,8 @@ import datetime
 import gzip
 import io
 import json
+import re
 import zipfile
-from dataclasses import replace
 
 import openpyxl
 import pyarrow as pa
@@ -18,9 +18,9 @@ from pyarrow import parquet
 from slf_app import stored
 from slf_app.cli import main
 from slf_app.documents import limits
-from slf_app.documents.corpus import Document
 from slf_app.errors import InputError
 from slf_app.formats.blocks import blocks_to_tag
+from slf_app.formats.format import Edit, Edited
 from slf_app.formats.reader import read_corpus
 from slf_app.formats.rewriting import rewrite
 from slf_app.options.reading import ReadOptions
@@ -225,10 +225,9 @@ def test_a_block_is_passed_on_before_the_file_has_been_read(tmp_path, monkeypatc
 
 def shouted(blocks):
     for block in blocks:
-        yield from block.with_fields(
-            Document(name, text.upper(), cut=())
-            for name, text in zip(block.ids, block.texts, strict=True)
-        )
+        for document in block.documents:
+            words = re.finditer(r"\w+", document.text)
+            yield Edited(document, [Edit(*word.span(), word[0].upper()) for word in words])
 
 
 @pytest.mark.parametrize("name", CONTAINERS)
@@ -269,7 +268,7 @@ def test_a_zip_cannot_make_rewriting_leave_its_folder(tmp_path):
 def test_rewritten_tokens_lose_their_other_columns(tmp_path):
     def masked(blocks):
         for document in next(blocks).tokenised.documents:
-            yield replace(document, cut=(replace(document.sentences[0], tokens=("X",)),))
+            yield Edited(document, [Edit(0, 3, "X")])
 
     source = save(tmp_path / "a.jsonl", '{"id": 3, "tokens": ["Ann"], "lemmas": ["ann"]}')
     rewrite(source, tmp_path / "b.jsonl", ReadOptions(), masked)

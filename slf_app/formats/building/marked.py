@@ -218,6 +218,7 @@ def marked_to_corpus(
             fitted_to_spans(cut.with_spans(found), whole),
             fields=each.fields,
             text_field=each.text_field,
+            annotated=each.annotated,
         )
         for each, cut, found in zip(documents, cuts, spans, strict=True)
     ]

@@ -48,7 +48,7 @@ def flat_tags(
         else:
             taken[span.start : span.end] = b"\1" * (span.end - span.start)
             kept.append(span)
-    return spans_to_tags(sorted(kept), len(tokens))
+    return spans_to_tags(sorted(each[:3] for each in kept), len(tokens))
 
 
 def name_tags(document: Tagged, names: Sequence[str]) -> None:

@@ -2,15 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import IO
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Document, Task
+from slf_app.documents.corpus import Sentence
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
 from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, sample_size
-from slf_app.formats.records import Format, Reading, Tagged
+from slf_app.formats.format import (
+    Documents,
+    Format,
+    Output,
+    token_ranges,
+    write_lines,
+    written_anew,
+)
+from slf_app.formats.records import Reading, Tagged
 from slf_app.tokens.schemes import parse_tag, spans_to_tags
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".iobes", ".bilou", ".bmes", ".conll03", ".conllx")
@@ -162,19 +171,37 @@ def read(reading: Reading) -> Iterator[Tagged]:
     return documents_of(reading, _rows(reading))
 
 
-def written_tags(sentence_spans: Iterable, length: int, task: Task, scheme: str) -> list[str]:
-    if task == "tokens":
-        return [span.label for span in sentence_spans]
-    return spans_to_tags(sentence_spans, length, scheme)
+def written_tags(
+    sentence: Sentence, spans: Sequence[tuple[int, int, str]], output: Output
+) -> list[str]:
+    if output.task == "spans":
+        return spans_to_tags(spans, len(sentence.tokens), output.scheme)
+    labels = {first: label for first, _, label in spans}
+    return [labels.get(token, "_") for token in range(len(sentence.tokens))]
 
 
-def write(documents: Iterable[Document], task: Task, scheme: str, marks: bool) -> Iterator[str]:
+def _lines(documents: Documents, output: Output) -> Iterator[str]:
     for document in documents:
-        if marks:
+        if output.mark_documents:
             yield f"{DOCUMENT_MARK}\tO\n\n"
-        for sentence in document.sentences:
-            tags = written_tags(sentence.spans, len(sentence.tokens), task, scheme)
+        for sentence, spans in token_ranges(document):
+            tags = written_tags(sentence, spans, output)
             yield "".join(map("{}\t{}\n".format, sentence.tokens, tags)) + "\n"
 
 
-FORMAT = Format("CoNLL columns", recognises, read)
+def _write(stream: IO[bytes], documents: Documents, output: Output) -> None:
+    write_lines(stream, _lines(documents, output))
+
+
+FORMAT = Format(
+    name="conll",
+    title="CoNLL columns",
+    resembles=recognises,
+    read=read,
+    write=_write,
+    suffixes=(*SUFFIXES, ".tsv", ".txt", ""),
+    needs_tokens=True,
+    has_tags=True,
+    marks_documents=True,
+    write_back=written_anew(_write),
+)

@@ -9,9 +9,14 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import flat_tags
+from slf_app.formats.columns import conll
 from slf_app.formats.columns.conll import METADATA, PREFIXED
 from slf_app.formats.columns.grid import TokenRow, documents_of
-from slf_app.formats.records import Format, Reading, Tagged
+from slf_app.formats.format import (
+    Format,
+    ending_in,
+)
+from slf_app.formats.records import Reading, Tagged
 from slf_app.tokens.schemes import parse_tag
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -129,4 +134,11 @@ def read(reading: Reading) -> Iterator[Tagged]:
     return documents_of(replace(reading, options=options), rows, header)
 
 
-FORMAT = Format("CoNLL-U", recognises, read)
+FORMAT = Format(
+    name="conllu",
+    title="CoNLL-U",
+    resembles=recognises,
+    read=read,
+    write_back=conll.FORMAT.write_back,
+    name_back=ending_in(conll.FORMAT.suffix),
+)

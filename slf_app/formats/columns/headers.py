@@ -8,9 +8,16 @@ from slf_app.formats.building.tagged import looks_like_spans
 from slf_app.formats.cells import NumberedRow
 from slf_app.formats.columns import grid
 from slf_app.formats.columns.grid import plain
-from slf_app.formats.objects.fields import ID_NAMES, TEXT_NAMES, first_of, key_among
+from slf_app.formats.objects.fields import (
+    ID_NAMES,
+    OWN_SPARE_KEY,
+    TEXT_NAMES,
+    first_of,
+    holds_spans,
+    key_among,
+    parts,
+)
 from slf_app.formats.objects.span_json import names_a_span
-from slf_app.formats.objects.span_lists import OWN_SPARE_KEY, holds_spans, parts
 from slf_app.formats.records import Reading
 from slf_app.options.reading import ReadOptions
 

@@ -6,26 +6,49 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from itertools import chain, islice, repeat
-from typing import Any
+from typing import IO, Any
 
-from slf_app.documents.corpus import Document, Task
+from slf_app.documents.corpus import Document
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
-from slf_app.formats.cells import NumberedRow, read_tables, restore, separator_of
+from slf_app.formats.cells import (
+    SEPARATORS,
+    NumberedRow,
+    read_tables,
+    restore,
+    separator_in,
+    separator_of,
+    write_rows,
+)
 from slf_app.formats.columns import headers
 from slf_app.formats.columns.conll import written_tags
 from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, plain, sample_size
-from slf_app.formats.objects.fields import TEXT_NAMES, key_among
+from slf_app.formats.format import (
+    Documents,
+    Edited,
+    Format,
+    Output,
+    Records,
+    token_ranges,
+)
+from slf_app.formats.objects.fields import OWN_SPARE_KEY, TEXT_NAMES, key_among
 from slf_app.formats.objects.json_files import to_json
-from slf_app.formats.objects.span_json import marked
-from slf_app.formats.records import KEPT, Format, Marked, Reading, Spool, Tagged
+from slf_app.formats.objects.span_json import edited_records, marked, with_spans
+from slf_app.formats.records import KEPT, Marked, Reading, Spool, Tagged
 from slf_app.formats.refusals import is_workbook
+from slf_app.formats.source import Source
+
+Rows = Iterator[Iterable[Any]]
+"""The header first."""
+
+TOKEN_HEADER = ["document", "sentence", "token", "tag"]
 
 
 def recognises(reading: Reading) -> bool:
     source = reading.source
-    if source.suffix == ".csv" or is_workbook(source):
+    if source.suffix == ".csv":
         return True
     separator = separator_of(source.head_lines)
     if separator is None:
@@ -142,21 +165,11 @@ def read(reading: Reading) -> Iterator[Tagged | Marked]:
         yield from _read_table(reading, lines)
 
 
-FORMAT = Format("Table (CSV, TSV, xlsx)", recognises, read)
-
-
-Rows = Iterator[Iterable[Any]]
-"""The header first."""
-
-TOKEN_HEADER = ["document", "sentence", "token", "tag"]
-
-
-def _token_columns(documents: Iterable[Document], task: Task, scheme: str) -> Iterator[dict]:
+def _token_columns(documents: Documents, output: Output) -> Iterator[dict]:
     """For each sentence, our own columns and then those of the table that it came in."""
-    placed = ((each.id, sentence) for each in documents for sentence in each.sentences)
-    for number, (name, sentence) in enumerate(placed, 1):
-        count = len(sentence.tokens)
-        tags = written_tags(sentence.spans, count, task, scheme)
+    placed = ((each.id, *pair) for each in documents for pair in token_ranges(each))
+    for number, (name, sentence, spans) in enumerate(placed, 1):
+        count, tags = len(sentence.tokens), written_tags(sentence, spans, output)
         own = ([name] * count, [number] * count, sentence.tokens, tags)
         columns = dict(zip(TOKEN_HEADER, own, strict=True))
         for key, cells in sentence.columns.items():
@@ -166,8 +179,8 @@ def _token_columns(documents: Iterable[Document], task: Task, scheme: str) -> It
         yield columns
 
 
-def token_rows(documents: Iterable[Document], task: Task, scheme: str) -> Rows:
-    with closing(Spool(_token_columns(documents, task, scheme))) as spool:
+def _a_token_a_row(documents: Documents, output: Output) -> Rows:
+    with closing(Spool(_token_columns(documents, output))) as spool:
         header = list(spool.columns) or TOKEN_HEADER
         yield header
         for columns in chain.from_iterable(spool.batches()):
@@ -192,8 +205,72 @@ def span_rows(documents: Iterable[Document]) -> Rows:
     """A report to read: it leaves out the sentences without spans."""
     yield ["document", "start", "end", "span", "label", "confidence", "context"]
     for document in documents:
-        for sentence in document.sentences:
+        for sentence, spans in zip(document.cut or (), document.by_sentence(), strict=True):
             context = document.text[sentence.start : sentence.end]
-            for start, end, label, confidence in sentence.character_spans():
+            for start, end, label, confidence in spans:
                 score = "" if confidence is None else round(confidence, 4)
                 yield document.id, start, end, document.text[start:end], label, score, context
+
+
+def _write_tokens(stream: IO[bytes], documents: Documents, output: Output) -> None:
+    write_rows(stream, _a_token_a_row(documents, output), output.separator)
+
+
+def _write_texts(stream: IO[bytes], documents: Documents, output: Output) -> None:
+    records = (with_spans(each.record(), each) for each in documents)
+    write_rows(stream, record_rows(records, last=("spans", OWN_SPARE_KEY)), output.separator)
+
+
+def _write_records(separator: str | None, stream: IO[bytes], records: Records) -> None:
+    write_rows(stream, record_rows(records), separator)
+
+
+def _write_back(stream: IO[bytes], edited: Iterable[Edited], _: Reading, like: Output) -> None:
+    if like.tokenised:
+        _write_tokens(stream, map(Edited.applied, edited), like)
+    else:
+        _write_records(like.separator, stream, edited_records(edited))
+
+
+def _alike(source: Source, tokenised: bool) -> Output:
+    name = (OF_TOKENS if tokenised else FORMAT).name
+    separator = None if is_workbook(source) else separator_in(source)
+    return Output(name, tokenised=tokenised, separator=separator)
+
+
+FORMAT: Format = Format(
+    name="table",
+    title="Table (CSV, TSV, xlsx)",
+    aliases=("csv",),
+    claims=is_workbook,
+    resembles=recognises,
+    read=read,
+    write=_write_texts,
+    written_title="Table, a text a row with its columns and spans",
+    suffixes=tuple(SEPARATORS),
+    alike=_alike,
+    nests=True,
+    holds_unknown=True,
+    holds_fields=True,
+    write_back=_write_back,
+    write_records={suffix: partial(_write_records, each) for suffix, each in SEPARATORS.items()},
+)
+OF_TOKENS = Format(
+    name="csv",
+    title="CSV, a token a row",
+    write=_write_tokens,
+    suffixes=(".csv", ".xlsx"),
+    only_for_tokens=(".xlsx",),
+    needs_tokens=True,
+    has_tags=True,
+)
+REPORT = Format(
+    name="report",
+    title="Spreadsheet, a span a row",
+    write=lambda stream, documents, to: write_rows(stream, span_rows(documents), to.separator),
+    suffixes=(".csv",),
+    nests=True,
+    holds_unknown=True,  # it lists spans, and never says that there are no others
+    needs_tokens=True,  # to quote each span's sentence
+    reads_back=False,
+)

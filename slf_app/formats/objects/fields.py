@@ -1,39 +1,16 @@
-"""Records, whichever kind of file holds them, and finding their fields by name."""
+"""Finding a record's fields by name: its text, its id and its list of spans."""
 
+import ast
 import json
-from collections.abc import Iterator
-from itertools import islice
+import re
 from typing import Any
 
 from slf_app.errors import quote
-from slf_app.formats.objects.json_files import is_json, json_records, to_json
-from slf_app.formats.objects.parquet import is_parquet, parquet_records
-from slf_app.formats.records import Reading, Where
-from slf_app.formats.source import Source
+from slf_app.formats.records import Mark, Reading, Where
 
 TEXT_NAMES = ("text", "content", "body", "abstract", "article", "sentence", "message", "review")
 DOCUMENT_NAMES = ("document", "document_id", "doc_id", "doc", "text_id", "note_id")
 ID_NAMES = ("id", "_id", *DOCUMENT_NAMES, "file", "filename")
-
-
-def has_records(source: Source) -> bool:
-    return is_parquet(source) or is_json(source)
-
-
-def records(reading: Reading) -> Iterator[tuple[Where, Any]]:
-    if not is_parquet(reading.source):
-        return json_records(reading.source)
-    if not reading.wants_labels:
-        return parquet_records(reading.source, name_classes=False)
-    # A corpus is stored as JSON.
-    found = parquet_records(reading.source, name_classes=not reading.options.tag_names)
-    return ((where, json.loads(to_json(record))) for where, record in found)
-
-
-def first_objects(reading: Reading) -> list[dict[str, Any]]:
-    """A few records to recognise a format by; none if the file has no records."""
-    first = islice(records(reading), 20) if has_records(reading.source) else ()
-    return [record for _, record in first if isinstance(record, dict)]
 
 
 def key_among(record: dict[str, Any], names: tuple[str, ...], kind: Any = object) -> str | None:
@@ -57,3 +34,164 @@ def id_of(
         raise reading.source.error(where, message)
     value = first_of(record, *([choice] if choice else names))
     return None if value in (None, "") else str(value)
+
+
+START_NAMES = ("start", "start_offset", "startOffset", "start_char", "char_start", "begin")
+END_NAMES = ("end", "end_offset", "endOffset", "end_char", "char_end")
+LABEL_NAMES = ("label", "labels", "type", "tag", "entity_type", "entity_group", "entity")
+OWN_SPARE_KEY = "slf_spans"
+"""Where our spans go if a record uses "spans" for something else."""
+ANNOTATED_KEY = "slf_annotated"
+"""The annotated stretches of a record that is not annotated throughout."""
+
+_SPAN_KEYS = (OWN_SPARE_KEY, "spans", "entities", "ents", "label", "labels", "annotations", "ner")
+_PRODIGY_KEYS = ("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id")
+_DOCCANO_KEYS = ("Comments", "annotation_approver")
+_NUMBER = re.compile(r"-?\d{1,14}(\.\d+)?([eE]\+?\d\d?)?")
+_SPANS_IN_A_CELL = re.compile(r"""\s*\[\s*(\{.{0,200}["'](start|end)|[\[(]\s*\d+\s*,)""")
+_LIST_IN_A_CELL = re.compile(r"\s*\[\s*([\[({]|\]\s*$)")
+
+
+def _offset(value: Any) -> int | None:
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        value = float(value)
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    return int(value) if is_whole else None
+
+
+def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
+    """The start, the end, the label or labels, and the quoted text."""
+    start = end = labels = quoted = None
+    if isinstance(span, list | tuple) and len(span) >= 3:
+        start, end, labels = span[:3]
+    elif isinstance(span, dict):
+        start, end = first_of(span, *START_NAMES), first_of(span, *END_NAMES)
+        pair = first_of(span, "span", "offsets", "offset")
+        if start is None and isinstance(pair, list) and len(pair) == 2:
+            start, end = pair
+        labels, quoted = first_of(span, *LABEL_NAMES), span.get(key_among(span, ("text",)) or "")
+    return _offset(start), _offset(end), labels, quoted if isinstance(quoted, str) else None
+
+
+def read_marks(reading: Reading, where: Where, span: Any) -> list[Mark]:
+    """One mark for each label of a span, given as [start, end, label] or as an object."""
+    start, end, labels, quoted = parts(span)
+    if start is None or end is None or not isinstance(labels, str | int | list):
+        raise reading.source.error(
+            where,
+            f"{quote(span)} is not a span. A span has a start, an end and a label; "
+            "export a sequence-labelling (NER) project.",
+        )
+    marks, names = [], reading.options.tag_names
+    for label in (labels or [""]) if isinstance(labels, list) else [labels]:
+        if isinstance(label, int) and not 0 <= label < len(names):
+            raise reading.source.error(
+                where,
+                f"label {label} is a number with no name. Export labels as text, or give the "
+                "names in order from 0 with --tag-names.",
+            )
+        marks.append(
+            Mark(start, end, names[label] if isinstance(label, int) else str(label), where, quoted)
+        )
+    return marks
+
+
+def as_list(value: Any) -> list[Any] | None:
+    """A list of spans: as it is, in a table's cell, in spaCy's groups, or a list for each part."""
+    if isinstance(value, str) and _LIST_IN_A_CELL.match(value):
+        for parse in (json.loads, ast.literal_eval):  # pandas writes a list as Python does
+            try:
+                return as_list(parse(value.strip()))
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    if isinstance(value, dict) and all(isinstance(each, list) for each in value.values()):
+        if key_among(value, START_NAMES):
+            return [
+                dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=False)
+            ]
+        return [span for group in value.values() for span in group]
+    return value if isinstance(value, list) else None
+
+
+def holds_spans(value: Any) -> bool:
+    listed = as_list(value)
+    return listed is not None and (not listed or None not in parts(listed[0])[:2])
+
+
+def span_lists(record: dict[str, Any], text_key: str) -> dict[str, list[Any]]:
+    """The record's lists of spans by their keys, in its own order."""
+    found = {}
+    for key, value in record.items():
+        if key != text_key and (listed := as_list(value)) is not None:
+            # Label Studio names the list after the control that made it.
+            is_studios = listed and isinstance(listed[0], dict) and "labels" in listed[0]
+            are_classes = listed and not any(isinstance(x, list | tuple | dict) for x in listed)
+            if is_studios or (key.lower() in _SPAN_KEYS and not are_classes):
+                found[key] = listed
+    return found
+
+
+def refuse_broken_lists(reading: Reading, where: Where, fields: dict[str, Any]) -> None:
+    for key, value in fields.items():
+        if isinstance(value, str) and _SPANS_IN_A_CELL.match(value) and as_list(value) is None:
+            raise reading.source.error(
+                where,
+                f"the spans in {quote(key)} are not a whole list. A spreadsheet may have cut the "
+                "cell short: use the export as it came.",
+            )
+
+
+def is_prodigys(record: dict[str, Any]) -> bool:
+    answered = record.get("answer") in ("accept", "reject", "ignore")
+    return answered or any(key in record for key in _PRODIGY_KEYS)
+
+
+def _differ(first: list[Any], second: list[Any]) -> bool:
+    return {repr(parts(each)[:3]) for each in first} != {repr(parts(each)[:3]) for each in second}
+
+
+def _edited_key(reading: Reading, where: Where, record: Any, lists: dict[str, Any]) -> str | None:
+    """We write "label" for doccano and then "spans" for Prodigy. Each tool hands the other's list
+    back as it got it, and doccano moves its own to the end."""
+    prodigy, doccano = is_prodigys(record), any(key in record for key in _DOCCANO_KEYS)
+    doccanos = [key for key in lists if key in ("label", "labels", "entities")]
+    if prodigy and not doccano and ("spans" in lists or "_view_id" in record):
+        return "spans"
+    if "spans" not in lists or not doccanos or not _differ(lists["spans"], lists[doccanos[-1]]):
+        return None
+    last = [key for key in lists if key in (*doccanos, "spans")][-1]
+    if doccano:
+        return last if prodigy else doccanos[-1]
+    if last == "spans" and doccanos[-1] == "label" and lists["label"] and lists["spans"]:
+        raise reading.source.error(
+            where,
+            '"label" and "spans" hold different spans, and nothing shows which was corrected. '
+            "Choose one with --layer label or --layer spans.",
+        )
+    return last if doccanos[-1] == "label" and last == "label" else None
+
+
+def chosen_spans(
+    reading: Reading, where: Where, record: dict[str, Any], lists: dict[str, list[Any]]
+) -> list[Any] | None:
+    """None if the record has no list of spans, which is not the same as an empty one."""
+    if choice := reading.options.layer or reading.options.tag_column:
+        groups = record["spans"] if isinstance(record.get("spans"), dict) else {}
+        return as_list(first_of(groups | record, choice))
+    if edited := _edited_key(reading, where, record, lists):
+        return lists.get(edited, [])
+    order = {name: position for position, name in enumerate(_SPAN_KEYS)}
+    keys = sorted(lists, key=lambda key: order.get(key.lower(), len(order)))
+    if "ents" in lists and isinstance(record.get("spans"), dict):  # spaCy's groups come second
+        keys.sort(key=lambda key: key == "spans")
+    filled = [key for key in keys if lists[key]]
+    is_ours = keys[:1] == [OWN_SPARE_KEY] or list(lists)[-2:] == ["label", "spans"]
+    if is_ours and not lists[keys[0]] and not lists.get("label"):
+        return []
+    for key in filled[1:]:
+        if _differ(lists[key], lists[filled[0]]):
+            kind = "Second list of spans, dropped; choose it with --layer"
+            reading.note(kind, where, quote(key), len(lists[key]))
+    if keys:
+        return lists[(filled or keys)[0]]
+    return [] if is_prodigys(record) and "answer" in record else None

@@ -5,13 +5,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 from weakref import WeakKeyDictionary
 
 import pydantic_core
 
 from slf_app.documents import limits
-from slf_app.formats.records import Where
+from slf_app.formats.records import Reading, Where
 from slf_app.formats.source import Source
 
 _WRAPPERS = ("annotations", "data", "examples", "documents", "records", "rows", "tasks", "items")
@@ -123,6 +123,16 @@ def json_records(source: Source) -> Iterator[tuple[Where, Any]]:
         yield f"record {number}", record
 
 
+def records(reading: Reading) -> Iterator[tuple[Where, Any]]:
+    return reading.records() if reading.records else json_records(reading.source)
+
+
+def first_objects(reading: Reading) -> list[dict[str, Any]]:
+    """A few records to recognise a format by; none if the file has no records."""
+    first = islice(records(reading), 20) if reading.records or is_json(reading.source) else ()
+    return [record for _, record in first if isinstance(record, dict)]
+
+
 def _as_text(value: Any) -> str:
     """Parquet and spreadsheets have dates, decimals and bytes, which JSON has not."""
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
@@ -134,12 +144,13 @@ def to_json(value: Any) -> str:
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
-def json_lines(records: Iterable[Any]) -> Iterator[str]:
-    return (to_json(record) + "\n" for record in records)
+def write_json_lines(stream: IO[bytes], listed: Iterable[Any]) -> None:
+    for record in listed:
+        stream.write(f"{to_json(record)}\n".encode())
 
 
-def json_list(records: Iterable[Any]) -> Iterator[str]:
-    yield "["
-    for number, record in enumerate(records):
-        yield (",\n" if number else "\n") + to_json(record)
-    yield "\n]\n"
+def write_json_list(stream: IO[bytes], listed: Iterable[Any]) -> None:
+    stream.write(b"[")
+    for number, record in enumerate(listed):
+        stream.write(f"{',' * bool(number)}\n{to_json(record)}".encode())
+    stream.write(b"\n]\n")

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import IO, Any
 
 from slf_app.documents.corpus import Document
 from slf_app.errors import quote
-from slf_app.formats.objects.fields import TEXT_NAMES, first_objects, id_of, key_among, records
-from slf_app.formats.objects.span_lists import read_marks
-from slf_app.formats.records import Format, Mark, Marked, Provenance, Reading, Where
+from slf_app.formats.format import Edited, Format
+from slf_app.formats.objects.fields import TEXT_NAMES, id_of, key_among, read_marks
+from slf_app.formats.objects.json_files import first_objects, records, write_json_list
+from slf_app.formats.records import Mark, Marked, Provenance, Reading, Where
 
 TASK_KEY = "label_studio_task"
 """The field that keeps what a task has beside its data and its annotations."""
@@ -103,7 +104,7 @@ def tasks_of(documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
     for number, document in enumerate(documents):
         results = [
             {
-                "id": f"{number}-{start}",
+                "id": f"{number}-{index}",
                 "from_name": "label",
                 "to_name": "text",
                 "type": "labels",
@@ -114,7 +115,7 @@ def tasks_of(documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
                     "labels": [label],
                 },
             }
-            for start, end, label, _ in document.character_spans()
+            for index, (start, end, label, _) in enumerate(document.spans)
         ]
         task = bare_task(document)
         task["data"].setdefault("text", document.text)
@@ -122,4 +123,18 @@ def tasks_of(documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
         yield task | {"annotations": [{"result": results}]}
 
 
-FORMAT = Format("Label Studio JSON", recognises, read)
+def _write_back(stream: IO[bytes], edited: Iterable[Edited], *_: object) -> None:
+    write_json_list(stream, (bare_task(each.applied()) for each in edited))
+
+
+FORMAT = Format(
+    name="label-studio",
+    title="Label Studio JSON",
+    resembles=recognises,
+    read=read,
+    write=lambda stream, documents, _: write_json_list(stream, tasks_of(documents)),
+    suffixes=(".json",),
+    nests=True,
+    holds_fields=True,
+    write_back=_write_back,
+)

@@ -3,11 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
 from typing import IO, Any
 
 from slf_app.documents import limits
+from slf_app.formats.format import Documents, Edited, Format, Output
+from slf_app.formats.objects import span_json, token_json
 from slf_app.formats.objects.json_files import to_json
-from slf_app.formats.records import Spool, Where
+from slf_app.formats.records import Marked, Reading, Spool, Tagged, Where
 from slf_app.formats.source import Source
 
 _BATCH_ROWS = 500
@@ -63,6 +67,23 @@ def parquet_records(source: Source, name_classes: bool) -> Iterator[tuple[Where,
             raise source.error(None, message) from None
 
 
+def _records(reading: Reading) -> Iterator[tuple[Where, Any]]:
+    if not reading.wants_labels:
+        return parquet_records(reading.source, name_classes=False)
+    # A corpus is stored as JSON.
+    found = parquet_records(reading.source, name_classes=not reading.options.tag_names)
+    return ((where, json.loads(to_json(record))) for where, record in found)
+
+
+def _read(reading: Reading) -> Iterable[Tagged | Marked]:
+    asked = (reading.options.format or "").lower()
+    if is_parquet(reading.source):
+        reading = replace(reading, records=partial(_records, reading))
+    named = (each for each in FORMAT.contains if each.answers_to(asked))
+    found = (each for each in (token_json.GLINER, token_json.FORMAT) if each.resembles(reading))
+    return (next(named, None) or next(found, span_json.FORMAT)).read(reading)
+
+
 def _column_type(spool: Spool, name: str) -> Any:
     """None if Parquet has no one type for all the column's values."""
     import pyarrow as pa
@@ -96,3 +117,34 @@ def write_records(stream: IO[bytes], records: Iterable[dict[str, Any]]) -> None:
                     for each in batch
                 ]
                 writer.write_table(pa.Table.from_pylist(rows, schema))
+
+
+def _write(stream: IO[bytes], documents: Documents, output: Output) -> None:
+    if output.tokenised:
+        write_records(stream, token_json.records_of(documents, output))
+    else:
+        records = (span_json.with_spans(span_json.named_record(each), each) for each in documents)
+        write_records(stream, records)
+
+
+def _write_back(stream: IO[bytes], edited: Iterable[Edited], _: Reading, like: Output) -> None:
+    if like.tokenised:
+        _write(stream, map(Edited.applied, edited), like)
+    else:
+        write_records(stream, span_json.edited_records(edited))
+
+
+FORMAT: Format = Format(
+    name="parquet",
+    title="Parquet",
+    claims=is_parquet,
+    read=_read,
+    contains=(token_json.FORMAT, token_json.GLINER, span_json.FORMAT),
+    write=_write,
+    suffixes=(".parquet",),
+    nests=True,
+    holds_unknown=True,
+    holds_fields=True,
+    write_back=_write_back,
+    write_records={".parquet": write_records},
+)

@@ -1,37 +1,52 @@
 """Records with a text and its character spans: doccano, Prodigy, spaCy, or text alone."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from slf_app.documents.corpus import Document
+from slf_app.documents.spans import Stretch
 from slf_app.errors import quote
-from slf_app.formats.objects import span_lists as spans
+from slf_app.formats.format import (
+    Edited,
+    Format,
+    Output,
+    Records,
+)
+from slf_app.formats.objects import fields
 from slf_app.formats.objects.fields import (
     DOCUMENT_NAMES,
     ID_NAMES,
     TEXT_NAMES,
     first_of,
-    has_records,
     id_of,
     key_among,
-    records,
 )
-from slf_app.formats.records import Format, Marked, Provenance, Reading, SpanRow, Where
+from slf_app.formats.objects.json_files import (
+    is_json,
+    json_records,
+    records,
+    write_json_lines,
+    write_json_list,
+)
+from slf_app.formats.records import Marked, Provenance, Reading, SpanRow, Where
 
+_STRETCHES = TypeAdapter(list[Stretch])
 _REFUSALS = ("reject", "ignore")
-_OFFSET_NAMES = (spans.START_NAMES, spans.END_NAMES)
-_START_NAMES = set(map(str.lower, spans.START_NAMES))
+_OFFSET_NAMES = (fields.START_NAMES, fields.END_NAMES)
+_START_NAMES = set(map(str.lower, fields.START_NAMES))
 
 
 def names_a_span(record: dict[str, Any]) -> bool:
     """Whether it has the columns of a table with a span a row."""
     return not _START_NAMES.isdisjoint(map(str.lower, record)) and all(
-        key_among(record, names) for names in (spans.END_NAMES, spans.LABEL_NAMES)
+        key_among(record, names) for names in (fields.END_NAMES, fields.LABEL_NAMES)
     )
 
 
 def _provenance(record: dict[str, Any]) -> Provenance:
-    if spans.is_prodigys(record):
+    if fields.is_prodigys(record):
         name = record.get("_annotator_id") or record.get("_session_id")
         listed = record.get("spans")
         one_span = isinstance(listed, list) and len(listed) == 1 and "tokens" not in record
@@ -51,7 +66,7 @@ def _span_row(
     name = id_of(reading, where, row, (*DOCUMENT_NAMES, "file", "filename", *ID_NAMES))
     text = (row[key] if key else None) or ""
     filled = any(first_of(row, *names) not in (None, "") for names in _OFFSET_NAMES)
-    marks = spans.read_marks(reading, where, row) if filled else []
+    marks = fields.read_marks(reading, where, row) if filled else []
     is_quote = bool(marks) and len(text) <= marks[0].end - marks[0].start
     if text and not (is_quote and (name or marks[0].start)):
         whole = [mark._replace(quoted=None) for mark in marks]
@@ -68,9 +83,12 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
     """In raw text, a row with a text of its own is a text, whatever its columns are called."""
     if (key and not reading.wants_labels) or not names_a_span(record):
         return False
-    if key is None or spans.span_lists(record, key):
+    if key is None or fields.span_lists(record, key):
         return key is None
-    return None not in spans.parts(record)[:2] or first_of(record, *spans.START_NAMES) in (None, "")
+    return None not in fields.parts(record)[:2] or first_of(record, *fields.START_NAMES) in (
+        None,
+        "",
+    )
 
 
 def _accepted(reading: Reading, where: Where, listed: list[Any]) -> list[Any]:
@@ -81,6 +99,19 @@ def _accepted(reading: Reading, where: Where, listed: list[Any]) -> list[Any]:
     if lost := len(listed) - len(kept):
         reading.note("Answer that was rejected or ignored, left out", where, "", lost)
     return kept
+
+
+def _annotated(reading: Reading, where: Where, value: Any) -> tuple[Stretch, ...]:
+    listed = fields.as_list(value)
+    try:
+        stretches = _STRETCHES.validate_python(listed)
+    except ValidationError:
+        raise reading.source.error(
+            where,
+            f"{quote(fields.ANNOTATED_KEY)} is not a list of stretches, each with a start and an "
+            "end. Correct it, or remove it if the whole text is annotated.",
+        ) from None
+    return tuple(sorted(stretches, key=lambda each: each[:2]))
 
 
 def marked(
@@ -97,23 +128,26 @@ def marked(
         raise _no_text(reading, where, ", ".join(list(record)[:20]))
     text, name = record[key] or "", id_of(reading, where, record)
     document = Marked(reading.source, name, text, None, where, record | {key: None}, key)
+    stretches = document.fields.pop(fields.ANNOTATED_KEY, None)
     if not reading.wants_labels:
         return document
-    spans.refuse_broken_lists(reading, where, document.fields)
-    lists = spans.span_lists(record, key)
-    listed = spans.chosen_spans(reading, where, record, lists)
+    if stretches not in (None, ""):
+        document.annotated = _annotated(reading, where, stretches)
+    fields.refuse_broken_lists(reading, where, document.fields)
+    lists = fields.span_lists(document.fields, key)
+    listed = fields.chosen_spans(reading, where, record, lists)
     if record.get("answer") in _REFUSALS:
         kind = "Answer that was rejected or ignored, left out"
         reading.note(kind, where, quote(text), len(listed or []))
         return None
-    if relations := spans.as_list(record.get("relations")):
+    if relations := fields.as_list(record.get("relations")):
         reading.note("Relations, not read", where, f"{len(relations)}")
     if listed is None and record.get("annotation_id"):
         listed = []  # Label Studio leaves the list out where an annotator found nothing
     if listed is not None:
         listed = _accepted(reading, where, listed)
         document.marks = [
-            mark for each in listed for mark in spans.read_marks(reading, where, each)
+            mark for each in listed for mark in fields.read_marks(reading, where, each)
         ]
     document.fields = {each: value for each, value in document.fields.items() if each not in lists}
     document.provenance = _provenance(record)
@@ -152,19 +186,27 @@ def span_objects(document: Document) -> list[dict[str, Any]]:
     return [
         {"start": start, "end": end, "label": label, "text": document.text[start:end]}
         | ({} if confidence is None else {"confidence": round(confidence, 4)})
-        for start, end, label, confidence in document.character_spans()
+        for start, end, label, confidence in document.spans
     ]
 
 
 def _is_free(record: dict[str, Any], key: str) -> bool:
-    return key not in record or spans.holds_spans(record[key])
+    return key not in record or fields.holds_spans(record[key])
 
 
 def with_spans(record: dict[str, Any], document: Document) -> dict[str, Any]:
     """Our spans come last. They replace an older list, and never a field of another kind."""
     is_blank = record.get("spans") in (None, "")
-    key = "spans" if is_blank or _is_free(record, "spans") else spans.OWN_SPARE_KEY
-    return {name: record[name] for name in record if name != key} | {key: span_objects(document)}
+    key = "spans" if is_blank or _is_free(record, "spans") else fields.OWN_SPARE_KEY
+    kept = {name: record[name] for name in record if name not in (key, fields.ANNOTATED_KEY)}
+    if document.unknown():
+        kept[fields.ANNOTATED_KEY] = [
+            {"start": start, "end": min(end, len(document.text))}
+            | ({} if labels is None else {"labels": sorted(labels)})
+            for start, end, labels in document.annotated
+            if start < len(document.text)
+        ]
+    return kept | {key: span_objects(document)}
 
 
 def named_record(document: Document) -> dict[str, Any]:
@@ -180,12 +222,35 @@ def record_of(document: Document) -> dict[str, Any]:
     record = named_record(document)
     if _is_free(record, "label"):
         record.pop("label", None)
-        record["label"] = [span[:3] for span in document.character_spans()]
+        record["label"] = [span[:3] for span in document.spans]
     return with_spans(record, document)
 
 
+def edited_records(edited: Iterable[Edited]) -> Records:
+    return (each.applied().record() for each in edited)
+
+
+def write_back_as_lines(stream: IO[bytes], edited: Iterable[Edited], *_: object) -> None:
+    write_json_lines(stream, edited_records(edited))
+
+
+def _write_back(stream: IO[bytes], edited: Iterable[Edited], reading: Reading, _: Output) -> None:
+    is_list = isinstance(next(json_records(reading.source))[0], str)
+    (write_json_list if is_list else write_json_lines)(stream, edited_records(edited))
+
+
 FORMAT = Format(
-    "Records with text and spans (doccano, Prodigy, spaCy)",
-    lambda reading: has_records(reading.source),
-    read,
+    name="spans",
+    title="Records with text and spans (doccano, Prodigy, spaCy)",
+    aliases=("doccano", "prodigy", "spacy"),
+    resembles=lambda reading: bool(reading.records) or is_json(reading.source),
+    read=read,
+    write=lambda stream, documents, _: write_json_lines(stream, map(record_of, documents)),
+    written_title="JSON Lines with text and spans (doccano, Prodigy)",
+    suffixes=(".jsonl",),
+    nests=True,
+    holds_unknown=True,
+    holds_fields=True,
+    write_back=_write_back,
+    write_records={".jsonl": write_json_lines, ".json": write_json_list},
 )

@@ -1,15 +1,23 @@
-"""Records with a list of tokens and a list of tags, as Hugging Face datasets have."""
+"""Records with a list of tokens: with a list of tags, as Hugging Face datasets have, or with spans
+by the numbers of their first and last tokens, as GLiNER has."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import IO, Any
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Document, Sentence, Task, TokenSpan
+from slf_app.documents.corpus import Document, Sentence, TokenSpan
 from slf_app.errors import quote
+from slf_app.formats.building.tagged import flat_tags
 from slf_app.formats.columns.conll import written_tags
-from slf_app.formats.objects.fields import first_objects, first_of, id_of, key_among, records
-from slf_app.formats.objects.span_lists import holds_spans
-from slf_app.formats.records import Format, Reading, Tagged, TaggedSentence, Where
+from slf_app.formats.format import Documents, Format, Output, Records, token_ranges, written_anew
+from slf_app.formats.objects.fields import first_of, holds_spans, id_of, key_among, read_marks
+from slf_app.formats.objects.json_files import (
+    first_objects,
+    records,
+    write_json_lines,
+    write_json_list,
+)
+from slf_app.formats.records import Reading, Tagged, TaggedSentence, Where
 
 TagReader = Callable[[Reading, Where, dict[str, Any], list[str]], list[str] | None]
 
@@ -120,10 +128,6 @@ def read(reading: Reading) -> Iterator[Tagged]:
     return tokenised_records(reading, _TOKEN_KEYS, _tags)
 
 
-def _span_record(span: TokenSpan) -> dict[str, object]:
-    return {**span._asdict(), "confidence": round(span.confidence or 0, 4)}
-
-
 def other_fields(document: Document, sentence: Sentence) -> dict[str, Any]:
     """What a sentence's record keeps: the record that it came in, or its document's fields."""
     fields = sentence.fields
@@ -132,17 +136,93 @@ def other_fields(document: Document, sentence: Sentence) -> dict[str, Any]:
     return dict(fields) | {"document": fields.get("document", document.id)}
 
 
-def records_of(documents: Iterable[Document], task: Task, scheme: str) -> Iterator[dict[str, Any]]:
-    key = "ner_tags" if task == "spans" else "tags"
+def records_of(documents: Documents, output: Output) -> Records:
+    key = "ner_tags" if output.task == "spans" else "tags"
     for document in documents:
-        for sentence in document.sentences:
-            tags = written_tags(sentence.spans, len(sentence.tokens), task, scheme)
+        confidences = (span.confidence for span in document.spans)
+        for sentence, spans in token_ranges(document):
             fields = other_fields(document, sentence)
             record = {name: fields[name] for name in fields if name not in (key, "token_spans")}
-            record |= {"tokens": sentence.tokens, key: tags}
-            if scored := [_span_record(s) for s in sentence.spans if s.confidence is not None]:
+            record |= {"tokens": sentence.tokens, key: written_tags(sentence, spans, output)}
+            if scored := [
+                {"start": first, "end": last, "label": label, "confidence": round(confidence, 4)}
+                for (first, last, label), confidence in zip(spans, confidences, strict=False)
+                if confidence is not None
+            ]:
                 record["token_spans"] = scored
             yield record
 
 
-FORMAT = Format("Records with tokens and tags (Hugging Face)", recognises, read)
+def _write(stream: IO[bytes], documents: Documents, output: Output) -> None:
+    write_json_lines(stream, records_of(documents, output))
+
+
+FORMAT = Format(
+    name="huggingface",
+    title="Records with tokens and tags (Hugging Face)",
+    resembles=recognises,
+    read=read,
+    write=_write,
+    written_title="JSON Lines with tokens and tags (Hugging Face)",
+    suffixes=(".jsonl",),
+    only_for_tokens=(".jsonl",),
+    holds_fields=True,
+    needs_tokens=True,
+    has_tags=True,
+    write_back=written_anew(_write),
+)
+
+
+_GLINER_TOKENS = "tokenized_text"
+
+
+def _is_gliners(reading: Reading) -> bool:
+    return any(
+        isinstance(each.get(_GLINER_TOKENS), list) and "ner_tags" not in each
+        for each in first_objects(reading)
+    )
+
+
+def _gliner_tags(
+    reading: Reading, where: Where, record: dict[str, Any], tokens: list[str]
+) -> list[str] | None:
+    if not isinstance(record.get("ner"), list):
+        return None
+    spans = []
+    for listed in record["ner"]:
+        for first, last, label, *_ in read_marks(reading, where, listed):
+            if not 0 <= first <= last < len(tokens):
+                raise reading.source.error(
+                    where,
+                    f"the span {quote(listed)} lies outside the record's {len(tokens)} tokens. "
+                    "Give the numbers of its first and its last token, from 0.",
+                )
+            spans.append(TokenSpan(first, last + 1, label))
+    return flat_tags(reading, spans, tokens, [where] * len(tokens))
+
+
+def _gliner_records(documents: Documents) -> Records:
+    for document in documents:
+        for sentence, spans in token_ranges(document):
+            fields = other_fields(document, sentence)
+            fields.pop("ner_tags", None)
+            listed = [[first, last - 1, label] for first, last, label in spans]
+            yield fields | {_GLINER_TOKENS: sentence.tokens, "ner": listed}
+
+
+def _write_gliner(stream: IO[bytes], documents: Documents, _: Output) -> None:
+    write_json_list(stream, _gliner_records(documents))
+
+
+GLINER = Format(
+    name="gliner",
+    title="GLiNER JSON",
+    resembles=_is_gliners,
+    read=lambda reading: tokenised_records(reading, (_GLINER_TOKENS,), _gliner_tags),
+    write=_write_gliner,
+    suffixes=(".json",),
+    nests=True,
+    holds_fields=True,
+    needs_tokens=True,
+    write_back=written_anew(_write_gliner),
+)

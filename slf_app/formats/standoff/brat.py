@@ -1,15 +1,30 @@
 """brat standoff: each text in a .txt file, and its spans in the .ann file beside it."""
 
+import codecs
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from pathlib import PurePosixPath
+from typing import IO
 
-from slf_app.documents.corpus import Document
 from slf_app.errors import quote
-from slf_app.formats.records import Format, Mark, Marked, Reading
+from slf_app.formats.format import (
+    Documents,
+    Edited,
+    Format,
+    Output,
+)
+from slf_app.formats.records import Mark, Marked, Reading
 from slf_app.formats.source import Source
+from slf_app.formats.text import write_back_bare
 
 _SPAN = re.compile(r"T\S*\s+(\S+) (\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_UNSAFE = re.compile(
+    r'[<>:"|?*\0-\x1f\x7f]|^(\.|~(?=\$))|^(?=__MACOSX|(?i:con|prn|aux|nul|com\d|lpt\d)$)'
+)
+_NAME_BYTES = 200
+_DEEPEST = 4
 _SPACE_IN_LABEL = "␣"  # brat has no way to write a space in a label
 
 
@@ -20,10 +35,6 @@ def _partner(source: Source, suffix: str) -> Source | None:
 
 def has_spans(source: Source) -> bool:
     return source.suffix == ".txt" and bool(_partner(source, ".ann"))
-
-
-def recognises(reading: Reading) -> bool:
-    return reading.source.suffix == ".ann" or has_spans(reading.source)
 
 
 def _marks(reading: Reading, text: str, shifts: range) -> Iterator[Mark]:
@@ -60,12 +71,29 @@ def read(reading: Reading) -> Iterator[Marked]:
     yield Marked(source, str(source.path.with_suffix("")), text, marks, lost_bom=partner.has_bom)
 
 
-def files(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:
-    """File names and contents. Names keep the documents' order, and cannot leave their folder."""
-    for number, document in enumerate(documents, 1):
-        stem = f"{number:06}-" + re.sub(r"[^\w\-]+", "_", document.id, flags=re.ASCII)[:60]
+def _stem(name: str, taken: set[str]) -> str:
+    """The document's own name, as far as that is safe on any system and stays in its folder."""
+    parts = [
+        _UNSAFE.sub("_", part).encode()[:_NAME_BYTES].decode(errors="ignore")
+        for part in re.split(r"[/\\]", re.sub(r"(?i)\.txt$", "", name))
+        if part.strip(". ")
+    ]
+    *folders, last = parts[-_DEEPEST:] or ["text"]
+    # A folder that was named like one of our files could collide with it.
+    wanted = "/".join([*(re.sub(r"(?i)\.(?=txt$|ann$)", "_", each) for each in folders), last])
+    stem = wanted if wanted.casefold() not in taken else f"{wanted}-{len(taken) + 1}"
+    while stem.casefold() in taken:
+        stem += "_"
+    taken.add(stem.casefold())
+    return stem
+
+
+def files(documents: Documents) -> Iterator[tuple[str, str]]:
+    taken = set[str]()
+    for document in documents:
+        stem = _stem(document.id, taken)
         lines = []
-        for index, (start, end, label, _) in enumerate(document.character_spans(), 1):
+        for index, (start, end, label, _) in enumerate(document.spans, 1):
             parts = list(re.finditer(r"[^\r\n]+", document.text[start:end]))
             offsets = ";".join(f"{start + part.start()} {start + part.end()}" for part in parts)
             name, words = label.replace(" ", _SPACE_IN_LABEL), " ".join(part[0] for part in parts)
@@ -74,4 +102,29 @@ def files(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:
         yield f"{stem}.ann", "".join(lines)
 
 
-FORMAT = Format("brat standoff", recognises, read)
+def _write(stream: IO[bytes], documents: Documents, _: Output) -> None:
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in files(documents):
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def _write_back(stream: IO[bytes], edited: Iterable[Edited], reading: Reading, _: Output) -> None:
+    """The text alone, since the .ann file quotes it."""
+    text = _partner(reading.source, ".txt")
+    stream.write(codecs.BOM_UTF8 * bool(text and text.has_bom))
+    write_back_bare(stream, edited)
+
+
+FORMAT = Format(
+    name="brat",
+    title="brat standoff",
+    claims=lambda source: source.suffix == ".ann" or has_spans(source),
+    read=read,
+    write=_write,
+    files=files,
+    written_title="brat standoff, in a zip",
+    suffixes=(".zip",),
+    nests=True,
+    write_back=_write_back,
+    name_back=lambda name: str(PurePosixPath(name).with_suffix(".txt")),
+)

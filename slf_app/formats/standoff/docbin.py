@@ -2,21 +2,26 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import groupby
 from types import ModuleType
 from typing import IO, Any
 
 from slf_app.documents.corpus import Document, Task
+from slf_app.documents.spans import EVERYWHERE, Stretch, outside
+from slf_app.formats.format import (
+    Documents,
+    Format,
+    Output,
+    ending_in,
+)
 from slf_app.formats.objects.json_files import to_json
-from slf_app.formats.records import Format, Mark, Marked, Reading, Where
+from slf_app.formats.objects.span_json import write_back_as_lines
+from slf_app.formats.records import Mark, Marked, Reading, Where
 from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
 
 _ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG")
-
-
-def recognises(reading: Reading) -> bool:
-    return reading.source.suffix == ".spacy"
 
 
 def _docs(spacy: ModuleType, source: Source) -> Iterator[Any]:
@@ -48,6 +53,14 @@ def _marks(doc: Any, where: Where) -> list[Mark] | None:
     return marks if marks or doc.spans or doc.has_annotation("ENT_IOB") else None
 
 
+def _annotated(doc: Any) -> tuple[Stretch, ...]:
+    """Where the entities are known."""
+    runs = (
+        list(run) for known, run in groupby(doc, lambda token: bool(token.ent_iob)) if not known
+    )
+    return outside(EVERYWHERE, ((run[0].idx, run[-1].idx + len(run[-1])) for run in runs))
+
+
 def read(reading: Reading) -> Iterator[Marked]:
     source = reading.source
     spacy = extra("spacy", "spacy", f"{source.name}: reading a DocBin")
@@ -58,12 +71,25 @@ def read(reading: Reading) -> Iterator[Marked]:
         name = fields.get(reading.options.id_column or "id")
         marks = _marks(doc, where) if reading.wants_labels else None
         document = Marked(source, name and str(name), doc.text, marks, where, fields, exact=True)
+        is_of_entities = (reading.options.layer or "").lower() == "ents" or not (
+            reading.options.layer or doc.spans
+        )
+        if reading.wants_labels and is_of_entities and doc.has_annotation("ENT_IOB"):
+            document.annotated = _annotated(doc)
         if reading.wants_labels and doc.has_annotation("SENT_START", require_complete=True):
             document.cut = [
                 [(token.idx, token.idx + len(token)) for token in each if not token.is_space]
                 for each in doc.sents
             ]
         yield document
+
+
+def _missing(doc: Any, document: Document, entities: list[Any]) -> list[Any]:
+    """The tokens that may be in a span, though none is known."""
+    parts = (doc.char_span(*each, alignment_mode="expand") for each in document.unknown())
+    unknown = {token.i for part in parts for token in part or ()}
+    unknown -= {token.i for span in entities for token in span}
+    return [doc[at : at + 1] for at in sorted(unknown)]
 
 
 def _doc(spacy: ModuleType, vocabulary: Any, document: Document, task: Task) -> Any:
@@ -81,16 +107,16 @@ def _doc(spacy: ModuleType, vocabulary: Any, document: Document, task: Task) -> 
         words.append(word)
         spaces.append(False)
 
-    for number, sentence in enumerate(document.sentences):
+    for number, sentence in enumerate(document.cut or ()):
         for start, token in zip(sentence.starts, sentence.tokens, strict=True):
             add_gap(document.text[position:start])
             add(token, number > 0 and start == sentence.start)
             position = start + len(token)
     add_gap(document.text[position:])
     doc = spacy.tokens.Doc(vocabulary, words, spaces, sent_starts=openers)
-    spans = [doc.char_span(*span[:3]) for span in document.character_spans()]
+    spans = [doc.char_span(*span[:3]) for span in document.spans]
     if task == "spans":
-        doc.set_ents(spans)
+        doc.set_ents(spans, missing=_missing(doc, document, spans))
     for span in spans if task == "tokens" else ():
         span[0].tag_ = span.label_
     fields = {key: each for key, each in document.fields.items() if key != document.text_field}
@@ -98,12 +124,25 @@ def _doc(spacy: ModuleType, vocabulary: Any, document: Document, task: Task) -> 
     return doc
 
 
-def write(stream: IO[bytes], documents: Iterable[Document], task: Task) -> None:
+def _write(stream: IO[bytes], documents: Documents, output: Output) -> None:
     spacy = extra("spacy", "spacy", "Writing a DocBin")
     vocabulary, docs = spacy.Vocab(), spacy.tokens.DocBin(_ATTRIBUTES, store_user_data=True)
     for document in documents:
-        docs.add(_doc(spacy, vocabulary, document, task))
+        docs.add(_doc(spacy, vocabulary, document, output.task))
     stream.write(docs.to_bytes())
 
 
-FORMAT = Format("spaCy DocBin", recognises, read)
+FORMAT = Format(
+    name="docbin",
+    title="spaCy DocBin",
+    aliases=("spacy",),
+    claims=lambda source: source.suffix == ".spacy",
+    read=read,
+    write=_write,
+    suffixes=(".spacy",),
+    holds_unknown=True,
+    holds_fields=True,
+    needs_tokens=True,
+    write_back=write_back_as_lines,
+    name_back=ending_in(".jsonl"),
+)

@@ -4,7 +4,12 @@ import re
 from collections.abc import Iterator
 
 from slf_app.errors import quote
-from slf_app.formats.records import Format, Mark, Marked, Reading
+from slf_app.formats.format import (
+    Format,
+    ending_in,
+)
+from slf_app.formats.objects.span_json import write_back_as_lines
+from slf_app.formats.records import Mark, Marked, Reading
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"([^\t]+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]+)(?:\t.*)?")
@@ -53,4 +58,11 @@ def read(reading: Reading) -> Iterator[Marked]:
         yield _aligned(document)
 
 
-FORMAT = Format("PubTator", recognises, read)
+FORMAT = Format(
+    name="pubtator",
+    title="PubTator",
+    resembles=recognises,
+    read=read,
+    write_back=write_back_as_lines,
+    name_back=ending_in(".jsonl"),
+)

@@ -10,23 +10,24 @@ from typing import Any
 from xml.parsers import expat
 
 from slf_app.errors import InputError
-from slf_app.formats.records import Format, Mark, Marked, Reading
+from slf_app.formats.format import (
+    Format,
+    ending_in,
+)
+from slf_app.formats.records import Mark, Marked, Reading
 from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
 from slf_app.formats.standoff.inception import by_sentence, layer_marks
+from slf_app.formats.text import write_back_bare
 
-_XMI = re.compile(r"(?s)\s*<.{0,2000}?\bxmi:XMI\b")
+_XMI = re.compile(r"\s*<(?s:.){0,2000}?\bxmi:XMI\b")
 _JSON = re.compile(r'\s*\{\s*"%(TYPES|HEADER|FEATURE_STRUCTURES|VIEWS)"')
-_TYPE_SYSTEM = re.compile(r"(?s)\s*<.{0,2000}?\btypeSystemDescription\b")
+_TYPE_SYSTEM = re.compile(r"\s*<(?s:.){0,2000}?\btypeSystemDescription\b")
 _BUILT_IN = ("sofa", "begin", "end")
 _NOT_SPANS = re.compile(
     r".*\.(metadata|transform)\.type\..*|.*\.(Token|Sentence|Paragraph|Heading|Div)|uima\..*"
     r"|.*\.(pdf|xml)\.type\..*"
 )
-
-
-def recognises(reading: Reading) -> bool:
-    return any(each.match(reading.source.head) for each in (_XMI, _JSON, _TYPE_SYSTEM))
 
 
 def _types_used(source: Source, data: bytes) -> dict[str, dict[str, bool]]:
@@ -111,4 +112,12 @@ def read(reading: Reading) -> Iterator[Marked]:
     yield Marked(source, name, cas.sofa_string or "", marks, exact=True, cut=cut)
 
 
-FORMAT = Format("UIMA CAS in XMI or JSON (INCEpTION)", recognises, read)
+FORMAT = Format(
+    name="uima",
+    title="UIMA CAS in XMI or JSON (INCEpTION)",
+    aliases=("xmi",),
+    opening=re.compile("|".join(each.pattern for each in (_XMI, _JSON, _TYPE_SYSTEM))),
+    read=read,
+    write_back=write_back_bare,
+    name_back=ending_in(".txt"),
+)

@@ -7,8 +7,13 @@ from dataclasses import dataclass, field
 from slf_app.documents import limits
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import recounted
-from slf_app.formats.records import Format, Mark, Marked, Reading
+from slf_app.formats.format import (
+    Format,
+    ending_in,
+)
+from slf_app.formats.records import Mark, Marked, Reading
 from slf_app.formats.standoff.inception import Range, layer_marks
+from slf_app.formats.text import write_back_bare
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t([^\t]*)(?:\t(.*))?")
 _ESCAPE = re.compile(r"\\(->|.)")
@@ -23,10 +28,6 @@ class _Annotation:
     end: int
     line: int
     features: dict[str, str] = field(default_factory=dict)
-
-
-def recognises(reading: Reading) -> bool:
-    return reading.source.head.lstrip().startswith("#FORMAT=WebAnno TSV 3")
 
 
 def _unescaped(text: str) -> str:
@@ -125,4 +126,11 @@ def read(reading: Reading) -> Iterator[Marked]:
     yield Marked(source, str(source.path.with_suffix("")), text, list(rest), exact=True, cut=cut)
 
 
-FORMAT = Format("WebAnno TSV 3", recognises, read)
+FORMAT = Format(
+    name="webanno",
+    title="WebAnno TSV 3",
+    opening=re.compile(r"\s*#FORMAT=WebAnno TSV 3"),
+    read=read,
+    write_back=write_back_bare,
+    name_back=ending_in(".txt"),
+)

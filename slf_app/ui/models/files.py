@@ -8,7 +8,7 @@ import streamlit as st
 
 from slf_app import progress
 from slf_app.formats.blocks import blocks_to_tag
-from slf_app.formats.writer import Output, output_like, write_file
+from slf_app.formats.writer import Output, output_like, suffix_of, write_file
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.tag_files import tagged_documents
 from slf_app.raw.shards import RawFile, digest
@@ -83,7 +83,7 @@ def show(run: Run) -> None:
             return
         output = _ask_output(file)
         write = partial(_tag, state.model(run), file, output)
-        name, suffix = f"{file.path.stem} tagged", output.suffix
+        name, suffix = f"{file.path.stem} tagged", suffix_of(output)
         target = offer(run, "Tag it", write, (file.identity(), output), name, suffix)
         if target and suffix not in _NOT_TEXT:
             with target.open(encoding="utf-8-sig") as stream:
