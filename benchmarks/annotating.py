@@ -9,8 +9,6 @@ import numpy as np
 from benchmarks.bench import SEEDS, Bench, Tables, table
 from slf_app.documents.corpus import Document
 from slf_app.documents.splits import budget
-from slf_app.methods.recommended import with_word_vectors
-from slf_app.options.methods import VocabularyOptions
 from slf_app.training import review
 from slf_app.training.data import TEST, Data
 
@@ -86,8 +84,8 @@ def _caught(bench: Bench, seed: int, with_raw: bool) -> int:
             spans[sentence].append(span._replace(label=label))
     documents = map(Document.with_spans, corpus.documents, map(chain.from_iterable, by_document))
     data = Data(replace(corpus, documents=tuple(documents)), raw=[bench.raw("english")] * with_raw)
-    job = with_word_vectors(bench.training(data, folds=0).preparation.job, VocabularyOptions())
-    suspects = review.suspects(replace(job, units=np.arange(_REVIEWED)))[:_LISTED]
+    prepared = bench.training(data, folds=0).preparation
+    suspects = review.suspects(data.train, prepared.setup.tokeniser, prepared.job.raw)[:_LISTED]
     return len({each.sentence for each in suspects} & {sentence for sentence, _ in spoiled})
 
 

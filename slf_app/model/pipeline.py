@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
-from slf_app.learners.tagger import SequenceTagger, Tagger
+from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import NEW_RULES_WARNING, Card
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
@@ -99,6 +99,12 @@ class Pipeline(Stored):
         """The tagger's, and then those that only musts have."""
         ruled = self._ruling.rules.labels("must") if self._ruling else []
         return tuple(dict.fromkeys([*self.tagger.tag_set.labels, *ruled]))
+
+    @property
+    def reads_documents(self) -> bool:
+        """Whether it is quick, and tags a sentence better within its document."""
+        tagger = self.tagger
+        return isinstance(tagger, FeatureTagger) and bool(tagger.mentions or tagger.features.layout)
 
     @property
     def rules(self) -> tuple[Rule, ...]:

@@ -127,10 +127,8 @@ def annotated_part(corpus: Corpus) -> Corpus:
         if document.annotated == EVERYWHERE:
             documents.append(document)
         elif kept := _annotated_sentences(document):
-            is_sparse = 2 * len(kept) < len(document.cut or ())
-            documents.append(
-                document.excerpt(kept) if is_sparse else replace(document, cut=(*kept,))
-            )
+            is_sparse = 2 * sum(each.end - each.start for each in kept) < len(document.text)
+            documents.append(document.only(kept) if is_sparse else replace(document, cut=(*kept,)))
     return replace(corpus, documents=tuple(documents))
 
 

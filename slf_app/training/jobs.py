@@ -112,7 +112,7 @@ class Setup:
     def prepare(self, batch: Batch) -> Batch:
         return prepared(self.preparing, batch)
 
-    def _learnable(self, cut: Corpus) -> tuple[Labelled, np.ndarray]:
+    def learnable(self, cut: Corpus) -> tuple[Labelled, np.ndarray]:
         """With the numbers of the sentences that the learner can do something with."""
         labelled = Labelled.of(cut, self.tag_set.labels, self.features.columns)
         labelled, known = (
@@ -131,11 +131,11 @@ class Setup:
 
     def labelled(self, corpus: Corpus) -> Labelled:
         """From any labeller's flat documents."""
-        return self._learnable(as_cut_by(self.tokeniser, corpus))[0]
+        return self.learnable(as_cut_by(self.tokeniser, corpus))[0]
 
     def job(self, corpus: Corpus, raw: RawText) -> Job:
         cut, options = as_cut_by(self.tokeniser, corpus), self.options
-        labelled, kept = self._learnable(cut)
+        labelled, kept = self.learnable(cut)
         second = options.method_traits.second_learner
         return Job(
             labelled=labelled,
@@ -161,14 +161,9 @@ RawSource = Callable[[Tokeniser], RawText]
 """Gives the raw text as this tokeniser cuts it."""
 
 
-def default_setup(corpus: Corpus) -> tuple[Setup, Corpus]:
-    """That of a run with no options, and the part of the corpus that it learns from."""
-    data, _ = Data(corpus).learnable()
-    return Setup.of(data, TrainOptions(), tokeniser_for(data.train)), data.train
-
-
 def quick_model(corpus: Corpus, raw: RawSource) -> Pipeline:
     """A default run's model at its round of word vectors, in one fit."""
-    setup, train = default_setup(corpus)
-    job = setup.job(train, raw(setup.tokeniser))
+    data, _ = Data(corpus).learnable()
+    setup = Setup.of(data, TrainOptions(), tokeniser_for(data.train))
+    job = setup.job(data.train, raw(setup.tokeniser))
     return setup.pipeline(fit_once(job, VocabularyOptions()))

@@ -17,7 +17,9 @@ from slf_app.options.reading import ReadOptions
 from slf_app.options.registry import LEARNERS, METHODS
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
+from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
+from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.tokens.words import Words
 from slf_app.training import review
 from slf_app.training.data import Data
@@ -236,13 +238,13 @@ def test_a_word_that_is_often_in_doubt_comes_before_one_seen_once(train):
         assert order.index(0) == 1
 
 
-def test_review_puts_spoiled_sentences_first(train, example):
+def test_review_puts_spoiled_sentences_first(example):
     spoiled = [at for at, each in enumerate(example.test.sentences) if each.spans][::30]
     corpus = example.test.with_spans(
         each.spans[1:] if at in spoiled else each.spans
         for at, each in enumerate(example.test.sentences)
     )
-    found = review.suspects(train(Data(corpus), method="supervised")[0].preparation.job)
+    found = review.suspects(corpus, Tokeniser(), RawText())
     assert (
         len({each.sentence for each in found[: 2 * len(spoiled)]} & set(spoiled))
         > len(spoiled) * 0.6
@@ -251,9 +253,7 @@ def test_review_puts_spoiled_sentences_first(train, example):
 
 def test_inconsistent_phrases():
     corpus: Corpus = corpus_of("[Rom L] fell", "[Rom P] and Rom", "[New Rom L]", "[Ada P]")
-    assert review.inconsistent_phrases(corpus.sentences) == [
-        ("Rom", {"L": 1, "P": 1, review.NO_LABEL: 1})
-    ]
+    assert review.inconsistent_phrases(corpus) == [("Rom", {"L": 1, "P": 1, review.NO_LABEL: 1})]
 
 
 @pytest.mark.parametrize("name", PRESETS)

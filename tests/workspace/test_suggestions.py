@@ -1,6 +1,7 @@
 """Suggestions from a file of predictions, and from a finished model."""
 
 import json
+from functools import partial
 
 import pytest
 from labelling import Tab, corpus_now, start_project
@@ -69,6 +70,6 @@ def test_a_model_suggests_what_it_tags_of_the_projects_labels(workspace, model, 
         for span in sentence.spans
         if span.label in ("PER", "ORG")
     ]
-    suggester = suggestions.Remembering(model).suggest
+    suggester = partial(suggestions.Remembering(model).suggest, annotations)
     assert len(expected) > 5
     assert suggested(annotations, suggester) == suggested(annotations, suggester) == expected

@@ -8,13 +8,12 @@ import streamlit as st
 
 from slf_app.documents.edits import occurrences
 from slf_app.errors import InputError
-from slf_app.options.training import TrainOptions
 from slf_app.training import review
 from slf_app.ui import state, widgets
 from slf_app.ui.annotate.labelling import beside_guidelines
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained
-from slf_app.workspace.annotating import team
+from slf_app.workspace.annotating import learning, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.queues import Pool
 
@@ -24,17 +23,9 @@ Listing = Mapping[int, str]
 """The ids of sentences, each with a note to show beside it."""
 
 
-def _disagreement(item: Item, suspect: review.Suspect) -> str:
-    marked, phrase = {span[:3] for span in item.sentence.spans}, item.sentence.phrase
-    sees = [
-        f"“{phrase(span)}” as {span.label} ({span.confidence:.0%})"
-        for span in suspect.predicted
-        if span[:3] not in marked
-    ]
-    edges = {span[:2] for span in suspect.predicted}
-    doubts = [
-        f"no span at “{phrase(span)}”" for span in item.sentence.spans if span[:2] not in edges
-    ]
+def _disagreement(suspect: review.Suspect) -> str:
+    sees = [f"“{phrase}” as {label} ({sureness:.0%})" for phrase, label, sureness in suspect.seen]
+    doubts = [f"no span at “{phrase}”" for phrase in suspect.doubted]
     return f"A model that never saw this sentence reads {'; '.join((sees + doubts)[:4])}."
 
 
@@ -50,12 +41,12 @@ def _suspects(annotations: Annotations) -> Listing | None:
                 f"Accept at least {_FEWEST_SENTENCES} sentences first, some of them with spans."
             )
         with st.spinner("Cross-validating", show_time=True):
-            assistant = state.assistant(annotations.corpus_id)
-            job = assistant.job(items, annotations.project(), TrainOptions())
-            found = review.suspects(job)[:_LISTED]
-        st.session_state[key] = {
-            items[each.sentence].id: _disagreement(items[each.sentence], each) for each in found
-        }
+            tokeniser = annotations.project().tokeniser
+            raw = state.assistant(annotations.corpus_id).raw_text(tokeniser)
+            found = review.suspects(learning.corpus_of(annotations, items), tokeniser, raw)[
+                :_LISTED
+            ]
+        st.session_state[key] = {items[each.sentence].id: _disagreement(each) for each in found}
     return st.session_state.get(key)
 
 
@@ -69,7 +60,7 @@ def _held(name: str, source: object, make: Any) -> Any:
 def _inconsistent(annotations: Annotations, visit: int) -> Listing | None:
     def find() -> tuple[Sequence[Item], dict[str, str]]:
         items = annotations.with_status("accepted")
-        mixed = review.inconsistent_phrases([item.sentence for item in items])[:_LISTED]
+        mixed = review.inconsistent_phrases(learning.corpus_of(annotations, items))[:_LISTED]
         return items, {
             phrase: f"{phrase}: "
             + ", ".join(f"{label} × {count}" for label, count in uses.most_common())

@@ -50,10 +50,11 @@ def suggester(annotations: Annotations, advice: Advice) -> Suggester:
     if project.suggester == "imported":
         return partial(predictions.suggest, annotations)
     if isinstance(project.suggester, int) and (run := _runs(project).get(project.suggester)):
-        return _remembering(run).suggest
+        return partial(_remembering(run).suggest, annotations)
     if names_lead(annotations, advice.sentences):
-        return _starter(from_names.starter_path(state.workspace(), annotations.corpus_id)).suggest
-    return (Advice() if project.suggester == "none" else advice).suggest
+        starter = _starter(from_names.starter_path(state.workspace(), annotations.corpus_id))
+        return partial(starter.suggest, annotations)
+    return partial((Advice() if project.suggester == "none" else advice).suggest, annotations)
 
 
 def _left_out(labels: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from slf_app.errors import InputError
@@ -53,7 +54,8 @@ def show(
     receipts, changed = _deliver(annotations, key)
     project, queued = annotations.project(), queue()
     items = list({item.id: item for item in [*queued, *changed]}.values())
-    shown = display.shown(annotations, items, suggester or Advice().suggest, layout == "document")
+    suggester = suggester or partial(Advice().suggest, annotations)
+    shown = display.shown(annotations, items, suggester, layout == "document")
     colours = state.label_colours()
     data = {
         "scope": courier.scope(),

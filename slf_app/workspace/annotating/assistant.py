@@ -3,27 +3,25 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from slf_app.compute.threads import using_threads
+from slf_app.documents.corpus import Sentence
 from slf_app.errors import in_words
 from slf_app.formats.word_lists import read_word_lists
 from slf_app.learners.tagger import SequenceTagger
-from slf_app.methods.job import Job
 from slf_app.methods.selection import most_instructive
 from slf_app.model.pipeline import Pipeline
-from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, store
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
+from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.training.jobs import quick_model
 from slf_app.workspace.annotating import learning, projects
-from slf_app.workspace.annotating.annotations import Item
 from slf_app.workspace.annotating.queues import Pool
-from slf_app.workspace.annotating.settings import Project
 from slf_app.workspace.annotating.suggestions import Advice
 from slf_app.workspace.workspace import Workspace
 
@@ -38,8 +36,8 @@ class Assistant:
         self._annotations = workspace.annotations(corpus_id).settled()
         self.advice, self.trouble, self.is_learning = Advice(), "", False
         self._wanted, self._lock = -1, threading.Lock()
-        self._raw: tuple[int | None, RawText] = None, RawText()
-        self._candidates: tuple[np.ndarray, Batch] | None = None
+        self._raw: tuple[object, RawText] = None, RawText()
+        self._candidates: tuple[np.ndarray, list[Sentence]] | None = None
 
     def keep_up(self) -> None:
         """Start learning if anything has changed. Returns at once."""
@@ -76,12 +74,15 @@ class Assistant:
         corpora = self._workspace.corpora
         return [corpora.file(each.id) for each in corpora.all() if each.id == entry_id]
 
-    def job(self, items: Sequence[Item], project: Project, options: TrainOptions) -> Job:
-        if project.raw != self._raw[0]:
+    def raw_text(self, tokeniser: Tokeniser) -> RawText:
+        """It gives only word vectors, so newly learned sentence ends do not cut it anew."""
+        project = self._annotations.project()
+        tokeniser = project.tokeniser.but(splits=tokeniser.splits)
+        if (key := (project.raw, tokeniser.splits)) != self._raw[0]:
             cache, files = self._workspace.cache, self._files(project.raw)
-            stored = [store(each, project.tokeniser, cache, None, _RAW_TOKENS) for each in files]
-            self._raw = project.raw, RawText.of(stored, cache)
-        return learning.job_of(items, project, self._raw[1], options)
+            stored = [store(each, tokeniser, cache, None, _RAW_TOKENS) for each in files]
+            self._raw = key, RawText.of(stored, cache)
+        return self._raw[1]
 
     def _learn(self, revision: int) -> None:
         project, accepted = self._annotations.project(), self._annotations.with_status("accepted")
@@ -90,24 +91,31 @@ class Assistant:
         sample = [item for item in accepted if item.stored.is_scoring]
         if self.advice.model is None:
             self.advice = Advice(phrases=learning.phrases_of(project, lists, accepted))
-        if len(taught) < _FEWEST_SENTENCES or not any(item.sentence.spans for item in taught):
+        if len(taught) < _FEWEST_SENTENCES or not any(item.answer.spans for item in taught):
             return
-        # The simulation's penalty, so that what it measures holds for this model.
-        job = self.job(taught, project, TrainOptions(method="active-learning"))
-        tagger = job.fit()
-        model = Pipeline.of(project.tokeniser, tagger)
-        ranking = self._rank(tagger, [item.id for item in accepted], revision)
+        corpus = learning.corpus_of(self._annotations, taught)
+        model = quick_model(corpus, self.raw_text)
+        ranking = self._rank(model, corpus.tokenised, [item.id for item in accepted], revision)
         self.advice = Advice(model, len(taught), ranking, learning.phrases_of(project, lists, ()))
         if learning.is_curve_due(self._annotations.learning_curve(), len(taught), sample):
-            self._annotations.set_learning_curve(learning.learning_curve(job, model, sample))
+            scored = learning.corpus_of(self._annotations, sample)
+            curve = learning.learning_curve(corpus, self.raw_text, model, scored)
+            self._annotations.set_learning_curve(curve)
 
-    def _rank(self, tagger: SequenceTagger, done: list[int], revision: int) -> list[int]:
+    def _rank(self, model: Pipeline, tokenised: bool, done: list[int], revision: int) -> list[int]:
         if self._candidates is None or np.isin(self._candidates[0], done).mean() > 0.2:
             if not (items := Pool(self._annotations, respected=0).at_random(_CANDIDATES)):
                 return []
             ids = np.array([item.id for item in items])
-            self._candidates = ids, Batch.of([item.sentence for item in items])
-        ids, batch = self._candidates
-        rest = np.flatnonzero(~np.isin(ids, done))
-        order = most_instructive(tagger, batch.select(rest), np.random.default_rng(revision))
-        return ids[rest[list(islice(order, _RANKED))]].tolist()
+            self._candidates = ids, [item.sentence for item in items]
+        ids, sentences = self._candidates
+        if tokenised:
+            batch, owners = Batch.of(sentences, model.tagger.columns), ids
+        else:
+            cut = model.tokeniser.cut([each.written() for each in sentences])
+            batch, owners = cut.batch, ids.repeat(np.diff(cut.text_bounds))
+        rest, tagger = np.flatnonzero(~np.isin(owners, done)), model.tagger
+        assert isinstance(tagger, SequenceTagger)
+        batch, rng = model.prepare(batch.select(rest)), np.random.default_rng(revision)
+        best = list(islice(most_instructive(tagger, batch, rng), _RANKED))
+        return list(dict.fromkeys(owners[rest[best]].tolist()))

@@ -1,42 +1,123 @@
-"""What the assistant computes from the accepted sentences: a model, and its learning curve."""
+"""Between a project and a model: the documents that it learns from and is scored on, and what it
+finds in a sentence. Both see the sentence in its document, as a run does."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import CharacterSpan, Stretch
+from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import f1_of, score
-from slf_app.features.features import Features
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
-from slf_app.methods.job import Fitter, Job
-from slf_app.methods.recommended import with_word_vectors
 from slf_app.model.pipeline import Pipeline
-from slf_app.options.methods import VocabularyOptions
-from slf_app.options.training import TrainOptions
-from slf_app.raw.text import RawText
-from slf_app.tokens.batch import Batch, Labelled, with_found
-from slf_app.tokens.tag_set import TagSet
-from slf_app.workspace.annotating.annotations import CurvePoint, Item
+from slf_app.tokens.batch import Batch, with_found
+from slf_app.training.data import annotated_part
+from slf_app.training.jobs import RawSource, quick_model
+from slf_app.workspace.annotating import sentences
+from slf_app.workspace.annotating.annotations import Annotations, CurvePoint, Item
 from slf_app.workspace.annotating.settings import Project
 
 _FEWEST_SCORED = 5
 _CURVE_POINTS = 6
 _CURVE_GROWTH = 1.1
+_CONTEXT = 10_000  # characters, at least, on either side of a sentence
+_Passage = tuple[int, int, int]
+"""A document's number, and a start and an end in it."""
 
 
-def job_of(items: Sequence[Item], project: Project, raw: RawText, options: TrainOptions) -> Job:
-    corpus = Corpus(
-        tuple(Document.of_sentences("", "", (item.sentence,)) for item in items), project.task
+def _by_document(items: Sequence[Item]) -> dict[int, list[Item]]:
+    grouped = defaultdict(list)
+    for item in sorted(items, key=lambda each: (each.stored.document, each.sentence.start)):
+        grouped[item.stored.document].append(item)
+    return grouped
+
+
+def _document(annotations: Annotations, number: int) -> Document:
+    with annotations.database.reading() as connection:
+        return sentences.read_document(connection, annotations.corpus_id, number)
+
+
+def corpus_of(annotations: Annotations, items: Sequence[Item]) -> Corpus:
+    """Their documents, in which only these sentences are cut and annotated."""
+    project, documents = annotations.project(), []
+    for number, own in _by_document(items).items():
+        cut = tuple(item.sentence for item in own)
+        annotated = tuple(Stretch(each.start, each.end) for each in cut)
+        document = replace(_document(annotations, number), cut=cut, annotated=annotated)
+        documents.append(document.with_spans({span for item in own for span in item.answer.spans}))
+    return Corpus(tuple(documents), project.task, project.tokenised or project.task == "tokens")
+
+
+def _passages(annotations: Annotations, items: Sequence[Item], model: Pipeline) -> list[_Passage]:
+    """For each sentence, as much of its document as the model can make use of."""
+    if not model.reads_documents:
+        return [(item.stored.document, item.sentence.start, item.sentence.end) for item in items]
+    return [
+        (
+            item.stored.document,
+            max(item.sentence.start // _CONTEXT - 1, 0) * _CONTEXT,
+            (item.sentence.end // _CONTEXT + 2) * _CONTEXT,
+        )
+        for item in items
+    ]
+
+
+def _found_in(
+    annotations: Annotations, passages: Sequence[_Passage], model: Pipeline
+) -> Iterator[Sequence[CharacterSpan]]:
+    project = annotations.project()
+    documents = {number: _document(annotations, number) for number, _, _ in passages}
+    if project.tokenised or project.task == "tokens":
+        where = "s.document = :at AND s.start >= :start AND s.start < :end"
+        given = []
+        for number, start, end in passages:
+            items = annotations.select(where, at=number, start=start, end=end)
+            given.append(replace(documents[number], cut=tuple(each.sentence for each in items)))
+        yield from (each.spans for each in model.tag_corpus(Corpus(tuple(given))).documents)
+        return
+    cut = model.tokeniser.cut([documents[at].text[start:end] for at, start, end in passages])
+    found = cut.character_spans(model.find(cut.batch, confidence=True), model.labels)
+    for (_, shift, _), spans in zip(passages, found, strict=True):
+        yield [each._replace(start=each.start + shift, end=each.end + shift) for each in spans]
+
+
+def found_by(
+    model: Pipeline, annotations: Annotations, items: Sequence[Item]
+) -> list[tuple[CharacterSpan, ...]]:
+    """For each sentence, the model's spans that touch it."""
+    if not items:
+        return []
+    passages = _passages(annotations, items, model)
+    distinct = list(dict.fromkeys(passages))
+    found = dict(zip(distinct, _found_in(annotations, distinct, model), strict=True))
+    return [
+        tuple(
+            span
+            for span in found[passage]
+            if span.start < item.sentence.end and item.sentence.start < span.end
+        )
+        for item, passage in zip(items, passages, strict=True)
+    ]
+
+
+def listed_in(
+    phrases: Mapping[str, Gazetteer], items: Sequence[Item]
+) -> list[tuple[CharacterSpan, ...]]:
+    """For each sentence, the phrases in it. Those of a later label come first."""
+    alone = [Document("", "", cut=(item.sentence,)) for item in items]
+    batch, found = (
+        Batch.of([item.sentence for item in items]),
+        [tuple[CharacterSpan, ...]()] * len(items),
     )
-    scheme = "tokens" if project.task == "tokens" else "iobes"
-    tag_set = TagSet.model_validate({"labels": corpus.labels, "scheme": scheme})
-    labelled, learner = Labelled.of(corpus, tag_set.labels), Fitter.of(options.learner, options)
-    job = Job(labelled, np.arange(len(items)), tag_set, Features(), raw, learner, raw)
-    return with_word_vectors(job, VocabularyOptions())
+    for label, gazetteer in phrases.items():
+        matched = with_found(alone, gazetteer.matches(batch), [label])
+        found = [each.spans + spans for each, spans in zip(matched, found, strict=True)]
+    return found
 
 
 def phrases_of(project: Project, lists: WordLists, marked: Sequence[Item]) -> dict[str, Gazetteer]:
@@ -46,7 +127,9 @@ def phrases_of(project: Project, lists: WordLists, marked: Sequence[Item]) -> di
     for name, words in lists.items():
         entries[names.get(name.casefold(), project.labels[0].name)] += words
     uses = Counter(
-        (item.sentence.phrase(span), span.label) for item in marked for span in item.sentence.spans
+        (" ".join(item.sentence.tokens[slice(*item.sentence.token_range(start, end))]), label)
+        for item in marked
+        for start, end, label, _ in item.answer.spans
     )
     for phrase, label in dict(pair for pair, _ in reversed(uses.most_common())).items():
         entries[label].append(phrase)
@@ -54,7 +137,7 @@ def phrases_of(project: Project, lists: WordLists, marked: Sequence[Item]) -> di
 
 
 def is_curve_due(curve: Sequence[CurvePoint], taught: int, sample: Sequence[Item]) -> bool:
-    if len(sample) < _FEWEST_SCORED or not any(item.sentence.spans for item in sample):
+    if len(sample) < _FEWEST_SCORED or not any(item.answer.spans for item in sample):
         return False
     return not (
         curve
@@ -63,19 +146,20 @@ def is_curve_due(curve: Sequence[CurvePoint], taught: int, sample: Sequence[Item
     )
 
 
-def learning_curve(job: Job, model: Pipeline, sample: Sequence[Item]) -> list[CurvePoint]:
+def learning_curve(
+    taught: Corpus, raw: RawSource, model: Pipeline, sample: Corpus
+) -> list[CurvePoint]:
     """Every point is scored again on today's scoring sample, so that the points compare."""
-    size, batch = len(job.labelled.batch), Batch.of([item.sentence for item in sample])
-    gold = Corpus(tuple(Document.of_sentences("", "", (item.sentence,)) for item in sample))
-    order = job.rng().permutation(size)
+    size, scored = len(taught.sentences), annotated_part(sample)
+    order = np.random.default_rng(0).permutation(size).tolist()
 
     def point(count: int) -> CurvePoint:
-        part = replace(job, labelled=job.labelled.select(np.sort(order[:count])))
-        fitted = model if count == size else Pipeline.of(model.tokeniser, part.fit())
-        predicted = [
-            each.spans for each in with_found(gold.documents, fitted.find(batch), model.labels)
-        ]
-        return CurvePoint(count, len(sample), f1_of(score(gold, predicted)))
+        part, f1 = taught.select(order[:count]), 0.0
+        if part.labels:
+            fitted = model if count == size else quick_model(part, raw)
+            gold = GoldSet(scored, fitted.tokeniser)
+            f1 = f1_of(score(scored, gold.predictions(fitted.find(gold.batch), fitted.labels)))
+        return CurvePoint(count, len(sample.sentences), f1)
 
     counts = {math.ceil(size * (step + 1) / _CURVE_POINTS) for step in range(_CURVE_POINTS)}
     return list(map(point, sorted(counts)))

@@ -10,7 +10,7 @@ from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError, quote
 from slf_app.formats.blocks import Block, read_blocks
 from slf_app.raw.shards import RawFile
-from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
+from slf_app.tokens.cutting import tokeniser_for
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.workspace.annotating import history, sentences
 from slf_app.workspace.annotating.annotations import Annotations
@@ -66,9 +66,9 @@ def _read_part(file: RawFile, tokeniser: Tokeniser, skipped: int = 0) -> _Intake
         found = list(block.tokenised.documents) if block.tokenised else _uncut(block)
         found, skipped = found[skipped:], max(skipped - len(found), 0)
         if block.tokenised:
-            tokeniser, tokenised = infer_tokeniser(block.tokenised.sentences), True
+            tokeniser, tokenised = tokeniser_for(block.tokenised), True
         elif found:
-            tokeniser = tokeniser.but(lines_end_sentences=lines_end_sentences(block.texts[:200]))
+            tokeniser = tokeniser_for(Corpus(tuple(found), tokenised=False), tokeniser.splits)
             found = _cut(found, tokeniser)
         for document in found:
             if sentences >= PART_SENTENCES:
@@ -131,7 +131,7 @@ def open_for_editing(workspace: Workspace, corpus_id: int) -> None:
     project = Project(
         task=corpus.task,
         labels=with_keys([Label(name=name) for name in names]),
-        tokeniser=infer_tokeniser(corpus.sentences),
+        tokeniser=tokeniser_for(corpus),
         tokenised=corpus.tokenised,
     )
     with workspace.database.writing() as connection:

@@ -7,8 +7,7 @@ from slf_app.documents.corpus import Sentence, TokenSpan
 from slf_app.documents.edits import overlaid, token_spans
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.model.pipeline import Pipeline
-from slf_app.tokens.batch import Batch
-from slf_app.workspace.annotating import team
+from slf_app.workspace.annotating import learning, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.annotating.settings import Project
@@ -27,19 +26,16 @@ class Advice:
     phrases: Mapping[str, Gazetteer] = field(default_factory=dict)
     """For each label, its word list and the spans marked so far."""
 
-    def suggest(self, items: Sequence[Item]) -> Suggestions:
+    def suggest(self, annotations: Annotations, items: Sequence[Item]) -> Suggestions:
         """A suggestion from a list has no confidence. The model's own come first."""
-        found: Suggestions = [()] * len(items)
-        if not items or not (self.model or self.phrases):
-            return found
-        columns = self.model.tagger.columns if self.model else ()
-        batch = Batch.of([item.sentence for item in items], columns)
-        for label, phrases in self.phrases.items():
-            found = list(map(overlaid, found, phrases.matches(batch).by_sentence(batch, [label])))
+        found = learning.listed_in(self.phrases, items)
         if self.model:
-            spans = self.model.find(batch, confidence=True).by_sentence(batch, self.model.labels)
-            found = list(map(overlaid, found, spans))
-        return found
+            tagged = learning.found_by(self.model, annotations, items)
+            found = [own + listed for own, listed in zip(tagged, found, strict=True)]
+        return [
+            token_spans(s, (each for each in spans if s.start <= each.start and each.end <= s.end))
+            for s, spans in zip((item.sentence for item in items), found, strict=True)
+        ]
 
 
 class Remembering:
@@ -47,13 +43,14 @@ class Remembering:
 
     def __init__(self, model: Pipeline) -> None:
         self._advice = Advice(model)
-        self._known: dict[tuple[str, ...], tuple[TokenSpan, ...]] = {}
+        self._known: dict[tuple[int, int, tuple[str, ...]], tuple[TokenSpan, ...]] = {}
 
-    def suggest(self, items: Sequence[Item]) -> Suggestions:
-        new = [item for item in items if item.sentence.tokens not in self._known]
-        found = zip(new, self._advice.suggest(new), strict=True)
-        self._known.update((item.sentence.tokens, spans) for item, spans in found)
-        return [self._known[item.sentence.tokens] for item in items]
+    def suggest(self, annotations: Annotations, items: Sequence[Item]) -> Suggestions:
+        keys = [(item.id, item.sentence.start, item.sentence.tokens) for item in items]
+        new = {key: item for key, item in zip(keys, items, strict=True) if key not in self._known}
+        found = self._advice.suggest(annotations, list(new.values()))
+        self._known.update(zip(new, found, strict=True))
+        return [self._known[key] for key in keys]
 
 
 def label_matches(project: Project, foreign: Iterable[str]) -> dict[str, str]:
