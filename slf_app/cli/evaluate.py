@@ -95,6 +95,20 @@ def _read_annotators(paths: Sequence[Path], values: dict[str, Any]) -> dict[str,
     return corpora
 
 
+def _in_sentences(corpus: "Corpus") -> "Corpus":
+    """So that sentences are counted, and found in other documents. All annotators get the plain
+    cut, which is quicker than one that is fitted to the spans of each."""
+    from slf_app.tokens.tokeniser import Tokeniser
+
+    if all(each.cut is not None for each in corpus.documents):
+        return corpus
+    cuts = Tokeniser().cut([each.text for each in corpus.documents]).cuts()
+    pairs = zip(corpus.documents, cuts, strict=True)
+    return replace(
+        corpus, documents=tuple(replace(each, cut=each.cut or cut) for each, cut in pairs)
+    )
+
+
 def _warn_of_unshared_labels(corpora: dict[str, "Corpus"]) -> None:
     for name, corpus in corpora.items():
         others = {label for each in corpora.values() if each is not corpus for label in each.labels}
@@ -115,10 +129,9 @@ def agreement(paths: tuple[Path, ...], as_json: bool, **values: Any) -> None:
     from slf_app.evaluation import agreement
     from slf_app.evaluation.agreement import Agreement
     from slf_app.evaluation.alignment import shared_passages
-    from slf_app.tokens.cutting import with_sentences
 
     corpora = _read_annotators(paths, values)
-    passages, alone = shared_passages({name: with_sentences(c) for name, c in corpora.items()})
+    passages, alone = shared_passages({name: _in_sentences(each) for name, each in corpora.items()})
     if not passages:
         raise InputError(
             f"No text was labelled by two of {', '.join(map(quote, corpora))}. "
