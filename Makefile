@@ -2,13 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint browser
+.PHONY: run test bounds lint browser
 
 run: $(READY)
 	$(BIN)/slf $(ARGS)
 
 test: $(READY) browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# Between them these reach every kernel. The checked code has a cache of its own, because numba's
+# cache does not tell it from the usual code; it is hardly optimised, to compile sooner.
+KERNEL_TESTS := tests/compute/test_bounds.py tests/features tests/learners/test_crf.py \
+	tests/learners/test_many_tags.py tests/tokens/test_text.py tests/tokens/test_accents.py \
+	tests/methods/test_two_stage.py \
+	tests/cli/test_command_line.py::test_the_fast_writer_and_the_general_one_agree
+
+bounds: $(READY)
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 NUMBA_CACHE_DIR=$(CURDIR)/.bounds_cache \
+	$(BIN)/pytest $(KERNEL_TESTS) -k 'not crfsuites and not papers_preset and not who_backs' $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
