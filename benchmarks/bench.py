@@ -15,9 +15,10 @@ from slf_app.documents.corpus import Corpus
 from slf_app.files import write_whole
 from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
-from slf_app.options.reading import ReadOptions
+from slf_app.options.reading import AS_FOUND, ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
+from slf_app.tokens.cutting import with_sentences
 from slf_app.training.data import Data
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
@@ -39,8 +40,9 @@ Tables = Iterator[tuple[str, str]]
 
 
 @cache
-def _corpus(path: Path, options: ReadOptions) -> Corpus:
-    return read_corpus(path, options).corpus
+def flat_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Corpus:
+    """With sentences and without nested spans, as the peers need it."""
+    return with_sentences(read_corpus(path, options).corpus.flattened()[0])
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Bench:
 
     def corpus(self, name: str, split: str, columns: tuple[str, ...] = ()) -> Corpus:
         options = ReadOptions(tag_column="2" if name == "pos" else None, attribute_columns=columns)
-        return _corpus(self.corpora / name / f"{split}.conll", options)
+        return flat_corpus(self.corpora / name / f"{split}.conll", options)
 
     def raw(self, name: str) -> RawFile:
         return RawFile(self.corpora / "raw" / f"{RAW_TEXTS[name]}.txt.gz")

@@ -4,10 +4,9 @@ from functools import partial
 from statistics import mean
 from typing import Any
 
-from benchmarks.bench import SEEDS, Bench, Tables, kept, table
+from benchmarks.bench import SEEDS, Bench, Tables, flat_corpus, kept, table
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import f1_of, score
-from slf_app.formats.reader import read_corpus
 from slf_app.tokens.style import reach
 from slf_app.training.data import TEST, Data
 
@@ -17,7 +16,7 @@ _RAW_TEXT_OF = {"abstracts": "diseases", "english": "english"}
 
 def _measure(bench: Bench, name: str, documents: int | None, seed: int) -> dict[str, Any]:
     train, dev, test = (
-        read_corpus(bench.corpora / name / _FILES[name].format(split)).corpus
+        flat_corpus(bench.corpora / name / _FILES[name].format(split))
         for split in ("train", "dev", "test")
     )
     raw = [bench.raw(_RAW_TEXT_OF[name])] if name in _RAW_TEXT_OF else []

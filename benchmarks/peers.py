@@ -21,7 +21,13 @@ Measured = dict[str, float]
 
 
 def gold_tags(corpus: Corpus) -> list[list[str]]:
-    return [spans_to_tags(each.spans, len(each.tokens)) for each in corpus.sentences]
+    return [
+        spans_to_tags(
+            [(*each.token_range(*span[:2]), span.label) for span in spans], len(each.tokens)
+        )
+        for document in corpus.documents
+        for each, spans in zip(document.sentences, document.by_sentence(), strict=True)
+    ]
 
 
 def f1(corpus: Corpus, tags: list[list[str]]) -> float:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.bench import Bench, Tables, table
+from benchmarks.bench import Bench, Tables, flat_corpus, table
 from slf_app import stored
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.spans import CharacterSpan
-from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.redactor import Redactor
 from slf_app.options.redaction import RedactOptions
@@ -20,7 +19,7 @@ COVERAGES = (None, 0.98, 0.99, 0.995)
 
 
 def notes(bench: Bench, split: str) -> Corpus:
-    return read_corpus(bench.corpora / "clinical" / f"{split}.zip").corpus
+    return flat_corpus(bench.corpora / "clinical" / f"{split}.zip")
 
 
 def model_path(bench: Bench) -> Path:

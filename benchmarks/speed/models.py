@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.bench import Bench, kept
+from benchmarks.bench import Bench, flat_corpus, kept
 from benchmarks.speed import quick_peer
 from slf_app import stored
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget
-from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.rules.rule import Rule
-from slf_app.options.reading import ReadOptions
 from slf_app.options.transformer import MULTILINGUAL_ENCODER
 from slf_app.training.data import Data
 
@@ -25,7 +23,7 @@ def path_of(bench: Bench, name: str) -> Path:
 
 
 def notes(bench: Bench, split: str) -> Corpus:
-    return read_corpus(bench.corpora / "clinical" / f"{split}.zip", ReadOptions()).corpus
+    return flat_corpus(bench.corpora / "clinical" / f"{split}.zip")
 
 
 def train(bench: Bench, path: Path, data: Data, **options: object) -> None:

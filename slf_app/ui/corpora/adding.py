@@ -1,6 +1,7 @@
 """Adding a public corpus, or a file after a look at what it holds and at whatever must change."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from slf_app.model.rules.files import read_rules
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
+from slf_app.tokens.cutting import with_sentences
 from slf_app.ui import actions, forms, state, uploads, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, counted, explained, plain
@@ -28,7 +30,8 @@ _FIELDS = {"labelled": uploads.FOR_LABELLED, "raw": uploads.FOR_TEXT}
 
 @st.cache_resource(show_spinner="Reading", max_entries=2)
 def _read(identity: str, _file: RawFile) -> Import:
-    return read_corpus(_file.path, _file.options)
+    found = read_corpus(_file.path, _file.options)
+    return replace(found, corpus=with_sentences(found.corpus))
 
 
 def _changes(found: Import) -> None:
