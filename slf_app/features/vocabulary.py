@@ -11,7 +11,7 @@ from slf_app.compute.keys import KeyIndex, distinct
 from slf_app.features.lexicon import attribute_column, attribute_keys
 from slf_app.features.spelling import ATTRIBUTES, attribute_values
 from slf_app.raw.text import RawText
-from slf_app.stored import Characters, Counts, Keys, Stored, require
+from slf_app.stored import Characters, CountArray, Keys, Stored, require
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.words import Words
 
@@ -23,9 +23,9 @@ class Vocabulary(Stored):
 
     attribute: str
     keys: Keys
-    counts: Counts
+    counts: CountArray
     chars: Characters
-    bounds: Counts
+    bounds: CountArray
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -73,7 +73,7 @@ _SECONDS_BETWEEN_SAVES = 30.0
 
 
 class _Page(stored.Stored):
-    sentences: stored.Counts
+    sentences: stored.CountArray
     emissions: stored.HalfMatrix
 
 

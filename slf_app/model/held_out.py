@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.compute.ragged import lengths_to_bounds, positions_of
-from slf_app.stored import Counts, Ids, Matrix, Stored, require, require_indices
+from slf_app.stored import CountArray, Ids, Matrix, Stored, require, require_indices
 from slf_app.tokens.batch import Spans
 
 SURE = 0.5
@@ -41,7 +41,7 @@ class HeldOut(Stored):
     """For each unsure token, the span that it is in."""
     probabilities: Matrix
     """For each unsure token, of being in a span of each label."""
-    tokens_above: Counts
+    tokens_above: CountArray
     """Of all held-out tokens, how many were at least as likely to be in a span as each step."""
 
     @model_validator(mode="after")

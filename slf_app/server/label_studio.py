@@ -18,7 +18,7 @@ _UNNAMED_FIELD = "$undefined$"  # where it keeps a text that was imported from a
 _USUAL_CONFIG = '<View><Labels name="label" toName="text"/><Text name="text" value="$text"/></View>'
 
 
-class Setup(BaseModel):
+class StudioSetup(BaseModel):
     label_config: str | None = Field(None, alias="schema")
 
 
@@ -26,7 +26,7 @@ class StudioTask(BaseModel):
     data: dict[str, Any]
 
 
-class Predict(BaseModel):
+class StudioPredict(BaseModel):
     tasks: list[StudioTask] = Field(max_length=MOST_TEXTS)
     label_config: str | None = None
 

@@ -24,7 +24,7 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.redactor import Redactor
 from slf_app.options.redaction import RedactOptions
 from slf_app.server.access import MOST_TEXTS, admit, read_body
-from slf_app.server.label_studio import LabelConfig, Predict, Setup
+from slf_app.server.label_studio import LabelConfig, StudioPredict, StudioSetup
 
 _SHORT_CHARS = 5_000
 
@@ -114,12 +114,12 @@ class _Service:
         return {"texts": texts, "warnings": redactor.warnings()}
 
     async def setup(self, request: Request) -> JsonObject:
-        body = await read_body(request, Setup)
+        body = await read_body(request, StudioSetup)
         LabelConfig.of(body.label_config, self._model.labels)  # a misfit shows when it is connected
         return {"model_version": self._version}
 
     async def predict(self, request: Request) -> JsonObject:
-        body = await read_body(request, Predict)
+        body = await read_body(request, StudioPredict)
         project = LabelConfig.of(body.label_config, self._model.labels)
         documents = await self._queue.tag(list(map(project.text_of, body.tasks)))
         results = [project.prediction(each, self._version) for each in documents]

@@ -68,7 +68,7 @@ def assistant(corpus_id: int) -> Assistant:
 
 def model_identity(run: Run) -> tuple[object, ...]:
     """It changes whenever the run's model does."""
-    return run.id, run.kept, run.caution, workspace().outputs.rules_saved_at(run.id)
+    return run.id, run.kept, run.outside_bias, workspace().outputs.rules_saved_at(run.id)
 
 
 BY_KEPT_ROUND: Any = {Run: model_identity}

@@ -110,7 +110,7 @@ def run_as_json(workspace, run, text):
     return {
         **{name: getattr(run, name) for name in ("id", "family", "name", "status", "kept")},
         **{name: getattr(run, name).model_dump() for name in ("options", "inputs", "facts")},
-        "caution": run.caution,
+        "caution": run.outside_bias,
         "rounds": [each.model_dump() for each in run.rounds],
         "additions": [outputs.additions(run.id, each.number) for each in run.rounds],
         "tables": [

@@ -108,7 +108,7 @@ def show_caveats(runs: Sequence[Run]) -> None:
     with st.container():
         for warning, some in flattered.items():
             st.warning(plain(f"{warning} This concerns {_names(some)}."))
-        if rebalanced := [run for run in runs if run.caution]:
+        if rebalanced := [run for run in runs if run.outside_bias]:
             st.caption(
                 plain(
                     f"The balance of precision and recall has been moved for {_names(rebalanced)}. "

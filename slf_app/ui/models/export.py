@@ -31,21 +31,21 @@ for span in model.tag("Your text"):
 
 def show_balance(run: Run) -> None:
     runs = state.workspace().runs
-    curve = {each.caution: each for each in run.facts.trade_off}
+    curve = {each.outside_bias: each for each in run.facts.trade_off}
     if not curve:
         st.info(
             "This needs a finished run that tags spans with a CRF or a network, and that had "
             "held-out data."
         )
         return
-    key = f"caution {run.id}"
-    st.session_state[key] = caution = run.caution or 0.0
+    key = f"outside bias {run.id}"
+    st.session_state[key] = outside_bias = run.outside_bias or 0.0
     st.select_slider(
         "From more recall to more precision",
         list(curve),
         format_func="{:+.2f}".format,
         key=key,
-        on_change=lambda: runs.set_caution(run.id, st.session_state[key]),
+        on_change=lambda: runs.set_outside_bias(run.id, st.session_state[key]),
         help="This is added to each word's score for being outside any span.",
     )
     chart = charts.figure("More recall  ←  →  more precision", "Held-out score", 320)
@@ -55,8 +55,8 @@ def show_balance(run: Run) -> None:
         scores = {each: 100 * getattr(point, measure) for each, point in curve.items()}
         column.metric(
             measure.capitalize(),
-            f"{scores[caution]:.1f}",
-            f"{scores[caution] - scores[0]:+.1f}" if caution else None,
+            f"{scores[outside_bias]:.1f}",
+            f"{scores[outside_bias] - scores[0]:+.1f}" if outside_bias else None,
         )
         chart.add_scatter(
             x=list(scores),
@@ -65,7 +65,7 @@ def show_balance(run: Run) -> None:
             line_color=nth_colour(number),
         )
     charts.show(
-        chart.add_vline(caution, line={"dash": "dot", "color": "grey"}), "precision and recall"
+        chart.add_vline(outside_bias, line={"dash": "dot", "color": "grey"}), "precision and recall"
     )
     st.caption(
         "The setting is saved in the model: "
@@ -75,7 +75,7 @@ def show_balance(run: Run) -> None:
 
 def _is_changed(run: Run) -> bool:
     """Whether the model no longer tags as it did when the run stored its predictions."""
-    return bool(run.caution) or NEW_RULES_WARNING in state.model(run).card.warnings
+    return bool(run.outside_bias) or NEW_RULES_WARNING in state.model(run).card.warnings
 
 
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)

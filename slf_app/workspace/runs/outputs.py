@@ -27,12 +27,12 @@ def rescored(model: Pipeline, run: Run, unseen: dict[str, Corpus]) -> Pipeline:
     """The splits in `unseen` are tagged again. The folds' own models are gone, but the run
     scored them at every balance."""
     scores: dict[str, Counts | TradeOff] = {}
-    by_folds = {each.caution: each for each in run.facts.trade_off}
+    by_folds = {each.outside_bias: each for each in run.facts.trade_off}
     for split in run.facts.gold_sets:
         if corpus := unseen.get(split):
             scores[split] = total(score(corpus, predictions_of(model, corpus)).values())
-        elif run.caution in by_folds:
-            scores[split] = by_folds[run.caution]
+        elif run.outside_bias in by_folds:
+            scores[split] = by_folds[run.outside_bias]
     rates = {
         split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}
         for split, each in scores.items()
@@ -73,8 +73,8 @@ class Outputs:
         trained = model = stored.load(Pipeline, self.model_path(run.id, run.kept))
         if (rules := self.edited_rules(run.id)) is not None:
             model = model.with_rules(rules)
-        if run.caution:
-            model = model.with_outside_bias(run.caution) or model
+        if run.outside_bias:
+            model = model.with_outside_bias(run.outside_bias) or model
         if model is trained:
             return model
         unseen = {

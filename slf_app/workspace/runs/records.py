@@ -37,7 +37,7 @@ class Inputs(BaseModel, frozen=True):
 
 
 class TradeOff(NamedTuple):
-    caution: float
+    outside_bias: float
     precision: float
     recall: float
     f1: float
@@ -94,7 +94,7 @@ class Run:
     cause: str
     facts: Facts
     kept: int | None
-    caution: float | None
+    outside_bias: float | None
     rounds: tuple[RoundRecord, ...]
 
     @property

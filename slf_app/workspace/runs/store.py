@@ -21,7 +21,7 @@ _parse_round = lru_cache(maxsize=20_000)(partial(parsed, RoundRecord))
 _parse_options = lru_cache(maxsize=2_000)(partial(parsed, TrainOptions))
 _LOG_CHARS = 20_000
 _PLAIN_COLUMNS = (
-    *("id", "family", "name", "kept", "caution"),
+    *("id", "family", "name", "kept"),
     *("activity", "share", "seconds_left", "cause"),
 )
 
@@ -41,6 +41,7 @@ def _run(row: sqlite3.Row, rounds: tuple[RoundRecord, ...], is_dead: bool) -> Ru
     return Run(
         **{name: row[name] for name in _PLAIN_COLUMNS},
         status="interrupted" if is_dead and row["status"] == "running" else row["status"],
+        outside_bias=row["caution"],
         options=_parse_options(row["options"]),
         inputs=parsed(Inputs, row["inputs"]),
         facts=parsed(Facts, row["facts"]),
@@ -143,8 +144,8 @@ class Runs:
     def rename(self, run_id: int, name: str) -> None:
         self._database.change("UPDATE runs SET name = ? WHERE id = ?", tidy_name(name), run_id)
 
-    def set_caution(self, run_id: int, caution: float) -> None:
-        self._database.change("UPDATE runs SET caution = ? WHERE id = ?", caution, run_id)
+    def set_outside_bias(self, run_id: int, outside_bias: float) -> None:
+        self._database.change("UPDATE runs SET caution = ? WHERE id = ?", outside_bias, run_id)
 
     def delete(self, run_id: int) -> None:
         """For good. Users delete through the `Trash`."""

@@ -128,8 +128,8 @@ class Recorder:
 
     def finish(self, best: Result) -> None:
         curve = tuple(
-            TradeOff(caution, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
-            for caution, counts in self._training.scorer.trade_off(best.rounds).items()
+            TradeOff(outside_bias, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
+            for outside_bias, counts in self._training.scorer.trade_off(best.rounds).items()
         )
         if teacher := self._training.teacher():
             stored.save(teacher, self._workspace.outputs.teacher_path(self._run_id))
