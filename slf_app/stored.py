@@ -23,7 +23,7 @@ from slf_app.compression import compress, decompress
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Migrations = Mapping[int, Callable[[dict[str, Any]], dict[str, Any]]]
 """For each format version, what brings the content of the version before up to it."""
 

@@ -42,8 +42,9 @@ def bootstrap(names: Path, target: Path, **values: Any) -> None:
 
     from slf_app import stored
     from slf_app.formats.word_lists import read_word_lists
+    from slf_app.model.card import WARNINGS
     from slf_app.raw.shards import RawFile
-    from slf_app.training.from_names import NO_SCORE, Bootstrap
+    from slf_app.training.from_names import Bootstrap
 
     lists = read_word_lists(names)
     reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
@@ -57,4 +58,4 @@ def bootstrap(names: Path, target: Path, **values: Any) -> None:
         say(f"Like the names of {label}: {', '.join(phrases) or 'nothing'}.")
     sources = {"names": names.name, "raw": ", ".join(path.name for path in paths)}
     stored.save(text.model(study, sources), target)
-    say(f"Wrote {target}. {NO_SCORE}")
+    say(f"Wrote {target}. {WARNINGS['no score']}")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -26,6 +27,14 @@ def _checksum(path: str) -> int:
     return zlib.crc32(Path(path).read_bytes())
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc gives large freed arrays back to the system, and faulting their pages in again took a
+    quarter of each tagging call. Once a block this large has been freed, it keeps them for reuse.
+    That holds for the whole process, so it waits until a kernel is first run."""
+    np.empty(31 * 2**20, np.uint8)
+
+
 class _Cache(FunctionCache):
     """On disk: beside the source or, where that is read-only, in the user's cache folder."""
 
@@ -36,6 +45,7 @@ class _Cache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba would first import all of its compiler and SciPy, for a quarter of a second."""
+        _keep_freed_memory()
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)

@@ -1,4 +1,4 @@
-"""Token scores from a table compiled per word type, and the best path through them."""
+"""Emissions, each token's score for each tag, from a table compiled per word type; and Viterbi."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from slf_app.compute.lanes import (
 from slf_app.compute.ragged import pieces
 from slf_app.learners.chain import IMPOSSIBLE, Chain, best_step
 
-_PIECE_SCORES = 2**17  # the arrays of one piece stay in a core's own cache
+_PIECE_EMISSIONS = 2**17  # the arrays of one piece stay in a core's own cache
 _SPARE_ROWS = 2 + LANES
 _USUAL_WINDOWS, _USUAL_RUNS = (5,), (1, 2, 3)
 
@@ -45,7 +45,7 @@ def _hints(size: int, width: int) -> tuple[tuple[int, ...], ...]:
 @dataclass(frozen=True, eq=False)
 class Lattice:
     table: np.ndarray
-    """A row holds `width` scores for each offset at which its word may stand, left to right."""
+    """A row holds `width` emissions for each offset at which its word may stand, left to right."""
     rows: np.ndarray
     """For each channel, each token's row."""
     bounds: np.ndarray
@@ -54,10 +54,12 @@ class Lattice:
     """The table of all channels but the first, if they have one of their own."""
 
     @classmethod
-    def of_scores(cls, scores: np.ndarray, bounds: np.ndarray) -> "Lattice":
-        table = empty_table(len(scores), 1, scores.shape[1])
-        table[: len(scores)] = scores
-        return cls(table, np.arange(len(scores), dtype=np.int32)[None], bounds, scores.shape[1])
+    def of_emissions(cls, emissions: np.ndarray, bounds: np.ndarray) -> "Lattice":
+        table = empty_table(len(emissions), 1, emissions.shape[1])
+        table[: len(emissions)] = emissions
+        return cls(
+            table, np.arange(len(emissions), dtype=np.int32)[None], bounds, emissions.shape[1]
+        )
 
     @classmethod
     def of_sums(
@@ -67,11 +69,11 @@ class Lattice:
         columns: np.ndarray,
         bounds: np.ndarray,
     ) -> "Lattice":
-        """`of_scores` for the pieces' scores plus `added[:, columns]`, without the copies."""
+        """`of_emissions` for the pieces' emissions plus `added[:, columns]`, without the copies."""
         table, first = empty_table(len(added), 1, len(columns)), 0
-        for scores in pieces:
-            _write_sums(scores, added[first:], columns % added.shape[1], table[first:])
-            first += len(scores)
+        for emissions in pieces:
+            _write_sums(emissions, added[first:], columns % added.shape[1], table[first:])
+            first += len(emissions)
         return cls(table, np.arange(len(added), dtype=np.int32)[None], bounds, len(columns))
 
     @property
@@ -81,32 +83,32 @@ class Lattice:
 
     def pieces(self) -> list[np.ndarray]:
         """The bounds of runs of sentences, and at least of one."""
-        size = _PIECE_SCORES // padded_width(self.width)
+        size = _PIECE_EMISSIONS // padded_width(self.width)
         if self.bounds[-1] <= size:
             return [self.bounds]
         return [self.bounds[each.start : each.stop + 1] for each in pieces(self.bounds, size)]
 
-    def scores(self, bounds: np.ndarray) -> np.ndarray:
-        """The scores of a run of sentences. Columns past `width` are filler."""
-        return _scores(*self._layout, bounds)
+    def emissions(self, bounds: np.ndarray) -> np.ndarray:
+        """The emissions of a run of sentences. Columns past `width` are filler."""
+        return _emissions(*self._layout, bounds)
 
-    def scores_and_tags(self, bounds: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
-        """As `scores`, with the best path through them."""
+    def emissions_and_tags(self, bounds: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
+        """As `emissions`, with the best path through them."""
         return _viterbi(*self._layout, bounds, *chain.for_paths)
 
     def best_tags(self, transitions: np.ndarray) -> np.ndarray:
         """`transitions` is [from, to], with the sentence's edge last on both sides."""
         chain = Chain(transitions)
-        return np.concatenate([self.scores_and_tags(each, chain)[1] for each in self.pieces()])
+        return np.concatenate([self.emissions_and_tags(each, chain)[1] for each in self.pieces()])
 
 
 @plain_kernel
 def _write_sums(
-    scores: np.ndarray, added: np.ndarray, columns: np.ndarray, out: np.ndarray
+    emissions: np.ndarray, added: np.ndarray, columns: np.ndarray, out: np.ndarray
 ) -> None:
-    for token in range(len(scores)):
+    for token in range(len(emissions)):
         for tag in range(len(columns)):
-            out[token, tag] = scores[token, tag] + added[token, np.uintp(columns[tag])]
+            out[token, tag] = emissions[token, tag] + added[token, np.uintp(columns[tag])]
 
 
 @plain_kernel
@@ -123,7 +125,7 @@ def _sum_window(
     out: np.ndarray,
     at: int,
 ) -> None:
-    """Write the scores of one sentence to `out`, from its row `at`."""
+    """Write the emissions of one sentence to `out`, from its row `at`."""
     size = words.shape[1]
     window, runs = len(window_hint) or size // width, len(runs_hint) or out.shape[1] // LANES
     reach = window // 2
@@ -153,7 +155,7 @@ def longest(bounds: np.ndarray) -> int:
 
 
 @kernel
-def _scores(
+def _emissions(
     words: np.ndarray,
     context: np.ndarray,
     rows: np.ndarray,
@@ -162,15 +164,25 @@ def _scores(
     runs_hint: Any,
     bounds: np.ndarray,
 ) -> np.ndarray:
-    scores = np.empty((bounds[-1] - bounds[0], -(-width // LANES) * LANES), np.float32)
+    emissions = np.empty((bounds[-1] - bounds[0], -(-width // LANES) * LANES), np.float32)
     starts = np.empty(longest(bounds) + words.shape[1] // width, np.int64)
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
         at = first - bounds[0]
         _sum_window(
-            words, context, rows, width, window_hint, runs_hint, first, length, starts, scores, at
+            words,
+            context,
+            rows,
+            width,
+            window_hint,
+            runs_hint,
+            first,
+            length,
+            starts,
+            emissions,
+            at,
         )
-    return scores
+    return emissions
 
 
 @kernel
@@ -187,8 +199,8 @@ def _viterbi(
     shortcuts: Any,
 ) -> tuple[np.ndarray, np.ndarray]:
     padded = len(runs_hint) * LANES or onward.shape[1]
-    scores = np.empty((bounds[-1] - bounds[0], padded), np.float32)
-    tags = np.empty(len(scores), np.int32)
+    emissions = np.empty((bounds[-1] - bounds[0], padded), np.float32)
+    tags = np.empty(len(emissions), np.int32)
     starts = np.empty(longest(bounds) + words.shape[1] // width, np.int64)
     best = np.empty(LANES + len(starts) * padded, np.float32)  # after a run for steps to read into
     store(best, 0, splat(0))
@@ -196,11 +208,21 @@ def _viterbi(
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
         at = first - bounds[0]
         _sum_window(
-            words, context, rows, width, window_hint, runs_hint, first, length, starts, scores, at
+            words,
+            context,
+            rows,
+            width,
+            window_hint,
+            runs_hint,
+            first,
+            length,
+            starts,
+            emissions,
+            at,
         )
         for lane in range(0, padded, LANES):
             opening = load(onward, width * padded + lane)
-            store(best, LANES + lane, load(scores, at * padded + lane) + opening)
+            store(best, LANES + lane, load(emissions, at * padded + lane) + opening)
         for token in range(1, length):
             row, own = LANES + token * padded, (at + token) * padded
             # The next sentence's rows arrive from memory while this one's paths are worked out.
@@ -217,9 +239,9 @@ def _viterbi(
                         arriving = maximum(arriving, before + load(onward, tag * padded + lane))
                 else:
                     arriving = load(best, row + lane)
-                store(best, row + lane, arriving + load(scores, own + lane))
+                store(best, row + lane, arriving + load(emissions, own + lane))
         _trace_back(best, backward, runs_hint, tags, at, length)
-    return scores, tags
+    return emissions, tags
 
 
 @plain_kernel

@@ -92,7 +92,7 @@ class Likelihood:
         return Weights(*weights), transitions
 
     def _sentences(self, chain: Chain, bounds: np.ndarray) -> Misfit:
-        return self.targets.misfit(self.lattice.scores(bounds), bounds, chain)
+        return self.targets.misfit(self.lattice.emissions(bounds), bounds, chain)
 
     def _gather(self, rows: slice) -> None:
         self.table_gradient[rows] = 0

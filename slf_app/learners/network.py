@@ -76,8 +76,8 @@ class NetworkTagger(FeatureTagger):
         first_layer = Lattice(table, stacked_rows(channels), batch.bounds, hidden)
         scores = np.empty((batch.token_count, len(self.tag_set)), np.float32)
         for bounds in first_layer.pieces():
-            units = first_layer.scores(bounds)[:, :hidden] + self.first_bias
+            units = first_layer.emissions(bounds)[:, :hidden] + self.first_bias
             scores[bounds[0] : bounds[-1]] = (
                 units.clip(-1, 1, out=units) @ self.second + self.second_bias
             )
-        return Lattice.of_scores(scores, batch.bounds)
+        return Lattice.of_emissions(scores, batch.bounds)

@@ -73,9 +73,11 @@ class SequenceTagger(Tagger):
         lattice = self.lattice(batch)
         if self.mentions is None or not needs_second_pass(batch):
             return lattice
-        parts = [lattice.scores_and_tags(bounds, self.first_chain) for bounds in lattice.pieces()]
+        parts = [
+            lattice.emissions_and_tags(bounds, self.first_chain) for bounds in lattice.pieces()
+        ]
         added = self._label_scores(batch, np.concatenate([tags for _, tags in parts]))
-        pieces = (scores for scores, _ in parts)
+        pieces = (emissions for emissions, _ in parts)
         return Lattice.of_sums(pieces, added, self.tag_set.label_numbers, batch.bounds)
 
     def with_outside_bias(self, bias: float) -> Self | None:
@@ -104,11 +106,11 @@ class SequenceTagger(Tagger):
         return parts[0] if len(parts) == 1 else Spans.joined(parts)
 
     def _spans(self, lattice: Lattice, bounds: np.ndarray, confidence: bool) -> Spans:
-        scores, tags = lattice.scores_and_tags(bounds, self.chain)
+        emissions, tags = lattice.emissions_and_tags(bounds, self.chain)
         spans = self.tag_set.decode(tags, bounds)
         if not confidence:
             return spans
-        confidences = span_probabilities(scores, tags, bounds, spans, self.chain, self.tag_set)
+        confidences = span_probabilities(emissions, tags, bounds, spans, self.chain, self.tag_set)
         return Spans(spans.starts, spans.ends, spans.labels, confidences)
 
     def find_at_each(self, batch: Batch, biases: Sequence[float]) -> Iterator[tuple[float, Spans]]:
@@ -122,10 +124,10 @@ class SequenceTagger(Tagger):
         """The probability of each tag at each token, given that only the `possible` are."""
         lattice, parts = self.final_lattice(batch), []
         for bounds in lattice.pieces():
-            scores = lattice.scores(bounds)
+            emissions = lattice.emissions(bounds)
             if possible is not None:
-                scores = restricted(scores, possible[bounds[0] : bounds[-1]])
-            parts.append(Posterior.of(scores, bounds, self.chain).marginals())
+                emissions = restricted(emissions, possible[bounds[0] : bounds[-1]])
+            parts.append(Posterior.of(emissions, bounds, self.chain).marginals())
         return np.concatenate(parts)
 
 

@@ -27,7 +27,7 @@ class Targets:
     """Each sentence has one right tag sequence."""
 
     def __init__(self, examples: Examples, places: np.ndarray, residuals: np.ndarray) -> None:
-        """A token's gradient by its scores is written to the row of `residuals` at its place."""
+        """A token's gradient by its emissions is written to the row of `residuals` at its place."""
         self.examples, self.places, self.residuals = examples, places, residuals
         self.weights = examples.token_weights()
         self.transitions = self._count_transitions()
@@ -47,10 +47,10 @@ class Targets:
         given = self.examples
         return count_transitions(given.tags, given.bounds, len(given.tag_set), given.weights)
 
-    def misfit(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
+    def misfit(self, emissions: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
         tokens = slice(bounds[0], bounds[-1])
         tags, weights = self.examples.tags[tokens], self.weights[tokens]
-        posterior = self._weighted(scores, bounds, chain)
+        posterior = self._weighted(emissions, bounds, chain)
         _write_residuals(
             posterior.forward,
             posterior.backward,
@@ -67,9 +67,9 @@ class Targets:
         self.residuals[:] = 0
         self.residuals[self.places, self.examples.tags] = 1
 
-    def _weighted(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Posterior:
+    def _weighted(self, emissions: np.ndarray, bounds: np.ndarray, chain: Chain) -> Posterior:
         """A posterior whose marginals and transitions count as much as their sentences."""
-        posterior = Posterior.of(scores, bounds, chain)
+        posterior = Posterior.of(emissions, bounds, chain)
         if self.examples.weights is not None:
             posterior.forward[:] *= self.weights[bounds[0] : bounds[-1], None]
         return posterior
@@ -89,10 +89,10 @@ class SoftTargets(Targets):
             self.soft, self.examples.bounds, self.weights, self.examples.tag_set
         )
 
-    def misfit(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
+    def misfit(self, emissions: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
         tokens = slice(bounds[0], bounds[-1])
         wanted = self.soft[tokens] * self.weights[tokens, None]
-        posterior = self._weighted(scores, bounds, chain)
+        posterior = self._weighted(emissions, bounds, chain)
         self.residuals[self.places[tokens]] = posterior.marginals() - wanted
         loss = -(wanted * np.log(posterior.potentials[:, : chain.width])).sum(dtype=float)
         return Misfit(loss, posterior.expected_pairs(*self.pairs))
@@ -105,12 +105,12 @@ class PartialTargets(Targets):
     def _count_transitions(self) -> np.ndarray:
         return np.zeros(self.examples.tag_set.allowed.shape, np.float32)
 
-    def misfit(self, scores: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
+    def misfit(self, emissions: np.ndarray, bounds: np.ndarray, chain: Chain) -> Misfit:
         assert self.examples.possible is not None
         tokens = slice(bounds[0], bounds[-1])
         tags, possible = self.examples.tags[tokens], self.examples.possible[tokens]
-        right = self._weighted(restricted(scores, possible), bounds, chain)
-        free = self._weighted(scores, bounds, chain)
+        right = self._weighted(restricted(emissions, possible), bounds, chain)
+        free = self._weighted(emissions, bounds, chain)
         self.residuals[self.places[tokens]] = free.marginals() - right.marginals()
         # Any right path's two probabilities are in the ratio of the two sums over paths.
         ratios = right.log_potentials(tags) - free.log_potentials(tags)

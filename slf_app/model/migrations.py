@@ -18,4 +18,14 @@ def _as_stages(model: dict[str, Any]) -> dict[str, Any]:
     return {"stages": stages, "card": model["card"]}
 
 
-MIGRATIONS: Migrations = {2: _as_stages}
+def _with_kinds_of_warning(model: dict[str, Any]) -> dict[str, Any]:
+    """Only two kinds are ever asked for."""
+    kinds = {"Its rules are in it as plain": "word lists", "The musts or nevers were": "new rules"}
+    warnings = {
+        next((kind for start, kind in kinds.items() if text.startswith(start)), str(number)): text
+        for number, text in enumerate(model["card"]["warnings"])
+    }
+    return model | {"card": model["card"] | {"warnings": warnings}}
+
+
+MIGRATIONS: Migrations = {2: _as_stages, 3: _with_kinds_of_warning}

@@ -12,7 +12,7 @@ from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
-from slf_app.model.card import NEW_RULES_WARNING, Card
+from slf_app.model.card import Card, warnings_of
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
 from slf_app.model.rules.rule import ANY_LABEL, Overrides, Rule, Rules, fitted
@@ -118,9 +118,7 @@ class Pipeline(Stored):
         changed = self.but(stages=[*stages, *Ruling.of(all_rules)])
         if changed.rules == self.rules:
             return self
-        card = self.card.but(
-            warnings=tuple(dict.fromkeys([*self.card.warnings, NEW_RULES_WARNING]))
-        )
+        card = self.card.but(warnings=self.card.warnings | warnings_of("new rules"))
         return changed.but(card=card.with_rules(changed.rules, changed.labels))
 
     def with_tokeniser(self, tokeniser: Tokeniser) -> Self:

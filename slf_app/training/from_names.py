@@ -17,7 +17,7 @@ from slf_app.methods.names.spreading import Names
 from slf_app.methods.names.study import RawSample, Study
 from slf_app.methods.pseudo_labels import fit_with
 from slf_app.methods.recommended import with_word_vectors
-from slf_app.model.card import RAW_WORDS_WARNING, Card
+from slf_app.model.card import Card, warnings_of
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.bootstrapping import NamesOptions
 from slf_app.options.training import TrainOptions
@@ -31,10 +31,6 @@ from slf_app.training.data import Data
 from slf_app.training.jobs import Setup
 from slf_app.version import VERSION
 
-NO_SCORE = (
-    "This model was made from a list of names, with no labelled sentence, so it has no score. "
-    "Label some text and evaluate it before you rely on it."
-)
 _SAMPLE_TOKENS = 1_000_000
 _PENALTY = 8.0  # far above the usual one, since many of the labels are wrong
 _MOST_SHOWN = 50
@@ -126,6 +122,6 @@ class Bootstrap:
             "labels": study.names.labels,
             "data": data,
             "options": {"method": "bootstrap", **self.options.model_dump()},
-            "warnings": (NO_SCORE, RAW_WORDS_WARNING),
+            "warnings": warnings_of("no score", "raw words"),
         }
         return Pipeline.of(self.tokeniser, tagger).but(card=Card.model_validate(card))

@@ -20,7 +20,7 @@ from slf_app.files import user_cache
 from slf_app.methods.fine_tuned import fetched, transformer_rounds
 from slf_app.methods.job import Job, Round
 from slf_app.methods.labellers import Student, Students, taught_rounds
-from slf_app.model.card import RAW_WORDS_WARNING, TRANSDUCTIVE_WARNING, Card
+from slf_app.model.card import WARNINGS, Card, warnings_of
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
@@ -83,7 +83,7 @@ class Training:
                 f"{self.preparation.left_out:,}."
             )
         if self.options.transductive:
-            yield TRANSDUCTIVE_WARNING
+            yield WARNINGS["transductive"]
         if self.data.raw and not self.options.reads_raw_text:
             yield f"The {self.options.method} method does not read the raw text."
         if self.options.reads_raw_text and not (job.raw.shards or self.options.teacher):
@@ -234,11 +234,8 @@ def card_of(
                 split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}
                 for split, each in totals.items()
             },
-            "warnings": (
-                RAW_WORDS_WARNING,
-                *[TRANSDUCTIVE_WARNING] * options.transductive,
-                *(each.in_words() for each in overlaps if each.is_large),
-            ),
+            "warnings": warnings_of("raw words", *["transductive"] * options.transductive)
+            | {f"{each.split} overlap": each.in_words() for each in overlaps if each.is_large},
         }
     )
     return card.with_rules(model.rules, model.labels)

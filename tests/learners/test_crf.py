@@ -209,7 +209,7 @@ def test_explanations_cover_every_feature_of_the_default_model(model, example):
     sentence = Batch.of([next(each for each in example.test.sentences if each.spans)])
     parts = explain(model.tagger, sentence, 0, None)
     tagger, spans = model.tagger, model.tagger.find(sentence)
-    emissions, edge = tagger.lattice(sentence).scores(sentence.bounds), len(tagger.tag_set)
+    emissions, edge = tagger.lattice(sentence).emissions(sentence.bounds), len(tagger.tag_set)
     best, without = (
         emissions[np.arange(len(tags)), tags].sum()
         + sum(tagger.path_scores[pair] for pair in pairwise((edge, *tags, edge)))

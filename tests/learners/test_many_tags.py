@@ -44,7 +44,7 @@ def onward(scores, transitions, combine):
 
 def test_the_best_path_has_the_best_score(problem):
     scores, transitions, _ = problem
-    tags = Lattice.of_scores(scores, BOUNDS).best_tags(transitions)
+    tags = Lattice.of_emissions(scores, BOUNDS).best_tags(transitions)
     for first, last in pairwise(BOUNDS):
         best = (onward(scores[first:last], transitions, np.max)[-1] + transitions[:-1, -1]).max()
         steps = sum(transitions[pair] for pair in pairwise((-1, *tags[first:last], -1)))

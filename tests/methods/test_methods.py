@@ -142,7 +142,7 @@ def test_the_default_needs_no_raw_text_but_slf_says_that_it_does(train, example)
 
 def test_a_transductive_model_says_so(train):
     training, results = train(method="slf", slf_source="test", rounds=1)
-    assert "Transductive" in " ".join(training.model(results[-1]).card.warnings)
+    assert "transductive" in training.model(results[-1]).card.warnings
 
 
 def test_a_rich_runs_table_lifts_a_words_only_model(train, example):

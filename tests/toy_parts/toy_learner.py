@@ -21,7 +21,7 @@ class Memory(SequenceTagger):
 
     def lattice(self, batch):
         tags = [self.tags.get(word, 0) for word in batch.tokens(0, batch.token_count)]
-        return Lattice.of_scores(np.eye(len(self.tag_set))[tags], batch.bounds)
+        return Lattice.of_emissions(np.eye(len(self.tag_set))[tags], batch.bounds)
 
 
 def fit(examples, features, options):

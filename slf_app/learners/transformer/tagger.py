@@ -92,4 +92,4 @@ class TransformerTagger(SequenceTagger):
         if len(batch):
             advice = np.log(self.adviser.marginals(batch) + _LEAST_PROBABILITY)
             scores += _ADVISER_SHARE * (advice - scores)
-        self._lattices[batch] = Lattice.of_scores(scores, batch.bounds)
+        self._lattices[batch] = Lattice.of_emissions(scores, batch.bounds)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from slf_app.documents.corpus import Document
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
-from slf_app.model.card import NEW_RULES_WARNING
+from slf_app.model.card import WARNINGS
 from slf_app.model.held_out import Threshold, spans_needed
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.hiding import Hiding
@@ -136,7 +136,7 @@ class Redactor:
                 f"A coverage of {coverage:g} is out of reach: the model gives {spans - hidden:,} "
                 "held-out spans no chance at all. Check the rules that say never."
             )
-        return found + [NEW_RULES_WARNING] * (NEW_RULES_WARNING in self.hiding.card.warnings)
+        return found + [WARNINGS["new rules"]] * self.hiding.card.has_new_rules
 
     def text_of(self, marked: Document) -> str:
         """`marked` is a document as `hiding` tags it."""

@@ -10,7 +10,7 @@ from slf_app import stored
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.spans import EVERYWHERE
 from slf_app.features.table_files import table_to_csv
-from slf_app.model.card import NEW_RULES_WARNING, Card
+from slf_app.model.card import Card
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.cutting import fitted_to_spans
 from slf_app.ui import charts, exporting, state, widgets
@@ -75,7 +75,7 @@ def show_balance(run: Run) -> None:
 
 def _is_changed(run: Run) -> bool:
     """Whether the model no longer tags as it did when the run stored its predictions."""
-    return bool(run.outside_bias) or NEW_RULES_WARNING in state.model(run).card.warnings
+    return bool(run.outside_bias) or state.model(run).card.has_new_rules
 
 
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs=state.BY_KEPT_ROUND)
@@ -154,7 +154,7 @@ def show(run: Run) -> None:
                     help=hint,
                 )
             _offer_predictions(run)
-        for warning in model.card.warnings:
+        for warning in model.card.warnings.values():
             st.warning(plain(warning), icon=":material/visibility:")
         st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)
     with right:
