@@ -29,7 +29,9 @@ _SHOWN_PHRASES = 8
 )
 @click.option("--raw-column", help="In a raw table or JSON Lines, the column that holds the text.")
 @click.option("--encoding", help="That of the raw text, if it is not UTF-8.")
+@flags.flags_of(ReadOptions, *(ReadOptions.specs().keys() - {"skip_unreadable"}))
 @flags.flags_of(NamesOptions)
+@flags.saying_omissions()
 def bootstrap(names: Path, target: Path, **values: Any) -> None:
     """Make a tagger from a few NAMES and raw text, with no labelled sentence.
 
@@ -47,7 +49,7 @@ def bootstrap(names: Path, target: Path, **values: Any) -> None:
     from slf_app.training.from_names import Bootstrap
 
     lists = read_word_lists(names)
-    reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
+    reading = flags.read_options(values).for_raw_text(values["raw_column"])
     text = Bootstrap.of([RawFile(path, reading) for path in paths], options, user_cache())
     study = text.study(lists)
     if study.missing:

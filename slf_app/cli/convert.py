@@ -42,6 +42,7 @@ def _unlabelled(source: Path, options: "ReadOptions", needs_tokens: bool) -> Ite
     "parts, which will then pass for having no spans.",
 )
 @flags.reading_flags
+@flags.saying_omissions()
 def convert(
     source: Path, target: Path | None, raw: bool, keep_partial: bool, **values: Any
 ) -> None:

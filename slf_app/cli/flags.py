@@ -3,7 +3,8 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -94,6 +95,17 @@ def reading_flags(command: F) -> F:
 
 def read_options(values: dict[str, Any]) -> ReadOptions:
     return ReadOptions.checked(**given(ReadOptions, values))
+
+
+@contextmanager
+def saying_omissions() -> Iterator[None]:
+    """For a command that reads raw text: it ends by naming what it did not read."""
+    from slf_app.formats.records import logging_omissions, omissions_in_words
+
+    with logging_omissions() as log:
+        yield
+    for line in omissions_in_words(log):
+        say(line)
 
 
 def read_labelled(path: Path, values: dict[str, Any]) -> "Corpus":

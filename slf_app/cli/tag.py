@@ -47,6 +47,7 @@ def load_model(path: Path, line_breaks: str | None) -> "Pipeline":
 @click.option("-o", "--output", "target", type=flags.TARGET, help="[default: standard output]")
 @flags.writing_flags
 @text_flags
+@flags.saying_omissions()
 def tag(
     model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
 ) -> None:
@@ -98,6 +99,7 @@ def _options(values: dict[str, Any]) -> RedactOptions:
 @click.option("-o", "--output", "target", type=flags.TARGET, help="[default: standard output]")
 @flags.flags_of(RedactOptions)
 @text_flags
+@flags.saying_omissions()
 def redact(
     model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
 ) -> None:

@@ -85,7 +85,7 @@ def _data(values: dict[str, Any]) -> "Data":
 
     paths = {name: values[name] for name in _LABELLED if values[name]}
     corpora = {name: flags.read_labelled(path, values) for name, path in paths.items()}
-    reading = ReadOptions.checked(encoding=values["encoding"], text_column=values["raw_column"])
+    reading = flags.read_options(values).for_raw_text(values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
     names = {name: path.name for name, path in paths.items()}
     lists = values["gazetteer"], values["triggers"]
@@ -128,6 +128,7 @@ def _data(values: dict[str, Any]) -> "Data":
 @flags.flags_of(TrainOptions)
 @flags.reading_flags
 @help_all
+@flags.saying_omissions()
 def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:
     """Train a tagger on TRAIN, and on any raw text."""
     options = chosen_options(preset, flags.given(TrainOptions, values), say)

@@ -13,6 +13,13 @@ TOKEN_CHARS = 2_000
 LABELS = 500
 LABEL_CHARS = 200
 
+# A Word file, PDF, e-mail or web page is held whole, with its attachments.
+RICH_FILE_BYTES = 200 * MB  # unpacked
+RICH_MARKUP_BYTES = 50 * MB  # its XML or HTML, which takes many times that as a tree
+RICH_TEXT_CHARS = 10 * MB
+PDF_PAGES = 2_000
+MAIL_DEPTH = 20  # parts within parts
+
 # How much is held at once of an input that streams.
 PART_TOKENS = 50_000  # a longer document of tokens is passed on in parts
 TAGGED_CHARS = 300_000  # a block that is tagged becomes an object for each token

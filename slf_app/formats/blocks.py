@@ -8,10 +8,19 @@ from typing import Any
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.errors import InputError
 from slf_app.formats import text
 from slf_app.formats.building.tagged import tagged_to_corpus
 from slf_app.formats.format import Format
-from slf_app.formats.records import Marked, Reading, Tagged
+from slf_app.formats.records import (
+    SKIPPED,
+    Alteration,
+    Marked,
+    Reading,
+    Tagged,
+    logging_omissions,
+    omissions_log,
+)
 from slf_app.formats.registry import format_of
 from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.brat import has_spans
@@ -89,13 +98,28 @@ def _size(document: Tagged | Marked, writes_back: bool) -> int:
     return 0 if document.text.isspace() else len(document.text)
 
 
+def _read_or_skipped(reading: Reading) -> Iterator[tuple[Tagged | Marked, Format]]:
+    """A file that fails after some of it has been passed on cannot be skipped any more."""
+    source, has_begun = reading.source, False
+    try:
+        found = text.FORMAT if source.is_blank else format_of(reading)
+        for document in found.read(reading):
+            has_begun = True
+            yield document, found
+    except InputError as error:
+        if has_begun or len(source.siblings) < 2:
+            raise
+        if not reading.options.skip_unreadable:
+            raise InputError(f"{error} To go on without it, add --skip-unreadable.") from None
+        reading.omit(SKIPPED, None, str(error).removeprefix(source.name).lstrip(":, "))
+
+
 def _documents(readings: list[Reading]) -> Iterator[tuple[Tagged | Marked, Format, float]]:
     """Each with its format, and the share of the input that has been read."""
     total, done = sum(each.source.size for each in readings) or 1, 0
     for reading in readings:
         source = reading.source
-        found = text.FORMAT if source.is_blank else format_of(reading)
-        for document in found.read(reading):
+        for document, found in _read_or_skipped(reading):
             yield document, found, (done + source.share_read * source.size) / total
         done += source.size
         source.forget()
@@ -130,12 +154,18 @@ def readings_of(path: Path, options: ReadOptions, writes_back: bool) -> list[Rea
         for each in sources
         if not each.is_blank or (writes_back and each.suffix == ".txt" and not has_spans(each))
     )
-    return [Reading(each, options, [], False, writes_back) for each in kept]
+    return [Reading(each, options, omissions_log(), False, writes_back) for each in kept]
+
+
+def nothing_read_error(path: Path) -> InputError:
+    if skipped := next((each for each in omissions_log() if each.kind == SKIPPED), None):
+        return InputError(f"{path.name}: no file can be read. {skipped.place}: {skipped.detail}")
+    return empty_error(path)
 
 
 def _or_refused(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
     if (first := next(blocks, None)) is None:
-        raise empty_error(path)
+        raise nothing_read_error(path)
     yield first
     del first
     yield from blocks
@@ -151,23 +181,37 @@ def blocks_to_tag(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block
     return _or_refused(path, blocks_of(readings_of(path, options, True), limits.TAGGED_CHARS))
 
 
+def omissions_of(path: Path, options: ReadOptions) -> list[Alteration]:
+    """What reading will leave out, known beforehand. Only the start of each file is read."""
+    with logging_omissions() as omissions:
+        for reading in readings_of(path, options, writes_back=False):
+            next(_read_or_skipped(reading), None)
+            reading.source.forget()
+    return omissions
+
+
 _RECORDS = 20
 _FEWEST_WORDS = 3
 
 
 def text_fields(path: Path, options: ReadOptions) -> list[str]:
     """The one that is read comes first. There are none where texts do not stand in fields."""
-    records = (
-        record
-        for reading in readings_of(path, options, writes_back=False)
-        for record in format_of(reading).read(reading)
-    )
+    readings = (replace(each, changes=[]) for each in readings_of(path, options, writes_back=False))
+    records = (record for reading in readings for record, _ in _read_or_skipped(reading))
     names = list[str]()
     for record in islice(records, _RECORDS):
         if isinstance(record, Marked) and record.fields:
             names.append(record.text_field)
             names += (name for name, value in record.fields.items() if _is_text(value))
     return list(dict.fromkeys(names))
+
+
+def whole_texts(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[tuple[str, str]]:
+    """To check a written file: the id and all the text of each document, side places too."""
+    readings = readings_of(path, options, writes_back=True)
+    whole = [replace(each, changes=[], whole_file=True) for each in readings]
+    for block in blocks_of(whole, limits.TAGGED_CHARS):
+        yield from ((each.id, each.text) for each in block.documents)
 
 
 def _is_text(value: object) -> bool:

@@ -118,6 +118,8 @@ class Format:
 
     read: Callable[[Reading], Iterable[Tagged | Marked]] = lambda reading: ()
     has_labels: bool = True
+    has_layout: bool = False
+    """Whether its text is extracted from it, as from a PDF, and some of it may be left out."""
     contains: tuple["Format", ...] = ()
     """The formats that its records may be in. The first is the one for given tokens."""
 

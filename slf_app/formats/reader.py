@@ -158,7 +158,9 @@ def _read_files(
         size += source.size if chosen.has_labels else 0
         if size > source.limit:
             raise source.too_large()
-        if not chosen.has_labels:  # there is nothing more to learn from reading it
+        if chosen.has_layout:
+            documents += chosen.read(reading)
+        elif not chosen.has_labels:  # there is nothing more to learn from reading it
             plain.append(Marked(source, source.name, source.head, None))
             documents.append(plain[-1])
         else:

@@ -4,6 +4,8 @@ import pickle
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
@@ -19,6 +21,13 @@ KEPT = "kept:"
 """Before the name of a column that no tagger reads, and that is only written back."""
 CURATION = "CURATION_USER"
 """INCEpTION's name for the version that settles the annotators' differences."""
+
+# The kinds of omission: what a file holds, and neither its text nor its redacted copy does.
+SKIPPED = "File that cannot be read, skipped"
+UNREAD = "Not read, and left out"
+"""What a person would see: a picture, a scanned page, an attachment."""
+STRIPPED = "Hidden data removed"
+"""What a person would not miss: authors' names, routing headers, scripts."""
 
 
 class Provenance(NamedTuple):
@@ -123,6 +132,25 @@ class Alteration(NamedTuple):
     """The number of spans that this change drops."""
 
 
+_omissions: ContextVar[list[Alteration] | None] = ContextVar("omissions", default=None)
+
+
+@contextmanager
+def logging_omissions() -> Iterator[list[Alteration]]:
+    """The log of changes for all raw text that is read meanwhile, however deep the call.
+    Whoever opens the innermost log reports it."""
+    token = _omissions.set(log := list[Alteration]())
+    try:
+        yield log
+    finally:
+        _omissions.reset(token)
+
+
+def omissions_log() -> list[Alteration]:
+    log = _omissions.get()
+    return [] if log is None else log
+
+
 @dataclass
 class Reading:
     """One file being read."""
@@ -136,6 +164,13 @@ class Reading:
     span_rows: list[SpanRow] = field(default_factory=list)
     records: Callable[[], Iterator[tuple[Where, Any]]] | None = None
     """Its records, where the file holds them otherwise than as JSON."""
+    whole_file: bool = False
+    """Whether the file will be given back as it is laid out. Its text then goes on, after the
+    body, with the places that a reader does not see, such as links' targets and properties."""
+
+    def omit(self, kind: str, where: Where, what: str) -> None:
+        if kind != STRIPPED or self.whole_file:
+            self.changes.append(Alteration(kind, self.source.place(where), what, 0))
 
     def note(self, kind: str, where: Where, detail: str = "", lost: int = 0) -> None:
         if self.wants_labels:
@@ -163,6 +198,14 @@ def listed_changes(changes: Sequence[Alteration], examples: int | None = 5) -> I
         yield from (f"  {each.place}: {each.detail}".rstrip(": ") for each in listed)
         if count > len(listed):
             yield f"  and {count - len(listed):,} more; --all-changes lists them"
+
+
+def omissions_in_words(log: Sequence[Alteration]) -> Iterator[str]:
+    """Every place that was left out is named. Hidden data is only summed up."""
+    omissions = dict.fromkeys(log)  # a file may have been read twice
+    yield from listed_changes([each for each in omissions if each.kind != STRIPPED], None)
+    if stripped := dict.fromkeys(each.detail for each in omissions if each.kind == STRIPPED):
+        yield f"{STRIPPED}: {', '.join(stripped)}."
 
 
 def nested_span_dropped(document: Document, span: CharacterSpan, place: str) -> Alteration:

@@ -10,11 +10,10 @@ from slf_app.formats.source import Source
 
 _EXPORT = "Export CoNLL columns, or JSON Lines with text and spans."
 _BY_FIRST_BYTES = {
-    b"%PDF-": "a PDF. Save its text as .txt.",
     b"ARROW1": "an Arrow file. Export Parquet, as with dataset.to_parquet().",
     b"\xd0\xcf\x11\xe0": "an old Office file. Save it as xlsx, CSV or plain text.",
     b"SQLite format": f"a database. {_EXPORT}",
-    b"{\\rtf": "a rich-text file. Save it as plain text.",
+    b"{\\rtf": "a rich-text file. Save it as .docx.",
     b"\x89PNG": "an image. Give text.",
     b"\xff\xd8\xff": "an image. Give text.",
     b"\x1f\x8b": "gzip-compressed. End its name in .gz.",
@@ -24,8 +23,10 @@ _BY_FIRST_BYTES = {
     b"Rar!\x1a": "a RAR archive. Pack it as a zip.",
 }
 _BY_SUFFIX = {
-    ".docx": "a Word file. Save it as plain text.",
-    ".odt": "an OpenDocument text. Save it as plain text.",
+    ".doc": "an old Word file. Save it as .docx.",
+    ".msg": "an Outlook message. Save it as .eml.",
+    ".mbox": "a mailbox. Save its messages as .eml files.",
+    ".odt": "an OpenDocument text. Save it as .docx.",
     ".ods": "an OpenDocument sheet. Save it as xlsx or CSV.",
     ".ser": "a serialised CAS. In INCEpTION, export UIMA CAS XMI or JSON, or WebAnno TSV 3.",
     ".tar": "a tar archive. Unpack it and give the folder, or pack it as a zip.",
@@ -36,7 +37,7 @@ _BY_SUFFIX = {
 _BY_FIRST_TEXT = {
     r"#FORMAT=WebAnno|# ?webanno\.": "WebAnno TSV before version 3. Export version 3.",
     r"<\?xml|<collection": f"XML other than UIMA XMI (such as BioC or TEI). {_EXPORT}",
-    r"(?i)<!doctype html|<html": "a web page. Save its text as .txt.",
+    r"From \S+ +\w{3} \w{3} [ \d]\d \d\d:": "a mailbox. Save its messages as .eml files.",
 }
 
 

@@ -9,6 +9,7 @@ from slf_app.formats.format import Format
 from slf_app.formats.objects import label_studio, parquet, span_json, token_json
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign, refuse_foreign_bytes
+from slf_app.formats.rich import kinds
 from slf_app.formats.standoff import brat, docbin, pubtator, uima, webanno
 
 # The first that recognises a file reads it.
@@ -26,6 +27,7 @@ _READ = (
     conllu.FORMAT,
     table.FORMAT,
     conll.FORMAT,
+    *kinds.FORMATS,
     text.FORMAT,
 )
 # The first that has a suffix is the usual one for it.

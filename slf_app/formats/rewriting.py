@@ -10,12 +10,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from slf_app.documents import limits
+from slf_app.errors import InputError
 from slf_app.files import ProtectedPaths, check_target, replacing
 from slf_app.formats.blocks import Block, blocks_of, readings_of
 from slf_app.formats.format import Edited
 from slf_app.formats.objects.span_json import edited_records
-from slf_app.formats.records import Reading
-from slf_app.formats.registry import WRITERS
+from slf_app.formats.records import SKIPPED, Alteration, Reading
+from slf_app.formats.registry import FORMATS, WRITERS, format_of
 from slf_app.formats.source import packed
 from slf_app.formats.writer import output_for, output_like, write_stream
 from slf_app.options.reading import ReadOptions
@@ -56,13 +57,18 @@ def _write_back(reading: Reading, first: Block, edited: Iterable[Edited], to: IO
 
 
 def _files(
-    readings: list[Reading], change: Rewriter
+    readings: list[Reading], change: Rewriter, whole: bool = True
 ) -> Iterator[tuple[str, Callable[[IO[bytes]], None]]]:
-    """Each file's name, and what writes it."""
-    for number, reading in enumerate(readings):
+    """Each file's name, and what writes it: with its layout, or else only its text."""
+    skipped = list[Alteration]()
+    for number, reading in enumerate(replace(each, whole_file=whole) for each in readings):
+        logged = len(reading.changes)
         first, edited = _edited([reading], change, number / len(readings), 1 / len(readings))
         if first:
             yield _name_of(first), partial(_write_back, reading, first, edited)
+        skipped += (each for each in reading.changes[logged:] if each.kind == SKIPPED)
+    if len(skipped) == len(readings) > 0:
+        raise InputError(f"No file can be read. {skipped[0].place}: {skipped[0].detail}")
 
 
 def _to_zip(readings: list[Reading], change: Rewriter, target: Path) -> None:
@@ -94,7 +100,14 @@ def _to_stream(
         else:
             _RECORD_WRITERS[suffix](stream, edited_records(edited))
         return
-    for number, (_, write) in enumerate(_files(readings, change)):
+    whole = len(readings) == 1 and suffix != ".txt" and not (target is None and stream.isatty())
+    named = (each for each in FORMATS.values() if each.has_layout and suffix in each.suffixes)
+    if (wanted := next(named, None)) and not (whole and format_of(readings[0]) is wanted):
+        raise InputError(
+            f"{target}: only a single {suffix} file comes back as {suffix}. "
+            "Name the output as the input is named, or as .txt for the text alone."
+        )
+    for number, (_, write) in enumerate(_files(readings, change, whole)):
         stream.write(b"\n" * bool(number))
         write(stream)
 

@@ -23,6 +23,7 @@ _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.op
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _HEAD_BYTES = 1 << 20
+_FIRST_BYTES = 1 << 14
 _PIECE_CHARS = 1 << 18
 
 
@@ -94,7 +95,7 @@ class Source:
 
     @cached_property
     def first_bytes(self) -> bytes:
-        return self.read_bytes(16)
+        return self.read_bytes(_FIRST_BYTES)
 
     @cached_property
     def is_blank(self) -> bool:
@@ -104,7 +105,7 @@ class Source:
 
     def forget(self) -> None:
         """Let go of its first text, which adds up over the files of a large folder."""
-        for name in ("head", "head_lines"):
+        for name in ("first_bytes", "head", "head_lines"):
             self.__dict__.pop(name, None)
 
     @property

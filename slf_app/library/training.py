@@ -48,6 +48,7 @@ def train(
         model = slf_app.train("export.jsonl", unlabeled="notes/", method="slf", seed=1)
     """
     from slf_app import terminal
+    from slf_app.formats.records import logging_omissions, omissions_in_words
     from slf_app.options.presets import chosen_options
     from slf_app.options.reading import ReadOptions
     from slf_app.options.training import TrainOptions
@@ -60,7 +61,7 @@ def train(
     chosen = chosen_options(preset, TrainOptions.from_python(options), say)
     given = {"train": data, "dev": dev, "test": test, "silver": silver}
     corpora = {role: read(each, **reading) for role, each in given.items() if each is not None}
-    raw_reading = ReadOptions.checked(encoding=reading.get("encoding"), text_column=raw_column)
+    raw_reading = ReadOptions.checked(**ReadOptions.from_python(reading)).for_raw_text(raw_column)
     raw = raw_files(unlabeled, raw_reading)
     inputs = Data.read(
         {role: each._content for role, each in corpora.items()},
@@ -74,9 +75,11 @@ def train(
     for overlap in overlaps(inputs, chosen) if quiet else ():  # else the log has it
         if overlap.is_large:
             warnings.warn(overlap.in_words(), stacklevel=2)
-    with nullcontext() if quiet else terminal.progress_bars():
+    with nullcontext() if quiet else terminal.progress_bars(), logging_omissions() as log:
         folder = Path(checkpoints) if checkpoints else None
         trained = train_here(inputs, chosen, say, scheduler, folder)
+    if log:
+        warnings.warn("\n".join(omissions_in_words(log)), stacklevel=2)
     return Model(trained.model, trained.teacher)
 
 

@@ -27,6 +27,12 @@ class ReadOptions(OptionSet):
     id_column: str | None = option(
         None, "Id column", "In a table or JSON, the column or key that identifies each text."
     )
+    skip_unreadable: bool = option(
+        False,
+        "Skip unreadable files",
+        "In a folder or zip of text, go on past a file that cannot be read, such as a scan or an "
+        "encrypted file. Each is left out and named.",
+    )
     layer: str | None = option(
         None, "Layer", "Where a file has several layers of spans, the one to read."
     )
@@ -57,6 +63,12 @@ class ReadOptions(OptionSet):
     relabel: tuple[str, ...] = option(
         (), "Relabel", "OLD=NEW renames a label or merges it into another; OLD= drops it."
     )
+
+    def for_raw_text(self, text_column: str | None) -> "ReadOptions":
+        """Those of a labelled file's options that hold for the raw text given with it."""
+        return ReadOptions.checked(
+            encoding=self.encoding, skip_unreadable=self.skip_unreadable, text_column=text_column
+        )
 
 
 AS_FOUND = ReadOptions()

@@ -10,7 +10,8 @@ import streamlit as st
 
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
-from slf_app.formats.blocks import text_fields
+from slf_app.formats.blocks import omissions_of, text_fields
+from slf_app.formats.records import omissions_in_words
 from slf_app.formats.registry import FORMATS
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, digest
@@ -20,9 +21,10 @@ from slf_app.ui.widgets import KEPT
 
 _STALE_SECONDS = 24 * 3600
 
-FOR_TEXT = ("encoding", "token_column", "text_column", "id_column")
+_FOR_ALL = ("encoding", "token_column", "text_column", "id_column")
+FOR_TEXT = (*_FOR_ALL, "skip_unreadable")
 FOR_LABELLED = (
-    *FOR_TEXT,
+    *_FOR_ALL,
     "task",
     "tag_column",
     "attribute_columns",
@@ -117,7 +119,16 @@ def _text_fields(_file: RawFile, identity: str) -> list[str]:
     return text_fields(_file.path, _file.options)
 
 
+@st.cache_data(show_spinner="Reading", max_entries=8)
+def _omissions(_file: RawFile, identity: str) -> list[str]:
+    return list(omissions_in_words(omissions_of(_file.path, _file.options)))
+
+
 def warn_of_other_texts(file: RawFile) -> None:
+    if omissions := _omissions(file, file.identity()):
+        st.warning("Some of it cannot be read, and is left out.", icon=":material/warning:")
+        height: Any = 200 if len(omissions) > 8 else "content"
+        st.code("\n".join(omissions), language=None, wrap_lines=True, height=height)
     fields = [] if file.options.text_column else _text_fields(file, file.identity())
     if len(fields) > 1:
         message = (
