@@ -16,6 +16,7 @@ from slf_app.formats.records import (
     SKIPPED,
     Alteration,
     Marked,
+    Places,
     Reading,
     Tagged,
     logging_omissions,
@@ -71,7 +72,7 @@ class Block:
 def _block(documents: list[Tagged | Marked], its_format: Format, first: int, share: float) -> Block:
     source = documents[0].source
     if tagged := [each for each in documents if isinstance(each, Tagged)]:
-        corpus = tagged_to_corpus(tagged, _AS_SPANS, [], first)
+        corpus = tagged_to_corpus(tagged, _AS_SPANS, [], Places(), first)
         return Block(
             [], [], corpus, share, [], [], [False] * len(corpus.documents), its_format, source
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from slf_app.compute.garbage import collection_paused
 from slf_app.documents import limits
-from slf_app.documents.corpus import Corpus
+from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError, quote
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_one_layer, marked_to_corpus
@@ -17,6 +17,7 @@ from slf_app.formats.building.tagged import tagged_to_corpus
 from slf_app.formats.records import (
     Alteration,
     Marked,
+    Places,
     Reading,
     SpanRow,
     Tagged,
@@ -65,27 +66,39 @@ def relabel(corpus: Corpus, renames: Mapping[str, str]) -> Corpus:
         return corpus
     if corpus.task == "tokens" and not all(renames.values()):
         raise InputError("Every token needs a tag, so none can be dropped. Merge it into another.")
-    return corpus.with_spans(
-        [
-            span._replace(label=new)
-            for span in sentence.spans
-            if (new := renames.get(span.label, span.label))
-        ]
-        for sentence in corpus.sentences
-    )
+
+    def renamed(document: Document) -> Document:
+        spans = (
+            each._replace(label=renames.get(each.label, each.label)) for each in document.spans
+        )
+        return replace(document, spans=tuple(dict.fromkeys(each for each in spans if each.label)))
+
+    return replace(corpus, documents=tuple(map(renamed, corpus.documents)))
 
 
 class NoLabelsError(InputError):
     """The file can be read, but only as raw text."""
 
 
+def _flat(build: Callable[[], Corpus]) -> Corpus:
+    return build().flattened()[0]
+
+
 @dataclass(frozen=True)
 class Import:
     corpus: Corpus
+    """With all its spans, nested too, and with sentences only where the file gave them."""
     format: str
     changes: list[Alteration]
     annotators: dict[str, Callable[[], Corpus]] = field(default_factory=dict)
     """The people whom the export names, each with what builds their own corpus."""
+    places: Places = field(default_factory=Places)
+
+    def flattened(self) -> "Import":
+        """Without overlaps. Each span that this drops is among the changes, with its place."""
+        corpus, lost = self.places.flattened(self.corpus)
+        own = {name: partial(_flat, build) for name, build in self.annotators.items()}
+        return replace(self, corpus=corpus, changes=self.changes + lost, annotators=dict(own))
 
     def by_annotator(self) -> dict[str, Corpus]:
         """The texts that each of them labelled. A text has the same id for all."""
@@ -195,7 +208,11 @@ def _relabelled(
 
 
 def _corpus(
-    path: Path, documents: list[Tagged | Marked], options: ReadOptions, changes: list[Alteration]
+    path: Path,
+    documents: list[Tagged | Marked],
+    options: ReadOptions,
+    changes: list[Alteration],
+    places: Places,
 ) -> Corpus:
     tagged = [each for each in documents if isinstance(each, Tagged)]
     marked = [each for each in documents if isinstance(each, Marked)]
@@ -205,9 +222,9 @@ def _corpus(
             f"{marked[0].source.name} has character spans. Load the two kinds apart."
         )
     if tagged:
-        corpus = tagged_to_corpus(tagged, options, changes)
+        corpus = tagged_to_corpus(tagged, options, changes, places)
     else:
-        corpus = marked_to_corpus(marked, options, changes)
+        corpus = marked_to_corpus(marked, options, changes, places)
     corpus = _relabelled(path, corpus, options, changes)
     check_labels(path, corpus)
     return corpus
@@ -233,8 +250,10 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
         chosen, works = annotators.work_of(options.annotator, works, path.name), {}
     else:
         chosen = annotators.one_of_each(texts, changes)
-    corpus = _corpus(path, chosen, options, changes)
+    corpus = _corpus(path, chosen, options, changes, places := Places())
     if not corpus.documents:
         raise empty_error(path)
-    builders = {name: partial(_corpus, path, work, options, []) for name, work in works.items()}
-    return Import(corpus, titles, changes, dict(builders))
+    builders = {
+        name: partial(_corpus, path, work, options, [], Places()) for name, work in works.items()
+    }
+    return Import(corpus, titles, changes, dict(builders), places)

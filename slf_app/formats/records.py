@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import islice, pairwise
 from typing import Any, ClassVar, NamedTuple
 
-from slf_app.documents.corpus import Document
+from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch
 from slf_app.errors import quote
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
+from slf_app.tokens.schemes import TokenRange
 
 Where = int | str | None
 KEPT = "kept:"
@@ -59,6 +60,8 @@ class TaggedSentence:
     text: str | None = None
     """The sentence as first written, where the file has it."""
     fields: dict[str, Any] | None = None
+    spans: Sequence[TokenRange] = ()
+    """Those that the file gives otherwise than by the tags. They may nest."""
 
 
 @dataclass
@@ -77,14 +80,17 @@ class Tagged:
         return self.source.name
 
 
-class Mark(NamedTuple):
-    start: int
-    end: int
-    label: str
+class FileSpan(NamedTuple):
+    """A span as its file gives it, before its offsets have been checked."""
+
+    span: CharacterSpan
     where: Where
     quoted: str | None = None
     """The span's text, where the file repeats it."""
     layer: str = ""
+
+    def words_in(self, text: str) -> str:
+        return text[self.span.start : self.span.end]
 
 
 @dataclass
@@ -94,7 +100,7 @@ class Marked:
     source: Source
     id: str | None
     text: str
-    marks: list[Mark] | None
+    marks: list[FileSpan] | None
     """None if nobody has annotated the text, which is not the same as having no spans."""
     where: Where = None
     fields: dict[str, Any] = field(default_factory=dict)
@@ -121,7 +127,7 @@ class SpanRow(NamedTuple):
     source: Source
     where: Where
     id: str
-    marks: list[Mark]
+    marks: list[FileSpan]
 
 
 class Alteration(NamedTuple):
@@ -206,6 +212,31 @@ def omissions_in_words(log: Sequence[Alteration]) -> Iterator[str]:
     yield from listed_changes([each for each in omissions if each.kind != STRIPPED], None)
     if stripped := dict.fromkeys(each.detail for each in omissions if each.kind == STRIPPED):
         yield f"{STRIPPED}: {', '.join(stripped)}."
+
+
+class Places:
+    """Where the file has each span that may be dropped for an overlap, so as to report it."""
+
+    def __init__(self) -> None:
+        self._places: dict[tuple[str, int, int], dict[str, str]] = {}
+
+    def attach(
+        self, document: Document, source: Source, found: dict[CharacterSpan, Where]
+    ) -> Document:
+        """Spans of the same characters keep the file's order, since the first of them wins."""
+        spans = tuple(sorted(found, key=lambda span: (span.start, -span.end)))
+        if any(before.end > after.start for before, after in pairwise(spans)):
+            for (start, end, label, _), where in found.items():
+                self._places.setdefault((document.id, start, end), {})[label] = source.place(where)
+        return replace(document, spans=spans)
+
+    def _of(self, document: Document, span: CharacterSpan) -> str:
+        by_label = self._places.get((document.id, span.start, span.end), {"": document.id})
+        return by_label.get(span.label) or list(by_label.values())[-1]  # it has been renamed
+
+    def flattened(self, corpus: Corpus) -> tuple[Corpus, list[Alteration]]:
+        flat, lost = corpus.flattened()
+        return flat, [nested_span_dropped(*each, self._of(*each)) for each in lost]
 
 
 def nested_span_dropped(document: Document, span: CharacterSpan, place: str) -> Alteration:

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from slf_app.documents.corpus import TokenSpan
-
 OUTSIDE = "O"
 UNNAMED = "ENTITY"
 """The label of spans tagged with a bare B and I."""
@@ -45,29 +43,31 @@ def continues(before: Tag, tag: Tag) -> bool:
     )
 
 
-def tags_to_spans(tags: Sequence[Tag]) -> list[TokenSpan]:
+def tags_to_spans(tags: Sequence[Tag]) -> list[TokenRange]:
     """Decode any scheme. A tag that cannot continue the span before it starts a new one."""
-    spans: list[TokenSpan] = []
+    spans: list[TokenRange] = []
     for position, tag in enumerate(tags):
         if tag.role == OUTSIDE:
             continue
         if position and continues(tags[position - 1], tag):
-            spans[-1] = TokenSpan(spans[-1].start, position + 1, tag.label)
+            spans[-1] = (spans[-1][0], position + 1, tag.label)
         else:
-            spans.append(TokenSpan(position, position + 1, tag.label))
+            spans.append((position, position + 1, tag.label))
     return spans
 
 
-def ill_formed_edges(tags: Sequence[Tag], spans: Iterable[TokenSpan], scheme: str) -> Iterator[int]:
+def ill_formed_edges(
+    tags: Sequence[Tag], spans: Iterable[TokenRange], scheme: str
+) -> Iterator[int]:
     """The positions where a decoded span is not opened or closed as `scheme` demands."""
     openers, closers = {"iob1": ("BI", "BI"), "ioe": ("IE", "IE"), "iob2": ("B", "BI")}.get(
         scheme, ("BS", "ES")
     )
-    for span in spans:
-        if tags[span.start].role not in set(openers):
-            yield span.start
-        elif tags[span.end - 1].role not in set(closers):
-            yield span.end - 1
+    for first, last, _ in spans:
+        if tags[first].role not in set(openers):
+            yield first
+        elif tags[last - 1].role not in set(closers):
+            yield last - 1
 
 
 def spans_to_tags(spans: Iterable[TokenRange], length: int, scheme: str = "iob2") -> list[str]:

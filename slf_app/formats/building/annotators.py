@@ -20,9 +20,10 @@ DIFFERING = "Text that annotators labelled differently; one version was read (se
 
 def _spans(work: Work) -> set[Hashable]:
     if isinstance(work, Marked):
-        return {mark[:3] for mark in work.marks or ()}
+        return {mark.span for mark in work.marks or ()}
     tags = (tag for sentence in work.sentences for tag in sentence.tags or ())
-    return {(position, tag) for position, tag in enumerate(tags) if tag != "O"}
+    listed = {(at, span) for at, each in enumerate(work.sentences) for span in each.spans}
+    return {*listed, *((position, tag) for position, tag in enumerate(tags) if tag != "O")}
 
 
 def _author(work: Work) -> str:
@@ -64,7 +65,7 @@ def _one_persons(answers: list[Work], changes: list[Alteration]) -> Work:
     if isinstance(latest, Tagged) or len(whole) == len(answers):
         return latest
     parts = [each for each in answers if isinstance(each, Marked) and each.provenance.partial]
-    marks = {mark[:3]: mark for each in [latest, *parts] for mark in each.marks or ()}
+    marks = {mark.span: mark for each in [latest, *parts] for mark in each.marks or ()}
     kind = "Records of one text, each with some of its spans, joined"
     changes.append(Alteration(kind, latest.place, f"{len(answers):,} records", 0))
     return replace(latest, marks=list(marks.values()))

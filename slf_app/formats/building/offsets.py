@@ -11,8 +11,9 @@ from itertools import accumulate, combinations
 
 import regex
 
+from slf_app.documents.spans import solid
 from slf_app.errors import quote
-from slf_app.formats.records import Alteration, Mark, Marked
+from slf_app.formats.records import Alteration, FileSpan, Marked
 
 Counting = tuple[str, ...]
 """The ways in which offsets differ from characters. With none, they count characters."""
@@ -41,21 +42,21 @@ def _widths(text: str, counting: Counting) -> list[int]:
     return widths
 
 
-def recounted(text: str, marks: Sequence[Mark], counting: Counting) -> list[Mark] | None:
+def recounted(text: str, marks: Sequence[FileSpan], counting: Counting) -> list[FileSpan] | None:
     """The marks in characters, or None if one of them falls outside the text or in a character."""
     if not counting:
-        return list(marks) if all(mark.end <= len(text) for mark in marks) else None
+        return list(marks) if all(mark.span.end <= len(text) for mark in marks) else None
     shift = 0
     if "bom" in counting:  # one side has the mark, and the other has not
         shift = -1 if text.startswith(_BOM) else 1
     counted = list(accumulate(_widths(text, counting), initial=shift))
     moved = []
     for mark in marks:
-        first, last = max(mark.start, shift), max(mark.end, shift)
+        first, last = max(mark.span.start, shift), max(mark.span.end, shift)
         start, end = bisect_right(counted, first) - 1, bisect_left(counted, last)
         if end > len(text) or (counted[start], counted[end]) != (first, last):
             return None
-        moved.append(mark._replace(start=min(start, end), end=end))
+        moved.append(mark._replace(span=mark.span._replace(start=min(start, end), end=end)))
     return moved
 
 
@@ -72,34 +73,33 @@ def _countings(document: Marked) -> Iterator[Counting]:
         yield from combinations(ways, count)
 
 
-def _is_quoted_rightly(text: str, mark: Mark) -> bool:
-    found = text[mark.start : mark.end]
+def _is_quoted_rightly(text: str, mark: FileSpan) -> bool:
+    found = mark.words_in(text)
     if mark.quoted is None:
         return True
-    return "".join(found.split()) in (
-        "".join(mark.quoted.split()),
-        "".join(mark.quoted.replace("\\n", "\n").split()),
-    )
+    return solid(found) in (solid(mark.quoted), solid(mark.quoted.replace("\\n", "\n")))
 
 
-def _doubt(text: str, marks: Sequence[Mark]) -> int:
+def _doubt(text: str, marks: Sequence[FileSpan]) -> int:
     doubt = 0
-    for start, end, *_ in marks:
+    for (start, end, *_), *_ in marks:
         doubt += _CUT_WORD * sum(bool(_INSIDE_A_WORD.match(text, edge)) for edge in (start, end))
         doubt += text[start : start + 1].isspace() + text[end - 1 : end].isspace()
     return doubt
 
 
-def _bare(text: str, marks: Sequence[Mark]) -> tuple[tuple[int, str], ...]:
+def _bare(text: str, marks: Sequence[FileSpan]) -> tuple[tuple[int, str], ...]:
     """What the marks cover, whatever white space they take in."""
     return tuple(
-        (mark.end - len(words.lstrip()), words.strip())
+        (mark.span.end - len(words.lstrip()), words.strip())
         for mark in marks
-        for words in [text[mark.start : mark.end]]
+        for words in [mark.words_in(text)]
     )
 
 
-def _best_readings(document: Marked, countings: Sequence[Counting]) -> dict[Counting, list[Mark]]:
+def _best_readings(
+    document: Marked, countings: Sequence[Counting]
+) -> dict[Counting, list[FileSpan]]:
     text, marks = document.text, document.marks or []
     readings = {
         counting: moved
@@ -115,22 +115,22 @@ def _best_readings(document: Marked, countings: Sequence[Counting]) -> dict[Coun
     return {each: readings[each] for each in readings if doubts[each] == min(doubts.values())}
 
 
-def _agree(document: Marked, readings: dict[Counting, list[Mark]]) -> bool:
+def _agree(document: Marked, readings: dict[Counting, list[FileSpan]]) -> bool:
     return len({_bare(document.text, marks) for marks in readings.values()}) == 1
 
 
-def _as_written(document: Marked, changes: list[Alteration]) -> list[Mark]:
+def _as_written(document: Marked, changes: list[Alteration]) -> list[FileSpan]:
     """No counting fits. That is harmless only if the quoted words differ in punctuation."""
     text, source = document.text, document.source
     for mark in document.marks or ():
-        if mark.end > len(text):
+        if mark.span.end > len(text):
             raise source.error(
                 mark.where,
-                f"a span ends at {mark.end}, past the end of its text ({len(text)} characters). "
+                f"a span ends at {mark.span.end}, past the end of its text ({len(text)} characters). "
                 "Export the text and its spans again, without editing the text.",
             )
         if not _is_quoted_rightly(text, mark):
-            found = text[mark.start : mark.end]
+            found = mark.words_in(text)
             detail = f"{quote(mark.quoted)} is quoted, but the offsets point at {quote(found)}"
             if list(filter(str.isalnum, found)) != list(filter(str.isalnum, mark.quoted or "")):
                 advice = "The text was changed after it was annotated: use the original."
@@ -150,10 +150,10 @@ def _unclear(document: Marked) -> Exception:
     )
 
 
-def _candidates(document: Marked, asked: Sequence[str]) -> dict[Counting, list[Mark]]:
+def _candidates(document: Marked, asked: Sequence[str]) -> dict[Counting, list[FileSpan]]:
     for mark in document.marks or ():
-        if not 0 <= mark.start <= mark.end:
-            message = f"a span runs from {mark.start} to {mark.end}. Correct its offsets."
+        if not 0 <= mark.span.start <= mark.span.end:
+            message = f"a span runs from {mark.span.start} to {mark.span.end}. Correct its offsets."
             raise document.source.error(mark.where, message)
     if asked:
         return _best_readings(document, [tuple(way for way in _WAYS if way in asked)])
@@ -167,7 +167,7 @@ def _candidates(document: Marked, asked: Sequence[str]) -> dict[Counting, list[M
 
 def verified_marks(
     documents: Sequence[Marked], asked: Sequence[str], changes: list[Alteration]
-) -> Iterator[list[Mark]]:
+) -> Iterator[list[FileSpan]]:
     """Each document's marks, in characters. One that leaves the counting open follows the rest."""
     candidates = [_candidates(each, asked) for each in documents]
     votes = Counter[str]()

@@ -1,29 +1,32 @@
 """From tokens and tags to documents: find the task and the scheme, decode, and make a text."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Corpus, Document, Sentence, Task, TokenSpan, spaced_sentence
+from slf_app.documents.corpus import Corpus, Document, Sentence, Task, spaced_sentence
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
-from slf_app.formats.records import Alteration, Reading, Tagged, TaggedSentence, Where
+from slf_app.formats.records import Alteration, Places, Tagged, TaggedSentence, Where
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.schemes import (
     OUTSIDE,
     Tag,
+    TokenRange,
     ill_formed_edges,
     parse_tag,
-    spans_to_tags,
     tags_to_spans,
 )
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 
 BLANK_TAGS = ("", "_", "-", "0")
 _NO_TAG = Tag(OUTSIDE, "")
+_BREAKS = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
+_SOFT_HYPHEN = "\u00ad"
 
 
 def looks_like_spans(tags: Counter[str]) -> bool:
@@ -33,22 +36,6 @@ def looks_like_spans(tags: Counter[str]) -> bool:
         roles["blank" if tag in BLANK_TAGS else parse_tag(tag).role] += count
     lettered = sum(roles[role] for role in "BIES")
     return lettered > roles[""] or roles[OUTSIDE] > 0.4 * roles.total()
-
-
-def flat_tags(
-    reading: Reading, spans: Sequence[TokenSpan], tokens: Sequence[str], places: Sequence[Where]
-) -> list[str]:
-    """IOB2 for spans that may nest. Of those that overlap, the longest stays."""
-    taken, kept = bytearray(len(tokens)), []
-    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
-        if taken[span.start] or taken[span.end - 1]:  # longer spans came first
-            detail = f"{quote(' '.join(tokens[span.start : span.end][:60]))} {span.label}"
-            kind = "Nested or overlapping span, dropped in favour of the longer"
-            reading.note(kind, places[span.start], detail, 1)
-        else:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            kept.append(span)
-    return spans_to_tags(sorted(each[:3] for each in kept), len(tokens))
 
 
 def name_tags(document: Tagged, names: Sequence[str]) -> None:
@@ -94,15 +81,15 @@ class Decoder:
             self.scheme = "iobes" if roles["B"] or roles["S"] else "ioe"
         elif spans:
             openers = Counter(
-                tags[span.start].role
+                tags[first].role
                 for document in documents
                 for each in document.sentences
                 for tags in [[self.parsed[tag] for tag in each.tags or []]]
-                for span in tags_to_spans(tags)
+                for first, _, _ in tags_to_spans(tags)
             )
             self.scheme = "iob1" if openers["I"] >= openers["B"] else "iob2"
 
-    def spans(self, source: Source, sentence: TaggedSentence) -> list[TokenSpan]:
+    def spans(self, source: Source, sentence: TaggedSentence) -> list[TokenRange]:
         written = sentence.tags or []
 
         def note(kind: str, position: int, lost: int = 0) -> None:
@@ -116,7 +103,9 @@ class Decoder:
                 position = written.index("")
                 message = f"{quote(sentence.tokens[position])} has no tag. Give every token one."
                 raise source.error(sentence.places[position], message)
-            return [TokenSpan(position, position + 1, tag) for position, tag in enumerate(written)]
+            for first, _, _ in sentence.spans:
+                note("Span in a file that is read as one tag a token, dropped", first, lost=1)
+            return [(position, position + 1, tag) for position, tag in enumerate(written)]
         tags = [self.parsed[tag] for tag in written]
         for position, tag in enumerate(tags):
             if written[position] in BLANK_TAGS:
@@ -128,16 +117,19 @@ class Decoder:
         if self.lettered:
             for position in ill_formed_edges(tags, spans, self.scheme):
                 note("Ill-formed tag sequence, read as a span's edge", position)
+        for first, last, written_label in sentence.spans:
+            span = (first, last, label := " ".join(written_label.split()))
+            if label and span not in spans:
+                spans.append(span)
+            else:
+                kind = "Repeated span" if label else "Span with no text or no label"
+                note(f"{kind}, dropped", first, lost=1)
         return spans
 
 
-_BREAKS = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
-_SOFT_HYPHEN = "\u00ad"
-
-
-def _sentence(
-    source: Source, row: TaggedSentence, spans: list[TokenSpan], note: Callable
-) -> Sentence:
+def _cleaned(
+    source: Source, row: TaggedSentence, spans: list[TokenRange], changes: list[Alteration]
+) -> TaggedSentence:
     """A tab or a line break in a token becomes a space, and a blank token is dropped."""
     tokens = [token if token.isalnum() else _BREAKS.sub(" ", token.strip()) for token in row.tokens]
     for position, token in enumerate(tokens):
@@ -145,41 +137,40 @@ def _sentence(
             limit = f"the limit of {limits.TOKEN_CHARS:,} characters"
             message = f"a token is longer than {limit}. If this is whole text, use --text-column."
             raise source.error(row.places[position], message)
-    columns = {name: tuple(values) for name, values in row.columns.items()}
-    if not all(tokens):
-        moved = list(accumulate(map(bool, tokens), initial=0))
-        emptied = {span.start for span in spans if moved[span.start] == moved[span.end]}
-        for position in (position for position, token in enumerate(tokens) if not token):
-            place = source.place(row.places[position])
-            note(Alteration("Empty token, dropped", place, "", int(position in emptied)))
-        spans = [
-            TokenSpan(moved[s.start], moved[s.end], s.label)
-            for s in spans
-            if s.start not in emptied
-        ]
-        columns = {
-            name: tuple(value for value, token in zip(values, tokens, strict=True) if token)
-            for name, values in columns.items()
-        }
-        tokens = [token for token in tokens if token]
-    return Sentence(tuple(tokens), (), tuple(spans), columns, fields=row.fields)
+    if all(tokens):
+        return TaggedSentence(tokens, None, row.places, row.columns, row.text, row.fields, spans)
+    moved = list(accumulate(map(bool, tokens), initial=0))
+    emptied = Counter(first for first, last, _ in spans if moved[first] == moved[last])
+    for at in (at for at, token in enumerate(tokens) if not token):
+        changes.append(
+            Alteration("Empty token, dropped", source.place(row.places[at]), "", emptied[at])
+        )
+    return replace(
+        row,
+        tokens=list(filter(None, tokens)),
+        places=list(compress(row.places, tokens)),
+        columns={name: list(compress(values, tokens)) for name, values in row.columns.items()},
+        spans=[(moved[a], moved[b], label) for a, b, label in spans if moved[a] < moved[b]],
+    )
 
 
-def _split_at_stops(whole: Sentence) -> Iterator[Sentence]:
-    inside = {position for span in whole.spans for position in range(span.start + 1, span.end)}
+def _split_at_stops(whole: TaggedSentence) -> Iterator[TaggedSentence]:
+    inside = {position for first, last, _ in whole.spans for position in range(first + 1, last)}
     cuts = [0]
     for position in range(1, len(whole.tokens)):
         stopped = whole.tokens[position - 1] in (".", "!", "?", "。")
         if position not in inside and (stopped or position - cuts[-1] >= LONGEST_SENTENCE):
             cuts.append(position)
-    remaining = list(reversed(whole.spans))
-    for first, last in pairwise([*cuts, len(whole.tokens)]):
+    remaining = deque(sorted(whole.spans, key=lambda span: span[0]))
+    for start, end in pairwise([*cuts, len(whole.tokens)]):
         spans = []
-        while remaining and remaining[-1].start < last:
-            span = remaining.pop()
-            spans.append(TokenSpan(span.start - first, span.end - first, span.label))
-        columns = {name: values[first:last] for name, values in whole.columns.items()}
-        yield Sentence(whole.tokens[first:last], (), tuple(spans), columns)
+        while remaining and remaining[0][0] < end:
+            first, last, label = remaining.popleft()
+            spans.append((first - start, last - start, label))
+        columns = {name: values[start:end] for name, values in whole.columns.items()}
+        yield TaggedSentence(
+            whole.tokens[start:end], None, whole.places[start:end], columns, spans=spans
+        )
 
 
 def _starts_in(text: str, tokens: Sequence[str], shift: int) -> tuple[int, ...] | None:
@@ -202,22 +193,34 @@ def _spaced(tokens: Sequence[str], shift: int) -> tuple[str, tuple[int, ...]]:
     return "".join(pieces) + tokens[-1], tuple(accumulate(map(len, pieces), initial=shift))
 
 
-def _document(name: str, sentences: Sequence[tuple[Sentence, str | None]]) -> Document:
-    texts, placed, position = [], [], 0
-    for sentence, text in sentences:
-        starts = _starts_in(text, sentence.tokens, position) if text else None
+def _document(
+    name: str, source: Source, rows: Sequence[TaggedSentence], places: Places
+) -> Document:
+    texts, cut, found, position = [], [], dict[CharacterSpan, Where](), 0
+    for row in rows:
+        text = row.text
+        starts = _starts_in(text, row.tokens, position) if text else None
         if not text or not starts:
-            text, starts = _spaced(sentence.tokens, position)
+            text, starts = _spaced(row.tokens, position)
+        columns = {key: tuple(values) for key, values in row.columns.items()}
+        cut.append(
+            sentence := Sentence(tuple(row.tokens), starts, columns=columns, fields=row.fields)
+        )
+        found |= {sentence.span(*span): row.places[span[0]] for span in row.spans}
         texts.append(text)
-        placed.append(replace(sentence, starts=starts))
         position += len(text) + 1
-    record = placed[0].fields if len(placed) == 1 else None
+    record = rows[0].fields if len(rows) == 1 else None
     fields = {key: each for key, each in (record or {}).items() if not isinstance(each, list)}
-    return Document.of_sentences(name, "\n".join(texts), tuple(placed), fields=fields)
+    bare = Document(name, "\n".join(texts), cut=tuple(cut), fields=fields)
+    return places.attach(bare, source, found) if found else bare
 
 
 def tagged_to_corpus(
-    documents: Sequence[Tagged], options: ReadOptions, changes: list[Alteration], first_id: int = 1
+    documents: Sequence[Tagged],
+    options: ReadOptions,
+    changes: list[Alteration],
+    places: Places,
+    first_id: int = 1,
 ) -> Corpus:
     """A sentence that belongs to no named document is a document of its own."""
     written = count_tags(documents)
@@ -228,11 +231,11 @@ def tagged_to_corpus(
     decoder = Decoder(documents, options.task, changes)
     built: list[Document] = []
     for document in documents:
-        source, sentences = document.source, list[tuple[Sentence, str | None]]()
+        source, sentences = document.source, list[TaggedSentence]()
         for row in document.sentences:
-            sentence = _sentence(source, row, decoder.spans(source, row), changes.append)
+            sentence = _cleaned(source, row, decoder.spans(source, row), changes)
             if document.unsplit and sentence.tokens:
-                parts = [(part, None) for part in _split_at_stops(sentence)]
+                parts = list(_split_at_stops(sentence))
                 if len(parts) > 1:
                     kind = "No sentence breaks in the file; cut after each full stop"
                     changes.append(
@@ -243,8 +246,10 @@ def tagged_to_corpus(
                 limit = f"the limit of {limits.SENTENCE_TOKENS:,} tokens"
                 raise source.error(row.places[0], f"the sentence is longer than {limit}. Split it.")
             elif sentence.tokens:
-                sentences.append((sentence, row.text))
+                sentences.append(sentence)
         groups = [[each] for each in sentences] if document.id is None else [sentences]
         for group in filter(None, groups):
-            built.append(_document(document.id or str(first_id + len(built)), group))
+            built.append(
+                _document(document.id or str(first_id + len(built)), source, group, places)
+            )
     return Corpus(tuple(built), decoder.task)

@@ -6,9 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import flat_tags
 from slf_app.formats.columns import conll
 from slf_app.formats.columns.conll import METADATA, PREFIXED
 from slf_app.formats.columns.grid import TokenRow, documents_of
@@ -69,7 +67,7 @@ def _sentences(reading: Reading) -> Iterator[tuple[list[TokenRow], dict[str, str
                     f"({quote(line)}). Repair the line, or read the file with --format conll.",
                 )
             elif cells[0].isdecimal():
-                from_range = inherited.pop(0) if inherited else ""
+                from_range = inherited.pop(0) if inherited else "O"
                 rows.append(TokenRow(number, [*cells, _entity_tag(cells[_MISC]) or from_range]))
             elif (words := _RANGE.fullmatch(cells[0])) and (tag := _entity_tag(cells[_MISC])):
                 inherited = _shared(tag, int(words[2]) - int(words[1]) + 1)
@@ -79,13 +77,12 @@ def _sentences(reading: Reading) -> Iterator[tuple[list[TokenRow], dict[str, str
         yield rows, notes
 
 
-def _mention_tags(reading: Reading, rows: list[TokenRow], layout: list[str]) -> list[str]:
-    """Mentions are bracketed, as in Entity=(1-person … Entity=1). The outermost stay."""
+def _add_mentions(reading: Reading, rows: list[TokenRow], layout: list[str]) -> None:
+    """Mentions are bracketed, as in Entity=(1-person … Entity=1)."""
     names = [name.lower() for name in layout]
     kind = next((names.index(name) for name in ("etype", "entity") if name in names), 1)
     key = next((names.index(name) for name in ("eid", "grp") if name in names), 0)
     opened: list[tuple[str, int, str]] = []
-    mentions = []
     for position, row in enumerate(rows):
         found = _MENTIONS.search(row.cells[_MISC])
         for opening, closed, closing in _BRACKET.findall(found[1] if found else ""):
@@ -96,14 +93,12 @@ def _mention_tags(reading: Reading, rows: list[TokenRow], layout: list[str]) -> 
             match = next((each for each in reversed(opened) if each[0] in wanted), None)
             if match and (closed or closing):
                 opened.remove(match)
-                mentions.append(TokenSpan(match[1], position + 1, match[2]))
+                rows[match[1]].opens_spans += ((position + 1 - match[1], match[2]),)
     for _, position, label in opened:
         reading.note("Mention not closed in its sentence, dropped", rows[position].line, label, 1)
-    tokens, lines = [row.cells[1] for row in rows], [row.line for row in rows]
-    return flat_tags(reading, mentions, tokens, lines)
 
 
-def _rows(reading: Reading) -> Iterator[TokenRow]:
+def _rows(reading: Reading, wants_entities: bool) -> Iterator[TokenRow]:
     """Each with an eleventh cell, for its entity tag."""
     layout, document = list[str](), None
     for rows, notes in _sentences(reading):
@@ -112,18 +107,18 @@ def _rows(reading: Reading) -> Iterator[TokenRow]:
         if rows:
             rows[0].opens_sentence, rows[0].text = True, notes.get("text")
             rows[0].document, document = document, None
-            for row, tag in zip(rows, _mention_tags(reading, rows, layout), strict=True):
-                row.cells[-1] = row.cells[-1] or tag
+            if wants_entities:
+                _add_mentions(reading, rows, layout)
             yield from rows
 
 
 def read(reading: Reading) -> Iterator[Tagged]:
     asked = reading.options.tag_column
     wants_entities = (asked or "entity").lower() == "entity" and reading.options.task != "tokens"
-    rows = _rows(reading if wants_entities else replace(reading, changes=[]))
+    rows = _rows(reading if wants_entities else replace(reading, changes=[]), wants_entities)
     if not asked and wants_entities and reading.wants_labels:
         rows = iter(all_rows := list(rows))
-        if any(row.cells[-1] != "O" for row in all_rows):
+        if any(row.cells[-1] != "O" or row.opens_spans for row in all_rows):
             asked = "entity"
             detail = "for parts of speech, use --tag-column upos"
             reading.note("The entities in MISC were read as the tags", None, detail)

@@ -10,7 +10,7 @@ from slf_app.documents import limits
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import BLANK_TAGS, looks_like_spans
 from slf_app.formats.records import KEPT, Reading, Tagged, TaggedSentence
-from slf_app.tokens.schemes import parse_tag, tags_to_spans
+from slf_app.tokens.schemes import TokenRange, parse_tag, tags_to_spans
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 
 
@@ -22,6 +22,8 @@ class TokenRow:
     document: str | None = None
     """The id of the document that this row opens; empty for one without an id."""
     text: str | None = None
+    opens_spans: tuple[tuple[int, str], ...] = ()
+    """The length and the label of each that starts here, apart from those of the tags."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class ColumnRoles:
 
     token: int
     tag: int | None
+    inner_tags: list[int]
+    """Further layers, of nested spans."""
     sentence: int | None
     document: int | None
     counter: int | None
@@ -76,6 +80,18 @@ def _sentences(
     yield sentence
 
 
+def _other_spans(roles: ColumnRoles, rows: list[TokenRow]) -> list[TokenRange]:
+    spans = [
+        (first, min(first + length, len(rows)), label)
+        for first, row in enumerate(rows)
+        for length, label in row.opens_spans
+    ]
+    for column in roles.inner_tags:
+        cells = (row.cells[column] for row in rows)
+        spans += tags_to_spans([parse_tag("O" if each in BLANK_TAGS else each) for each in cells])
+    return spans
+
+
 def _sentence(roles: ColumnRoles, rows: list[TokenRow]) -> TaggedSentence:
     attributes = roles.attributes.items()
     return TaggedSentence(
@@ -85,6 +101,7 @@ def _sentence(roles: ColumnRoles, rows: list[TokenRow]) -> TaggedSentence:
         {name: [row.cells[column] or "_" for row in rows] for name, column in attributes}
         | {name: [row.cells[column] for row in rows] for name, column in roles.kept.items()},
         rows[0].text,
+        spans=[] if roles.tag is None else _other_spans(roles, rows),
     )
 
 
@@ -258,8 +275,6 @@ class Grid:
             sentence = next((each for each in grouping if not self._counts_up(each)), None)
         others = [each for each in range(self.width) if each not in (token, sentence, document)]
         tags = self._tag_columns(others, counter is not None) if self.reading.wants_labels else []
-        for inner in tags[1:]:
-            self._note_inner_spans(token, inner)
         wanted = [self.chosen(choice) for choice in self.reading.options.attribute_columns]
         if token in tags[:1] or set(tags[:1]) & set(wanted):
             message = "the tag column is also chosen as the tokens or as an attribute."
@@ -267,6 +282,7 @@ class Grid:
         return ColumnRoles(
             token,
             tags[0] if tags else None,
+            tags[1:],
             sentence,
             document,
             counter,
@@ -274,10 +290,3 @@ class Grid:
             {KEPT + name: column for column, name in enumerate(kept)},
             bool(self.header),
         )
-
-    def _note_inner_spans(self, token: int, column: int) -> None:
-        cells = ["O" if row.cells[column] in BLANK_TAGS else row.cells[column] for row in self.rows]
-        for span in tags_to_spans([parse_tag(cell) for cell in cells]):
-            words = " ".join(row.cells[token] for row in self.rows[span.start : span.end])
-            kind = f"Nested span in {self.names[column]}, dropped"
-            self.reading.note(kind, self.rows[span.start].line, f"{quote(words)} {span.label}", 1)

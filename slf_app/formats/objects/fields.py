@@ -5,8 +5,9 @@ import json
 import re
 from typing import Any
 
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
-from slf_app.formats.records import Mark, Reading, Where
+from slf_app.formats.records import FileSpan, Reading, Where
 
 TEXT_NAMES = ("text", "content", "body", "abstract", "article", "sentence", "message", "review")
 DOCUMENT_NAMES = ("document", "document_id", "doc_id", "doc", "text_id", "note_id")
@@ -73,7 +74,7 @@ def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
     return _offset(start), _offset(end), labels, quoted if isinstance(quoted, str) else None
 
 
-def read_marks(reading: Reading, where: Where, span: Any) -> list[Mark]:
+def read_marks(reading: Reading, where: Where, span: Any) -> list[FileSpan]:
     """One mark for each label of a span, given as [start, end, label] or as an object."""
     start, end, labels, quoted = parts(span)
     if start is None or end is None or not isinstance(labels, str | int | list):
@@ -90,9 +91,8 @@ def read_marks(reading: Reading, where: Where, span: Any) -> list[Mark]:
                 f"label {label} is a number with no name. Export labels as text, or give the "
                 "names in order from 0 with --tag-names.",
             )
-        marks.append(
-            Mark(start, end, names[label] if isinstance(label, int) else str(label), where, quoted)
-        )
+        name = names[label] if isinstance(label, int) else str(label)
+        marks.append(FileSpan(CharacterSpan(start, end, name), where, quoted))
     return marks
 
 

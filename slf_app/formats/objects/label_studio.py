@@ -9,7 +9,7 @@ from slf_app.errors import quote
 from slf_app.formats.format import Edited, Format
 from slf_app.formats.objects.fields import TEXT_NAMES, id_of, key_among, read_marks
 from slf_app.formats.objects.json_files import first_objects, records, write_json_list
-from slf_app.formats.records import Mark, Marked, Provenance, Reading, Where
+from slf_app.formats.records import FileSpan, Marked, Provenance, Reading, Where
 
 TASK_KEY = "label_studio_task"
 """The field that keeps what a task has beside its data and its annotations."""
@@ -37,7 +37,7 @@ def _text_key(reading: Reading, where: Where, task: Any) -> str:
     return key or texts[0]
 
 
-def _marks(reading: Reading, where: Where, annotation: dict[str, Any]) -> list[Mark]:
+def _marks(reading: Reading, where: Where, annotation: dict[str, Any]) -> list[FileSpan]:
     marks = []
     for result in _objects(annotation, "result"):
         value = result.get("value")

@@ -67,8 +67,8 @@ def _span_row(
     text = (row[key] if key else None) or ""
     filled = any(first_of(row, *names) not in (None, "") for names in _OFFSET_NAMES)
     marks = fields.read_marks(reading, where, row) if filled else []
-    is_quote = bool(marks) and len(text) <= marks[0].end - marks[0].start
-    if text and not (is_quote and (name or marks[0].start)):
+    is_quote = bool(marks) and len(text) <= marks[0].span.end - marks[0].span.start
+    if text and not (is_quote and (name or marks[0].span.start)):
         whole = [mark._replace(quoted=None) for mark in marks]
         provenance = Provenance(partial=True, item="text", may_repeat=True)
         return Marked(reading.source, name, text, whole, where, provenance=provenance)

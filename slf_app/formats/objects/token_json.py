@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Document, Sentence, TokenSpan
+from slf_app.documents.corpus import Document, Sentence
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import flat_tags
 from slf_app.formats.columns.conll import written_tags
 from slf_app.formats.format import Documents, Format, Output, Records, token_ranges, written_anew
 from slf_app.formats.objects.fields import first_of, holds_spans, id_of, key_among, read_marks
@@ -18,9 +17,13 @@ from slf_app.formats.objects.json_files import (
     write_json_list,
 )
 from slf_app.formats.records import Reading, Tagged, TaggedSentence, Where
+from slf_app.tokens.schemes import OUTSIDE, TokenRange
 
-TagReader = Callable[[Reading, Where, dict[str, Any], list[str]], list[str] | None]
+Labelling = tuple[list[str] | None, list[TokenRange]]
+"""A record's tags, or None if nobody labelled it, and the spans that it lists."""
+TagReader = Callable[[Reading, Where, dict[str, Any], list[str]], Labelling]
 
+_GLINER_TOKENS = "tokenized_text"
 _TOKEN_KEYS = ("tokens", "words", "token", "sentence", "text")
 _TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label", "ner_labels", "pos_tags", "upos", "pos")
 _DOCUMENT_KEYS = ("document", "document_id", "doc_id")
@@ -65,17 +68,15 @@ def _tag_key(reading: Reading, record: dict[str, Any]) -> str | None:
     return reading.options.tag_column or key_among(record, (*ours[-1:], *_TAG_KEYS), list)
 
 
-def _tags(
-    reading: Reading, where: Where, record: dict[str, Any], tokens: list[str]
-) -> list[str] | None:
+def _tags(reading: Reading, where: Where, record: dict[str, Any], tokens: list[str]) -> Labelling:
     key = _tag_key(reading, record)
     if not key:
-        return None
+        return None, []
     tags = _values(reading, where, record, key, len(tokens))
     if (listed := key_among(record, _NAME_KEYS, list)) and not reading.options.tag_names:
         names = {str(number): str(name) for number, name in enumerate(record[listed])}
-        return [names.get(tag, tag) for tag in tags]
-    return tags
+        return [names.get(tag, tag) for tag in tags], []
+    return tags, []
 
 
 def _without_tags(reading: Reading, record: dict[str, Any]) -> dict[str, Any]:
@@ -91,15 +92,17 @@ def _sentence(
 ) -> TaggedSentence:
     count = len(record[key])
     tokens = _values(reading, where, record, key, count)
+    tags, spans = tags_of(reading, where, record, tokens) if reading.wants_labels else (None, [])
     return TaggedSentence(
         tokens,
-        tags_of(reading, where, record, tokens) if reading.wants_labels else None,
+        tags,
         [where] * count,
         {
             name.lower(): [each or "_" for each in _values(reading, where, record, name, count)]
             for name in reading.options.attribute_columns
         },
         fields=_without_tags(reading, record),
+        spans=spans,
     )
 
 
@@ -173,9 +176,6 @@ FORMAT = Format(
 )
 
 
-_GLINER_TOKENS = "tokenized_text"
-
-
 def _is_gliners(reading: Reading) -> bool:
     return any(
         isinstance(each.get(_GLINER_TOKENS), list) and "ner_tags" not in each
@@ -185,20 +185,20 @@ def _is_gliners(reading: Reading) -> bool:
 
 def _gliner_tags(
     reading: Reading, where: Where, record: dict[str, Any], tokens: list[str]
-) -> list[str] | None:
+) -> Labelling:
     if not isinstance(record.get("ner"), list):
-        return None
+        return None, []
     spans = []
     for listed in record["ner"]:
-        for first, last, label, *_ in read_marks(reading, where, listed):
+        for (first, last, label, _), *_ in read_marks(reading, where, listed):
             if not 0 <= first <= last < len(tokens):
                 raise reading.source.error(
                     where,
                     f"the span {quote(listed)} lies outside the record's {len(tokens)} tokens. "
                     "Give the numbers of its first and its last token, from 0.",
                 )
-            spans.append(TokenSpan(first, last + 1, label))
-    return flat_tags(reading, spans, tokens, [where] * len(tokens))
+            spans.append((first, last + 1, label))
+    return [OUTSIDE] * len(tokens), spans
 
 
 def _gliner_records(documents: Documents) -> Records:

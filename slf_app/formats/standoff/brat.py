@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import IO
 
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
 from slf_app.formats.format import (
     Documents,
@@ -15,7 +16,7 @@ from slf_app.formats.format import (
     Format,
     Output,
 )
-from slf_app.formats.records import Mark, Marked, Reading
+from slf_app.formats.records import FileSpan, Marked, Reading
 from slf_app.formats.source import Source
 from slf_app.formats.text import write_back_bare
 
@@ -37,7 +38,7 @@ def has_spans(source: Source) -> bool:
     return source.suffix == ".txt" and bool(_partner(source, ".ann"))
 
 
-def _marks(reading: Reading, text: str, shifts: range) -> Iterator[Mark]:
+def _marks(reading: Reading, text: str, shifts: range) -> Iterator[FileSpan]:
     for number, line in reading.source.lines():
         if not line.startswith("T"):
             if line.strip():
@@ -54,7 +55,9 @@ def _marks(reading: Reading, text: str, shifts: range) -> Iterator[Mark]:
         if all(any(text[a - shift : b - shift].strip() for a, b in gaps) for shift in shifts):
             reading.note("Discontinuous span, dropped", number, f"{quote(match[3])} {label}", 1)
         else:
-            yield Mark(fragments[0][0], fragments[-1][1], label, number, match[3] or None)
+            yield FileSpan(
+                CharacterSpan(fragments[0][0], fragments[-1][1], label), number, match[3] or None
+            )
 
 
 def read(reading: Reading) -> Iterator[Marked]:

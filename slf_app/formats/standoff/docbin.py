@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import IO, Any
 
 from slf_app.documents.corpus import Document, Task
-from slf_app.documents.spans import EVERYWHERE, Stretch, outside
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch, outside
 from slf_app.formats.format import (
     Documents,
     Format,
@@ -17,7 +17,7 @@ from slf_app.formats.format import (
 )
 from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.objects.span_json import write_back_as_lines
-from slf_app.formats.records import Mark, Marked, Reading, Where
+from slf_app.formats.records import FileSpan, Marked, Reading, Where
 from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
 
@@ -39,17 +39,21 @@ def _docs(spacy: ModuleType, source: Source) -> Iterator[Any]:
         raise source.too_large()
 
 
-def _marks(doc: Any, where: Where) -> list[Mark] | None:
+def _marks(doc: Any, where: Where) -> list[FileSpan] | None:
     """None where spaCy holds the entities to be unknown, and has no other labels."""
     layers = {"ents": doc.ents} | {name.replace(".", "_"): doc.spans[name] for name in doc.spans}
     marks = [
-        Mark(span.start_char, span.end_char, span.label_, where, layer=name)
+        FileSpan(CharacterSpan(span.start_char, span.end_char, span.label_), where, layer=name)
         for name, spans in layers.items()
         for span in spans
     ]
     for name in ("tag", "pos"):
         tags = ((token, getattr(token, f"{name}_")) for token in doc if not token.is_space)
-        marks += [Mark(t.idx, t.idx + len(t), tag, where, layer=name) for t, tag in tags if tag]
+        marks += [
+            FileSpan(CharacterSpan(t.idx, t.idx + len(t), tag), where, layer=name)
+            for t, tag in tags
+            if tag
+        ]
     return marks if marks or doc.spans or doc.has_annotation("ENT_IOB") else None
 
 

@@ -6,7 +6,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from slf_app.formats.records import CURATION, Mark, Where
+from slf_app.documents.spans import CharacterSpan
+from slf_app.formats.records import CURATION, FileSpan, Where
 from slf_app.formats.source import Source, zip_members
 
 _WORK = re.compile(r"(?:.*/)?(annotation|curation)(_ser)?/([^/]+)/[^/]+")
@@ -57,14 +58,14 @@ _NO_LABEL = re.compile(
 
 def layer_marks(
     span: Range, layer: str, features: Mapping[str, str], where: Where, asked: str | None
-) -> Iterator[Mark]:
+) -> Iterator[FileSpan]:
     """A mark with the layer's name for its label, and one for each feature that could be it."""
     name = layer.rpartition(".")[2]
-    yield Mark(*span, name, where, layer=name)
+    yield FileSpan(CharacterSpan(*span, name), where, layer=name)
     for feature, value in features.items():
         is_asked = (asked or "").lower().endswith(f"{name}.{feature}".lower())
         if value and (is_asked or not _NO_LABEL.fullmatch(value)):
-            yield Mark(*span, value, where, layer=f"{name}.{feature}")
+            yield FileSpan(CharacterSpan(*span, value), where, layer=f"{name}.{feature}")
 
 
 def by_sentence(tokens: Iterable[Range], sentences: Iterable[Range]) -> list[list[Range]]:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
 from slf_app.formats.format import (
     Format,
     ending_in,
 )
 from slf_app.formats.objects.span_json import write_back_as_lines
-from slf_app.formats.records import Mark, Marked, Reading
+from slf_app.formats.records import FileSpan, Marked, Reading
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"([^\t]+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]+)(?:\t.*)?")
@@ -26,14 +27,14 @@ def _aligned(document: Marked) -> Marked:
     """Spaces after the title count in the offsets of some files, and are strays in others."""
     title, gap, abstract = document.text.partition("\n")
     trimmed = title.rstrip() + gap + abstract
-    if all(trimmed[each.start : each.end] == each.quoted for each in document.marks or ()):
+    if all(each.words_in(trimmed) == each.quoted for each in document.marks or ()):
         document.text = trimmed
     return document
 
 
 def read(reading: Reading) -> Iterator[Marked]:
     document = None
-    marks: list[Mark] = []
+    marks: list[FileSpan] = []
     for number, whole in reading.source.lines():
         line = whole.rstrip("\r\n")
         passage, mention = _PASSAGE.fullmatch(line), _MENTION.fullmatch(line)
@@ -45,7 +46,8 @@ def read(reading: Reading) -> Iterator[Marked]:
         elif passage and document and passage[1] == document.id:
             document.text += "\n" + passage[3]
         elif mention and document and mention[1] == document.id:
-            marks.append(Mark(int(mention[2]), int(mention[3]), mention[5], number, mention[4]))
+            span = CharacterSpan(int(mention[2]), int(mention[3]), mention[5])
+            marks.append(FileSpan(span, number, mention[4]))
         elif _RELATION.fullmatch(line):
             reading.note("Relations, not read", number, quote(line))
         elif line.strip():

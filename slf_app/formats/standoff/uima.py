@@ -14,7 +14,7 @@ from slf_app.formats.format import (
     Format,
     ending_in,
 )
-from slf_app.formats.records import Mark, Marked, Reading
+from slf_app.formats.records import FileSpan, Marked, Reading
 from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
 from slf_app.formats.standoff.inception import by_sentence, layer_marks
@@ -82,7 +82,7 @@ def _load(source: Source) -> Any:
         raise source.error(None, message) from None
 
 
-def _marks(reading: Reading, annotation: Any) -> Iterator[Mark]:
+def _marks(reading: Reading, annotation: Any) -> Iterator[FileSpan]:
     names = [each.name for each in annotation.type.all_features if each.name not in _BUILT_IN]
     if "Governor" in names:  # a relation
         reading.note("Relations, not read", None, annotation.type.short_name)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from slf_app.documents import limits
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import recounted
 from slf_app.formats.format import (
     Format,
     ending_in,
 )
-from slf_app.formats.records import Mark, Marked, Reading
+from slf_app.formats.records import FileSpan, Marked, Reading
 from slf_app.formats.standoff.inception import Range, layer_marks
 from slf_app.formats.text import write_back_bare
 
@@ -117,12 +118,14 @@ def read(reading: Reading) -> Iterator[Marked]:
             (each.start, each.end), each.layer, each.features, each.line, reading.options.layer
         )
     ]
-    tokens = [Mark(*span, "", None) for sentence in document.cut for span in sentence]
+    tokens = [
+        FileSpan(CharacterSpan(*span, ""), None) for sentence in document.cut for span in sentence
+    ]
     moved = recounted(text, [*tokens, *marks], ("utf-16",))
     if moved is None:
         raise source.error(None, "its offsets do not fit its sentences. Export the file again.")
     rest = iter(moved)
-    cut = [[next(rest)[:2] for _ in sentence] for sentence in document.cut]
+    cut = [[next(rest).span[:2] for _ in sentence] for sentence in document.cut]
     yield Marked(source, str(source.path.with_suffix("")), text, list(rest), exact=True, cut=cut)
 
 
