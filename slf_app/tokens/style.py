@@ -57,22 +57,29 @@ def infer_tokeniser(sentences: Sequence[Sentence]) -> Tokeniser:
     )
 
 
+def _width(breaks: Sequence[tuple[str, str]]) -> int:
+    return sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
+
+
 def lines_end_sentences(texts: Sequence[str]) -> bool:
-    """False for hard-wrapped text, where lines of like length often break off in mid-sentence."""
-    breaks = [
-        (line, following)
-        for text in texts
-        for line, following in pairwise(map(str.strip, text[:200_000].splitlines()))
-        if line and following
+    """False for hard-wrapped text, where lines of like length often break off in mid-sentence.
+    Each text may be wrapped at a width of its own, if it has the lines to show one."""
+    by_text = [
+        list(filter(all, pairwise(map(str.strip, text[:200_000].splitlines())))) for text in texts
     ]
-    if not breaks:
+    if not (breaks := [pair for pairs in by_text for pair in pairs]):
         return True
     broken_off = sum(
         line[-1] not in '.!?:"”' and following[0].islower() for line, following in breaks
     )
-    lengths = sorted(len(line) for line, _ in breaks)
-    even = lengths[len(lengths) // 2] > 0.7 * lengths[len(lengths) * 9 // 10]
-    return not (even and broken_off > 0.25 * len(breaks))
+    usual = _width(breaks)
+    full = sum(
+        len(line) > 0.7 * width
+        for pairs in by_text
+        for width in [_width(pairs) if len(pairs) >= 5 else usual]
+        for line, _ in pairs
+    )
+    return not (2 * full >= len(breaks) and broken_off > 0.25 * len(breaks))
 
 
 _COARSE_TO_FINE = ("words", "hyphens", "punctuation", "cases")
