@@ -111,7 +111,7 @@ def saying_omissions() -> Iterator[None]:
 def read_labelled(path: Path, values: dict[str, Any]) -> "Corpus":
     from slf_app.formats.reader import read_corpus
 
-    found = read_corpus(path, read_options(values))
+    found = read_corpus(path, read_options(values)).flattened()
     for line in found.warnings(None if values.get("all_changes") else 5):
         say(line)
     return found.corpus

@@ -1,6 +1,8 @@
 """Dividing a corpus at random: by document where there are enough, so that none is on two sides."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -28,8 +30,17 @@ def assign_parts(units: np.ndarray, shares: Sequence[float], seed: int) -> np.nd
 
 
 def split(corpus: Corpus, shares: Sequence[float], seed: int = 0) -> list[Corpus]:
-    parts = assign_parts(sampling_units(corpus), shares, seed)
-    return [corpus.select(np.flatnonzero(parts == part).tolist()) for part in range(len(shares))]
+    """Documents stay whole, since their offsets must still fit the source. Each part gets about
+    its share of the sentences, and at least one document if there are enough."""
+    sizes = np.array([max(len(each.cut or ()), 1) for each in corpus.documents])
+    parts = assign_parts(np.arange(len(sizes)).repeat(sizes), shares, seed)[sizes.cumsum() - 1]
+    for empty in np.setdiff1d(np.arange(len(shares)), parts):
+        if len(spare := np.flatnonzero(np.bincount(parts)[parts] > 1)):
+            parts[spare[sizes[spare].argmin()]] = empty
+    return [
+        replace(corpus, documents=tuple(compress(corpus.documents, parts == part)))
+        for part in range(len(shares))
+    ]
 
 
 def budget(

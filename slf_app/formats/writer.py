@@ -138,14 +138,6 @@ def documents_left_out(corpus: Corpus, output: Output) -> int:
     return len(corpus.documents) - len(written_part(corpus, output).documents)
 
 
-def omissions(corpus: Corpus, output: Output) -> list[Alteration]:
-    """What writing the corpus would leave out: documents, and nested spans."""
-    omitted = list[Alteration]()
-    for _ in _held(corpus.documents, replace(output, tokenised=corpus.tokenised), omitted):
-        pass
-    return omitted
-
-
 def write_stream(
     stream: IO[bytes], documents: Documents, task: Task, output: Output
 ) -> list[Alteration]:
@@ -175,7 +167,7 @@ def write_file(
 
 
 def corpus_to_bytes(corpus: Corpus, output: Output) -> bytes:
-    """The caller must report its `omissions`."""
+    """The caller must say what is left out: see `written_part`."""
     buffer = io.BytesIO()
     write_stream(buffer, corpus.documents, corpus.task, replace(output, tokenised=corpus.tokenised))
     return buffer.getvalue()

@@ -75,7 +75,7 @@ def read(data: LabelledData, **options: Any) -> Corpus:
         return data
     if isinstance(data, str | PathLike):
         return _read_file(Path(data), options)
-    # As a file, so that a list is checked and cut just as the command line's input is.
+    # As a file, so that a list is checked just as the command line's input is.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "examples"
         path.write_text("".join(map(_json_line, count(1), data)))
@@ -87,7 +87,7 @@ def _read_file(path: Path, options: dict[str, Any]) -> Corpus:
     from slf_app.options.reading import ReadOptions
     from slf_app.terminal import say
 
-    found = read_corpus(path, ReadOptions.checked(**ReadOptions.from_python(options)))
+    found = read_corpus(path, ReadOptions.checked(**ReadOptions.from_python(options))).flattened()
     for line in found.warnings():
         say(line)
     return Corpus(found.corpus, path.name)

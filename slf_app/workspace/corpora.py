@@ -19,6 +19,7 @@ from slf_app.model.rules.files import rules_to_csv
 from slf_app.model.rules.rule import Rule
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile
+from slf_app.tokens.cutting import with_sentences
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import pack_corpus, parsed, unpack_corpus
 
@@ -130,15 +131,18 @@ class Corpora:
                 insert_entry(connection, name, "labelled", About(credit=credit)) for name in named
             ]
             for corpus_id, corpus in zip(ids, named.values(), strict=True):
-                insert_version(connection, corpus_id, 0, corpus)
+                insert_version(connection, corpus_id, 0, with_sentences(corpus))
         return ids
 
     def split(self, entry: Entry, version_id: int, shares: Mapping[str, int]) -> dict[str, int]:
         """Adds a corpus for each part that has a share, and returns their ids."""
         wanted = {role: share for role, share in shares.items() if share}
         parts = splits.split(self.load(version_id), list(wanted.values()))
-        if not all(part.sentences for part in parts):
-            raise InputError("The corpus is too small for these shares: one part would be empty.")
+        if not all(part.documents for part in parts):
+            raise InputError(
+                "The corpus is too small for these shares: a document is never divided, so one "
+                "part would be empty. Train on all of it, and it is scored by folds."
+            )
         names = [f"{entry.name}, {role}" for role in wanted]
         ids = self.add(dict(zip(names, parts, strict=True)), entry.about.credit)
         return dict(zip(wanted, ids, strict=True))

@@ -11,6 +11,7 @@ from slf_app.errors import quote
 from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.reading import ReadOptions
+from slf_app.tokens.cutting import with_sentences
 from slf_app.ui import actions, state, uploads
 from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.annotating import from_names, predictions
@@ -64,7 +65,7 @@ def _left_out(labels: list[str]) -> str:
 
 def _import(annotations: Annotations, path: Path) -> str:
     predicted = read_corpus(path, ReadOptions(task=annotations.project().task)).corpus
-    imported = predictions.store(annotations, predicted)
+    imported = predictions.store(annotations, with_sentences(predicted))
     unmatched = imported.unmatched_sentences
     return (
         f"Imported {counted(imported.spans, 'suggestion')}. "

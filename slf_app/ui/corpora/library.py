@@ -18,9 +18,7 @@ def _split(entry: Entry, version_id: int) -> None:
             st.slider(f"{part} share, %", 0, 45, usual, 5)
             for part, usual in (("Dev", 10), ("Test", 20))
         )
-        st.caption(
-            "At random, and by document where there are 20 or more. The whole corpus stays too."
-        )
+        st.caption("At random, with each document whole in one part. The whole corpus stays too.")
         shares = {"train": 100 - dev - test, "dev": dev, "test": test}
         if done := actions.once(
             "Split it",
