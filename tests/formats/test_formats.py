@@ -14,6 +14,7 @@ from slf_app.errors import InputError
 from slf_app.formats.blocks import read_blocks
 from slf_app.formats.reader import read_corpus
 from slf_app.formats.writer import Output, corpus_to_bytes
+from slf_app.tokens.cutting import with_sentences
 
 CASES = [
     json.loads(line) for line in (ROOT / "tests/data/cases.jsonl").read_text("utf-8").splitlines()
@@ -79,7 +80,7 @@ def test_hard_cases(read, tmp_path, case):
         ).stdout
         assert [line.split("\t")[0] for line in written.splitlines() if line] == words
         return
-    corpus = read(case["file"], case["content"]).corpus
+    corpus = with_sentences(read(case["file"], case["content"]).flattened().corpus)
     assert phrases(corpus) == list(map(tuple, case["spans"]))
     assert (
         "sentences" not in case
@@ -95,7 +96,7 @@ def test_each_tools_export_gives_the_same_spans(read, name, encoding):
 
 def test_a_document_keeps_its_id_and_its_other_fields(read):
     record = {"ward": {"floor": 2}, "text": TEXT, "id": 7, "seen": None, "label": MARKS}
-    corpus = read("a.jsonl", json.dumps(record)).corpus.select([0])
+    corpus = read("a.jsonl", json.dumps(record)).corpus
     written = json.loads(corpus_to_bytes(corpus, Output("spans")))
     assert list(written.items())[:4] == list(record.items())[:4]
 
@@ -140,7 +141,7 @@ def test_losses_are_listed_with_their_lines(read):
             "answer": "accept",
         },
     ]
-    found = read("a.jsonl", "\n".join(map(json.dumps, records)))
+    found = read("a.jsonl", "\n".join(map(json.dumps, records))).flattened()
     assert [(each.place, each.lost) for each in found.changes] == [
         ("a.jsonl, line 1", 2),
         ("a.jsonl, line 2", 1),
@@ -220,11 +221,11 @@ def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, name, chang
     except InputError as error:
         assert str(error).startswith(name)
         return
-    assert corpus.sentences
+    assert corpus.documents
     for document in corpus.documents:
-        for each in document.sentences:
+        assert all(0 <= span.start < span.end <= len(document.text) for span in document.spans)
+        for each in document.cut or ():
             assert all(map(document.text.startswith, each.tokens, each.starts))
-            assert all(0 <= span.start < span.end <= len(each.tokens) for span in each.spans)
 
 
 @pytest.mark.parametrize("name", EXPORTS)

@@ -8,8 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from making import phrases, save
 
+from slf_app.formats.format import token_ranges
 from slf_app.formats.reader import read_corpus
 from slf_app.formats.writer import WRITERS, Output, corpus_to_bytes
+from slf_app.tokens.cutting import with_sentences
 
 KEEP_THE_TEXT = ("spans", "label-studio", "parquet", "docbin", "brat", "table")
 KEEP_THE_TOKENS = ("conll", "huggingface", "gliner", "csv")
@@ -40,11 +42,14 @@ def test_every_writer_but_the_report_is_tried():
 
 
 def by_characters(corpus):
-    return [(each.text, each.character_spans()) for each in corpus.documents]
+    return [(each.text, each.spans) for each in corpus.documents]
 
 
 def by_tokens(corpus):
-    return [(each.tokens, each.spans) for each in corpus.sentences]
+    documents = with_sentences(corpus).documents
+    return [
+        (sentence.tokens, spans) for each in documents for sentence, spans in token_ranges(each)
+    ]
 
 
 @given(

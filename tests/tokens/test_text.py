@@ -8,6 +8,7 @@ from making import corpus_of, sentence_of
 from slf_app.documents import edits
 from slf_app.documents.corpus import TokenSpan
 from slf_app.errors import InputError
+from slf_app.formats.format import token_ranges
 from slf_app.tokens.schemes import SCHEMES, parse_tag, spans_to_tags, tags_to_spans
 from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
 from slf_app.tokens.tokeniser import Tokeniser
@@ -76,9 +77,9 @@ def test_the_style_is_read_off_the_data():
 @pytest.mark.parametrize("scheme", SCHEMES)
 @pytest.mark.parametrize("text", ["[a X] [b X] [c d X]", "a [b c d X] [e Y]", "a b", "[a B-X]"])
 def test_every_scheme_reads_back(scheme, text):
-    sentence = sentence_of(text)
-    tags = spans_to_tags(sentence.spans, len(sentence.tokens), scheme)
-    assert tuple(tags_to_spans(list(map(parse_tag, tags)))) == sentence.spans
+    ((sentence, spans),) = token_ranges(corpus_of(text).documents[0])
+    tags = spans_to_tags(spans, len(sentence.tokens), scheme)
+    assert tags_to_spans(list(map(parse_tag, tags))) == spans
 
 
 def test_splitting_and_joining_undo_each_other():

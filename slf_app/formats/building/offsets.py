@@ -123,10 +123,10 @@ def _as_written(document: Marked, changes: list[Alteration]) -> list[FileSpan]:
     """No counting fits. That is harmless only if the quoted words differ in punctuation."""
     text, source = document.text, document.source
     for mark in document.marks or ():
-        if mark.span.end > len(text):
+        if (end := mark.span.end) > len(text):
             raise source.error(
                 mark.where,
-                f"a span ends at {mark.span.end}, past the end of its text ({len(text)} characters). "
+                f"a span ends at {end}, past the end of its text ({len(text)} characters). "
                 "Export the text and its spans again, without editing the text.",
             )
         if not _is_quoted_rightly(text, mark):
