@@ -11,6 +11,7 @@ from slf_app.documents.splits import budget
 from slf_app.learners.explanation import OTHER_MENTIONS, explain
 from slf_app.learners.mentions import MentionWeights
 from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.cutting import with_sentences
 from slf_app.tokens.gaps import GLUED, NEW_DOCUMENT, NEW_LINE, NEW_PARAGRAPH, SPACED
 from slf_app.tokens.style import learn_tokeniser, reach
 from slf_app.tokens.tokeniser import Tokeniser
@@ -28,7 +29,7 @@ def example(marked):
 
 
 def corpus(*marked):
-    return slf_app.read(map(example, marked))._content
+    return with_sentences(slf_app.read(map(example, marked))._content)
 
 
 def word(rng):

@@ -11,7 +11,6 @@ from slf_app.errors import quote
 from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.reading import ReadOptions
-from slf_app.tokens.cutting import with_sentences
 from slf_app.ui import actions, state, uploads
 from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.annotating import from_names, predictions
@@ -65,7 +64,7 @@ def _left_out(labels: list[str]) -> str:
 
 def _import(annotations: Annotations, path: Path) -> str:
     predicted = read_corpus(path, ReadOptions(task=annotations.project().task)).corpus
-    imported = predictions.store(annotations, with_sentences(predicted))
+    imported = predictions.store(annotations, predicted)
     unmatched = imported.unmatched_sentences
     return (
         f"Imported {counted(imported.spans, 'suggestion')}. "

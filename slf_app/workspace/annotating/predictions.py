@@ -9,6 +9,7 @@ from slf_app.documents.corpus import Corpus, Sentence
 from slf_app.documents.edits import token_spans
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
+from slf_app.tokens.cutting import with_sentences
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.settings import update_project
 from slf_app.workspace.annotating.suggestions import Suggestions, label_matches
@@ -67,7 +68,7 @@ def store(annotations: Annotations, predicted: Corpus) -> Imported:
     file's ids, order and tokens do not matter."""
     names, ours = label_matches(annotations.project(), predicted.labels), _passages(annotations)
     rows, matched = {}, Counter[bool]()
-    for document in predicted.documents:
+    for document in with_sentences(predicted).documents:
         whole = _Passage(0, document.sentences)
         parts = [_Passage(0, [each]) for each in document.sentences]
         for theirs in [whole] if whole.characters in ours else parts:
