@@ -15,6 +15,7 @@ from tiny_encoder import WINDOW, one_thread, save_tiny_encoder  # noqa: F401
 
 import slf_app
 from slf_app import progress, stored
+from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
@@ -22,7 +23,7 @@ from slf_app.learners.transformer.network import Network
 from slf_app.methods import teacher
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
-from slf_app.tokens.batch import Batch
+from slf_app.tokens.batch import Batch, Labelled
 from slf_app.training.loop import BestRound, Training
 from slf_app.training.preparation import Resources
 from slf_app.workspace.runs.worker import work
@@ -229,3 +230,23 @@ def test_without_the_extra_the_message_says_how_to_install_it(taught, monkeypatc
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r"slf-workbench\[transformers\]"):
         slf_app.load(tmp_path / "teacher").tag("Some words")
+
+
+def test_silver_labels_and_a_teacher_join_partly_annotated_gold(train, example, encoder):
+    """Hardly any sentence is annotated for PER, and nobody takes the others for counterexamples."""
+    others = (Stretch(0, 10**6, frozenset(example.train.labels) - {"PER"}),)
+    rest = (
+        replace(each, spans=tuple(s for s in each.spans if s.label != "PER"), annotated=others)
+        for each in example.train.documents[40:]
+    )
+    gold = replace(example.train, documents=(*example.train.documents[:40], *rest))
+    data = replace(example, train=gold, silver=corpus_of("[Zork PER] left ."))
+    training, results = train(data, teacher=encoder, keep_teacher=True, **TAUGHT | {"folds": 0})
+    assert [each.taught for each in results] == [False, True, True]
+    assert results[-1].series["test"]["model"]["PER"].recall > 0.5
+    batch = Batch.of(data.train.sentences)
+    tagger = training.teacher().tagger
+    tags = Network.of(tagger.encoder).scores(batch).argmax(axis=1)
+    people = Labelled.of(example.train, tagger.tag_set.labels).spans
+    firsts = people.starts[people.labels == tagger.tag_set.labels.index("PER")]
+    assert np.mean(tags[firsts] == tagger.tag_set.names.index("B-PER")) > 0.4

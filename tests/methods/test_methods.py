@@ -10,12 +10,14 @@ from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.formats.reader import read_corpus
+from slf_app.methods.job import Checkpoints
 from slf_app.methods.selection import most_instructive
 from slf_app.model.pipeline import Pipeline
+from slf_app.options.base import OptionSet, option
 from slf_app.options.presets import LADDER, PRESETS
 from slf_app.options.reading import ReadOptions
 from slf_app.options.registry import LEARNERS, METHODS
-from slf_app.options.training import TrainOptions
+from slf_app.options.training import TrainOptions, _all_fields
 from slf_app.raw.shards import RawFile
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
@@ -43,7 +45,13 @@ def test_every_method_and_learner_makes_a_model_that_loads(
     monkeypatch.setattr("slf_app.learners.window_net._LEAST_UPDATES", 300)
     training, results = train(method=method, learner=learner, **QUICK)
     stored.save(model := training.model(results[-1]), tmp_path / "model")
-    assert results[-1].f1("test") > 0.4
+    first, last, traits = results[0].f1("test"), results[-1].f1("test"), METHODS[method]
+    assert last > 0.78
+    if traits.uses_learner:
+        assert model.tagger.kind == ("network" if learner == "window-net" else "linear")
+        assert model.tagger.constrained == (learner != "crfsuite")
+    if traits.uses_learner and traits.reads_raw_text and learner != "window-net":
+        assert last > first + 0.03
     assert stored.load(Pipeline, tmp_path / "model").tag_tokens(
         tokens_of(example.test)
     ) == model.tag_tokens(tokens_of(example.test))
@@ -259,3 +267,33 @@ def test_inconsistent_phrases():
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_sets_only_options_that_matter(name):
     assert PRESETS[name].options.keys() <= TrainOptions(**PRESETS[name].options).relevant().keys()
+
+
+def test_two_options_cannot_share_a_name(monkeypatch):
+    class Clashing(OptionSet):
+        window: float = option(0.5, "Window", "Another thing altogether.")
+
+    monkeypatch.setitem(METHODS, "clashing", replace(METHODS["slf"], options=Clashing))
+    with pytest.raises(TypeError, match="both declare the option window"):
+        _all_fields()
+
+
+def test_a_checkpoint_is_known_by_its_inputs_and_not_by_its_turn(train, tmp_path, monkeypatch):
+    monkeypatch.setattr("slf_app.methods.job._WORTH_KEEPING_SECONDS", 0)
+    job = train(method="supervised", steps=3, sentences=40)[0].preparation.job
+    weighted = replace(job.labelled, weights=np.linspace(0.1, 1, 40))
+    jobs = [
+        job,
+        replace(job, labelled=weighted),
+        replace(job, features=job.features.but(window=3)),
+        replace(job, learner=replace(job.learner, options=job.learner.options.but(l2=5))),
+    ]
+
+    def fitted(some):
+        checkpoints = Checkpoints(tmp_path)
+        return [stored.to_bytes(replace(each, checkpoints=checkpoints).fit()) for each in some]
+
+    first = fitted(jobs)
+    monkeypatch.setattr("slf_app.learners.crf.fit", None)
+    assert len(set(first)) == 4
+    assert fitted(jobs[::-1]) == first[::-1]

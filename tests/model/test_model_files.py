@@ -12,6 +12,7 @@ from safetensors.numpy import save_file
 
 import slf_app
 from slf_app import stored
+from slf_app.compression import decompress
 
 FROZEN = ROOT / "tests/data"
 TEXT = "Ms Zorina Quux said that trains to Port Zorvale were delayed."
@@ -130,3 +131,21 @@ def test_a_frozen_model_keeps_what_a_coverage_needs():
     expected = json.loads((folder / "expected.json").read_text())
     redacted = slf_app.load(folder / "documents.slf").redact(expected["text"], coverage=0.9)
     assert redacted == expected["redacted at a coverage of 0.9"]
+
+
+def test_a_released_card_keeps_its_warnings_and_knows_their_kinds(tmp_path):
+    header, arrays = contents(FROZEN / "version-2" / "documents.slf")
+    content = json.loads(header["content"])
+    written = content["card"]["warnings"]
+    assert "plain text" in written[-1]
+    assert slf_app.load(FROZEN / "version-2" / "documents.slf").card["warnings"] == written
+    model = slf_app.load(FROZEN / "version-2" / "documents.slf")._pipeline
+    assert not model.card.has_new_rules
+    assert written[-1] not in model.card.with_rules([], model.labels).warnings.values()
+
+    written.append("The musts or nevers were changed after training. Scores from folds")
+    content = json.dumps(content)
+    unpacked = decompress(arrays, header.get("compressed", []))
+    forge(tmp_path / "old", header | {"content": content, "compressed": []}, unpacked)
+    slf_app.load(tmp_path / "old").save(tmp_path / "new")
+    assert slf_app.load(tmp_path / "new")._pipeline.card.has_new_rules
