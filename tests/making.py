@@ -3,12 +3,14 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 from click.testing import CliRunner
 
 from slf_app.cli import main
 from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan, spaced_sentence
+from slf_app.documents.spans import Stretch
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sample_data"
@@ -54,6 +56,33 @@ def phrases(corpus):
         for each in corpus.documents
         for span in each.character_spans()
     ]
+
+
+def without_people(corpus, is_said):
+    """All but the first 40 documents were never annotated for PER."""
+    stretches = (Stretch(0, 10**6, frozenset(corpus.labels) - {"PER"} if is_said else None),)
+    rest = (
+        replace(each, spans=tuple(s for s in each.spans if s.label != "PER"), annotated=stretches)
+        for each in corpus.documents[40:]
+    )
+    return replace(corpus, documents=(*corpus.documents[:40], *rest))
+
+
+def token_spans_of(spans, batch, labels):
+    """For each sentence: the start, end, label and confidence of its spans, in its own tokens."""
+    grouped = [[] for _ in range(len(batch))]
+    for at, sentence in enumerate(batch.sentence_of(spans.starts)):
+        first, sure = batch.bounds[sentence], spans.confidences
+        place = spans.starts[at] - first, spans.ends[at] - first
+        grouped[sentence].append((*place, labels[spans.labels[at]], sure is None or sure[at]))
+    return grouped
+
+
+def with_each_documents_spans(corpus, change):
+    documents = (
+        each.with_spans(change(at, each.spans)) for at, each in enumerate(corpus.documents)
+    )
+    return replace(corpus, documents=tuple(documents))
 
 
 def slf(*arguments, fails=False):

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from making import corpus_of
+from making import corpus_of, token_spans_of
 from safetensors.numpy import save_file
 
 from slf_app.errors import InputError
@@ -113,11 +113,13 @@ def test_swapping_keeps_every_context_and_every_labelled_phrase(example):
         sentences = [labelled.batch.sentence_tokens(each) for each in range(len(labelled.batch))]
         names = []
         for tokens, spans in zip(
-            sentences, labelled.spans.by_sentence(labelled.batch, example.train.labels), strict=True
+            sentences,
+            token_spans_of(labelled.spans, labelled.batch, example.train.labels),
+            strict=True,
         ):
-            for span in reversed(spans):
-                names.append((span.label, tokens[span.start : span.end]))
-                tokens[span.start : span.end] = [span.label]
+            for start, end, label, _ in reversed(spans):
+                names.append((label, tokens[start:end]))
+                tokens[start:end] = [label]
         return sentences, names
 
     labelled = Labelled.of(example.train, example.train.labels)

@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
-from making import corpus_of
+from making import corpus_of, token_spans_of
 from scipy.special import logsumexp
 
 from slf_app.features.features import Features
@@ -179,15 +179,19 @@ def test_gradient_matches_finite_differences(toy, labels):
 
 def test_best_path_and_span_confidences(toy):
     batch = toy.labelled.batch
-    found = toy.tagger.find(batch, confidence=True).by_sentence(batch, toy.tag_set.labels)
+    found = token_spans_of(toy.tagger.find(batch, confidence=True), batch, toy.tag_set.labels)
     assert any(found)
     for spans, (_, _, scores) in zip(found, toy.paths(), strict=True):
         assert [each[:3] for each in spans] == [
             each[:3] for each in toy.spans(max(scores, key=scores.get))
         ]
         for span in spans:
-            holding = [score for path, score in scores.items() if span[:3] in toy.spans(path)]
-            assert span.confidence == pytest.approx(
+            holding = [
+                score
+                for path, score in scores.items()
+                if span[:3] in [each[:3] for each in toy.spans(path)]
+            ]
+            assert span[3] == pytest.approx(
                 np.exp(logsumexp(holding) - logsumexp(list(scores.values()))), abs=1e-4
             )
 
@@ -202,7 +206,7 @@ def test_the_parts_of_an_explanation_sum_to_the_spans_lead(toy):
 
 
 def test_explanations_cover_every_feature_of_the_default_model(model, example):
-    sentence = Batch.of([next(each for each in example.test.sentences if each.spans)])
+    sentence = Batch.of(next(each.sentences for each in example.test.documents if each.spans))
     parts = explain(model.tagger, sentence, 0, None)
     tagger, spans = model.tagger, model.tagger.find(sentence)
     emissions, edge = tagger.lattice(sentence).emissions(sentence.bounds), len(tagger.tag_set)

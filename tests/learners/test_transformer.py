@@ -9,13 +9,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import streamlit as st
-from making import SAMPLE, as_token_task, corpus_of, slf
+from making import SAMPLE, as_token_task, corpus_of, slf, without_people
 from paging import click, opened, words_on
 from tiny_encoder import WINDOW, one_thread, save_tiny_encoder  # noqa: F401
 
 import slf_app
 from slf_app import progress, stored
-from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
@@ -69,7 +68,7 @@ def test_the_encoder_learns_and_counts_twice_as_much_as_the_crf(train, example, 
     _, [result] = train(data, learner="transformer", pretrained=encoder, **QUICK)
     tagger, batch = result.round.tagger, Batch.of(data.train.sentences)
     scores = Network.of(tagger.encoder).scores(batch)
-    gold = [span.label for each in data.train.sentences for span in each.spans]
+    gold = [span.label for each in data.train.documents for span in each.spans]
     assert np.mean(np.array(tagger.tag_set.labels)[scores.argmax(1)] == gold) > 0.65
     product = np.exp(scores) ** (2 / 3) * tagger.adviser.marginals(batch) ** (1 / 3)
     wanted = product / product.sum(1, keepdims=True)
@@ -233,20 +232,17 @@ def test_without_the_extra_the_message_says_how_to_install_it(taught, monkeypatc
 
 
 def test_silver_labels_and_a_teacher_join_partly_annotated_gold(train, example, encoder):
-    """Hardly any sentence is annotated for PER, and nobody takes the others for counterexamples."""
-    others = (Stretch(0, 10**6, frozenset(example.train.labels) - {"PER"}),)
-    rest = (
-        replace(each, spans=tuple(s for s in each.spans if s.label != "PER"), annotated=others)
-        for each in example.train.documents[40:]
-    )
-    gold = replace(example.train, documents=(*example.train.documents[:40], *rest))
-    data = replace(example, train=gold, silver=corpus_of("[Zork PER] left ."))
-    training, results = train(data, teacher=encoder, keep_teacher=True, **TAUGHT | {"folds": 0})
-    assert [each.taught for each in results] == [False, True, True]
-    assert results[-1].series["test"]["model"]["PER"].recall > 0.5
-    batch = Batch.of(data.train.sentences)
-    tagger = training.teacher().tagger
-    tags = Network.of(tagger.encoder).scores(batch).argmax(axis=1)
-    people = Labelled.of(example.train, tagger.tag_set.labels).spans
-    firsts = people.starts[people.labels == tagger.tag_set.labels.index("PER")]
-    assert np.mean(tags[firsts] == tagger.tag_set.names.index("B-PER")) > 0.4
+    def shares_of_people_found(is_said):
+        """By the student, and by the encoder alone."""
+        gold = without_people(example.train, is_said)
+        data = replace(example, train=gold, silver=corpus_of("[Zork PER] left ."))
+        training, results = train(data, teacher=encoder, **TAUGHT | {"folds": 0})
+        assert [each.taught for each in results] == [False, True, True]
+        [tagger] = training.preparation.labellers[-1].taggers
+        truth = Labelled.of(example.train, tagger.tag_set.labels)
+        right = tagger.tag_set.encode(truth.spans, truth.batch.token_count)
+        tags = Network.of(tagger.encoder).scores(truth.batch).argmax(axis=1)
+        by_encoder = (tags == right)[right == tagger.tag_set.names.index("B-PER")].mean()
+        return np.array([results[-1].series["test"]["model"]["PER"].recall, by_encoder])
+
+    assert (shares_of_people_found(True) > shares_of_people_found(False) + 0.2).all()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import corpus_of
+from making import corpus_of, token_spans_of
 
 from slf_app import stored
 from slf_app.features.spelling import CASED, WORD, spelling_keys
@@ -29,7 +29,7 @@ def voted(*rows):
     batch, sureness = labelled.batch, np.array([each for _, each in rows])
     found = replace(labelled.spans, confidences=sureness[batch.sentence_of(labelled.spans.starts)])
     silver, is_useful = vote(batch, found, sureness.repeat(batch.lengths), 2)
-    spans = silver.labelled.spans.by_sentence(batch, "PL")
+    spans = token_spans_of(silver.labelled.spans, batch, "PL")
     return [[each[:3] for each in some] for some in spans], is_useful.tolist(), silver.reasons
 
 

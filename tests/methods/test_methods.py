@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import SAMPLE, as_token_task, corpus_of
+from making import SAMPLE, as_token_task, corpus_of, phrases, with_each_documents_spans
 
 from slf_app import stored
 from slf_app.compute.threads import using_threads
@@ -65,10 +65,7 @@ def test_every_method_gives_one_tag_a_token(train, example, method):
         **QUICK,
     )
     assert results[-1].f1("test") > 0.7
-    assert (
-        len(training.model(results[-1]).tag_texts([""], ["Three new words"])[0].character_spans())
-        == 3
-    )
+    assert len(training.model(results[-1]).tag_texts([""], ["Three new words"])[0].spans) == 3
 
 
 @pytest.mark.parametrize(
@@ -113,7 +110,7 @@ def test_rounds_stop_when_the_held_out_score_stalls(train):
 
 def test_test_labels_steer_nothing(train, example):
     spoiled = replace(
-        example, test=example.test.with_spans(each.spans[:1] for each in example.test.sentences)
+        example, test=with_each_documents_spans(example.test, lambda _, spans: spans[:1])
     )
     first, second = (
         [(each.f1("held-out"), each.predictions) for each in train(data, method="slf", folds=2)[1]]
@@ -165,10 +162,7 @@ def test_a_rich_runs_table_lifts_a_words_only_model(train, example):
 def test_a_gazetteer_lifts_the_score(train, example):
     lists = {
         label: [
-            each.phrase(span)
-            for each in example.test.sentences + example.train.sentences
-            for span in each.spans
-            if span.label == label
+            text for text, own in phrases(example.test) + phrases(example.train) if own == label
         ]
         for label in example.train.labels
     }
@@ -247,11 +241,8 @@ def test_a_word_that_is_often_in_doubt_comes_before_one_seen_once(train):
 
 
 def test_review_puts_spoiled_sentences_first(example):
-    spoiled = [at for at, each in enumerate(example.test.sentences) if each.spans][::30]
-    corpus = example.test.with_spans(
-        each.spans[1:] if at in spoiled else each.spans
-        for at, each in enumerate(example.test.sentences)
-    )
+    spoiled = [at for at, each in enumerate(example.test.documents) if each.spans][::30]
+    corpus = with_each_documents_spans(example.test, lambda at, spans: spans[at in spoiled :])
     found = review.suspects(corpus, Tokeniser(), RawText())
     assert (
         len({each.sentence for each in found[: 2 * len(spoiled)]} & set(spoiled))

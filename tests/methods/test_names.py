@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from making import SAMPLE, slf
+from making import SAMPLE, phrases, slf
 from paging import click, opened, words_on
 
 import slf_app
@@ -24,11 +24,7 @@ def short_lessons(monkeypatch):
 
 @pytest.fixture(scope="module")
 def gold(example):
-    return Counter(
-        (each.phrase(span), span.label)
-        for each in example.train.sentences + example.test.sentences
-        for span in each.spans
-    )
+    return Counter(phrases(example.train) + phrases(example.test))
 
 
 @pytest.fixture(scope="module")
@@ -55,8 +51,8 @@ def test_the_command_makes_a_tagger_and_lists_what_it_missed(tmp_path, lists, ex
     sentences = example.test.sentences
     tags = model.tag_tokens([each.tokens for each in sentences])
     right = [
-        own[span.start] == f"B-{span.label}"
-        for each, own in zip(sentences, tags, strict=True)
+        own[each.sentences[0].token_range(span.start, span.end)[0]] == f"B-{span.label}"
+        for each, own in zip(example.test.documents, tags, strict=True)
         for span in each.spans
     ]
     assert sum(right) > 0.6 * len(right)

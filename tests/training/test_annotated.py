@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import corpus_of
+from making import corpus_of, without_people
 
 from slf_app.documents.corpus import Corpus, Document, spaced_sentence
 from slf_app.documents.spans import CharacterSpan, Stretch, wording
@@ -56,16 +56,6 @@ def test_what_is_unknown_stays_with_its_tokens():
             swapped.unknown,
         )
         assert np.array(batch.tokens(0, batch.token_count))[unknown[:, 0]].tolist() == ["odd"]
-
-
-def without_people(corpus, is_said):
-    """All but the first 40 documents were never annotated for PER."""
-    stretches = (Stretch(0, 10**6, frozenset(corpus.labels) - {"PER"} if is_said else None),)
-    rest = (
-        replace(each, spans=tuple(s for s in each.spans if s.label != "PER"), annotated=stretches)
-        for each in corpus.documents[40:]
-    )
-    return replace(corpus, documents=(*corpus.documents[:40], *rest))
 
 
 @pytest.mark.parametrize("role", ["train", "silver"])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from making import SAMPLE, as_token_task, corpus_of, slf
+from making import SAMPLE, as_token_task, corpus_of, slf, with_each_documents_spans
 
 import slf_app
 from slf_app.errors import InputError
@@ -17,10 +17,7 @@ QUICK = {"method": "supervised", "quiet": True, "min_count": 1}
 
 
 def as_pairs(*texts):
-    return [
-        (each.text, [span[:3] for span in each.character_spans()])
-        for each in corpus_of(*texts).documents
-    ]
+    return [(each.text, [span[:3] for span in each.spans]) for each in corpus_of(*texts).documents]
 
 
 def label_of(model, text):
@@ -58,9 +55,8 @@ def test_scored_sentences_and_unknown_labels_are_not_learned_from(train, example
 
 def test_misleading_silver_labels_leave_the_default_in_place(train, example):
     swapped = {"PER": "LOC", "LOC": "ORG", "ORG": "PER", "EVENT": "EVENT"}
-    silver = example.test.with_spans(
-        [span._replace(label=swapped[span.label]) for span in each.spans]
-        for each in example.test.sentences
+    silver = with_each_documents_spans(
+        example.test, lambda _, spans: (each._replace(label=swapped[each.label]) for each in spans)
     )
     data, lines = replace(example, test=None, silver=silver), []
     training, results = train(data, method="supervised", steps=20, folds=1, silver_weight=1)
