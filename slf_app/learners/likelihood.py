@@ -16,10 +16,9 @@ from slf_app.compute.threads import parallel_map
 from slf_app.features.channels import distinct_keys, stacked_rows
 from slf_app.learners import lbfgs
 from slf_app.learners.chain import IMPOSSIBLE, Chain
-from slf_app.learners.examples import Examples
+from slf_app.learners.examples import Examples, Misfit, targets_of
 from slf_app.learners.lattice import Lattice, edge_row, empty_table
 from slf_app.learners.linear import FeatureRows, Weights, feature_rows
-from slf_app.learners.targets import Misfit, targets_of
 
 _PIECE_ROWS = 4096
 _PIECE_MEMBERS = 60_000

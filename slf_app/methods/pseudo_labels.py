@@ -1,18 +1,25 @@
-"""Raw sentences that a method labels for itself: which ones, how boldly, and learning from them."""
+"""Raw sentences that a method labels for itself: which ones, how boldly, and learning from them
+while their rare words stay out of the model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from slf_app.compute.keys import KeyIndex, distinct
 from slf_app.compute.ragged import positions_of
+from slf_app.features.channels import distinct_keys
+from slf_app.features.instances import starts_with_capital
+from slf_app.features.layout import layout_channels
+from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import Vocabulary, vocabulary_of
+from slf_app.learners.examples import Examples
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Addition, Job
-from slf_app.methods.rare_words import without_rare_words
 from slf_app.options.methods import VocabularyOptions
 from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.words import Words
 
 _SEARCHED_TOKENS = 20_000_000
 _PASSAGE_TOKENS = 1000  # single sentences would be chosen for holding nothing new
@@ -121,3 +128,48 @@ def fit_with(job: Job, options: VocabularyOptions, silver: Labelled) -> Sequence
     both = Labelled.joined([job.labelled, silver])
     examples = job.examples(job.features, both)
     return job.fit(examples=without_rare_words(job, options, examples, both.batch))
+
+
+def without_rare_words(
+    job: Job, options: VocabularyOptions, examples: Examples, batch: Batch
+) -> Examples:
+    """`examples` are those of `batch`, which joins the job's labelled sentences and others. A
+    spelling that only rare words have loses its hash, so no guess can be tested against it."""
+    words, *others = examples.channels
+    is_rare = rare_types(job, options, batch)
+    wide, centre = (_renumbered(keys, keys[~is_rare]) for keys in (words.wide, words.centre))
+    if job.features.layout:  # a rare word may also name a field, or open a line
+        masked = layout_channels(with_rare_words_masked(job, options, batch))
+        harmless = distinct_keys(
+            [each.centre for each in (*masked, *layout_channels(job.labelled.batch))]
+        )
+        others = [replace(each, centre=_renumbered(each.centre, harmless)) for each in others]
+    return replace(examples, channels=[replace(words, wide=wide, centre=centre), *others])
+
+
+def with_rare_words_masked(job: Job, options: VocabularyOptions, batch: Batch) -> Batch:
+    """For a learner that keeps its examples: each rare word gives way to a number, which keeps
+    only whether it had a capital."""
+    types = batch.words.types
+    strings, has_capital = list(types.strings), starts_with_capital(types)
+    for number in np.flatnonzero(rare_types(job, options, batch)).tolist():
+        strings[number] = f"{'Rare' if has_capital[number] else 'rare'} {number}"
+    return replace(batch, words=replace(batch.words, types=Words.of(strings)))
+
+
+def rare_types(job: Job, options: VocabularyOptions, batch: Batch) -> np.ndarray:
+    keys = word_keys(batch.words.types)
+    folded = distinct(keys)[1]
+    is_rare = np.bincount(folded[batch.words.ids])[folded] < options.min_count
+    is_rare &= KeyIndex(word_keys(job.labelled.batch.words.types)).find(keys) < 0
+    if job.raw.shards:
+        common = vocabulary_of(job.raw, "word", options.min_count, options.max_words)
+        is_rare &= common.index.find(keys) < 0
+    return is_rare
+
+
+def _renumbered(keys: np.ndarray, harmless: np.ndarray) -> np.ndarray:
+    is_secret = KeyIndex(harmless.ravel()).find(keys) < 0
+    renumbered = keys.copy()
+    renumbered[is_secret] = distinct(keys[is_secret])[1]
+    return renumbered

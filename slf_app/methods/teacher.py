@@ -20,7 +20,7 @@ from slf_app.learners.transformer.tagger import TransformerTagger
 from slf_app.methods.fine_tuned import fetched, fine_tuned
 from slf_app.methods.job import Job
 from slf_app.methods.labellers import Labeller, Lesson, Student, Students
-from slf_app.methods.rare_words import rare_types
+from slf_app.methods.pseudo_labels import rare_types
 from slf_app.methods.selection import most_instructive
 from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 from slf_app.tokens.batch import Batch, Labelled

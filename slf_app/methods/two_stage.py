@@ -12,8 +12,7 @@ from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.classic import procedures as classic
 from slf_app.methods.classic.bootstrapping import class_scores
 from slf_app.methods.job import Addition, Fitter, Job, Round
-from slf_app.methods.pseudo_labels import fit_with, nudged, pool_of
-from slf_app.methods.rare_words import with_rare_words_masked
+from slf_app.methods.pseudo_labels import fit_with, nudged, pool_of, with_rare_words_masked
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.methods.self_training import outside_probabilities, vote
 from slf_app.options.bootstrapping import TwoStageOptions

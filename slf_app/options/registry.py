@@ -109,7 +109,7 @@ METHODS = {
     ),
     "active-learning": Method(
         "Active learning, simulated",
-        "slf_app.methods.active_learning:run",
+        "slf_app.methods.selection:simulate",
         ActiveLearningOptions,
         marks_ends=True,
     ),

@@ -6,7 +6,7 @@ from making import corpus_of
 
 from slf_app.features.layout import layout_channels
 from slf_app.features.spelling import ATTRIBUTES, spelling_keys
-from slf_app.methods.rare_words import without_rare_words
+from slf_app.methods.pseudo_labels import without_rare_words
 from slf_app.options.methods import VocabularyOptions
 from slf_app.tokens.batch import Labelled
 from slf_app.tokens.words import Words

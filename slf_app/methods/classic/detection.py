@@ -22,7 +22,7 @@ from slf_app.learners.instances.detector import (
 )
 from slf_app.methods.classic.bootstrapping import class_scores, first_of_each, pools, quotas, unseen
 from slf_app.methods.job import Addition, Job, Round
-from slf_app.methods.rare_words import with_rare_words_masked
+from slf_app.methods.pseudo_labels import with_rare_words_masked
 from slf_app.options.bootstrapping import TwoStageOptions
 from slf_app.tokens.batch import Batch, Spans
 
