@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 
 
 def _unlabelled(source: Path, options: "ReadOptions", needs_tokens: bool) -> Iterator["Document"]:
+    from slf_app.documents.corpus import Corpus
     from slf_app.formats.blocks import blocks_to_tag
-    from slf_app.tokens.style import lines_end_sentences
-    from slf_app.tokens.tokeniser import Tokeniser
+    from slf_app.tokens.cutting import tokeniser_for
 
     for block in blocks_to_tag(source, options):
         if block.tokenised or not needs_tokens:
             yield from block.documents
             continue
-        tokeniser = Tokeniser(lines_end_sentences=lines_end_sentences(block.texts[:200]))
+        tokeniser = tokeniser_for(Corpus(tuple(block.documents), tokenised=False))
         for document, cut in zip(block.documents, tokeniser.cut(block.texts).cuts(), strict=True):
             yield replace(document, cut=cut)
 

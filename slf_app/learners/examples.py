@@ -1,5 +1,5 @@
-"""What a learner is given, and what the CRF is then fitted to: one tag sequence, a distribution over
-them, or any of several."""
+"""What a learner is given, and what the CRF is then fitted to: one tag sequence, a distribution
+over them, or any of several."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Active learning: what would teach a tagger most if someone labelled it, and a simulation of that."""
+"""Active learning: what would teach a tagger most if it were labelled, and a simulation."""
 
 import heapq
 from collections.abc import Iterable, Iterator

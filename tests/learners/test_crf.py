@@ -186,11 +186,7 @@ def test_best_path_and_span_confidences(toy):
             each[:3] for each in toy.spans(max(scores, key=scores.get))
         ]
         for span in spans:
-            holding = [
-                score
-                for path, score in scores.items()
-                if span[:3] in [each[:3] for each in toy.spans(path)]
-            ]
+            holding = [score for path, score in scores.items() if span[:3] in toy.spans(path)]
             assert span[3] == pytest.approx(
                 np.exp(logsumexp(holding) - logsumexp(list(scores.values()))), abs=1e-4
             )

@@ -245,4 +245,4 @@ def test_silver_labels_and_a_teacher_join_partly_annotated_gold(train, example, 
         by_encoder = (tags == right)[right == tagger.tag_set.names.index("B-PER")].mean()
         return np.array([results[-1].series["test"]["model"]["PER"].recall, by_encoder])
 
-    assert (shares_of_people_found(True) > shares_of_people_found(False) + 0.2).all()
+    assert (shares_of_people_found(True) > shares_of_people_found(False) * 1.5).all()
