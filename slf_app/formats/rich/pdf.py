@@ -60,8 +60,9 @@ def _read_page(document: pdfium.PdfDocument, number: int, extract: Extract) -> _
     where = f"page {number + 1}"
     comments = list(_comments(document[number], where, extract))
     page = pdf_pages.load(document, number)
-    text = "".join(glyph.text for glyph in pdf_pages.glyphs_of(page))
-    unread = sorted({what for what, _ in pdf_pages.unreadable_objects(page)})
+    glyphs = pdf_pages.glyphs_of(page)
+    text = "".join(glyph.text for glyph in glyphs)
+    unread = sorted(pdf_pages.leave_out_unread(page, glyphs))
     page.close()
     if unread and not text.strip():
         unread = ["a page with no text, such as a scan"]
@@ -133,8 +134,6 @@ def _kept_words(glyphs: list[Glyph]) -> Iterator[Word]:
 
 
 def _picture(page: pdfium.PdfPage, covered: list[Box]) -> Image:
-    for _, each in list(pdf_pages.unreadable_objects(page)):
-        raw.FPDFPageObj_SetIsActive(each, False)
     width, height = page.get_size()
     scale = min(_PIXELS_A_POINT, math.sqrt(_MOST_PIXELS / max(width * height, 1)))
     bitmap = page.render(scale, draw_annots=False, may_draw_forms=False)
@@ -150,7 +149,9 @@ def _picture(page: pdfium.PdfPage, covered: list[Box]) -> Image:
 def _draw(document: pdfium.PdfDocument, number: int, read: _Page, output: PicturePdf) -> None:
     page = pdf_pages.load(document, number)
     rotation = page.get_rotation()
-    words, covered = _words(pdf_pages.glyphs_of(page), read.text)
+    glyphs = pdf_pages.glyphs_of(page)
+    words, covered = _words(glyphs, read.text)
+    pdf_pages.leave_out_unread(page, glyphs)
     output.add_page(_picture(page, covered), page.get_bbox(), rotation, words)
     page.close()
     for box, comment in read.comments:

@@ -81,8 +81,11 @@ class PicturePdf:
         left, bottom, right, top = box
         page = self._writer.add_blank_page(1, 1)
         page.mediabox, page.rotation = generic.RectangleObject(box), rotation
+        grey = picture.convert("L")
+        is_grey = grey.convert("RGB") == picture  # which halves the file
+        colours, picture = ("/DeviceGray", grey) if is_grey else ("/DeviceRGB", picture)
         image = {"/Subtype": "/Image", "/Width": picture.width, "/Height": picture.height}
-        image |= {"/Type": "/XObject", "/ColorSpace": "/DeviceRGB", "/BitsPerComponent": 8}
+        image |= {"/Type": "/XObject", "/ColorSpace": colours, "/BitsPerComponent": 8}
         pictures = {"/Page": self._stream(picture.tobytes(), image)}
         drawing = f"q {right - left:f} 0 0 {top - bottom:f} {left:f} {bottom:f} cm /Page Do Q"
         content = "\n".join([drawing, "BT", *map(self._shown, words), "ET"])

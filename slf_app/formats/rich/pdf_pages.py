@@ -17,6 +17,7 @@ Box = tuple[float, float, float, float]
 UNKNOWN = "\ufffd"
 _HAIR = 0.01
 _LETTER_POINTS = 36  # a larger ring is a frame, and no "o"
+_TILED = (191, 191, 191)  # the colour that PDFium reports for a fill with a tiled picture
 _FULL_LINE_CHARS = 30
 _DEPTH = 100  # past that to which PDFium draws forms within forms
 
@@ -30,6 +31,8 @@ class Glyph(NamedTuple):
     """By how many right angles it is turned to the left."""
     visible: bool = True
     baseline: float = 0.0
+    owner: int | None = None
+    """The address of the text object that draws it."""
 
 
 def around(boxes: list[Box]) -> Box:
@@ -59,6 +62,10 @@ def _character(text_page: pdfium.PdfTextPage, index: int) -> str:
     return UNKNOWN if is_control else character
 
 
+def _address(pointer: Any) -> int | None:
+    return ctypes.cast(pointer, ctypes.c_void_p).value
+
+
 def _quarter(text_page: pdfium.PdfTextPage, index: int) -> int:
     return round(-raw.FPDFText_GetCharAngle(text_page, index) / (math.pi / 2)) % 4
 
@@ -82,13 +89,15 @@ def _characters(page: pdfium.PdfPage, quarter: int, met: set[int]) -> Iterator[G
         raw.FPDFText_GetCharOrigin(text_page, index, x, y)
         raw.FPDFText_GetLooseCharBox(text_page, index, rectangle)
         line_high = rectangle.left, rectangle.bottom, rectangle.right, rectangle.top
-        mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text_page, index))
+        owner = raw.FPDFText_GetTextObject(text_page, index)
+        mode = raw.FPDFTextObj_GetTextRenderMode(owner)
         yield Glyph(
             "" if is_hyphen else character,
             around([line_high, text_page.get_charbox(index)]),
             quarter,
             mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE,
             y.value,
+            _address(owner),
         )
     text_page.close()
 
@@ -185,12 +194,49 @@ def _is_ruling(path: pdfium.PdfObject) -> bool:
     return len(strokes) <= most and all(map(_is_loop, strokes))
 
 
-def unreadable_objects(page: pdfium.PdfPage) -> Iterator[tuple[str, Any]]:
-    for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH], _DEPTH):
+def _is_unread_text(text: pdfium.PdfObject, glyphs: list[Glyph]) -> bool:
+    """Of a text that gave no glyph: a space, an accent or a second print for boldness is not."""
+    left, bottom, right, top = text.get_bounds()
+    x, y = (left + right) / 2, (bottom + top) / 2
+    boxes = (glyph.box for glyph in glyphs if glyph.box)
+    is_on_a_glyph = (box[0] - 1 <= x <= box[2] + 1 and box[1] <= y <= box[3] for box in boxes)
+    return min(right - left, top - bottom) > _HAIR and not any(is_on_a_glyph)
+
+
+def _may_be_tiled(path: pdfium.PdfObject) -> bool:
+    channels = [ctypes.c_uint() for _ in "rgba"]
+    raw.FPDFPageObj_GetFillColor(path, *channels)
+    return tuple(each.value for each in channels[:3]) == _TILED
+
+
+def _thumbnail(page: pdfium.PdfPage) -> bytes:
+    return bytes(page.render(400 / max(*page.get_size(), 1), draw_annots=False).buffer)
+
+
+def leave_out_unread(page: pdfium.PdfPage, glyphs: list[Glyph]) -> set[str]:
+    """Takes off the page all that could show words other than these glyphs, and says what."""
+    left_out, tiled, read = set[str](), [], {glyph.owner for glyph in glyphs}
+    for each in list(page.get_objects(max_depth=_DEPTH)):
         if each.type == raw.FPDF_PAGEOBJ_IMAGE:
-            yield "a picture", each
-        elif not _is_ruling(each):
-            yield "a drawing", each
+            left_out.add("a picture")
+        elif each.type == raw.FPDF_PAGEOBJ_PATH and not _is_ruling(each):
+            left_out.add("a drawing")
+        elif (
+            each.type == raw.FPDF_PAGEOBJ_TEXT
+            and _address(each.raw) not in read
+            and _is_unread_text(each, glyphs)
+        ):
+            left_out.add("letters that are not in the text layer")
+        else:
+            tiled += [each] * (each.type == raw.FPDF_PAGEOBJ_PATH and _may_be_tiled(each))
+            continue
+        raw.FPDFPageObj_SetIsActive(each, False)
+    if tiled:
+        before = _thumbnail(page)
+        for each in tiled:
+            raw.FPDFPageObj_SetFillColor(each, *_TILED, 255)
+        left_out |= {"a picture"} if _thumbnail(page) != before else set()
+    return left_out
 
 
 def _annotation_string(annotation: Any, key: bytes) -> str:

@@ -222,6 +222,25 @@ def test_a_pdfs_hyphens_scans_and_handwriting():
     assert 0 < ink(after, (0, 0, 300, 200), page=2) < 2000  # the recognised text, but no scan
 
 
+def test_what_a_pdf_draws_behind_the_text_layers_back():
+    lines = (
+        "BT /F 20 Tf 20 150 Td /Span <</ActualText (Vantongeren)>> BDC "
+        "(Van) Tj 0 -50 Td (tongeren) Tj EMC ET /Pattern cs /P scn 0 0 300 50 re f"
+    )
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf_file(lines)))
+    tile = (
+        b"<</P <</PatternType 1 /PaintType 1 /TilingType 1 /BBox [0 0 9 9] /XStep 9 /YStep 9 "
+        b"/Resources <<>> /Length 12>>\nstream\n0 0 5 5 re f\nendstream\n>>"
+    )
+    patterns = pypdf.generic.read_object(io.BytesIO(tile), None)
+    patterns[pypdf.generic.NameObject("/P")] = writer._add_object(patterns["/P"])
+    writer.pages[0]["/Resources"][pypdf.generic.NameObject("/Pattern")] = patterns
+    writer.write(before := io.BytesIO())
+    after, unread = redacted("a.pdf", before.getvalue(), lambda name: "")
+    assert ink(before.getvalue(), (0, 155, 300, 200)) > 1000 and ink(after, (0, 0, 300, 200)) == 0
+    assert len(unread) == 2
+
+
 @pytest.mark.parametrize("transfer", ["base64", "quoted-printable", "8bit"])
 @pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1"])
 def test_a_body_in_any_encoding(transfer, charset):
