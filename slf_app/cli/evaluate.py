@@ -78,7 +78,7 @@ def _read_annotators(paths: Sequence[Path], values: dict[str, Any]) -> dict[str,
 
     corpora: dict[str, Corpus] = {}
     for path, file_name in zip(paths, _distinct_names(paths), strict=True):
-        found = read_corpus(path, flags.read_options(values)).flattened()
+        found = read_corpus(path, flags.read_options(values))
         is_of_several = len(found.annotators) > 1
         told = found.of_all_annotators() if is_of_several else found
         for line in told.warnings(None if values["all_changes"] else 5):

@@ -190,6 +190,13 @@ def test_the_tables_name_the_pair_and_its_confusions(tmp_path):
     assert "a: no span; b: L 1" in printed
 
 
+def test_the_command_compares_nested_spans_too(tmp_path):
+    outer, inner = (0, 6, "P"), (4, 6, "P")
+    files = {"a.jsonl": lines(doccano([[outer, inner]])), "b.jsonl": lines(doccano([[outer]]))}
+    found = json.loads(agreement_of(tmp_path, files, "--json").stdout)
+    assert found["f1"] == pytest.approx(2 / 3)
+
+
 def test_a_line_that_different_notes_have_is_not_shared_work(tmp_path):
     notes = [f"Seen by Ek. Note {name} ends." for name in ("one", "two", "three")]
     files = {
