@@ -70,7 +70,7 @@ class Training:
         with threadpool_limits(1):
             self.preparation = prepare_run(data, options, resources)
         self.scorer = Scorer(self.preparation)
-        self.overlaps = overlaps(data, options)
+        self.overlaps = overlaps(self.preparation.data, options)
 
     def notes(self) -> Iterator[str]:
         """What the user should know about how the data was used."""

@@ -48,6 +48,8 @@ class Resources:
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
+    data: Data
+    """Flat and cut."""
     train: Corpus
     """What keeps its labels."""
     setup: Setup
@@ -210,6 +212,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
                 f"Partly annotated sentences left out, since only the CRF reads them: {partly:,}."
             )
     return Preparation(
+        data,
         train,
         setup,
         job,
