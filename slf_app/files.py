@@ -1,15 +1,39 @@
 """Writing files so that no input is destroyed, and a crash never leaves half of one."""
 
 import os
+import shutil
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
 
-from slf_app.errors import InputError
+from slf_app.errors import InputError, quote
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.draft"
+
+
+@contextmanager
+def _drafting(draft: Path, path: Path) -> Iterator[BinaryIO]:
+    """A new file that will take the place of `path`, and is no more open to others than that."""
+    try:
+        with draft.open("wb") as stream:
+            if path.is_file():
+                with suppress(AttributeError, PermissionError):  # on Windows, or another's file
+                    os.chown(draft, -1, path.stat().st_gid)
+                    os.chown(draft, path.stat().st_uid, -1)
+                shutil.copymode(path, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
 
 
 @contextmanager
@@ -20,19 +44,53 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     path = path.resolve()
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    draft = _draft_in(path.parent)
     try:
-        with draft.open("wb") as stream:
+        with _drafting(draft, path) as stream:
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
         draft.replace(path)
-    except OSError as error:
-        if error.filename in (None, str(draft)):
-            error.filename = str(path)
-        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_files(
+    folder: Path, *inputs: Path
+) -> Iterator[Callable[[str], AbstractContextManager[BinaryIO]]]:
+    """Opens files by their names. They all appear in the folder at the end, or none does. None of
+    the `inputs` is written over."""
+    folder, protected, names = folder.resolve(), ProtectedPaths(inputs), list[str]()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: this is a file, and the output is a folder. Write elsewhere.")
+    is_new = not folder.exists()
+    drafts = _draft_in(folder.parent if is_new else folder)
+
+    @contextmanager
+    def create(name: str) -> Iterator[BinaryIO]:
+        protected.protect_from(folder / name)
+        if (folder / name).is_dir():
+            raise InputError(f"{folder / name}: a folder is in this file's way. Write elsewhere.")
+        if (drafts / name).exists():
+            raise InputError(f"Two files would both be written as {quote(name)}. Rename one.")
+        (drafts / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with _drafting(drafts / name, folder / name) as stream:
+                yield stream
+        except BaseException:  # the caller may go on without this file
+            (drafts / name).unlink(missing_ok=True)
+            raise
+        names.append(name)
+
+    try:
+        drafts.mkdir()
+        yield create
+        if is_new:
+            drafts.rename(folder)
+        for name in () if is_new else names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (drafts / name).replace(folder / name)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -11,7 +11,7 @@ from typing import IO
 
 from slf_app.documents import limits
 from slf_app.errors import InputError
-from slf_app.files import ProtectedPaths, check_target, replacing
+from slf_app.files import check_target, replacing, replacing_files
 from slf_app.formats.blocks import Block, blocks_of, readings_of
 from slf_app.formats.format import Edited
 from slf_app.formats.objects.span_json import edited_records
@@ -78,14 +78,11 @@ def _to_zip(readings: list[Reading], change: Rewriter, target: Path) -> None:
                 write(inner)
 
 
-def _to_folder(
-    readings: list[Reading], change: Rewriter, target: Path, inputs: ProtectedPaths
-) -> None:
-    for name, write in _files(readings, change):
-        inputs.protect_from(path := target / name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as stream, packed(stream, name) as inner:
-            write(inner)
+def _to_folder(readings: list[Reading], change: Rewriter, target: Path, source: Path) -> None:
+    with replacing_files(target, source) as create:
+        for name, write in _files(readings, change):
+            with create(name) as stream, packed(stream, name) as inner:
+                write(inner)
 
 
 def _to_stream(
@@ -123,7 +120,7 @@ def rewrite(path: Path, target: Path | None, options: ReadOptions, change: Rewri
     elif target.suffix.lower() == ".zip":
         _to_zip(readings, change, target)
     elif target.is_dir() or (has_files and target.suffix.lower() not in _RECORD_WRITERS):
-        _to_folder(readings, change, target, ProtectedPaths([path]))
+        _to_folder(readings, change, target, path)
     else:
         with replacing(target) as stream, packed(stream, target.name) as inner:
             _to_stream(readings, change, inner, target)

@@ -9,7 +9,7 @@ from typing import IO
 
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.errors import InputError, quote
-from slf_app.files import ProtectedPaths, replacing, write_whole
+from slf_app.files import replacing, replacing_files
 from slf_app.formats.blocks import Block
 from slf_app.formats.cells import SEPARATORS
 from slf_app.formats.columns import conll
@@ -157,12 +157,11 @@ def write_file(
     if not chosen.files or path.suffix.lower() in chosen.suffixes:
         with replacing(path) as stream:
             return write_stream(stream, documents, task, output)
-    omitted, protected = list[Alteration](), ProtectedPaths(inputs)
-    path.mkdir(exist_ok=True)
-    for name, content in chosen.files(_prepared(documents, output, omitted)):
-        protected.protect_from(target := path / name)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(target, content.encode())
+    omitted = list[Alteration]()
+    with replacing_files(path, *inputs) as create:
+        for name, content in chosen.files(_prepared(documents, output, omitted)):
+            with create(name) as stream:
+                stream.write(content.encode())
     return omitted
 
 
