@@ -3,6 +3,12 @@ so that --help is instant."""
 
 import atexit
 import gc
+import io
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -34,6 +40,30 @@ def _collect_less() -> None:
     atexit.register(gc.freeze)
 
 
+@contextmanager
+def _unwinding_when_terminated() -> Iterator[None]:
+    """By default these signals end the process on the spot, which would leave its drafts behind."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_ours = threading.current_thread() is threading.main_thread()
+    numbers = [each for each in numbers if is_ours and signal.getsignal(each) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _print_in_utf_8() -> None:
+    """Redirected output would have a code page on Windows, which lacks most scripts."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+
+
 class Commands(click.Group):
     def __init__(self, **settings: Any) -> None:
         listed = [click.Command(name, short_help=line) for name, (_, line) in COMMANDS.items()]
@@ -49,8 +79,9 @@ class Commands(click.Group):
         from slf_app.terminal import progress_bars
 
         _collect_less()
+        _print_in_utf_8()
         try:
-            with progress_bars():
+            with _unwinding_when_terminated(), progress_bars():
                 return super().invoke(context)
         except Exception as error:
             if isinstance(error, BrokenPipeError) or not (message := in_words(error)):
