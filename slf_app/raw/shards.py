@@ -1,10 +1,12 @@
 """Raw text, tokenised once and kept on disk as memory-mapped arrays."""
 
 import hashlib
+import io
 import shutil
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,10 @@ from slf_app import progress
 from slf_app.compute.ragged import gather, lengths_to_bounds
 from slf_app.compute.threads import parallel_stream
 from slf_app.errors import InputError
-from slf_app.files import replacing, write_whole
+from slf_app.files import write_whole
 from slf_app.formats.blocks import Block, read_blocks
 from slf_app.options.reading import AS_FOUND, ReadOptions
+from slf_app.stored import require
 from slf_app.tokens.batch import Batch, Column
 from slf_app.tokens.gaps import NEW_DOCUMENT, sentence_gaps
 from slf_app.tokens.phrases import sentence_fingerprints
@@ -132,6 +135,15 @@ def _tiles(bounds: np.ndarray, flat: np.ndarray, dtype: type) -> bool:
 class _Manifest(BaseModel):
     lines_end_sentences: bool
     sizes: list[tuple[int, int]]
+    checksum: int
+
+
+def _checksum(folder: Path, shards: int) -> int:
+    """Damage that keeps an array's size and range would otherwise train another model."""
+    total = 0
+    for shard, name in product(range(shards), _ARRAYS):
+        total = zlib.crc32((folder / str(shard) / f"{name}.npy").read_bytes(), total)
+    return total
 
 
 def _by_frequency(words: Column) -> Column:
@@ -169,14 +181,16 @@ def _write_shards(
         shard = folder / str(len(sizes))
         shard.mkdir()
         for name, array in zip(_ARRAYS, arrays, strict=True):
-            with replacing(shard / f"{name}.npy") as stream:
-                np.save(stream, array)
+            np.save(buffer := io.BytesIO(), array)  # to a file, it would hide why a write fails
+            write_whole(shard / f"{name}.npy", buffer.getvalue())
         sizes.append((len(arrays[2]), len(arrays[3]) - 1))
         share = max(share, sum(tokens for tokens, _ in sizes) / limit) if limit else share
         progress.report(f"Tokenising {file.path.name}", min(share, 1), 1)
         if limit and sum(tokens for tokens, _ in sizes) >= limit:
             break
-    return _Manifest(lines_end_sentences=lines_end, sizes=sizes)
+    return _Manifest(
+        lines_end_sentences=lines_end, sizes=sizes, checksum=_checksum(folder, len(sizes))
+    )
 
 
 @dataclass(frozen=True)
@@ -202,6 +216,7 @@ def store(
     with FileLock(folder.with_suffix(".lock")):
         try:
             manifest = _Manifest.model_validate_json(listing.read_bytes())
+            require(manifest.checksum == _checksum(folder, len(manifest.sizes)), "damaged")
         except (FileNotFoundError, ValueError):
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
