@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -47,8 +48,16 @@ class _Cache(FunctionCache):
         """numba would first import all of its compiler and SciPy, for a quarter of a second."""
         _keep_freed_memory()
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(signature, context)
+        except Exception:  # a damaged pickle raises anything; the kernel is compiled again
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # on a full disk the kernel still runs
+            super().save_overload(signature, compiled)
 
 
 def _decorator(**options: Any) -> Any:
