@@ -2,12 +2,13 @@
 
 import warnings
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, repeat
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from slf_app.errors import quote
 from slf_app.library.spans import TaggedText, TaggedTexts, spans_in
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ class Model:
     def tag_many(self, texts: Iterable[str]) -> TaggedTexts:
         """As `tag` for each text, and much faster than one at a time."""
         blocks = _blocks(_strings(texts, _TEXTS_RULE))
-        return TaggedTexts(chain.from_iterable(spans_in(each, self._pipeline) for each in blocks))
+        tagged = chain.from_iterable(spans_in(each, self._pipeline) for each in blocks)
+        return TaggedTexts(tagged, _index_of(texts))
 
     def tag_tokens(
         self, sentences: Iterable[Sequence[str]], documents: Iterable[object] | None = None
@@ -53,6 +55,7 @@ class Model:
         Each sentence is tagged alone, unless `documents` has an id for each: then neighbours with
         the same id are read together.
         """
+        refuse_table(sentences)
         listed = list(sentences)
         if str in set(map(type, listed)):
             raise TypeError("tag_tokens takes a list of sentences, each a list of tokens")
@@ -121,10 +124,33 @@ def _blocks(texts: list[str]) -> Iterator[list[str]]:
         first = last
 
 
+def _index_of(texts: object) -> Sequence[object] | None:
+    """That of a pandas Series. A list's `index` is a method."""
+    index = getattr(texts, "index", None)
+    return None if callable(index) else index
+
+
+def refuse_table(given: object) -> None:
+    """Iterating over one gives the names of its columns, which would pass for the texts."""
+    if hasattr(given, "columns"):
+        raise TypeError('This is a whole table. Give its column of texts, as in frame["text"].')
+    if isinstance(given, Mapping):
+        raise TypeError("This is a mapping, whose keys would be read. Give a list of the texts.")
+
+
 def _strings(texts: Iterable[str], rule: str) -> list[str]:
-    listed = list(texts)
-    if isinstance(texts, str) or not all(map(isinstance, listed, repeat(str))):
+    if isinstance(texts, str):
         raise TypeError(rule)
+    refuse_table(texts)
+    listed = list(texts)
+    if not all(map(isinstance, listed, repeat(str))):
+        at = next(at for at, each in enumerate(listed) if not isinstance(each, str))
+        index = _index_of(texts)
+        place = f"item {at}" if index is None else f"the row with the index {index[at]}"
+        raise TypeError(
+            f"{rule}, but {place} is {quote(listed[at])}. "
+            'Leave missing values out with dropna(), or make them empty with fillna("").'
+        )
     return listed
 
 

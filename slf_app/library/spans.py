@@ -4,7 +4,7 @@ import html
 import zlib
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from itertools import islice, pairwise, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -30,6 +30,10 @@ class Span:
     text: str
     confidence: float
 
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, as JSON and Parquet take them."""
+        return asdict(self)
+
 
 class TaggedText(list[Span]):
     """A list of spans that remembers their text, which a notebook shows highlighted."""
@@ -43,6 +47,10 @@ class TaggedText(list[Span]):
     def to_frame(self) -> "pd.DataFrame":
         """A row for each span."""
         return spans_to_frame([self], [0]).drop(columns="document")
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Plain values, as JSON and Parquet take them."""
+        return [span.to_dict() for span in self]
 
     def _repr_html_(self) -> str:
         text, pieces, done = self.text[:_CHARACTERS_SHOWN], [], 0
@@ -61,9 +69,20 @@ class TaggedText(list[Span]):
 class TaggedTexts(list[TaggedText]):
     """For each text, its spans."""
 
+    def __init__(
+        self, texts: Iterable[TaggedText] = (), ids: Sequence[object] | None = None
+    ) -> None:
+        super().__init__(texts)
+        self._ids = ids
+
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each span. The column `document` counts the texts from 0."""
-        return spans_to_frame(self, range(len(self)))
+        """A row for each span. The column `document` has the index of the Series that was tagged,
+        or else counts the texts from 0."""
+        return spans_to_frame(self, range(len(self)) if self._ids is None else self._ids)
+
+    def to_dicts(self) -> list[list[dict[str, Any]]]:
+        """Plain values, as JSON and Parquet take them: a list for each text."""
+        return [each.to_dicts() for each in self]
 
     def _repr_html_(self) -> str:
         return texts_to_html(self, len(self))

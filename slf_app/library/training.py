@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from slf_app.errors import InputError, quote
 from slf_app.library.corpus import LabelledData, read
-from slf_app.library.model import Model
+from slf_app.library.model import Model, refuse_table
 
 if TYPE_CHECKING:
     from slf_app.options.reading import ReadOptions
@@ -90,6 +90,7 @@ def _paths(given: OneOrMore) -> list[Path]:
 def raw_files(given: OneOrMore | None, reading: "ReadOptions") -> list["RawFile"]:
     from slf_app.raw.shards import RawFile
 
+    refuse_table(given)
     listed = (
         [Path(given)] if isinstance(given, str | PathLike) else [] if given is None else [*given]
     )
