@@ -1,5 +1,9 @@
 """How large an input may be. docs/formats.md lists these for users."""
 
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
 MB = 1_000_000
 
 UPLOAD_BYTES = 1_000 * MB
@@ -23,3 +27,12 @@ MAIL_DEPTH = 20  # parts within parts
 # How much is held at once of an input that streams.
 PART_TOKENS = 50_000  # a longer document of tokens is passed on in parts
 TAGGED_CHARS = 300_000  # a block that is tagged becomes an object for each token
+
+
+def in_blocks(texts: Sequence[str], chars: int = 2**20) -> Iterator[Sequence[str]]:
+    """Runs of whole texts. At the usual size, their arrays stay in the processor's cache."""
+    ends, first = list(accumulate(map(len, texts), initial=0)), 0
+    while first < len(texts):
+        last = bisect_left(ends, ends[first] + chars, lo=first + 1)
+        yield texts[first:last]
+        first = last

@@ -1,13 +1,13 @@
 """A model, and the spans that it finds."""
 
 import warnings
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, repeat
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, repeat
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from slf_app.documents.limits import in_blocks
 from slf_app.errors import quote
 from slf_app.library.spans import TaggedText, TaggedTexts, spans_in
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
 
 _TEXTS_RULE = "tag takes a string, and tag_many a list of strings"
-_BLOCK_CHARACTERS = 2**20
 
 
 class Model:
@@ -43,7 +42,7 @@ class Model:
 
     def tag_many(self, texts: Iterable[str]) -> TaggedTexts:
         """As `tag` for each text, and much faster than one at a time."""
-        blocks = _blocks(_strings(texts, _TEXTS_RULE))
+        blocks = in_blocks(_strings(texts, _TEXTS_RULE))
         tagged = chain.from_iterable(spans_in(each, self._pipeline) for each in blocks)
         return TaggedTexts(tagged, _index_of(texts))
 
@@ -103,7 +102,7 @@ class Model:
         )
         for warning in redactor.warnings():
             warnings.warn(warning, stacklevel=3)
-        return list(chain.from_iterable(map(redactor.texts, _blocks(listed))))
+        return list(chain.from_iterable(map(redactor.texts, in_blocks(listed))))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the one file that `load` and the command line open."""
@@ -113,15 +112,6 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(self.labels)}>"
-
-
-def _blocks(texts: list[str]) -> Iterator[list[str]]:
-    """Runs of texts whose arrays stay in the processor's cache."""
-    ends, first = list(accumulate(map(len, texts), initial=0)), 0
-    while first < len(texts):
-        last = bisect_left(ends, ends[first] + _BLOCK_CHARACTERS, lo=first + 1)
-        yield texts[first:last]
-        first = last
 
 
 def _index_of(texts: object) -> Sequence[object] | None:

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
+from slf_app.documents.spans import CharacterSpan
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import Card, warnings_of
 from slf_app.model.held_out import HeldOut
@@ -164,6 +165,10 @@ class Pipeline(Stored):
         if overrides := self._overrides(batch):
             overrides.settle(probabilities)
         return probabilities
+
+    def spans_of(self, texts: Sequence[str]) -> list[tuple[CharacterSpan, ...]]:
+        cut = self.tokeniser.cut(texts)
+        return cut.character_spans(self.find(cut.batch, confidence=True), self.labels)
 
     def tag_texts(
         self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True

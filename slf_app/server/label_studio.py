@@ -3,6 +3,7 @@
 It calls /health and /setup before every /predict, and reports each annotation to /webhook.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,9 +11,8 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, Field
 
-from slf_app.documents.corpus import Document
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
-from slf_app.server.access import MOST_TEXTS
 
 _UNNAMED_FIELD = "$undefined$"  # where it keeps a text that was imported from a plain file
 _USUAL_CONFIG = '<View><Labels name="label" toName="text"/><Text name="text" value="$text"/></View>'
@@ -27,7 +27,7 @@ class StudioTask(BaseModel):
 
 
 class StudioPredict(BaseModel):
-    tasks: list[StudioTask] = Field(max_length=MOST_TEXTS)
+    tasks: list[StudioTask]
     label_config: str | None = None
 
 
@@ -75,12 +75,17 @@ class LabelConfig:
         )
 
     def text_of(self, task: StudioTask) -> str:
-        text = task.data.get(self.field, task.data.get(_UNNAMED_FIELD))
+        """A name such as doc.text or parts[0] is a path, unless a key is called so."""
+        text: Any = task.data
+        for key in [self.field] if self.field in text else re.findall(r"[^.\[\]]+", self.field):
+            listed = {str(at): each for at, each in enumerate(text)} if type(text) is list else text
+            text = listed.get(key) if isinstance(listed, dict) else None
+        text = task.data.get(_UNNAMED_FIELD) if text is None else text
         if not isinstance(text, str):
             raise InputError(f"A task has no text under {quote(self.field)}. Check its data.")
         return text
 
-    def prediction(self, document: Document, version: str) -> dict[str, Any]:
+    def prediction(self, text: str, spans: Sequence[CharacterSpan], version: str) -> dict[str, Any]:
         """Its score is that of its least sure span, so that sorting by it puts doubts first."""
         regions: list[dict[str, Any]] = [
             {
@@ -92,11 +97,11 @@ class LabelConfig:
                 "value": {
                     "start": start,
                     "end": end,
-                    "text": document.text[start:end],
+                    "text": text[start:end],
                     "labels": [self.labels[label]],
                 },
             }
-            for start, end, label, confidence in document.spans
+            for start, end, label, confidence in spans
             if label in self.labels
         ]
         score = min((each["score"] for each in regions), default=1.0)

@@ -5,69 +5,38 @@ import logging
 import socket
 import traceback
 import zlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import uvicorn
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from slf_app import stored
-from slf_app.documents.corpus import Document
+from slf_app.documents.limits import in_blocks
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.redactor import Redactor
 from slf_app.options.redaction import RedactOptions
-from slf_app.server.access import MOST_TEXTS, admit, read_body
+from slf_app.server.access import BODY_BYTES, MOST_TEXTS, SELECTION_BYTES, Bodies, admit, parsed
 from slf_app.server.label_studio import LabelConfig, StudioPredict, StudioSetup
+from slf_app.terminal import printable
 
-_SHORT_CHARS = 5_000
+Handler = Callable[[bytearray], bytes]
+"""From a request's body to its answer's JSON."""
 
-_Waiting = tuple[Sequence[str], asyncio.Future[list[Document]]]
-
-JsonObject = dict[str, Any]
-Handler = Callable[[Request], Awaitable[JsonObject]]
-_log = logging.getLogger(__name__)
-
+_SHORT_BYTES, _LONG_BYTES = 8_000, 200_000
+_BLOCK_CHARS = 50_000
+_SHUTDOWN_SECONDS = 5
 _WARMING_TEXTS = ["Name: Dr. Ada Quill-Marsh (b. 3/4/1950)\nShe didn't go to Port Zorvale.", ""]
-
-
-class TaggingQueue:
-    """Short requests are tagged on the event loop, which is quicker than waking a thread. Long
-    ones go to a thread, so that they hold nobody up."""
-
-    def __init__(self, model: Pipeline) -> None:
-        self._model, self._waiting = model, list[_Waiting]()
-
-    def _tag(self, texts: Sequence[str]) -> list[Document]:
-        return self._model.tag_texts([""] * len(texts), texts)
-
-    def _tag_all_that_wait(self) -> None:
-        waiting = [each for each in self._waiting if not each[1].cancelled()]
-        self._waiting = []
-        try:
-            documents = iter(self._tag([text for texts, _ in waiting for text in texts]))
-        except Exception as error:
-            for _, answer in waiting:
-                answer.set_exception(error)
-            return
-        for texts, answer in waiting:
-            answer.set_result([next(documents) for _ in texts])
-
-    async def tag(self, texts: Sequence[str]) -> list[Document]:
-        if sum(map(len, texts)) > _SHORT_CHARS:
-            return await run_in_threadpool(self._tag, texts)
-        loop = asyncio.get_running_loop()
-        if not self._waiting:
-            loop.call_soon(self._tag_all_that_wait)
-        answer = loop.create_future()
-        self._waiting.append((texts, answer))
-        return await answer
+_log = logging.getLogger(__name__)
 
 
 class _Tag(BaseModel, extra="forbid"):
@@ -78,108 +47,132 @@ class _Redact(_Tag, extra="allow"):
     """Its other keys are the options of redaction."""
 
 
-def _spans(document: Document) -> list[JsonObject]:
+def _span_objects(text: str, spans: Iterable[CharacterSpan]) -> list[dict[str, Any]]:
     return [
         {
             "start": start,
             "end": end,
             "label": label,
-            "text": document.text[start:end],
+            "text": text[start:end],
             "confidence": confidence or 0.0,
         }
-        for start, end, label, confidence in document.spans
+        for start, end, label, confidence in spans
     ]
+
+
+def _answer(key: str, items: Iterable[Any], **rest: Any) -> bytes:
+    """Each item becomes JSON as it comes, so that neither objects nor the GIL are held for long."""
+    others = b"".join(b',"%b":%b' % (name.encode(), to_json(rest[name])) for name in rest)
+    return b'{"%b":[%b]%b}' % (key.encode(), b",".join(map(to_json, items)), others)
 
 
 class _Service:
     def __init__(self, model: Pipeline) -> None:
-        self._model, self._queue = model, TaggingQueue(model)
-        self._version = f"slf-{zlib.crc32(stored.to_bytes(model)):08x}"
+        self._model, self._version = model, f"slf-{zlib.crc32(stored.to_bytes(model)):08x}"
 
-    async def health(self, _: Request) -> JsonObject:
-        return {"status": "UP", "model_version": self._version}
+    def _tagged(self, texts: Sequence[str]) -> Iterator[tuple[str, Sequence[CharacterSpan]]]:
+        for block in in_blocks(texts, _BLOCK_CHARS):
+            yield from zip(block, self._model.spans_of(block), strict=True)
 
-    async def card(self, _: Request) -> JsonObject:
-        return self._model.card.model_dump(mode="json")
+    def health(self, _: bytearray) -> bytes:
+        return to_json({"status": "UP", "model_version": self._version})
 
-    async def tag(self, request: Request) -> JsonObject:
-        body = await read_body(request, _Tag)
-        return {"spans": list(map(_spans, await self._queue.tag(body.texts)))}
+    def card(self, _: bytearray) -> bytes:
+        return self._model.card.model_dump_json().encode()
 
-    async def redact(self, request: Request) -> JsonObject:
-        body = await read_body(request, _Redact)
+    def tag(self, content: bytearray) -> bytes:
+        tagged = self._tagged(parsed(content, _Tag).texts)
+        return _answer("spans", (_span_objects(*each) for each in tagged))
+
+    def redact(self, content: bytearray) -> bytes:
+        body = parsed(content, _Redact)
         options = RedactOptions.from_python(body.model_extra or {})
         redactor = Redactor(self._model, RedactOptions.checked(**options))
-        texts = await run_in_threadpool(redactor.texts, body.texts)
-        return {"texts": texts, "warnings": redactor.warnings()}
+        blocks = in_blocks(body.texts, _BLOCK_CHARS)
+        texts = [text for block in blocks for text in redactor.texts(block)]
+        return _answer("texts", texts, warnings=redactor.warnings())
 
-    async def setup(self, request: Request) -> JsonObject:
-        body = await read_body(request, StudioSetup)
-        LabelConfig.of(body.label_config, self._model.labels)  # a misfit shows when it is connected
-        return {"model_version": self._version}
+    def setup(self, content: bytearray) -> bytes:
+        config = parsed(content, StudioSetup).label_config
+        LabelConfig.of(config, self._model.labels)  # a misfit shows when it is connected
+        return to_json({"model_version": self._version})
 
-    async def predict(self, request: Request) -> JsonObject:
-        body = await read_body(request, StudioPredict)
+    def predict(self, content: bytearray) -> bytes:
+        body = parsed(content, StudioPredict)
         project = LabelConfig.of(body.label_config, self._model.labels)
-        documents = await self._queue.tag(list(map(project.text_of, body.tasks)))
-        results = [project.prediction(each, self._version) for each in documents]
-        return {"results": results, "model_version": self._version}
+        tagged = self._tagged(list(map(project.text_of, body.tasks)))
+        results = (project.prediction(*each, self._version) for each in tagged)
+        return _answer("results", results, model_version=self._version)
 
-    async def webhook(self, _: Request) -> JsonObject:
-        return {"status": "Ignored: this model does not learn while it is served."}
+    def webhook(self, _: bytearray) -> bytes:
+        return to_json({"status": "Ignored: this model does not learn while it is served."})
 
 
-def _refuse(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
+class _Dispatcher:
+    """Short requests are answered on the event loop, which is quicker than waking a thread. Longer
+    ones and the longest each have one thread, which bounds the memory and holds no short one up."""
+
+    def __init__(self, token: str | None) -> None:
+        self._token, self._bodies = token, Bodies()
+        self._threads = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+
+    async def _run(self, handler: Handler, content: bytearray) -> bytes:
+        if len(content) <= _SHORT_BYTES:
+            return handler(content)
+        thread = self._threads[len(content) > _LONG_BYTES]
+        return await asyncio.get_running_loop().run_in_executor(thread, handler, content)
+
+    def route(self, method: str, path: str, handler: Handler, limit: int = BODY_BYTES) -> Route:
+        async def endpoint(request: Request) -> Response:
+            try:
+                admit(request, self._token)
+                async with self._bodies.holding(request, limit) as content:
+                    answer = await self._run(handler, content)
+                return Response(answer, media_type="application/json")
+            except HTTPException as error:
+                return _refusal(path, error)
+            except asyncio.CancelledError:  # which uvicorn would log as a fault
+                return _refusal(path, HTTPException(503, "The server is shutting down."))
+            except InputError as error:
+                return _refusal(path, HTTPException(422, str(error)))
+            except Exception as error:  # its message is left out, since it may quote the text
+                frames = "".join(traceback.format_tb(error.__traceback__))
+                _log.error("%s failed with %s\n%s", path, type(error).__name__, frames)
+                return _refusal(path, HTTPException(500, "The server failed. Its log says where."))
+
+        return Route(path, endpoint, methods=[method])
+
+
+def _refusal(what: str, error: HTTPException) -> Response:
+    """Logged too, since Label Studio hides it from its user."""
+    _log.warning("Refused %s (%d): %s", what, error.status_code, printable(error.detail))
     return JSONResponse({"error": error.detail}, error.status_code, error.headers)
 
 
-def _route(method: str, path: str, handler: Handler, token: str | None) -> Route:
-    async def endpoint(request: Request) -> Response:
-        admit(request, token)
-        try:
-            return JSONResponse(await handler(request))
-        except HTTPException:
-            raise
-        except ClientDisconnect:
-            raise HTTPException(400, "The body was cut short.") from None
-        except InputError as error:
-            raise HTTPException(422, str(error)) from None
-        except Exception as error:  # its message is left out, since it may quote the text
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            _log.error("%s failed with %s\n%s", path, type(error).__name__, frames)
-            raise HTTPException(500, "The server failed. Its log says where.") from None
-
-    return Route(path, endpoint, methods=[method])
-
-
 def application(model: Pipeline, token: str | None = None) -> Starlette:
-    service = _Service(model)
-    table = [
-        ("POST", "/tag", service.tag),
-        ("POST", "/redact", service.redact),
-        ("GET", "/health", service.health),
-        ("GET", "/card", service.card),
-        ("POST", "/setup", service.setup),
-        ("POST", "/predict", service.predict),
-        ("POST", "/webhook", service.webhook),
+    service, dispatcher = _Service(model), _Dispatcher(token)
+    routes = [
+        dispatcher.route("POST", "/tag", service.tag),
+        dispatcher.route("POST", "/redact", service.redact),
+        dispatcher.route("GET", "/health", service.health),
+        dispatcher.route("GET", "/card", service.card),
+        dispatcher.route("POST", "/setup", service.setup),
+        dispatcher.route("POST", "/predict", service.predict, SELECTION_BYTES),
+        dispatcher.route("POST", "/webhook", service.webhook, SELECTION_BYTES),
     ]
-    listed = ", ".join(f"{method} {path}" for method, path, _ in table)
+    listed = ", ".join(f"{min(each.methods or ())} {each.path}" for each in routes)
 
-    def show_the_way(request: Request, error: Exception) -> Response:
+    async def show_the_way(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
         error.detail = f"{error.detail}. This server answers {listed}."
-        return _refuse(request, error)
+        return _refusal("a request", error)  # its address may hold text
 
-    return Starlette(
-        routes=[_route(*row, token) for row in table],
-        exception_handlers={HTTPException: _refuse, 404: show_the_way, 405: show_the_way},
-    )
+    return Starlette(routes=routes, exception_handlers={404: show_the_way, 405: show_the_way})
 
 
 def _warm_up(model: Pipeline) -> None:
     """Kernels load, and tables are built, on their first use."""
-    model.tag_texts(_WARMING_TEXTS, _WARMING_TEXTS)
+    model.spans_of(_WARMING_TEXTS)
     if model.task == "spans":
         options = RedactOptions(coverage=0.99 if model.held_out else None)
         Redactor(model, options).texts(_WARMING_TEXTS)
@@ -204,7 +197,11 @@ def serve(
     _warm_up(model)
     # No access log: an address may hold text too.
     config = uvicorn.Config(
-        application(model, token), access_log=False, log_level="warning", ws="none"
+        application(model, token),
+        access_log=False,
+        log_level="warning",
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     config.load()
     with _listener(host, port) as listener:

@@ -6,7 +6,8 @@ import signal
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
 
 import httpx2
@@ -16,6 +17,7 @@ from making import slf
 from starlette.testclient import TestClient
 
 from slf_app.model.pipeline import Pipeline
+from slf_app.server import access
 from slf_app.server.access import BODY_BYTES, MOST_TEXTS
 from slf_app.server.routes import application
 
@@ -97,7 +99,7 @@ def test_a_bad_request_is_told_its_cause(client, path, body, status, cause):
 
 
 def test_a_failure_is_logged_without_the_text(client, monkeypatch, caplog):
-    monkeypatch.setattr(Pipeline, "tag_texts", lambda _, ids, texts: {}[texts[0]])
+    monkeypatch.setattr(Pipeline, "spans_of", lambda _, texts: {}[texts[0]])
     assert client.post("/tag", json={"texts": TEXTS[:1]}).status_code == 500
     assert "KeyError" in caplog.text
     assert TEXTS[0][:12] not in caplog.text
@@ -158,7 +160,7 @@ def test_a_port_that_is_taken_is_named(model_path):
         assert f"port {port}" in slf("serve", model_path, "--port", port, fails=True).output
 
 
-def test_eight_callers_get_their_own_answers_and_nothing_is_logged(model_path):
+def test_eight_callers_get_their_own_answers_and_no_text_is_logged(model_path):
     command = [sys.executable, "-m", "slf_app.cli", "serve", model_path, "--port", "0"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     try:
@@ -171,4 +173,58 @@ def test_eight_callers_get_their_own_answers_and_nothing_is_logged(model_path):
             client.get(f"{url}/tag?text=Zorina")
     finally:
         server.send_signal(signal.SIGINT)
-    assert (server.communicate()[0], server.returncode) == ("", 0)
+    (logged,) = server.communicate()[0].splitlines()
+    assert (logged.startswith("Refused a request (405)"), "Zorina" in logged) == (True, False)
+    assert server.returncode == 0
+
+
+def test_a_stalled_client_does_not_block_the_shutdown(model_path):
+    quicker = "from slf_app.server import routes; routes._SHUTDOWN_SECONDS = 0.2"
+    program = f"{quicker}; from slf_app.cli import main; main()"
+    command = [sys.executable, "-c", program, "serve", model_path, "--port", "0"]
+    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    try:
+        port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
+        with socket.create_connection(("127.0.0.1", port)) as stalled:
+            head = "POST /tag HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+            stalled.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+            assert b"100" in stalled.recv(100)  # the server now waits for the body
+            server.terminate()
+            assert "Traceback" not in server.communicate(timeout=25)[1]
+    finally:
+        server.kill()
+
+
+def test_long_requests_take_turns_while_health_answers(monkeypatch):
+    running, release, most = [], threading.Event(), []
+
+    def slowly(_, texts):
+        running.append(1)
+        most.append(len(running))
+        release.wait(60)
+        running.pop()
+        return [()] * len(texts)
+
+    monkeypatch.setattr(Pipeline, "spans_of", slowly)
+    monkeypatch.setattr(access, "HELD_BYTES", 700_000)
+    with client_of() as client, ThreadPoolExecutor(3) as pool:
+        calls = [pool.submit(client.post, "/tag", json={"texts": ["a" * 300_000]}) for _ in "abc"]
+        refused = next(as_completed(calls)).result()
+        assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
+        assert client.get("/health").is_success
+        release.set()
+        assert sorted(each.result().status_code for each in calls) == [200, 200, 503]
+    assert most == [1, 1]
+
+
+def test_label_studio_may_send_a_large_selection_with_nested_texts(client, caplog):
+    config = CONFIG.replace("$note", "$doc.parts[1]")
+    tasks = [{"data": {"doc": {"parts": ["", ""]}, "more": "x" * 1000}}] * (MOST_TEXTS + 1)
+    tasks[0] = {"data": {"doc": {"parts": ["", TEXTS[0]]}}}
+    results = client.post("/predict", json={"tasks": tasks, "label_config": config}).json()[
+        "results"
+    ]
+    assert (len(results), bool(results[0]["result"])) == (len(tasks), True)
+    client.post("/predict", json={"tasks": [{"data": {"doc": "Zorina"}}], "label_config": config})
+    assert 'no text under "doc.parts[1]"' in caplog.text
+    assert "Zorina" not in caplog.text
