@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from slf_app.documents.corpus import Document
+from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
 from slf_app.model.card import WARNINGS
@@ -17,6 +17,8 @@ from slf_app.options.redaction import RedactOptions
 
 StandIn = Callable[[str, str], str]
 """From a piece of text and its label."""
+Places = tuple[CharacterSpan, ...]
+"""In order, and none overlaps another."""
 
 _CODE_DIGITS = 12  # among a million names, two share a code with a chance of 0.2%
 
@@ -137,6 +139,20 @@ class Redactor:
                 "held-out spans no chance at all. Check the rules that say never."
             )
         return found + [WARNINGS["new rules"]] * self.hiding.card.has_new_rules
+
+    def places(self, texts: Sequence[str]) -> list[Places]:
+        """What to hide in each text of one record or file. They are read together."""
+        return self.places_of_records([texts])[0]
+
+    def places_of_records(self, records: Sequence[Sequence[str]]) -> list[list[Places]]:
+        texts = [text for record in records for text in record]
+        found = (each.spans for each in self.hiding.tag_texts(texts, texts, False))
+        return [[next(found) for _ in record] for record in records]
+
+    def places_in_tokens(self, documents: Sequence[Document]) -> list[Places]:
+        """For documents that are cut already. Each is a record, and places are whole tokens."""
+        marked = self.hiding.tag_corpus(Corpus(tuple(documents)), False)
+        return [each.spans for each in marked.documents]
 
     def text_of(self, marked: Document) -> str:
         """`marked` is a document as `hiding` tags it."""
