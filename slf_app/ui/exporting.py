@@ -1,11 +1,13 @@
 """The menu that writes a corpus in any format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import count, groupby
 
 import streamlit as st
 
-from slf_app.documents.corpus import Corpus, Task
+from slf_app.documents.corpus import Corpus, Document, Task
+from slf_app.documents.spans import CharacterSpan
 from slf_app.formats.writer import (
     WRITERS,
     Output,
@@ -13,11 +15,17 @@ from slf_app.formats.writer import (
     documents_left_out,
     written_part,
 )
-from slf_app.tokens.cutting import with_sentences
+from slf_app.tokens.cutting import fitted_to_spans, with_sentences
 from slf_app.tokens.schemes import SCHEMES
 from slf_app.ui import widgets
 from slf_app.ui.messages import counted
 from slf_app.workspace.workspace import Workspace
+
+_PARTIAL = {
+    "none": "Leave them out",
+    "parts": "Write their accepted sentences, as documents with ids of their own",
+    "whole": "Write them whole: the rest will seem to have no spans",
+}
 
 
 def choose_format(label: str, key: str, usual: str) -> str:
@@ -28,27 +36,84 @@ def choose_format(label: str, key: str, usual: str) -> str:
     return chosen
 
 
-def _with_losses_told(corpus: Corpus, output: Output, key: str) -> Output:
-    """Says what the format has no room for, and asks about partly annotated documents."""
-    if partial := documents_left_out(corpus, output):
-        told = st.empty()
-        kept = st.checkbox("Write partly annotated documents too", key=f"{key} partial")
-        output = replace(output, keep_partial=kept)
-        fate = "those will pass for having no spans" if kept else "such documents are left out"
-        told.warning(
-            f"Partly annotated: {counted(partial, 'document')}. Unlike JSON Lines with text and "
-            f"spans, this format cannot mark the unannotated parts, so {fate}."
+def _finished_runs(document: Document) -> Iterator[Document]:
+    """Each run of accepted sentences under an id of its own, since its offsets are its own."""
+    if any(
+        span.end > each.end
+        for each, spans in zip(document.sentences, document.by_sentence(), strict=True)
+        for span in spans
+    ):
+        document = fitted_to_spans(document)
+    stretches = tuple(each._replace(labels=None) for each in document.annotated)
+    gaps = (CharacterSpan(*each, "") for each in replace(document, annotated=stretches).unknown())
+    numbered = zip(
+        document.with_spans(gaps).by_sentence(), count(1), document.sentences, strict=False
+    )
+    for is_finished, group in groupby(numbered, lambda each: not each[0]):
+        _, numbers, sentences = zip(*group, strict=True)
+        if is_finished and len(sentences) == len(document.sentences):
+            yield document
+        elif is_finished:
+            name = f"{document.id}, sentences {numbers[0]} to {numbers[-1]}"
+            yield replace(document.excerpt(sentences), id=name, fields={}, text_field="text")
+
+
+def _as_chosen(corpus: Corpus, output: Output, choice: str) -> tuple[Corpus, Output]:
+    corpus = with_sentences(corpus)
+    if choice == "parts":
+        runs = (
+            run
+            for each in corpus.documents
+            for run in (_finished_runs(each) if each.unknown() else [each])
         )
-    written = written_part(corpus, replace(output, keep_partial=True))
-    if nested := corpus.label_counts.total() - written.label_counts.total():
-        st.warning(f"This format cannot nest spans, so it lacks {counted(nested, 'span')}.")
-    return output
+        corpus = replace(corpus, documents=tuple(runs))
+    return corpus, replace(
+        output, mark_documents=corpus.has_documents, keep_partial=choice != "none"
+    )
+
+
+def _ask_about_partial(corpus: Corpus, output: Output, key: str) -> tuple[str, bool]:
+    """Says what the file will lack. Returns the user's choice, and whether anything is left."""
+    choice, partly = "none", documents_left_out(corpus, output)
+    if partly:
+        able = [
+            each.title_to_write
+            for each in WRITERS.values()
+            if each.holds_unknown and each.reads_back
+        ]
+        st.warning(
+            f"Only partly annotated: {partly:,} of {counted(len(corpus.documents), 'document')}. "
+            f"This format cannot say which parts. These can: {'; '.join(able)}."
+        )
+        choice = st.radio(
+            "Those documents",
+            list(_PARTIAL),
+            format_func=_PARTIAL.__getitem__,
+            key=f"{key} partial",
+        )
+        sought = {each.labels for document in corpus.documents for each in document.annotated}
+        if sought - {None}:
+            st.caption(
+                "Some sentences were accepted before a label was added. If they are written, "
+                "they will seem to have no span with that label."
+            )
+    corpus, output = _as_chosen(corpus, output, choice)
+    written, everything = (
+        written_part(corpus, each) for each in (output, replace(output, keep_partial=True))
+    )
+    if nested := corpus.label_counts.total() - everything.label_counts.total():
+        st.warning(
+            f"This format cannot hold spans that overlap. Left out: {counted(nested, 'span')}."
+        )
+    if partly:
+        st.caption(f"The file will hold {counted(len(written.documents), 'document')}.")
+    return choice, bool(written.documents) or not partly
 
 
 def menu(
     load: Callable[[], Corpus], task: Task, name: str, label: str = "Export", key: str = ""
 ) -> None:
-    """`load` is called at the click and outside the script, so the file is as new as the click."""
+    """`load` is called again at the click and outside the script, so the file is as new as that."""
     key = key or label
     popover = st.popover(label, icon=":material/download:", key=f"{key} menu", on_change="rerun")
     with popover:
@@ -56,16 +121,16 @@ def menu(
         if WRITERS[chosen].has_tags and task == "spans":
             schemes = {each: each.upper() for each in SCHEMES}
             scheme = widgets.choose("Tag scheme", schemes, f"{key} scheme")
+        if not popover.open:
+            return
         output = Output(chosen, scheme)
-        if popover.open:
-            output = _with_losses_told(load(), output, key)
+        choice, has_content = _ask_about_partial(load(), output, key)
 
         def make() -> bytes:
-            corpus = load()
-            marks = WRITERS[chosen].marks_documents and with_sentences(corpus).has_documents
-            return corpus_to_bytes(corpus, replace(output, mark_documents=marks))
+            return corpus_to_bytes(*_as_chosen(load(), output, choice))
 
-        widgets.download("Download", make, name, WRITERS[chosen].suffix, key=f"{key} file")
+        if has_content:
+            widgets.download("Download", make, name, WRITERS[chosen].suffix, key=f"{key} file")
 
 
 def corpus_menu(workspace: Workspace, corpus_id: int) -> None:

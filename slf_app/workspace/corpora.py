@@ -20,6 +20,7 @@ from slf_app.model.rules.rule import Rule
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile
 from slf_app.tokens.cutting import with_sentences
+from slf_app.training.data import annotated_part
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import pack_corpus, parsed, unpack_corpus
 
@@ -53,11 +54,13 @@ class Summary(BaseModel):
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
+        """Of a half-done document, only the annotated sentences count."""
+        annotated = annotated_part(with_sentences(corpus))
         return cls(
             task=corpus.task,
             documents=len(corpus.documents),
-            sentences=len(corpus.sentences),
-            tokens=corpus.token_count,
+            sentences=len(annotated.sentences),
+            tokens=annotated.token_count,
             labels=dict(corpus.label_counts.most_common()),
         )
 

@@ -2,14 +2,17 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from slf_app.compute.garbage import collection_paused
-from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
+from slf_app.documents.corpus import Corpus, Document, Sentence
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch, in_order
 from slf_app.errors import InputError
 from slf_app.raw.shards import digest
+from slf_app.tokens.cutting import with_sentences
 
 M = TypeVar("M", bound=BaseModel)
 _DAMAGED = "A record in the workspace is damaged. Restore the workspace from a copy."
@@ -35,13 +38,8 @@ def unpack(blob: bytes) -> Any:
         raise InputError(_DAMAGED) from None
 
 
-def sentence_to_json(sentence: Sentence) -> list[Any]:
-    return [
-        sentence.tokens,
-        sentence.starts,
-        [span[:3] for span in sentence.spans],
-        sentence.columns,
-    ]
+def sentence_to_json(sentence: Sentence, spans: Sequence[Any] = ()) -> list[Any]:
+    return [sentence.tokens, sentence.starts, spans, sentence.columns]
 
 
 def json_to_sentence(value: list[Any]) -> Sentence:
@@ -54,21 +52,34 @@ def json_to_sentence(value: list[Any]) -> Sentence:
     ):
         raise InputError(_DAMAGED)
     columns = {name: tuple(values) for name, values in columns.items()}
-    return Sentence(
-        tuple(tokens), tuple(starts), tuple(TokenSpan(*span) for span in spans), columns
-    )
+    return Sentence(tuple(tokens), tuple(starts), columns=columns)
+
+
+def _document_to_json(document: Document, with_fields: bool) -> list[Any]:
+    """A span over whole tokens of one sentence is stored with that sentence, and what follows the
+    sentences only where it is needed. So all that earlier versions could hold keeps its bytes."""
+    loose, sentences = dict.fromkeys(each[:3] for each in document.spans), []
+    for sentence, spans in zip(document.sentences, document.by_sentence(), strict=True):
+        held = []
+        for start, end, label, _ in spans:
+            first, last = sentence.token_range(start, end)
+            if first < last and sentence.span(first, last, label)[:2] == (start, end):
+                held.append((first, last, label))
+                loose.pop((start, end, label), None)
+        sentences.append(sentence_to_json(sentence, held))
+    fields = [document.fields, document.text_field] if with_fields else [{}, "text"]
+    rest: list[Any] = [] if fields == [{}, "text"] else fields
+    if loose or document.annotated != EVERYWHERE:
+        annotated = [
+            (start, end, None if labels is None else sorted(labels))
+            for start, end, labels in document.annotated
+        ]
+        rest = [*fields, list(loose), annotated]
+    return [document.id, document.text, sentences, *rest]
 
 
 def _packed(corpus: Corpus, with_fields: bool) -> bytes:
-    documents = [
-        [each.id, each.text, list(map(sentence_to_json, each.sentences))]
-        + (
-            [each.fields, each.text_field]
-            if with_fields and (each.fields or each.text_field != "text")
-            else []
-        )
-        for each in corpus.documents
-    ]
+    documents = [_document_to_json(each, with_fields) for each in with_sentences(corpus).documents]
     return pack({"task": corpus.task, "tokenised": corpus.tokenised, "documents": documents})
 
 
@@ -90,9 +101,23 @@ def _json_to_document(
     sentences: list[Any],
     fields: dict[str, Any] | None = None,
     text_field: str = "text",
+    loose: Sequence[Any] = (),
+    annotated: Sequence[Any] = EVERYWHERE,
 ) -> Document:
-    unpacked = tuple(map(json_to_sentence, sentences))
-    return Document.of_sentences(name, text, unpacked, fields=fields or {}, text_field=text_field)
+    cut = tuple(map(json_to_sentence, sentences))
+    held = (s.span(*span) for s, value in zip(cut, sentences, strict=True) for span in value[2])
+    return Document(
+        name,
+        text,
+        in_order([*held, *(CharacterSpan(*each) for each in loose)]),
+        annotated=tuple(
+            Stretch(start, end, None if labels is None else frozenset(labels))
+            for start, end, labels in annotated
+        ),
+        cut=cut,
+        fields=fields or {},
+        text_field=text_field,
+    )
 
 
 @collection_paused()

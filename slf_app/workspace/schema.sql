@@ -1,4 +1,5 @@
--- Version 2. Ids are never reused, so that a cache may be keyed by them.
+-- Version 3. Ids are never reused, so that a cache may be keyed by them.
+-- Labels are named by their ids, which the project's JSON gives them.
 -- A change here needs its twin in migrations/; a test compares the two.
 
 CREATE TABLE corpora (
@@ -50,7 +51,7 @@ CREATE TABLE members (
     PRIMARY KEY (corpus, annotator)
 );
 
--- A row's text and tokens never change. A split or a join retires rows and adds new ones.
+-- Units of work. A row's text and tokens never change. A split or a join retires rows and adds new ones.
 CREATE TABLE sentences (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     corpus INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
@@ -63,7 +64,7 @@ CREATE TABLE sentences (
     folded TEXT NOT NULL,                -- its tokens in lower case, to search in
     content TEXT NOT NULL                -- JSON: tokens, offsets and columns
 );
-CREATE INDEX sentences_in_order ON sentences (corpus, is_live, document, start);
+CREATE INDEX sentences_in_order ON sentences (corpus, is_live, document, start, stop);
 CREATE INDEX sentences_at_random ON sentences (corpus, is_live, is_scoring, draw);
 
 -- Everything that was done in the annotator. For an editor's event, this row is its receipt.
@@ -75,27 +76,33 @@ CREATE TABLE changes (
     client TEXT NOT NULL,                -- the browser tab, which numbers its events
     number INTEGER NOT NULL,
     kind TEXT NOT NULL,
-    detail TEXT NOT NULL DEFAULT '',     -- a refusal's cause, a phrase, or JSON of swapped sentences
+    detail TEXT NOT NULL DEFAULT '',     -- a refusal's cause, a phrase, swapped sentences or old labels
     target INTEGER,                      -- the change that an undo or a redo acts on
     is_undone INTEGER NOT NULL DEFAULT 0,
     UNIQUE (client, number)
 );
 CREATE INDEX changes_by_target ON changes (target);
 
--- What was said of a sentence's stretch of text. Rows are only ever added.
+-- What was said of a stretch of text. Rows are only ever added.
 CREATE TABLE answers (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
-    sentence INTEGER NOT NULL REFERENCES sentences ON DELETE CASCADE,
+    corpus INTEGER NOT NULL,
+    document INTEGER NOT NULL,
+    start INTEGER NOT NULL,              -- in characters of the document
+    stop INTEGER NOT NULL,
+    reach_start INTEGER NOT NULL,        -- its spans may reach beyond the stretch
+    reach_stop INTEGER NOT NULL,
     layer INTEGER NOT NULL,              -- an annotator's id, or 0 for a ruling
     seen INTEGER NOT NULL,               -- the version that it was made from
-    status TEXT NOT NULL,                -- new, accepted, skipped, flagged or disputed
-    content TEXT NOT NULL                -- JSON: spans, cuts and suggestions, in characters
+    status TEXT NOT NULL,                -- new, accepted, skipped, flagged, disputed or edited
+    content TEXT NOT NULL                -- JSON: the labels that it is for, spans, cuts, suggestions
 );
-CREATE INDEX answers_by_sentence ON answers (sentence);
+CREATE INDEX answers_by_place ON answers (corpus, document, reach_start, reach_stop);
 CREATE INDEX answers_by_change ON answers (change);
 
--- Follows from the answers. Layer 0 is the corpus: the ruling, or else what the annotators agree on.
+-- Each sentence as the answers leave it, to hand out work by. It can be derived again at any time.
+-- Layer 0 is the corpus: the ruling, or else what the annotators agree on.
 CREATE TABLE current_answers (
     sentence INTEGER NOT NULL REFERENCES sentences ON DELETE CASCADE,
     layer INTEGER NOT NULL,
@@ -103,16 +110,18 @@ CREATE TABLE current_answers (
     version INTEGER NOT NULL,            -- the latest change that it takes in
     status TEXT NOT NULL,
     content TEXT NOT NULL,
+    is_ruled INTEGER NOT NULL,
     PRIMARY KEY (sentence, layer)
 );
 CREATE INDEX current_answers_by_status ON current_answers (corpus, layer, status);
 
 CREATE TABLE comments (
     change INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE,
-    sentence INTEGER NOT NULL REFERENCES sentences ON DELETE CASCADE,
+    document INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
     text TEXT NOT NULL
 );
-CREATE INDEX comments_by_sentence ON comments (sentence);
 
 -- The sentences that are in an annotator's queue, and so in nobody else's.
 CREATE TABLE holds (
@@ -130,8 +139,8 @@ CREATE TABLE suggestions (
     document INTEGER NOT NULL,
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL,
-    label TEXT NOT NULL,
-    PRIMARY KEY (corpus, document, start)
+    label INTEGER NOT NULL,
+    PRIMARY KEY (corpus, document, start, stop, label)
 );
 
 -- The personal links of a team. Their tokens are not stored.

@@ -11,7 +11,7 @@ import platformdirs
 from slf_app.errors import InputError, quote
 from slf_app.options.training import TrainOptions
 from slf_app.workspace import colours
-from slf_app.workspace.annotating import exports
+from slf_app.workspace.annotating import exports, history
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
 from slf_app.workspace.annotating.settings import Project
@@ -36,6 +36,11 @@ class Workspace:
         self.corpora = Corpora(self.database, self.folder)
         self.runs = Runs(self.database, self.folder)
         self.outputs = Outputs(self.database, self.runs, self.cache)
+        with self.database.reading() as connection:
+            underived = history.underived(connection)
+        for corpus_id in underived:
+            with self.database.writing() as connection:
+                history.derive_all(connection, corpus_id)
 
     def annotations(self, corpus_id: int, annotator: int = OWNER) -> Annotations:
         return Annotations(self.database, corpus_id, annotator)

@@ -170,7 +170,7 @@ def test_an_analyst_labels_a_folder_fast_and_tags_it_into_a_spreadsheet(user, wo
     user.saved()
     annotations = workspace.annotations(workspace.corpora.all("labelled")[0].id)
     assert annotations.counts()["accepted"] == 114
-    assert sum(bool(item.sentence.spans) for item in annotations.with_status("accepted")[14:]) > 50
+    assert sum(bool(item.answer.spans) for item in annotations.with_status("accepted")[14:]) > 50
 
     user.click("Review")
     user.choose("Review", "Browse")

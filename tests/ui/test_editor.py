@@ -3,13 +3,15 @@
 from contextlib import ExitStack
 
 import pytest
-from labelling import Tab, corpus_now, marked, numbered, spans_of, start_project
+from labelling import Tab, corpus_now, marked, numbered, rename, spans_of, start_project
 from playwright.sync_api import expect
 from serving import PATIENCE_MS, User, browser_page, free_port, served, wait_for
 
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import CharacterSpan
+from slf_app.formats.reader import read_corpus
 from slf_app.raw.shards import RawFile
-from slf_app.workspace.annotating import projects, team
-from slf_app.workspace.annotating.settings import Label
+from slf_app.workspace.annotating import predictions, queues, team
 from slf_app.workspace.workspace import Workspace
 
 TEXT = "Ada Ek met Bo in Paris. Nobody came. Ada left for Rome. It rained."
@@ -142,9 +144,9 @@ def test_a_refused_accept_says_so_and_the_editor_goes_on(app):
     expect(user.page.locator(".current")).to_have_text("Ada Ek met Bo in Paris.")
     user.press("ArrowRight 1")
     user.saved()
-    projects.set_labels(annotations, [Label(name="Person")], {"P": "Person"})
-    user.press("Enter")
-    user.sees("has been renamed")
+    rename(annotations, P="Person", L="")
+    user.press("2")
+    user.sees("has been removed")
     user.sees_spans("Ada Person")
     assert set(statuses(annotations)) == {"new"}
 
@@ -208,6 +210,60 @@ def test_documents_are_labelled_whole_with_their_layout(app):
     user.press("z")
     user.saved()
     assert set(statuses(annotations)) == {"new"}
+
+
+def drag(user, first, last):
+    """From a share of one word's width to a share of another's."""
+    for (word, share), press in ((first, user.page.mouse.down), (last, user.page.mouse.up)):
+        box = user.page.locator(".page .token").get_by_text(word, exact=True).first.bounding_box()
+        user.page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+        press()
+
+
+def test_any_stretch_of_a_document_is_marked_and_suggested_as_it_is(app):
+    text = "😀 See Nobody. Came from antiBo folk. It rained. Oslo-based, he said."
+    annotations = app.project(text)
+    spans = (CharacterSpan(40, 52, "L"),)
+    predictions.store(annotations, Corpus((Document("", text, spans),), tokenised=False))
+    user = app.tab(annotations, "document")
+    expect(user.page.locator("mark.suggested")).to_have_text(["rained.L ?", "OsloL ?"])
+    drag(user, ("Nobody", 0.5), ("Came", 0.5))
+    user.press("1")
+    drag(user, ("antiBo", 0.65), ("antiBo", 0.95))
+    user.press("2 { Shift+Enter")
+    user.saved()
+    assert marked(app.workspace, annotations) == [
+        ("Nobody. Came", "P"),
+        ("iBo", "L"),
+        ("rained. Oslo", "L"),
+    ]
+    user.press("z z z z")
+    user.saved()
+    assert not any(item.answer.spans for item in annotations.containing(""))
+
+
+def test_a_half_done_document_is_shown_whole_and_exported_whole_or_not_at_all(app, tmp_path):
+    owner = app.project(TEXT, by_document=True)
+    leaver = app.workspace.annotations(owner.corpus_id, team.add_member(owner, "Leaver"))
+    Tab(leaver).accept(queues.documents(leaver)[0], (0, 2, "P"))
+    team.remove_member(owner, leaver.annotator)
+    user = app.tab(owner, "document")
+    user.is_at("Nobody came")
+    assert user.page.locator(".page").inner_text() == TEXT
+    user.press("f Shift+Enter")
+    user.saved()
+    assert statuses(owner) == ["new", "flagged", "accepted", "accepted"]
+    user.click("Progress")
+    user.click("Export")
+    user.sees("Only partly annotated: 1 of 1 document")
+    expect(user.page.get_by_role("button", name="Download")).to_have_count(0)
+    user.choose("Format", "JSON Lines with text and spans (doccano, Prodigy)")
+    (whole,) = read_corpus(user.download("Download", tmp_path)).corpus.documents
+    assert (whole.id, whole.text, whole.unknown()) == ("note 1", TEXT, [(24, 36)])
+    user.choose("Format", "CoNLL")
+    user.click("Write their accepted sentences, as documents with ids of their own")
+    lines = read_corpus(user.download("Download", tmp_path)).corpus.sentences
+    assert [each.tokens[0] for each in lines] == ["Ada", "Ada", "It"]
 
 
 def test_two_annotators_answer_blind_and_the_owner_settles_by_keyboard(app):

@@ -1,5 +1,7 @@
 """A team in Chromium, each person in a browser context of their own."""
 
+from collections import Counter
+
 import pytest
 from labelling import Tab, spans_of, start_project
 from making import SAMPLE
@@ -10,6 +12,7 @@ from slf_app.formats.reader import read_corpus
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.workspace.annotating import team
+from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
 
@@ -116,4 +119,11 @@ def test_five_annotators_lose_nothing_to_a_run_and_a_restart(app, browser):
         assert sorted(map(spans_of, stored)) == sorted(said[label])
         assert len(stored) >= 3
     assert not project.with_status("accepted")
-    assert all(len(each.answers) == 2 for each in team.comparisons(project))
+    times = Counter(word for answers in said.values() for ((word, _),) in answers)
+    compared = team.comparisons(project)
+    twice = {word for word, count in times.items() if count > 1}
+    assert twice and {each.sentence.tokens[0] for each in compared} == twice
+    assert max(times.values()) == 2
+    assert Pool(project).doubled_among([each.id for each in compared]) == {
+        each.id for each in compared
+    }

@@ -28,7 +28,7 @@ def test_shared_suggestions_are_told_of_and_a_confusion_leads_to_its_sentence(wo
     )
     for annotations, label in ((project, "P"), (second, "L"), (third, "P")):
         aided, unaided = annotations.with_status("new")
-        Tab(annotations).accept(aided, (0, 1, "P"), offered=[(0, 3, "P")])
+        Tab(annotations).accept(aided, (0, 1, "P"), offered=[(0, 3, 1)])
         Tab(annotations).accept(unaided, (0, 1, label))
     app = page("annotate", annotate_section="Agreement")
     assert "In 1 of 2 sentences both saw the same suggestions" in words_on(app)
@@ -49,7 +49,7 @@ def test_an_audit_is_drawn_and_scored_on_the_models_page(workspace, example, pag
 
     annotations = workspace.annotations(audits.of_run(workspace, run_id)[0].corpus_id)
     ((found,),) = predictions.suggest(annotations, items := annotations.with_status("new"))
-    Tab(annotations).accept(items[0], found[:3], (7, 8, "LOC"))
+    Tab(annotations).accept(items[0], found, (7, 8, "LOC"))
     overall = app.run().dataframe[0].value.iloc[0].tolist()
     assert [each.split()[0] for each in overall[1:3]] == ["100.0", "50.0"]
     assert overall[3:] == [1, 0, 1]

@@ -7,23 +7,34 @@ from dataclasses import replace
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from labelling import Tab, corpus_now, marked, numbered, spans_of, start_project
+from labelling import (
+    Tab,
+    annotated_text,
+    corpus_now,
+    marked,
+    numbered,
+    rename,
+    spans_of,
+    start_project,
+)
 from making import corpus_of
 
+from slf_app.documents.corpus import Corpus, Document, spaced_sentence
+from slf_app.documents.spans import CharacterSpan, Stretch
 from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
-from slf_app.workspace.annotating import events, phrases, projects, queues
+from slf_app.workspace.annotating import events, labels, phrases, projects, queues
 from slf_app.workspace.annotating.queues import Pool
-from slf_app.workspace.annotating.settings import Label
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
 
+TEXT = "Ada met Ada Ek. Nobody came. Ada left." + " More text." * 22
 STORED = events.Receipt()
 
 
 @pytest.fixture
 def annotations(workspace):
-    return start_project(workspace, "Ada met Ada Ek. Nobody came. Ada left." + " More text." * 22)
+    return start_project(workspace, TEXT)
 
 
 @pytest.fixture
@@ -45,7 +56,8 @@ def test_only_accepted_sentences_are_in_the_corpus(workspace, annotations, tab):
     tab.accept(two)
     tab.send(three, status="flagged", spans=[(0, 1, "P")])
     (document,) = corpus_now(workspace, annotations).documents
-    assert document.text == "Ada met Ada Ek.\nNobody came."
+    assert document.text == TEXT and document.annotated == (Stretch(0, 28),)
+    assert workspace.version(annotations.corpus_id).summary.sentences == 2
     assert marked(workspace, annotations) == [("Ada Ek", "P")]
 
 
@@ -73,8 +85,8 @@ def test_every_answer_stays_in_characters_with_who_when_and_what_they_saw(annota
         "FROM answers JOIN changes c ON c.id = change ORDER BY change"
     )
     assert [row[:4] for row in rows] == [
-        (1, 0, "new", '[8,14,"P",null]'),
-        (1, seen.version, "accepted", '[8,11,"L",null]'),
+        (1, 0, "edited", "[8,14,1]"),
+        (1, seen.version, "accepted", "[8,11,2]"),
     ]
     assert started <= rows[0]["time"] <= rows[1]["time"] <= time.time()
 
@@ -85,7 +97,7 @@ def test_a_run_keeps_the_version_that_it_saw(workspace, annotations, tab):
     tab.accept(first(annotations), (2, 4, "P"))
     assert marked(workspace, annotations) == [("Ada Ek", "P")]
     seen = workspace.corpora.load(workspace.runs.get(run).inputs.versions["train"])
-    assert seen.sentences[0].spans[0][:3] == (0, 1, "P")
+    assert seen.documents[0].spans == (CharacterSpan(0, 3, "P"),)
 
 
 @pytest.mark.parametrize("status", ["accepted", "skipped", "new"])
@@ -107,13 +119,19 @@ def test_a_tab_is_never_in_conflict_with_itself_but_is_with_another_tabs_undo(an
     assert Tab(annotations).accept(stale, (0, 2, "P"), (3, 4, "L")).is_conflict
 
 
+def test_a_tab_that_has_seen_anothers_undo_is_in_no_conflict(annotations, tab):
+    tab.accept(first(annotations), (0, 1, "P"))
+    tab.send(first(annotations), "undo", target=1)
+    assert Tab(annotations).accept(first(annotations), (0, 1, "L")) == STORED
+
+
 def test_an_event_that_comes_again_after_a_restart_changes_nothing(workspace, annotations, tab):
     tab.accept(first(annotations), (0, 1, "P"))
     refused = tab.accept(first(annotations), (0, 1, "Later"))
-    projects.set_labels(annotations, [Label(name="P"), Label(name="Later")], {})
+    rename(annotations, new="Later")
     Tab(annotations).accept(first(annotations), (2, 4, "P"))
     assert events.apply(Workspace(workspace.folder).database, tab.sent) == [STORED, refused]
-    assert "Later" in refused.refusal and marked(workspace, annotations) == [("Ada Ek", "P")]
+    assert "removed" in refused.refusal and marked(workspace, annotations) == [("Ada Ek", "P")]
 
 
 def test_an_undo_does_not_take_back_what_another_tab_did_since(workspace, annotations, tab):
@@ -123,22 +141,95 @@ def test_an_undo_does_not_take_back_what_another_tab_did_since(workspace, annota
     assert marked(workspace, annotations) == [("Ada Ek", "P")]
 
 
-def test_splitting_changes_no_labels_and_never_parts_a_span(workspace, annotations, tab):
+def test_splitting_changes_no_labels_even_inside_a_span(workspace, annotations, tab):
     whole = first(annotations)
     tab.accept(whole, (0, 1, "L"), (2, 4, "P"))
-    assert "part a span" in tab.send(whole, "split", at=3).refusal
-    assert tab.send(whole, "split", at=2) == STORED
+    assert tab.send(whole, "split", at=3) == STORED
     halves = annotations.items([whole.id])
-    assert list(map(spans_of, halves)) == [[("Ada", "L")], [("Ada Ek", "P")]]
-    assert len(corpus_now(workspace, annotations).sentences) == 2
+    assert list(map(spans_of, halves)) == [[("Ada", "L"), ("Ada", "P")], [("Ek", "P")]]
+    assert [each.status for each in halves] == ["accepted"] * 2
+    assert marked(workspace, annotations) == [("Ada", "L"), ("Ada Ek", "P")]
     assert "split or joined" in Tab(annotations).accept(whole).refusal
 
 
-def test_joining_never_accepts_what_nobody_looked_at(workspace, annotations, tab):
+def test_joining_neither_accepts_nor_takes_back_anything(workspace, annotations, tab):
     tab.accept(first(annotations), (0, 1, "P"))
     tab.send(first(annotations), "join")
-    assert (first(annotations).status, spans_of(first(annotations))) == ("flagged", [("Ada", "P")])
-    assert not corpus_now(workspace, annotations).sentences
+    assert (first(annotations).status, spans_of(first(annotations))) == ("new", [("Ada", "P")])
+    assert annotated_text(workspace, annotations) == ["Ada met Ada Ek."]
+
+
+def test_a_span_crosses_a_sentences_end_and_goes_from_either_side(workspace, annotations, tab):
+    one, two = annotations.with_status("new", 2)
+    tab.accept(one, CharacterSpan(13, 19, "P"))
+    assert marked(workspace, annotations) == [("k. Nob", "P")]
+    assert Tab(annotations).accept(two).is_conflict  # it has not seen the span
+    tab.accept(two)
+    assert not first(annotations).answer.spans
+    tab.send(two, "undo", target=2)
+    assert marked(workspace, annotations) == [("k. Nob", "P")]
+    for span in [(13, 9999), (30, 33), (5, 5)]:
+        assert "within the text" in tab.accept(one, CharacterSpan(*span, "P")).refusal
+
+
+def test_a_label_that_is_added_is_unknown_in_earlier_answers(workspace, annotations, tab):
+    one, two = annotations.with_status("new", 2)
+    tab.accept(one, (0, 1, "P"))
+    rename(annotations, new="N")
+    tab.accept(two)
+    (document,) = corpus_now(workspace, annotations).documents
+    assert document.annotated == (Stretch(0, 15, frozenset("PL")), Stretch(16, 28))
+    tab.accept(one, (2, 4, "N"), labels=[3])  # a pass for that label alone
+    assert annotated_text(workspace, annotations) == ["Ada met Ada Ek. Nobody came."]
+    assert marked(workspace, annotations) == [("Ada", "P"), ("Ada Ek", "N")]
+
+
+def test_an_added_corpus_keeps_what_nests_crosses_and_is_unknown_through_an_edit(workspace):
+    spans = [(0, 14, "ORG"), (8, 14, "LOC"), (10, 22, "X"), (29, 31, "LOC")]
+    document = Document(
+        "d",
+        "Bank of Sweden. Nobody came. Oslo is cold. It rained.",
+        tuple(CharacterSpan(*each) for each in spans),
+        annotated=(Stretch(0, 15), Stretch(16, 28, frozenset(["X"]))),
+    )
+    cut = tuple(
+        spaced_sentence(document.text[a:b].split(), a)
+        for a, b in [(0, 15), (16, 28), (29, 42), (43, 53)]
+    )
+    corpus = Corpus((replace(document, cut=cut),))
+    (corpus_id,) = workspace.corpora.add({"data": corpus})
+    annotations = workspace.annotations(corpus_id)
+    assert corpus_now(workspace, annotations) == corpus
+    projects.open_for_editing(workspace, corpus_id)
+    assert [each.status for each in annotations.containing("")] == ["accepted"] * 2 + ["new"] * 2
+    mark(annotations, "Bank", "LOC")
+    (after,) = corpus_now(workspace, annotations).documents
+    assert set(after.spans) == {*document.spans, CharacterSpan(0, 4, "LOC")}
+    assert after.annotated == document.annotated
+
+
+@pytest.mark.parametrize("names", [{"L": "P"}, {"P": "", "L": "P"}], ids=["taken", "emptied"])
+def test_a_rename_onto_another_label_asks_and_can_be_undone(workspace, annotations, tab, names):
+    tab.accept(first(annotations), (0, 1, "L"), (2, 4, "P"))
+    with pytest.raises(InputError, match="would merge"):
+        rename(annotations, **names)
+    rename(annotations, may_merge=True, **names)
+    assert marked(workspace, annotations) == [("Ada", "P"), ("Ada Ek", "P")]
+    labels.undo(annotations, labels.last_change(annotations)[0])
+    assert marked(workspace, annotations) == [("Ada", "L"), ("Ada Ek", "P")]
+    assert labels.last_change(annotations) is None
+
+
+def test_a_long_document_stays_one_document(workspace):
+    text = numbered(3_000)
+    annotations = start_project(workspace, text)
+    Tab(annotations).accept(annotations.containing("thing2999")[0], (0, 1, "P"))
+    (document,) = corpus_now(workspace, annotations).documents
+    assert (document.id, document.text, document.spans[0].start) == (
+        "note 1",
+        text,
+        text.rindex("Ada"),
+    )
 
 
 STEPS = st.tuples(
@@ -159,9 +250,7 @@ def test_undo_and_redo_restore_exactly_what_was_there(workspace, steps):
         if action in ("split", "join"):
             receipt = tab.send(item, action, at=token)
         elif action == "cut":
-            receipt = tab.accept(
-                item, (1, 2, "L"), tokens=[tokens[0][0], tokens[0][1:], *tokens[1:]]
-            )
+            receipt = tab.accept(item, (0, 1, "L"), cuts=[item.sentence.start + 1])
         else:
             receipt = tab.send(item, status=action, spans=[(token, len(tokens), "P")])
         if receipt == STORED:
@@ -218,8 +307,8 @@ def test_a_label_in_use_can_be_renamed_but_not_removed(workspace, annotations, t
     tab.accept(first(annotations), (0, 1, "P"))
     tab.accept(first(annotations), (2, 4, "P"))
     with pytest.raises(InputError, match="in use"):
-        projects.set_labels(annotations, [Label(name="Q")], {})
-    projects.set_labels(annotations, [Label(name="Q")], {"P": "Q"})
+        rename(annotations, P="")
+    rename(annotations, P="Q")
     assert marked(workspace, annotations) == [("Ada Ek", "Q")]
     tab.send(first(annotations), "undo", target=2)
     assert marked(workspace, annotations) == [("Ada", "Q")]

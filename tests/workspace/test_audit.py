@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from labelling import Tab
+from labelling import Tab, rename
 from making import save
 from scipy.stats import binomtest, chisquare
 
@@ -70,12 +70,14 @@ def test_an_audit_scores_the_accepted_sentences(workspace, example, model, notes
     raw = workspace.corpora.add_file("notes", "raw", RawFile(notes), copy=False)
     annotations = workspace.annotations(audits.start(workspace, run, raw, 10, seed=0))
     first, second, third = items = annotations.with_status("new", 3)
-    for suggested in predictions.suggest(annotations, items):
-        assert [span[:3] for span in suggested] == [(1, 3, "PER"), (7, 9, "LOC")]
+    for item, suggested in zip(items, predictions.suggest(annotations, items), strict=True):
+        assert set(suggested) == {item.sentence.span(1, 3, "PER"), item.sentence.span(7, 9, "LOC")}
     tab = Tab(annotations)
     tab.accept(first, (1, 3, "PER"), (7, 9, "LOC"))
     tab.accept(second, (0, 3, "PER"), (5, 6, "LOC"), (7, 9, "LOC"))
     tab.send(third, status="skipped")
+
+    rename(annotations, PER="Person")
 
     (audit,) = audits.of_run(workspace, run.id)
     scores = audits.checked(workspace, audit)

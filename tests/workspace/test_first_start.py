@@ -9,12 +9,29 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import streamlit as st
-from making import slf
+from making import SAMPLE, slf
 from paging import opened, words_on
 from serving import wait_for
 
 from slf_app.errors import InputError
 from slf_app.workspace import warming
+
+FIRST_MODEL = """
+import gc, pathlib, sys
+import numba, slf_app
+from slf_app.workspace import warming
+
+def loaded():
+    kernels = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
+    return {(each.__name__, types) for each in kernels for types in each.signatures}
+
+cache, sample = map(pathlib.Path, sys.argv[1:])
+warming._exercise_kernels(cache)
+warmed = loaded()
+model = slf_app.train(sample / "train.conll", unlabeled=sample / "raw.txt.gz", folds=1, rounds=1)
+model.tag("Ada Quill left Oslo.")
+print(len(warmed), *(name for name, _ in loaded() - warmed))
+"""
 
 
 def test_the_first_start_compiles_and_says_so_and_the_second_does_not(
@@ -43,9 +60,11 @@ def test_the_first_start_compiles_and_says_so_and_the_second_does_not(
     assert started == ["slf_app.workspace.warming", "UMAP"]
 
 
-def test_the_warm_up_trains_each_method_that_a_new_user_meets(cache, capsys):
-    warming._exercise_kernels(cache)
-    assert capsys.readouterr().out.count("Round 0") == 3
+def test_after_the_warm_up_a_first_model_needs_no_other_kernel(cache):
+    """In a process of its own, where no other test has loaded any."""
+    command = [sys.executable, "-c", FIRST_MODEL, cache, SAMPLE]
+    warmed, *late = subprocess.check_output(command, text=True).splitlines()[-1].split()
+    assert int(warmed) > 20 and not late
 
 
 def test_a_umap_that_crashes_is_not_started_again_and_again(tmp_path, monkeypatch):

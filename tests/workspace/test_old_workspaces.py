@@ -11,16 +11,14 @@ from dataclasses import replace
 import pytest
 from labelling import Tab
 from making import ROOT, corpus_of
-from pydantic import AliasChoices
 
 import slf_app
 from slf_app.evaluation.scores import predictions_to_rows
-from slf_app.options.base import OptionSet, option
 from slf_app.options.training import TrainOptions
 from slf_app.workspace import links
 from slf_app.workspace.annotating import audits, exports, team
 from slf_app.workspace.annotating.queues import Pool
-from slf_app.workspace.packing import corpus_digest, parsed
+from slf_app.workspace.packing import corpus_digest
 from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace
 
@@ -41,22 +39,35 @@ database.Database(pathlib.Path(sys.argv[1]))
 """
 
 
-def sentence_as_json(sentence):
-    spans = [span[:3] for span in sentence.spans]
+def sentence_as_json(sentence, spans):
+    spans = [(*sentence.token_range(*span[:2]), span.label) for span in spans]
     return [sentence.tokens, sentence.starts, spans, sentence.columns]
+
+
+def item_as_json(item):
+    return sentence_as_json(item.sentence, item.answer.spans)
 
 
 def corpus_as_json(corpus):
     documents = [
-        [each.id, each.text, list(map(sentence_as_json, each.sentences))]
+        [each.id, each.text, list(map(sentence_as_json, each.sentences, each.by_sentence()))]
         for each in corpus.documents
     ]
     return {"task": corpus.task, "tokenised": corpus.tokenised, "documents": documents}
 
 
+def accepted_only(document):
+    """Up to version 2, a project's corpus lacked the sentences that were not accepted."""
+    unknown = document.unknown()
+    return document.excerpt(
+        [s for s in document.sentences if not any(a < s.end and s.start < b for a, b in unknown)]
+    )
+
+
 def entry_as_json(workspace, entry):
     if entry.kind == "labelled":
-        content = corpus_as_json(workspace.corpora.load(workspace.version(entry.id).id))
+        corpus = workspace.corpora.load(workspace.version(entry.id).id)
+        content = corpus_as_json(replace(corpus, documents=map(accepted_only, corpus.documents)))
     else:
         content = workspace.corpora.file(entry.id).path.read_text("utf-8")
     return entry._asdict() | {"about": entry.about.model_dump(), "content": content}
@@ -64,7 +75,7 @@ def entry_as_json(workspace, entry):
 
 def team_as_json(annotations):
     def work_of(view):
-        return [[each.status, sentence_as_json(each.sentence)] for each in view.containing("")]
+        return [[each.status, item_as_json(each)] for each in view.containing("")]
 
     return {
         "members": [
@@ -93,7 +104,7 @@ def project_as_json(annotations):
                 item.stored.document,
                 item.status,
                 item.stored.is_scoring,
-                sentence_as_json(item.sentence),
+                item_as_json(item),
             ]
             for item in annotations.containing("")
         ],
@@ -216,6 +227,27 @@ def test_old_labels_are_answers_like_any_other(folder):
     assert exports.corpus_of(annotations.settled()) == before
 
 
+def test_an_old_project_has_whole_documents(tmp_path):
+    shutil.unpack_archive(FROZEN / "version-2" / "workspace-team.zip", tmp_path)
+    workspace = Workspace(tmp_path)
+    for entry in (each for each in workspace.corpora.all() if each.is_project):
+        query = "SELECT text FROM documents WHERE corpus = :corpus"
+        texts = {row[0] for row in workspace.annotations(entry.id).rows(query)}
+        documents = workspace.corpora.load(workspace.version(entry.id).id).documents
+        assert documents and all(each.text in texts for each in documents)
+
+
+def test_an_old_audit_gets_the_label_that_was_renamed_under_it(tmp_path):
+    shutil.unpack_archive(FROZEN / "version-2" / "workspace-team.zip", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "workspace.sqlite")) as connection, connection:
+        ((run_id, stored),) = connection.execute("SELECT run, predicted FROM audits")
+        predicted = json.loads(stored)
+        under_old_names = [[*place, f"once {label}"] for *place, label in predicted]
+        connection.execute("UPDATE audits SET predicted = ?", [json.dumps(under_old_names)])
+    (audit,) = audits.of_run(Workspace(tmp_path), run_id)
+    assert predicted and list(map(list, predictions_to_rows(audit.predicted))) == predicted
+
+
 def test_the_old_database_is_copied_first_and_the_copy_is_then_left_alone(folder):
     before = dumped(folder / "workspace.sqlite")
     Workspace(folder).corpora.add({"later": corpus_of("a")})
@@ -267,8 +299,11 @@ def test_a_run_is_listed_though_one_of_its_options_is_gone(folder):
     assert workspace.runs.all() == before
 
 
-def test_a_renamed_option_reads_its_old_name():
-    class Renamed(OptionSet):
-        reach: int = option(1, "Reach", "", validation_alias=AliasChoices("reach", "window"))
-
-    assert parsed(Renamed, TrainOptions(window=3).model_dump_json()).but().reach == 3
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_every_option_that_a_release_stored_is_still_read(archive, tmp_path):
+    """Runs are read leniently, so an option that was renamed would fall back to its default."""
+    shutil.unpack_archive(archive, tmp_path)
+    rows = Workspace(tmp_path).database.rows("SELECT options FROM runs")
+    assert rows
+    for (stored,) in rows:
+        TrainOptions.model_validate_json(stored, extra="forbid")

@@ -9,7 +9,7 @@ import pytest
 from labelling import Tab, corpus_now, marked, numbered, spans_of, start_project
 from making import phrases
 
-from slf_app.documents.corpus import TokenSpan
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
 from slf_app.workspace.annotating import display, exports, queues, team
 from slf_app.workspace.annotating.queues import Pool
@@ -37,7 +37,7 @@ def answer(annotations, *spans, **more):
 
 def shown(annotations, *suggested):
     def suggester(items):
-        return [tuple(TokenSpan(*each) for each in suggested)] * len(items)
+        return [tuple(items[0].sentence.span(*each) for each in suggested)] * len(items)
 
     return display.shown(annotations, [first(annotations)], suggester, False)[0]
 
@@ -115,7 +115,7 @@ def test_a_second_annotator_learns_nothing_of_the_first_ones_answer(workspace, s
     answer(owner, (0, 2, "P"), offered=offered)
     Tab(owner).send(first(owner), "comment", text="A person, surely.")
     seen = shown(second, (0, 2, "P"))  # the model has learned the first answer by heart
-    assert (triples(seen["spans"]), seen["comments"]) == ([(0, 1, "L")], [])
+    assert (triples(seen["spans"]), seen["comments"]) == ([(0, 3, 2)], [])
     assert "readings" not in seen
     answer(second, offered=seen["offered"])
     assert shown(second)["comments"] == [("Owner", "A person, surely.")]
@@ -135,21 +135,19 @@ def test_a_dispute_is_left_out_until_a_vote_or_a_ruling_and_own_work_stays(works
     answer(owner, (0, 2, "P"), (4, 5, "L"))
     answer(second, (0, 2, "P"), (4, 5, "L"))
     assert marked(workspace, owner) == [("Ada Ek", "P"), ("folk", "L")]
-    answer(
-        second, (0, 2, "P"), (4, 5, "P"), tokens=["Ada", "Ek", "met", "anti-", "Bo", "folk", "."]
-    )
+    answer(second, (0, 2, "P"), (4, 5, "P"), cuts=[16])
     answer(third, (0, 2, "P"), (4, 5, "L"))
     assert not corpus_now(workspace, owner).sentences
     settled = owner.settled()
     assert settled.counts()["disputed"] == 1 and spans_of(first(settled)) == [("Ada Ek", "P")]
     assert [(each["name"], triples(each["spans"])[1:]) for each in shown(settled)["readings"]] == [
-        ("Owner", [(5, 6, "L")]),
-        ("Annotator 2", [(4, 5, "P")]),
-        ("Annotator 3", [(5, 6, "L")]),
+        ("Owner", [(19, 23, 2)]),
+        ("Annotator 2", [(16, 18, 1)]),
+        ("Annotator 3", [(19, 23, 2)]),
     ]
     owner.update_project(majority_vote=True)
     assert marked(workspace, owner) == [("Ada Ek", "P"), ("folk", "L")]
-    answer(settled, (4, 5, "P"))
+    answer(settled, (4, 5, "P"), cuts=[16])
     assert marked(workspace, owner) == [("Bo", "P")]
     assert phrases(exports.corpus_of(owner)) == [("Ada Ek", "P"), ("folk", "L")]
     assert len(team.comparisons(owner)[0].answers) == 3
@@ -158,10 +156,47 @@ def test_a_dispute_is_left_out_until_a_vote_or_a_ruling_and_own_work_stays(works
 def test_one_annotators_split_changes_nobodys_labels(workspace):
     owner, second = start_team(workspace, TEXT, size=2, doubled_percent=100)
     answer(owner, (0, 2, "P"), (4, 5, "L"))
-    assert Tab(second).send(first(second), "split", at=1).refusal
-    assert not Tab(second).send(first(second), "split", at=2).refusal
+    assert not Tab(second).send(first(second), "split", at=1).refusal
     assert marked(workspace, owner) == [("Ada Ek", "P"), ("folk", "L")]
     assert [item.status for item in second.containing("")] == ["new"] * 3
+
+
+def test_a_join_changes_no_ruling_and_nobodys_answer(workspace):
+    owner, second, third = start_team(workspace, TEXT, doubled_percent=100)
+    answer(second, (0, 2, "P"))
+    answer(owner.settled(), (0, 1, "L"))
+    assert "stay apart" in Tab(third).send(first(third), "join").refusal
+    Tab(second).accept(second.containing("Nobody")[0], (0, 1, "P"))
+    assert not Tab(third).send(first(third), "join").refusal
+    assert (first(second).status, spans_of(first(second))) == (
+        "accepted",
+        [("Ada Ek", "P"), ("Nobody", "P")],
+    )
+    answer(third)
+    assert marked(workspace, owner) == [("Ada", "L")]
+
+
+def test_a_span_over_two_annotators_sentences_needs_both_or_a_ruling(workspace):
+    owner, second, third = start_team(workspace, TEXT)
+    crossing = CharacterSpan(19, 31, "P")
+    answer(second, crossing)
+    Tab(third).accept(third.containing("Nobody")[0])
+    assert owner.settled().counts()["disputed"] == 2
+    answer(owner.settled(), crossing)
+    assert marked(workspace, owner) == [("folk. Nobody", "P")]
+    assert owner.settled().counts()["accepted"] == 2
+
+
+def test_a_half_done_document_reaches_the_next_annotator_whole(workspace):
+    owner, second, third = start_team(workspace, numbered(3), by_document=True)
+    Tab(second).accept(queues.documents(second)[1], (0, 1, "P"))
+    team.remove_member(owner, second.annotator)
+    items = queues.documents(third)
+    assert [(item.is_taken, item.answer.spans) for item in items] == [
+        (False, ()),
+        (True, ()),
+        (False, ()),
+    ]
 
 
 def test_a_name_is_one_person_in_the_whole_workspace(workspace):

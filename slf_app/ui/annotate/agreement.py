@@ -117,9 +117,8 @@ def _headline(found: Agreement, sentences: int) -> None:
 
 
 def _passage(comparison: Comparison, names: Mapping[int, str]) -> Passage:
-    sentences = comparison.sentences
-    starts = sorted({start for each in sentences.values() for start in each.starts})
-    return Passage(starts, {names[by]: each.character_spans() for by, each in sentences.items()})
+    spans = {names[by]: each.spans for by, each in comparison.answers.items()}
+    return Passage(comparison.sentence.starts, spans)
 
 
 def _figures(annotations: Annotations, compared: list[Comparison]) -> None:

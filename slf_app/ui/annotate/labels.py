@@ -1,63 +1,114 @@
 """A project's labels, with their keys and colours."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
-from slf_app.ui import state
+from slf_app.errors import quote
+from slf_app.ui import actions, state
 from slf_app.ui.annotate import members
-from slf_app.ui.messages import announce, explained
-from slf_app.workspace.annotating import projects, team
+from slf_app.ui.messages import announce, explained, plain
+from slf_app.workspace.annotating import labels, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.settings import LABEL_KEYS, Label
 from slf_app.workspace.colours import GREY
 
 
-def _form(annotations: Annotations) -> None:
-    labels, colours = annotations.project().labels, state.label_colours()
-    with st.form(f"labels {annotations.corpus_id} {labels}", width=640), explained():
+class _Typed(NamedTuple):
+    label: Label
+    colour: str
+
+
+def _typed_row(suffix: str, label: Label, colour: str, is_first: bool) -> _Typed:
+    shown: Literal["visible", "collapsed"] = "visible" if is_first else "collapsed"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input(
+            "Name",
+            label.name,
+            placeholder="A new label",
+            key=f"name {suffix}",
+            label_visibility=shown,
+        )
+        key = st.text_input(
+            "Key", label.key, 1, key=f"key {suffix}", label_visibility=shown, width=80
+        )
+        colour = st.color_picker(
+            "Colour", colour, key=f"colour {suffix}", label_visibility=shown, width=60
+        )
+    return _Typed(
+        label.model_copy(update={"name": name.strip(), "key": key.strip().lower()}), colour
+    )
+
+
+def _save(annotations: Annotations, rows: list[_Typed], may_merge: bool = False) -> None:
+    labels.save(annotations, [each.label for each in rows], may_merge)
+    kept = {each.id for each in annotations.project().labels}
+    state.workspace().set_colours(
+        {
+            label.name: colour
+            for label, colour in rows
+            if label.id in kept or (not label.id and colour != GREY)
+        }
+    )
+
+
+@st.dialog("Merge labels?")
+def _ask_about_merging(annotations: Annotations, rows: list[_Typed]) -> None:
+    for name, group in labels.merges(annotations.project(), [each.label for each in rows]).items():
+        parts = " and ".join(quote(each.name) for each in group)
+        st.write(plain(f"{parts} would become one label, {quote(name)}, with the spans of each."))
+    st.caption("You can undo this. Sentences that are answered meanwhile keep the merged label.")
+    with st.container(horizontal=True), explained():
+        if actions.once("Merge them", _save, annotations, rows, True, type="primary"):
+            announce("The labels are merged.")
+            st.rerun()
+        if st.button("Cancel"):
+            st.rerun()
+
+
+def _form(annotations: Annotations, visit: int) -> None:
+    project, colours = annotations.project(), state.label_colours()
+    with st.form(f"labels {annotations.corpus_id} {visit}", width=640):
         st.caption(
             f"Empty a name to remove its label. Keys may be any of {LABEL_KEYS}. "
             "A colour holds on every page."
         )
-        rows = []
-        for place, label in enumerate([*labels, Label(name="")]):
-            shown: Literal["visible", "collapsed"] = "collapsed" if place else "visible"
-            suffix = f"{annotations.corpus_id} {label!r}"
-            with st.container(horizontal=True, vertical_alignment="bottom"):
-                name = st.text_input(
-                    "Name",
-                    label.name,
-                    placeholder="A new label",
-                    key=f"name {suffix}",
-                    label_visibility=shown,
-                )
-                key = st.text_input(
-                    "Key", label.key, 1, key=f"key {suffix}", label_visibility=shown, width=80
-                )
-                colour = st.color_picker(
-                    "Colour",
-                    colours.get(label.name, GREY),
-                    key=f"colour {suffix}",
-                    label_visibility=shown,
-                    width=60,
-                )
-            if name.strip():
-                changes = {"name": name.strip(), "key": key.strip().lower()}
-                rows.append((label.name, label.model_copy(update=changes), colour))
-        if st.form_submit_button("Save the labels", type="primary"):
-            projects.set_labels(
-                annotations, [new for _, new, _ in rows], {old: new.name for old, new, _ in rows}
+        rows = [
+            _typed_row(
+                f"{annotations.corpus_id} {visit} {label.id}",
+                label,
+                colours.get(label.name, GREY),
+                not place,
             )
-            state.workspace().set_colours(
-                {new.name: colour for old, new, colour in rows if old or colour != GREY}
-            )
+            for place, label in enumerate([*project.labels, Label(name="")])
+        ]
+        is_saved = st.form_submit_button("Save the labels", type="primary")
+    rows = [each for each in rows if each.label.name]
+    if is_saved and labels.merges(project, [each.label for each in rows]):
+        _ask_about_merging(annotations, rows)
+    elif is_saved:
+        with explained():
+            _save(annotations, rows)
             announce("The labels are saved.")
             st.rerun()
 
 
+def _offer_undo(annotations: Annotations, change_id: int, before: list[Label]) -> None:
+    hint = plain(f"Back to {', '.join(each.name for each in before[:20])}")
+    undoing = (labels.undo, annotations, change_id)
+    with explained():
+        if actions.once(
+            "Undo the last change", *undoing, about=change_id, icon=":material/undo:", help=hint
+        ):
+            announce("The labels are as they were.")
+            st.rerun()
+
+
 def show(annotations: Annotations) -> None:
-    _form(annotations)
+    last = labels.last_change(annotations)
+    _form(annotations, last[0] if last else 0)
+    if last:
+        _offer_undo(annotations, *last)
     if not team.is_team(annotations):
         with st.popover("Add an annotator", type="tertiary", icon=":material/person_add:"):
             members.ask_for_another(annotations)

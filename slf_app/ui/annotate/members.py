@@ -9,7 +9,7 @@ from slf_app.ui import actions, exporting, state, widgets
 from slf_app.ui.messages import announce, counted, explained
 from slf_app.ui.team import visitor
 from slf_app.workspace import links, team_address
-from slf_app.workspace.annotating import exports, projects, team
+from slf_app.workspace.annotating import exports, labels, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
 
@@ -135,15 +135,15 @@ def _guidelines(annotations: Annotations) -> None:
         for label in project.labels:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(label.name, width=110)
-                by_label[label.name] = st.text_area(
+                by_label[label.id] = st.text_area(
                     "Guideline",
                     label.guideline,
-                    key=f"guideline {annotations.corpus_id} {label.name}",
+                    key=f"guideline {annotations.corpus_id} {label.id}",
                     label_visibility="collapsed",
                     height=68,
                 )
         if st.form_submit_button("Save the guidelines", type="primary"):
-            projects.set_guidelines(annotations, overall, by_label)
+            labels.set_guidelines(annotations, overall, by_label)
             announce("The guidelines now stand beside the editor.")
             st.rerun()
 

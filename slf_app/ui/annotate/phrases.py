@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from slf_app.documents.edits import words_of
 from slf_app.errors import quote
 from slf_app.raw.shards import digest
 from slf_app.ui import actions, widgets
@@ -16,12 +17,13 @@ _REACH = 8
 
 def _row(occurrence: Occurrence) -> dict[str, object]:
     sentence, span = occurrence.item.sentence, occurrence.span
-    replaced = (f"{sentence.phrase(each)} ({each.label})" for each in occurrence.replaced)
+    first, last = sentence.token_range(span.start, span.end)
+    replaced = (f"{words_of(sentence, each)} ({each.label})" for each in occurrence.replaced)
     return {
         "Mark": not occurrence.overrules,
-        "Before": " ".join(sentence.tokens[: span.start][-_REACH:]),
-        "Phrase": sentence.phrase(span),
-        "After": " ".join(sentence.tokens[span.end :][:_REACH]),
+        "Before": " ".join(sentence.tokens[:first][-_REACH:]),
+        "Phrase": words_of(sentence, span),
+        "After": " ".join(sentence.tokens[last:][:_REACH]),
         "Replaces": ", ".join(replaced),
         "Sentence": occurrence.item.status,
     }

@@ -36,7 +36,7 @@ def _suspects(annotations: Annotations) -> Listing | None:
         type="secondary" if key in st.session_state else "primary",
     ):
         items = annotations.with_status("accepted")
-        if len(items) < _FEWEST_SENTENCES or not any(item.sentence.spans for item in items):
+        if len(items) < _FEWEST_SENTENCES or not any(item.answer.spans for item in items):
             raise InputError(
                 f"Accept at least {_FEWEST_SENTENCES} sentences first, some of them with spans."
             )
@@ -73,7 +73,7 @@ def _inconsistent(annotations: Annotations, visit: int) -> Listing | None:
     phrase = widgets.choose("Phrase", phrases, "inconsistent phrase", label_visibility="collapsed")
     by_label: dict[str, list[int]] = {}
     for item in (each for each in items if phrase in " ".join(each.sentence.tokens)):
-        labels = {span[:2]: span.label for span in item.sentence.spans}
+        labels = {item.sentence.token_range(*span[:2]): span.label for span in item.answer.spans}
         for place in occurrences(item.sentence, phrase):
             by_label.setdefault(labels.get(place, review.NO_LABEL), []).append(item.id)
     rarest_first = [each for ids in sorted(by_label.values(), key=len) for each in ids]
@@ -101,7 +101,7 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
         return [
             item.id
             for item in items
-            if not label or any(span.label == label for span in item.sentence.spans)
+            if not label or any(span.label == label for span in item.answer.spans)
         ]
 
     ids = _held("browsed", (annotations, visit, status, label, text), find)

@@ -16,7 +16,7 @@ from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.annotating import from_names, predictions
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.settings import Project
-from slf_app.workspace.annotating.suggestions import Advice, Remembering, Suggester, label_matches
+from slf_app.workspace.annotating.suggestions import Advice, Remembering, Suggester
 from slf_app.workspace.runs.records import Run
 
 
@@ -53,7 +53,7 @@ def suggester(annotations: Annotations, advice: Advice) -> Suggester:
         return partial(_remembering(run).suggest, annotations)
     if names_lead(annotations, advice.sentences):
         starter = _starter(from_names.starter_path(state.workspace(), annotations.corpus_id))
-        return partial(starter.suggest, annotations)
+        return partial(from_names.renamed, project, partial(starter.suggest, annotations))
     return partial((Advice() if project.suggester == "none" else advice).suggest, annotations)
 
 
@@ -69,6 +69,8 @@ def _import(annotations: Annotations, path: Path) -> str:
     return (
         f"Imported {counted(imported.spans, 'suggestion')}. "
         + f"Not found in this corpus: {counted(unmatched, 'sentence')}. " * bool(unmatched)
+        + f"Hidden by a longer one that overlaps: {imported.overlapped:,}. "
+        * bool(imported.overlapped)
         + _left_out(imported.unknown_labels)
     )
 
@@ -93,7 +95,7 @@ def _choose_source(annotations: Annotations) -> None:
         on_change=lambda: annotations.update_project(suggester=st.session_state[key]),
     )
     if run := runs.get(chosen):
-        matched = label_matches(project, run.facts.labels)
+        matched = project.matches(run.facts.labels)
         if unknown := [each for each in run.facts.labels if each not in matched]:
             st.warning(plain(_left_out(unknown)))
 

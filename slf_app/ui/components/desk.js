@@ -1,7 +1,25 @@
 // What is being edited: the sentences in order, the selection, and the steps to undo. No DOM here.
+// Offsets count the characters of the document, and a span's label is its id.
 
+const PROTOCOL = 3;
 const overlaps = (span, start, end) => span.start < end && start < span.end;
+const isSameSpan = (one, other) => one.start === other.start && one.end === other.end && one.label === other.label;
+const lacking = (spans, others) => spans.filter((span) => !others.some((each) => isSameSpan(each, span) && each.suggested === span.suggested));
 const triples = (spans) => spans.map((span) => [span.start, span.end, span.label]);
+
+// A sentence's words, cut wherever an annotator cut one or a span has an edge.
+function wordsOf({ tokens, starts, spaced, cuts = [], spans = [], readings = [] }, more = []) {
+  const marked = [spans, ...readings.map((each) => each.spans)].flat().flatMap((span) => [span.start, span.end]);
+  const edges = [...new Set([...cuts, ...marked, ...more])].sort((left, right) => left - right);
+  return tokens.flatMap((token, at) => {
+    const [letters, first] = [[...token], starts[at]];
+    const last = first + letters.length;
+    return [...edges.filter((edge) => first < edge && edge < last), last].map((end, part, ends) => {
+      const start = ends[part - 1] ?? first;
+      return { start, end, text: letters.slice(start - first, end - first).join(""), gap: end === last ? spaced[at] : "" };
+    });
+  });
+}
 
 class Desk {
   constructor(outbox) {
@@ -22,12 +40,24 @@ class Desk {
   get range() {
     if (!this.selection) return null;
     const { anchor, head } = this.selection;
-    return [Math.min(anchor, head), Math.max(anchor, head) + 1];
+    return [Math.min(anchor.start, head.start), Math.max(anchor.end, head.end)];
   }
 
   get selectedSpan() {
     const [start, end] = this.range ?? [];
     return this.item?.spans.find((span) => span.start === start && span.end === end);
+  }
+
+  get document() {
+    return this.order.map((id) => this.items.get(id)).filter((each) => each.document === this.item.document);
+  }
+
+  // The words that a selection may run over: all that are on show of the sentence's document.
+  get words() {
+    const { item, layout } = this;
+    if (this.task === "tokens" || layout === "lines") return wordsOf(item);
+    const sentences = layout === "document" ? this.document : [item.before, item, item.after];
+    return sentences.filter(Boolean).flatMap((each) => wordsOf(each.id ? each : { ...each, spans: item.spans }));
   }
 
   get conflict() {
@@ -38,13 +68,13 @@ class Desk {
     return Object.entries(this.sender).every(([name, value]) => event[name] === value);
   }
 
-  receive({ items, queue, receipts, source, sender, task, layout }) {
+  receive({ items, queue, receipts, source, sender, task, nests, labels, layout }) {
     if (source !== this.source) this.startAfresh();
-    Object.assign(this, { source, sender, task });
+    Object.assign(this, { source, sender, task, nests, labels, layout });
     const done = this.outbox.acknowledge(receipts).filter(([event]) => this.isOwn(event));
     this.outbox.reclaim((event) => this.isOwn(event));
     const fresh = new Map(items.map((item) => [item.id, item]));
-    const unsent = new Set(this.outbox.waiting.map((event) => event.sentence));
+    const unsent = new Set(this.outbox.waiting.flatMap((event) => [event.sentence, ...(event.neighbours ?? [])]));
     for (const item of items) {
       const known = this.items.get(item.id);
       const stays = known && (unsent.has(item.id) || this.isInHand(item) || JSON.stringify(known) === JSON.stringify(item));
@@ -54,12 +84,12 @@ class Desk {
     this.arrange(queue, layout);
     if (this.conflicts.size) this.turnTo(this.conflicts.keys().next().value);
     if (!this.outbox.waiting.some((event) => event.number === this.reshaping?.number)) this.reshaping = null;
-    if (!this.selection && this.task === "tokens") this.goTo(this.place);
+    if (this.item?.isTaken || (!this.selection && this.task === "tokens")) this.goTo(this.place);
   }
 
   // What the user is looking at must not change under their hands, unless it was still bare.
-  isInHand({ id, version }) {
-    if (id !== this.item?.id) return false;
+  isInHand({ id, version, isTaken }) {
+    if (id !== this.item?.id || (isTaken && id !== this.touched)) return false;
     return id === this.touched || (version === this.item.version && Boolean(this.item.spans.length || this.selection));
   }
 
@@ -113,18 +143,22 @@ class Desk {
   }
 
   settleConflict(keepsOwn) {
-    const { tokens, spaced, status, spans, sentence } = this.conflict;
+    const { cuts, status, spans, sentence } = this.conflict;
     this.dropConflict(sentence);
     this.refusal = null;
-    const own = { tokens, spaced, status, spans: spans.map(([start, end, label]) => ({ start, end, label })) };
-    if (keepsOwn) this.edit((item) => Object.assign(item, own), status !== "new" && status !== "disputed");
+    const own = { cuts, spans: spans.map(([start, end, label]) => ({ start, end, label })) };
+    if (keepsOwn) this.edit((item) => Object.assign(item, own), status);
     if (this.conflicts.size) this.turnTo(this.conflicts.keys().next().value);
   }
 
-  goTo(place) {
-    this.place = Math.max(0, Math.min(place, this.order.length));
+  // Sentences that are someone else's are passed over.
+  goTo(place, step = 1) {
+    while (this.items.get(this.order[place])?.isTaken) place += step;
+    if (place < 0) place = this.place;
+    this.place = Math.min(place, this.order.length);
     this.reached = Math.max(this.reached, this.place);
-    this.selection = this.task === "tokens" && this.item ? { anchor: 0, head: 0 } : null;
+    this.selection = null;
+    if (this.task === "tokens" && this.item) this.select(wordsOf(this.item)[0]);
     this.touched = null;
   }
 
@@ -132,41 +166,56 @@ class Desk {
     if (this.order.includes(id)) this.goTo(this.order.indexOf(id) + advance);
   }
 
+  // From one word or span to another.
   select(anchor, head = anchor) {
-    const clamp = (token) => Math.max(0, Math.min(token, this.item.tokens.length - 1));
-    this.selection = { anchor: clamp(anchor), head: clamp(head) };
+    this.selection = { anchor, head };
   }
 
   send(action, sentence, more = {}) {
     this.refusal = null;
-    return this.outbox.add({ ...this.sender, action, sentence, ...more });
+    return this.outbox.add({ protocol: PROTOCOL, ...this.sender, action, sentence, ...more });
   }
 
-  // One step to undo, however many sentences it changes.
-  editAll(items, change, moveOn) {
-    const edits = items.map((before) => {
-      const after = structuredClone(before);
+  // A span that crosses a sentence's end is in both sentences, so the other follows the change.
+  neighboursAfter(before, after) {
+    const [removed, added] = [lacking(before.spans, after.spans), lacking(after.spans, before.spans)];
+    const within = (item, spans) => spans.filter((span) => overlaps(span, item.start, item.end));
+    return [...this.items.values()]
+      .filter((item) => item.document === before.document && !overlaps(item, before.start, before.end))
+      .filter((item) => within(item, [...removed, ...added]).length)
+      .map((item) => ({ ...item, spans: [...lacking(item.spans, [...removed, ...added]), ...within(item, added)] }));
+  }
+
+  // One step to undo, however many sentences it changes. A new status moves on.
+  editAll(items, change, status = "edited") {
+    const [moveOn, labels] = [status !== "edited", this.labels.map((each) => each.id)];
+    const edits = items.map(({ id }) => {
+      const after = structuredClone(this.items.get(id));
       change(after);
-      after.spans.sort((left, right) => left.start - right.start);
-      const { id, version: seen, status, tokens, spaced, offered } = after;
+      if (moveOn) after.status = status;
+      const neighbours = this.neighboursAfter(this.items.get(id), after);
+      const changed = [after, ...neighbours];
+      const before = changed.map((each) => this.items.get(each.id));
+      for (const each of changed) this.items.set(each.id, each);
+      const { version: seen, cuts, offered } = after;
       const [spans, pending] = [false, true].map((wanted) => triples(after.spans.filter((span) => Boolean(span.suggested) === wanted)));
-      this.items.set(id, after);
-      return { before, after, target: this.send("answer", id, { seen, status, tokens, spaced, spans, pending, offered }) };
+      const near = { neighbours: neighbours.map((each) => each.id) };
+      return { id, near, before, changed, target: this.send("answer", id, { seen, status, labels, cuts, spans, pending, offered, ...near }) };
     });
-    const step = (action, side, advance) => () => {
-      for (const edit of edits) {
-        this.items.set(edit[side].id, edit[side]);
-        this.send(action, edit[side].id, { target: edit.target });
+    const step = (action, side, ordered, advance) => () => {
+      for (const edit of ordered) {
+        for (const each of edit[side]) this.items.set(each.id, each);
+        this.send(action, edit.id, { target: edit.target, ...edit.near });
       }
       this.turnTo(items.at(advance ? -1 : 0).id, advance);
     };
-    this.record({ undo: step("undo", "before", 0), redo: step("redo", "after", Number(moveOn)) });
+    this.record({ undo: step("undo", "before", edits.toReversed(), 0), redo: step("redo", "changed", edits, Number(moveOn)) });
     this.touched = this.item.id;
     if (moveOn) this.turnTo(items.at(-1).id, 1);
   }
 
-  edit(change, moveOn = false) {
-    this.editAll([this.item], change, moveOn);
+  edit(change, status) {
+    this.editAll([this.item], change, status);
   }
 
   // The server splits and joins sentences, and its receipt names the result.

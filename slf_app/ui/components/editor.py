@@ -53,7 +53,7 @@ def show(
         raise InputError(access.REFUSAL)
     receipts, changed = _deliver(annotations, key)
     project, queued = annotations.project(), queue()
-    items = list({item.id: item for item in [*queued, *changed]}.values())
+    items = list({item.id: item for item in [*changed, *queued]}.values())
     suggester = suggester or partial(Advice().suggest, annotations)
     shown = display.shown(annotations, items, suggester, layout == "document")
     colours = state.label_colours()
@@ -68,7 +68,11 @@ def show(
         "source": source,
         "layout": layout,
         "task": project.task,
-        "labels": [label.model_dump() for label in project.labels],
+        "nests": project.nests,
+        "names": project.label_names(),
+        "labels": [
+            {"id": label.id, "name": label.name, "key": label.key} for label in project.labels
+        ],
         "colours": {label.name: colours.get(label.name) for label in project.labels},
         "items": [each | {"note": (notes or {}).get(each["id"])} for each in shown],
         "queue": [item.id for item in queued],

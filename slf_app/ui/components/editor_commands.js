@@ -6,7 +6,7 @@ const COMMANDS = [
   { title: "Take the next answer", key: "=", act: takeNextReading, when: (data) => data.sender.settles && data.layout !== "lines" },
   { title: "Skip", key: "s", act: skip, finishes: true },
   { title: "Flag", key: "f", act: flag, finishes: true },
-  { title: "Back", key: "ArrowUp", act: (desk) => desk.goTo(desk.place - 1), worksAtEnd: true },
+  { title: "Back", key: "ArrowUp", act: (desk) => desk.goTo(desk.place - 1, -1), worksAtEnd: true },
   { title: "Next", key: "ArrowDown", act: (desk) => desk.goTo(desk.place + 1) },
   { title: "Undo", key: "z", act: (desk) => desk.undo(), worksAtEnd: true },
   { title: "Redo", key: "y", act: (desk) => desk.redo(), worksAtEnd: true },
@@ -19,10 +19,14 @@ const COMMANDS = [
   { key: "n", act: (_, editor) => editor.enter(Naming) },
   { key: " ", act: (desk) => selectNextSpan(desk, 1) },
   { key: "Shift+ ", act: (desk) => selectNextSpan(desk, -1) },
-  { key: "[", act: (desk) => resizeSpan(desk, -1, 0) },
-  { key: "]", act: (desk) => resizeSpan(desk, 1, 0) },
-  { key: ",", act: (desk) => resizeSpan(desk, 0, -1) },
-  { key: ".", act: (desk) => resizeSpan(desk, 0, 1) },
+  { key: "[", act: (desk) => moveEdge(desk, "start", -1) },
+  { key: "]", act: (desk) => moveEdge(desk, "start", 1) },
+  { key: ",", act: (desk) => moveEdge(desk, "end", -1) },
+  { key: ".", act: (desk) => moveEdge(desk, "end", 1) },
+  { key: "{", act: (desk) => moveEdge(desk, "start", -1, true) },
+  { key: "}", act: (desk) => moveEdge(desk, "start", 1, true) },
+  { key: "<", act: (desk) => moveEdge(desk, "end", -1, true) },
+  { key: ">", act: (desk) => moveEdge(desk, "end", 1, true) },
   { key: "Escape", act: (desk) => void (desk.selection = null) },
   { key: "Shift+z", act: (desk) => desk.redo(), worksAtEnd: true },
   { key: "ArrowLeft", act: (desk) => moveSelection(desk, -1, false) },
@@ -40,20 +44,21 @@ const HINTS = [
   ["Space", "next span"],
   ["[ ]", "move its start"],
   [", .", "move its end"],
+  ["{ } < >", "by letters"],
   ["n", "label by name"],
 ];
 
 function commandsFor(desk, data) {
   if (desk.conflict) return CONFLICT_COMMANDS;
-  const labels = data.labels.map(({ name, key }) => ({ label: name, key, act: () => labelSelection(desk, name) }));
+  const labels = data.labels.map(({ id, name, key }) => ({ label: name, key, act: () => labelSelection(desk, id) }));
   return [...labels, ...COMMANDS.filter((command) => command.when?.(data) ?? true)];
 }
 
 // A mode takes all keys until Enter or Escape.
 class Cutting {
   constructor(desk) {
-    [this.desk, this.token, this.at] = [desk, desk.range[0], 1];
-    this.letters = characters(desk.item.tokens[this.token]);
+    [this.desk, this.at] = [desk, 1];
+    this.letters = lettersOf(wordsOf(desk.item).find((word) => overlaps(word, ...desk.range)) ?? { text: "" });
     this.lack = this.letters.length < 2 && "That word has only one character.";
   }
 
@@ -63,8 +68,9 @@ class Cutting {
   }
 
   finish() {
-    cutToken(this.desk, this.token, [this.letters.slice(0, this.at).join(""), this.letters.slice(this.at).join("")]);
-    this.desk.select(this.token);
+    const [{ start }, { start: end }] = [this.letters[0], this.letters[this.at]];
+    this.desk.edit((item) => cutWords(this.desk, item, [end]));
+    this.desk.select({ start, end });
   }
 }
 
@@ -84,6 +90,6 @@ class Naming {
   }
 
   finish() {
-    return this.names.length ? labelSelection(this.desk, this.names[0]) : "No label starts so.";
+    return this.names.length ? labelSelection(this.desk, this.labels.find((each) => each.name === this.names[0]).id) : "No label starts so.";
   }
 }

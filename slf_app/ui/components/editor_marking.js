@@ -2,79 +2,102 @@
 
 const characters = (text) => Array.from(new Intl.Segmenter().segment(text), (each) => each.segment);
 const confirmed = (spans) => spans.map(({ start, end, label }) => ({ start, end, label }));
-const isSameSpan = (one, other) => one.start === other.start && one.end === other.end && one.label === other.label;
+const accept = (item) => (item.spans = confirmed(item.spans));
 
-function accept(item) {
-  Object.assign(item, { status: "accepted", spans: confirmed(item.spans) });
+// A word's letters as people see them, each of which may be several characters.
+function lettersOf({ start, text }) {
+  return characters(text).map((letter) => ({ text: letter, start, end: (start += [...letter].length) }));
 }
 
 function demandEveryTag(desk, items) {
-  const item = desk.task === "tokens" && items.find((each) => each.spans.length < each.tokens.length);
-  if (!item) return;
-  desk.turnTo(item.id);
-  desk.select(item.tokens.findIndex((_, at) => !item.spans.some((span) => span.start === at)));
-  return "Every token needs a tag first.";
+  for (const item of desk.task === "tokens" ? items : []) {
+    const word = wordsOf(item).find(({ start }) => !item.spans.some((span) => span.start === start));
+    if (!word) continue;
+    desk.turnTo(item.id);
+    desk.select(word);
+    return "Every token needs a tag first.";
+  }
 }
 
 function acceptSentence(desk) {
-  return demandEveryTag(desk, [desk.item]) ?? desk.edit(accept, true);
+  return demandEveryTag(desk, [desk.item]) ?? desk.edit(accept, "accepted");
 }
 
-function documentOf(desk, item) {
-  return desk.order.map((id) => desk.items.get(id)).filter((each) => each.document === item.document);
-}
-
-// Flagged sentences stay flagged.
+// Flagged sentences stay flagged, and those of others stay theirs.
 function acceptDocument(desk) {
-  const all = documentOf(desk, desk.item);
-  const open = all.filter((item) => item.status === "new" || item.status === "skipped");
+  const all = desk.document;
+  const open = all.filter((item) => !item.isTaken && (item.status === "new" || item.status === "skipped"));
   const lack = demandEveryTag(desk, open);
   if (lack) return lack;
-  if (open.length) desk.editAll(open, accept, true);
+  if (open.length) desk.editAll(open, accept, "accepted");
   desk.turnTo(all.at(-1).id, 1);
 }
 
 function skip(desk) {
-  // Skipping a sentence that was accepted earlier must not take it out of the corpus.
-  if (desk.item.status === "accepted" || desk.sender.settles) desk.goTo(desk.place + 1);
-  else desk.edit((item) => (item.status = "skipped"), true);
+  // Skipping a sentence must take back neither its acceptance nor its flag.
+  if (["accepted", "flagged"].includes(desk.item.status) || desk.sender.settles) desk.goTo(desk.place + 1);
+  else desk.edit(() => {}, "skipped");
 }
 
 function flag(desk) {
-  desk.edit((item) => (item.status = "flagged"), true);
+  desk.edit(() => {}, "flagged");
 }
 
-function putSpans(desk, start, end, spans) {
-  desk.edit((item) => (item.spans = [...item.spans.filter((span) => !overlaps(span, start, end)), ...spans]));
+// Where spans nest, a new one replaces only the one that was selected; elsewhere all that it touches.
+function putSpans(desk, start, end, spans, selected = desk.selectedSpan) {
+  const isReplaced = (span) => (selected && isSameSpan(span, selected)) || (!desk.nests && overlaps(span, start, end));
+  const open = desk.layout === "document" ? desk.document.filter((item) => !item.isTaken) : [desk.item];
+  const items = open.filter((item) => overlaps(item, start, end));
+  if (!items.length) return "A span must touch this sentence.";
+  desk.editAll(items, (item) => {
+    if (desk.task === "tokens") cutWords(desk, item, [start, end]);
+    const own = spans.filter((span) => overlaps(span, item.start, item.end));
+    item.spans = [...item.spans.filter((span) => !isReplaced(span) && !own.some((each) => isSameSpan(each, span))), ...own];
+  });
 }
 
 function labelSelection(desk, label) {
   if (!desk.range) return "Select some words first.";
   const [start, end] = desk.range;
   if (desk.task === "spans") return putSpans(desk, start, end, [{ start, end, label }]);
-  putSpans(desk, start, end, Array.from({ length: end - start }, (_, at) => ({ start: start + at, end: start + at + 1, label })));
-  desk.select(end);
+  const words = wordsOf(desk.item, desk.range).filter((word) => overlaps(word, start, end));
+  putSpans(desk, start, end, confirmed(words.map((word) => ({ ...word, label }))));
+  moveSelection(desk, 1, false);
 }
 
 function removeSpan(desk) {
-  if (!desk.range) return "Select a span first.";
   if (desk.task === "tokens") return "Every token needs a tag. Give it another.";
-  putSpans(desk, ...desk.range, []);
+  if (!desk.range || (desk.nests && !desk.selectedSpan)) return "Select a span first.";
+  return putSpans(desk, ...desk.range, []);
 }
 
-function resizeSpan(desk, left, right) {
-  const span = desk.selectedSpan;
-  if (!span || desk.task === "tokens") return "Select a span first.";
-  const [start, end] = [Math.max(span.start + left, 0), Math.min(span.end + right, desk.item.tokens.length)];
-  if (start >= end) return;
-  desk.select(start, end - 1);
-  labelSelection(desk, span.label);
+// An edge moves by a word, or by a letter. Without a span there, it is the selection's edge.
+function moveEdge(desk, edge, step, byLetter = false) {
+  if (!desk.range || desk.task === "tokens") return "Select a span first.";
+  const [span, [start, end]] = [desk.selectedSpan, desk.range];
+  const edges = (byLetter ? desk.words.flatMap(lettersOf) : desk.words).map((each) => each[edge]);
+  const moved = { start, end };
+  moved[edge] = step > 0 ? edges.find((at) => at > moved[edge]) : edges.findLast((at) => at < moved[edge]);
+  if (!(moved.start < moved.end && overlaps(desk.item, moved.start, moved.end))) return;
+  desk.select(moved);
+  if (span) putSpans(desk, moved.start, moved.end, [{ ...moved, label: span.label }], span);
 }
 
+// A selection that is extended runs on past the sentence's end.
 function moveSelection(desk, step, extend) {
-  if (!desk.selection) desk.select(step > 0 ? 0 : Infinity);
-  else if (extend) desk.select(desk.selection.anchor, desk.selection.head + step);
-  else desk.select(step > 0 ? desk.range[1] : desk.range[0] - 1);
+  const words = extend && desk.selection ? desk.words : wordsOf(desk.item);
+  const [first, last] = step > 0 ? [words[0], words.at(-1)] : [words.at(-1), words[0]];
+  if (!desk.selection) return desk.select(first);
+  const { anchor, head } = desk.selection;
+  const [start, end] = extend ? [head.start, head.end] : desk.range;
+  const next = (step > 0 ? words.find((word) => word.end > end) : words.findLast((word) => word.start < start)) ?? last;
+  desk.select(extend ? anchor : next, next);
+}
+
+// As words, so that Shift and an arrow shrink or grow it by one.
+function selectSpan(desk, { start, end }) {
+  const words = desk.words.filter((word) => overlaps(word, start, end));
+  desk.select({ start, end: words[0].end }, { start: words.at(-1).start, end });
 }
 
 // Among the sentence's spans, and those that its annotators gave.
@@ -83,33 +106,27 @@ function selectNextSpan(desk, step) {
   const compare = (one, other) => step * (one.start - other.start || one.end - other.end);
   const [start, end] = desk.range ?? [-step * Infinity];
   const span = spans.sort(compare).find((each) => compare(each, { start, end }) > 0) ?? spans[0];
-  if (span) desk.select(span.start, span.end - 1);
+  if (span) selectSpan(desk, span);
 }
 
-// A span over the token covers all its pieces.
-function cutToken(desk, token, pieces) {
-  const added = pieces.length - 1;
-  const moved = (edge) => (edge > token ? edge + added : edge);
-  const spread = (span) =>
-    desk.task === "tokens" && span.start === token
-      ? pieces.map((_, at) => ({ ...span, start: token + at, end: token + at + 1 }))
-      : [{ ...span, start: moved(span.start), end: moved(span.end) }];
-  desk.edit((item) => {
-    item.tokens.splice(token, 1, ...pieces);
-    item.spaced.splice(token, 0, ...Array(added).fill(""));
-    for (const each of [item, ...(item.readings ?? [])]) each.spans = each.spans.flatMap(spread);
-  });
+// Where every token has a tag, each part of a word keeps the word's.
+function cutWords(desk, item, cuts) {
+  item.cuts = [...item.cuts, ...cuts];
+  if (desk.task !== "tokens") return;
+  const words = wordsOf(item);
+  item.spans = item.spans.flatMap((span) =>
+    words.filter((word) => overlaps(word, span.start, span.end)).map(({ start, end }) => ({ ...span, start, end })),
+  );
 }
 
 function splitSentence(desk) {
   const at = desk.range?.[0];
-  const cutsSpan = desk.item.spans.some((span) => !span.suggested && span.start < at && at < span.end);
-  if (!at || cutsSpan) return "Select the word that starts the second sentence, outside any span.";
-  desk.reshape("split", { at, tokens: desk.item.tokens });
+  if (!(desk.item.start < at && at < desk.item.end)) return "Select the word that starts the second sentence.";
+  desk.reshape("split", { at });
 }
 
 function joinNext(desk) {
-  const isLast = desk.item.after === "";
+  const isLast = desk.layout === "document" ? desk.document.at(-1) === desk.item : !desk.item.after;
   return isLast ? "No sentence follows this one in its document." : desk.reshape("join");
 }
 
@@ -119,7 +136,7 @@ function takeReading(desk, reading) {
 }
 
 function takeNextReading(desk) {
-  const spansOf = (each) => JSON.stringify(triples(each.spans));
+  const spansOf = (each) => JSON.stringify(triples(each.spans).sort());
   const distinct = (desk.item.readings ?? []).filter((each, at, all) => all.map(spansOf).indexOf(spansOf(each)) === at);
   const next = distinct.map(spansOf).indexOf(spansOf(desk.item)) + 1;
   if (distinct.length) return takeReading(desk, distinct[next % distinct.length]);
@@ -127,7 +144,7 @@ function takeNextReading(desk) {
 
 function toggleSpan(desk, span) {
   const isTaken = desk.task === "spans" && desk.item.spans.some((each) => isSameSpan(each, span));
-  putSpans(desk, span.start, span.end, isTaken ? [] : confirmed([span]));
+  putSpans(desk, span.start, span.end, isTaken ? [] : confirmed([span]), span);
 }
 
 function addComment(desk, id, text) {

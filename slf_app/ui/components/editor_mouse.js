@@ -1,5 +1,7 @@
 // Selecting words, and parts of words, with the pointer.
 
+const STILL_PIXELS = 6; // a click may wander so far
+
 class Mouse {
   constructor(editor) {
     this.editor = editor;
@@ -10,20 +12,30 @@ class Mouse {
     editor.root.addEventListener("mouseleave", () => (this.drag = null));
   }
 
-  tokenAt({ target }, within) {
-    return target.closest(within) && target.dataset.token ? Number(target.dataset.token) : null;
+  // Of a sentence that a selection may run into. A span's label stands for its last word.
+  wordAt({ target }) {
+    const isReachable = target.closest(this.desk.task === "spans" ? ".current, .context, .document .other" : ".current");
+    const node = target.matches(".label") ? [...target.parentNode.querySelectorAll(".token")].at(-1) : target;
+    return (isReachable && node?.word) || null;
   }
 
-  // How many characters of the word lie before the pointer.
-  lettersBefore(token, event) {
-    const [range, text] = [document.createRange(), this.editor.view.words[token].firstChild];
+  // The letter under the pointer, or the nearest of that word.
+  letterAt(word, { target, clientX, clientY }) {
+    if (!target.word) return word;
+    const [range, text] = [document.createRange(), target.firstChild];
     let offset = 0;
-    return characters(this.desk.item.tokens[token]).filter((letter) => {
+    const distances = lettersOf(word).map((letter) => {
       range.setStart(text, offset);
-      range.setEnd(text, (offset += letter.length));
+      range.setEnd(text, (offset += letter.text.length));
       const box = range.getBoundingClientRect();
-      return box.x + box.width / 2 < event.clientX;
-    }).length;
+      return { letter, far: Math.hypot(box.x + box.width / 2 - clientX, box.y + box.height / 2 - clientY) };
+    });
+    return distances.sort((left, right) => left.far - right.far)[0].letter;
+  }
+
+  // The selection may have cut a word into parts on the page.
+  wholeWord({ start, end }) {
+    return this.desk.words.find((word) => overlaps(word, start, end));
   }
 
   onPress(event) {
@@ -31,42 +43,45 @@ class Mouse {
     if (event.button || event.target.matches("input")) return;
     event.preventDefault();
     editor.root.focus({ preventScroll: true });
-    const token = this.tokenAt(event, ".current, .document .other");
-    event.target.closest("button, .other, .reading mark")?.act?.(event);
-    if (token === null || desk.conflict || desk.reshaping) return;
+    const part = this.wordAt(event) ?? (event.target.closest(".document .other") && event.target.word);
+    const letter = part && this.letterAt(part, event);
+    const extended = event.shiftKey && part && desk.selection?.anchor;
+    const labelled = event.target.matches(".label") && event.target.parentNode.span;
+    if (!extended) event.target.closest("button, .other, .reading mark")?.act?.(event);
+    const word = part && desk.item && !desk.conflict && !desk.reshaping && this.wholeWord(letter);
+    if (!word) return;
     editor.mode = null;
-    const anchor = event.shiftKey && desk.selection ? desk.selection.anchor : token;
-    this.drag = { anchor, selected: desk.selectedSpan, letter: event.altKey ? this.lettersBefore(token, event) : null };
-    this.selectTo(token);
+    this.drag = { word, letter, labelled, extended, x: event.clientX, selected: desk.selectedSpan };
+    this.show(extended || word, word);
   }
 
+  // Within one word, or with Alt, a drag takes letters. Otherwise it takes whole words.
   onDrag(event) {
-    const token = this.tokenAt(event, ".current");
-    if (this.drag && token !== null) this.selectTo(token);
+    const { drag } = this;
+    const part = drag && this.wordAt(event);
+    if (!part) return;
+    const letter = this.letterAt(part, event);
+    const word = this.wholeWord(letter);
+    drag.hasMoved ||= word.start !== drag.word.start || Math.abs(event.clientX - drag.x) > STILL_PIXELS;
+    if (!drag.hasMoved) return;
+    const byLetters = event.altKey || (word.start === drag.word.start && !drag.extended);
+    this.show(drag.extended || (byLetters ? drag.letter : drag.word), byLetters ? letter : word);
   }
 
-  selectTo(token) {
-    this.desk.select(this.drag.anchor, token);
-    this.editor.view.drawSelection();
+  show(anchor, head) {
+    const before = String(this.desk.range);
+    this.desk.select(anchor, head);
+    if (String(this.desk.range) !== before) this.editor.view.draw();
   }
 
-  // A click in a span selects the span, and another selects just that word of it.
-  onRelease(event) {
+  // A click in a span selects the innermost, and another selects just that word of it.
+  onRelease() {
     const { drag, desk } = this;
     this.drag = null;
     if (!drag || !desk.range) return;
-    const [start, end] = desk.range;
-    const span = desk.item.spans.find((each) => each.start <= start && end <= each.end);
-    if (end - start === 1 && drag.letter !== null) this.cutOut(start, drag.letter, this.lettersBefore(start, event));
-    else if (end - start === 1 && span && span.start !== drag.selected?.start) desk.select(span.start, span.end - 1);
+    const around = desk.item.spans.filter((span) => overlaps(span, drag.word.start, drag.word.end));
+    const span = drag.labelled || around.sort((one, other) => one.end - one.start - (other.end - other.start))[0];
+    if (span && !drag.hasMoved && !drag.extended && (drag.labelled || span !== drag.selected)) selectSpan(desk, span);
     this.editor.say(null);
-  }
-
-  cutOut(token, ...edges) {
-    const letters = characters(this.desk.item.tokens[token]);
-    const [from, to] = edges.sort((left, right) => left - right);
-    const pieces = [letters.slice(0, from), letters.slice(from, to), letters.slice(to)].map((each) => each.join("")).filter(Boolean);
-    if (pieces.length > 1) cutToken(this.desk, token, pieces);
-    this.desk.select(token + (from > 0 && pieces.length > 1));
   }
 }

@@ -1,7 +1,7 @@
 // Drawing the editor.
 
 const KEY_NAMES = { ArrowUp: "↑", ArrowDown: "↓", Backspace: "⌫", Escape: "Esc", "Shift+Enter": "Shift Enter" };
-const STATUSES = { new: "Not yet accepted", accepted: "Accepted", skipped: "Skipped", flagged: "Flagged", disputed: "Not yet settled" };
+const STATUSES = { new: "Not yet accepted", edited: "Edited", accepted: "Accepted", skipped: "Skipped", flagged: "Flagged", disputed: "Not yet settled" };
 
 // As replaceChildren, but what is already in its place is not laid out again.
 function updateChildren(parent, children) {
@@ -19,7 +19,6 @@ class View {
     this.desk = editor.desk;
     [this.above, this.sheet, this.below] = [0, 1, 2].map(() => editor.root.appendChild(element("div")));
     this.lines = new WeakMap(); // a long document is drawn at every key, but hardly changes
-    this.words = [];
   }
 
   get data() {
@@ -31,7 +30,7 @@ class View {
     const { desk, data } = this;
     if (data.layout === "lines") return desk.order.map((id) => desk.items.get(id));
     if (!desk.item) return [];
-    return data.layout === "document" ? documentOf(desk, desk.item) : [desk.item];
+    return data.layout === "document" ? desk.document : [desk.item];
   }
 
   get saving() {
@@ -42,7 +41,7 @@ class View {
   // Drawing anew for no reason would pull the words from under the pointer.
   drawIfChanged() {
     const { desk, data } = this;
-    const picture = JSON.stringify([this.shown, desk.place, desk.selection, data.labels, data.colours, this.saving, desk.refusal]);
+    const picture = JSON.stringify([this.shown, desk.place, desk.selection, data.labels, data.names, data.colours, this.saving, desk.refusal]);
     if (picture !== this.picture) this.draw();
     this.picture = picture;
   }
@@ -61,36 +60,59 @@ class View {
     return element("div", className, ...buttons);
   }
 
-  otherLine(item) {
-    if (!this.lines.has(item)) {
-      const [line] = drawSentence(item, this.data.colours);
-      line.classList.add("other", item.status);
-      line.act = () => this.editor.run({ act: (desk) => desk.turnTo(item.id), worksAtEnd: true });
-      this.lines.set(item, line);
+  line(sentence, range = null) {
+    const { names, colours } = this.data;
+    const spans = sentence.spans.toSorted((one, other) => one.start - other.start || other.end - one.end);
+    const over = (start, end) => spans.flatMap((span, at) => (span.start <= start && end <= span.end ? [at] : []));
+    const words = wordsOf(sentence, range ?? []);
+    const pieces = words.flatMap(({ start, end, text, gap }, token) => [
+      { text, token, spans: over(start, end) },
+      ...(gap ? [{ text: gap, token: null, spans: over(end - 1, end + 1) }] : []),
+    ]);
+    const line = drawPieces({ pieces, spans: spans.map((span) => ({ ...span, label: names[span.label] })) }, colours);
+    line.querySelectorAll(".token").forEach((node, at) => {
+      node.word = words[at];
+      node.classList.toggle("selected", Boolean(range) && overlaps(words[at], ...range));
+    });
+    for (const mark of line.querySelectorAll("mark")) {
+      mark.span = spans[mark.dataset.span];
+      mark.classList.toggle("continues", mark.span.end > sentence.end);
+      mark.classList.toggle("continued", mark.span.start < sentence.start);
     }
-    return this.lines.get(item);
+    return line;
+  }
+
+  otherLine(item) {
+    const { range, item: current } = this.desk;
+    const isSelected = range && item.document === current.document && overlaps(item, ...range);
+    if (this.lines.has(item) && !isSelected) return this.lines.get(item);
+    const line = this.line(item, isSelected ? range : null);
+    line.classList.add("other", item.isTaken ? "taken" : item.status);
+    if (!item.isTaken) line.act = () => this.editor.run({ act: (desk) => desk.turnTo(item.id), worksAtEnd: true });
+    if (!isSelected) this.lines.set(item, line);
+    return line;
   }
 
   currentLine() {
-    const { item, outbox } = this.desk;
+    const { item, range, outbox } = this.desk;
     const end = outbox.waiting.length ? "Fetching more…" : "There are no more sentences here.";
-    const [line, words] = item ? drawSentence(item, this.data.colours) : [element("div", "end", end), []];
+    const line = item ? this.line(item, range) : element("div", "end", end);
     line.classList.add("current");
     line.dataset.id = item?.id ?? "";
-    this.words = words;
     return line;
   }
 
   // Each annotator's spans, with those that all agree on in the background.
-  readings({ readings = [], tokens, spaced }) {
+  readings(item) {
+    const { readings = [], status } = item;
     const people = readings.filter((each) => !each.isHint);
-    return (readings.length > 1 ? readings : []).map((reading) => {
-      const [line] = drawSentence({ tokens, spaced, spans: reading.spans }, this.data.colours);
-      line.querySelectorAll("mark").forEach((mark, at) => {
-        const span = reading.spans[at];
-        mark.classList.toggle("agreed", people.every((each) => each.spans.some((other) => isSameSpan(span, other))));
-        mark.act = () => this.editor.run({ act: (desk) => toggleSpan(desk, span) });
-      });
+    return (readings.length > 1 || status === "disputed" ? readings : []).map((reading) => {
+      const line = this.line({ ...item, spans: reading.spans });
+      for (const mark of line.querySelectorAll("mark")) {
+        const isAgreed = people.length > 1 && people.every((each) => each.spans.some((other) => isSameSpan(mark.span, other)));
+        mark.classList.toggle("agreed", isAgreed);
+        mark.act = () => this.editor.run({ act: (desk) => toggleSpan(desk, mark.span) });
+      }
       const name = this.button(reading.name, "", () => this.editor.run({ act: (desk) => takeReading(desk, reading) }));
       return element("div", "reading", name, line);
     });
@@ -102,9 +124,10 @@ class View {
     if (!desk.item) return [...this.shown.map(lineOf), current];
     if (data.layout === "lines") return this.shown.map(lineOf);
     if (data.layout === "document") return this.shown.flatMap((item, at) => [at ? item.lead : "", lineOf(item)]);
+    const context = (words) => element("div", "context", words ? this.line({ ...words, spans: desk.item.spans }, desk.range) : "");
     const readings = this.readings(desk.item);
     const answer = readings.length ? element("div", "reading ruling", element("span", "", "Ruling"), current) : current;
-    return [element("div", "context", desk.item.before), ...readings, answer, element("div", "context", desk.item.after)];
+    return [context(desk.item.before), ...readings, answer, context(desk.item.after)];
   }
 
   trouble() {
@@ -113,7 +136,7 @@ class View {
     const spans = conflict.spans.map(([start, end, label]) => ({ start, end, label }));
     const status = (each) => STATUSES[each.status].toLowerCase();
     const words = `This sentence was changed in another tab. The saved version is above (${status(item)}). Yours (${status(conflict)}) is:`;
-    return element("div", "trouble", words, drawSentence({ ...conflict, spans }, this.data.colours)[0]);
+    return element("div", "trouble", words, this.line({ ...item, cuts: conflict.cuts, spans }));
   }
 
   cutter() {
@@ -124,7 +147,7 @@ class View {
       button.classList.toggle("chosen", at === mode.at);
       return button;
     };
-    return element("div", "cutter", ...mode.letters.flatMap((letter, at) => [at ? gap(at) : "", letter]));
+    return element("div", "cutter", ...mode.letters.flatMap((letter, at) => [at ? gap(at) : "", letter.text]));
   }
 
   status() {
@@ -133,16 +156,12 @@ class View {
       this.data.layout === "document" && item?.title,
       ["list", "lines"].includes(this.data.layout) && item && `${place + 1} of ${order.length}`,
       item && STATUSES[item.status],
+      this.shown.some((each) => each.isTaken) && "grey sentences are someone else's",
       item?.spans.some((span) => span.suggested) && "dashed spans are suggestions",
       item?.isScoring && item.status === "new" && "drawn at random, for scoring",
     ];
     const message = element("span", "message", this.editor.message ?? "");
     return element("div", "status", element("span", "", facts.filter(Boolean).join(" · ")), message, element("span", "saved", this.saving));
-  }
-
-  drawSelection() {
-    const [start, end] = this.desk.range ?? [0, 0];
-    this.words.forEach((word, at) => word.classList.toggle("selected", start <= at && at < end));
   }
 
   // The page moves only if the current sentence would be out of sight.
@@ -154,6 +173,8 @@ class View {
 
   draw() {
     const { desk, data } = this;
+    const names = JSON.stringify([data.names, data.colours]);
+    if (names !== this.names) [this.names, this.lines] = [names, new WeakMap()];
     const [scrolled, current] = [this.sheet.scrollTop, this.currentLine()];
     this.sheet.className = `page ${data.layout}`;
     updateChildren(this.sheet, this.page(current));
@@ -171,6 +192,5 @@ class View {
     );
     if (data.layout === "document" || data.layout === "lines") this.keepInSight(this.sheet, current, scrolled);
     this.picture = null;
-    this.drawSelection();
   }
 }

@@ -1,4 +1,4 @@
-// Drawing a sentence with its spans.
+// Drawing text with its spans.
 
 function element(tag, className = "", ...children) {
   const node = document.createElement(tag);
@@ -7,30 +7,42 @@ function element(tag, className = "", ...children) {
   return node;
 }
 
-function drawSentence({ tokens, spaced, spans }, colours) {
+// Each piece of text lists the spans over it, the outermost first. Marks nest as those lists do, so
+// a span that outlasts the one around it is drawn in two marks, and has its label on the last.
+function drawPieces({ pieces, spans }, colours, clicked = () => {}) {
   const line = element("div", "sentence");
   line.dir = "auto";
-  const words = tokens.map((token, at) => {
-    const word = element("span", "token", token);
-    word.dataset.token = at;
-    return word;
-  });
-  // What follows a token is its white space as written, or only whether it has any.
-  const gap = (at) => (spaced[at] === true ? " " : spaced[at] || "");
-  const starting = new Map(spans.map((span) => [span.start, span]));
-  for (let at = 0; at < tokens.length; ) {
-    const span = starting.get(at);
-    const end = span ? span.end : at + 1;
-    const parent = span ? line.appendChild(element("mark", span.suggested ? "suggested" : "")) : line;
-    for (; at < end; at++) parent.append(words[at], at < end - 1 ? gap(at) : "");
-    if (span) {
-      const sureness = span.confidence == null ? "" : ` ${Math.round(100 * span.confidence)}%`;
-      const tag = element("span", "label", span.label + (span.suggested && !sureness ? " ?" : sureness));
-      tag.dataset.token = span.start;
-      parent.style.setProperty("--colour", Object.hasOwn(colours, span.label) ? colours[span.label] : "#9aa0a6");
-      parent.append(tag);
+  const open = [];
+  const innermost = () => open.at(-1)?.mark ?? line;
+  const keepOpen = (wanted) => {
+    while (open.some(({ span }, depth) => span !== wanted[depth])) {
+      const { span, mark, token } = open.pop();
+      if (wanted.includes(span)) continue;
+      const { label, confidence, suggested } = spans[span];
+      const sureness = confidence == null ? (suggested ? " ?" : "") : ` ${Math.round(100 * confidence)}%`;
+      mark.appendChild(element("span", "label", label + sureness)).onclick = () => clicked(token, span);
     }
-    line.append(gap(end - 1));
+  };
+  let lastToken = 0;
+  for (const { text, token, focus, spans: over } of pieces) {
+    lastToken = token ?? lastToken;
+    keepOpen(over);
+    for (const span of over.slice(open.length)) {
+      const { label, suggested } = spans[span];
+      const mark = innermost().appendChild(element("mark", suggested ? "suggested" : ""));
+      mark.dataset.span = span;
+      mark.style.setProperty("--colour", Object.hasOwn(colours, label) ? colours[label] : "#9aa0a6");
+      open.push({ span, mark, token: lastToken });
+    }
+    // Each mark's underline lies below those of the marks inside it.
+    open.forEach((each, depth) => {
+      each.inner = Math.max(each.inner ?? 0, open.length - 1 - depth);
+      each.mark.style.setProperty("--inner", each.inner);
+    });
+    const piece = token === null ? text : element("span", focus ? "token focus" : "token", text);
+    if (token !== null) piece.onclick = () => clicked(token, over.at(-1) ?? null);
+    innermost().append(piece);
   }
-  return [line, words];
+  keepOpen([]);
+  return line;
 }

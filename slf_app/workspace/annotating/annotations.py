@@ -3,13 +3,15 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from slf_app.documents.corpus import Sentence
+from slf_app.documents.corpus import Document, Sentence
+from slf_app.documents.edits import cut_at
+from slf_app.documents.spans import solid
 from slf_app.workspace.annotating import sentences
-from slf_app.workspace.annotating.answers import OWNER, SETTLED, Answer, Status
+from slf_app.workspace.annotating.answers import OWNER, SETTLED, Answer, AnswerStatus, answer_in
 from slf_app.workspace.annotating.sentences import StoredSentence
 from slf_app.workspace.annotating.settings import Project, read_project, update_project
 from slf_app.workspace.database import Database
@@ -21,21 +23,31 @@ IS_NEW = "coalesce(a.status, 'new') = 'new'"
 
 
 class Item(NamedTuple):
-    """A sentence with one layer's answer."""
+    """A sentence with what one layer says of it."""
 
     stored: StoredSentence
     answer: Answer
     version: int
-    sentence: Sentence
-    """Cut and labelled as the answer says."""
+    is_taken: bool = False
+    """Whether it is only shown as context, since it is someone else's to answer."""
 
     @property
     def id(self) -> int:
         return self.stored.id
 
     @property
-    def status(self) -> Status:
+    def status(self) -> AnswerStatus:
         return self.answer.status
+
+    @property
+    def sentence(self) -> Sentence:
+        return cut_for(self.stored.sentence, [self.answer])
+
+
+def cut_for(sentence: Sentence, answers: Sequence[Answer]) -> Sentence:
+    """With its words cut wherever these answers cut them, or have a span's edge."""
+    edges = (edge for each in answers for span in each.spans for edge in span[:2])
+    return cut_at(sentence, [*edges, *(cut for each in answers for cut in each.cuts)])
 
 
 class CurvePoint(NamedTuple):
@@ -44,12 +56,9 @@ class CurvePoint(NamedTuple):
     f1: float
 
 
-def _item(row: sqlite3.Row) -> Item:
-    stored = StoredSentence.from_row(row)
-    if row["status"] is None:
-        return Item(stored, Answer(), 0, stored.sentence)
-    answer = Answer.from_row(row["status"], row["answer"])
-    return Item(stored, answer, row["version"], answer.on(stored.sentence))
+def _item(row: sqlite3.Row, names: Mapping[int, str]) -> Item:
+    answer = answer_in(row, names) if row["status"] else Answer(row["start"], row["stop"])
+    return Item(StoredSentence.from_row(row), answer, row["version"] or 0)
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,11 @@ class Annotations:
         with self.database.reading() as connection:
             return connection.execute(query, own | values).fetchall()
 
+    def _items(self, query: str, **values: Any) -> list[Item]:
+        rows = self.rows(query, **values)
+        names = self.project().label_names() if any(row["answer"] for row in rows) else {}
+        return [_item(row, names) for row in rows]
+
     def select(
         self, condition: str, order: str = IN_ORDER, limit: int = -1, **values: Any
     ) -> list[Item]:
@@ -90,7 +104,7 @@ class Annotations:
             f"WHERE s.corpus = :corpus AND s.is_live = 1 AND {condition} "
             f"ORDER BY {order} LIMIT {limit}"
         )
-        return list(map(_item, self.rows(query, **values)))
+        return self._items(query, **values)
 
     def among(
         self, ids: Iterable[int], condition: str = "1", limit: int = -1, **values: Any
@@ -101,7 +115,7 @@ class Annotations:
             f"{_WITH_ANSWER} WHERE +s.corpus = :corpus AND {condition} "
             f"ORDER BY j.key LIMIT {limit}"
         )
-        return list(map(_item, self.rows(query, ids=json.dumps(list(ids)), **values)))
+        return self._items(query, ids=json.dumps(list(ids)), **values)
 
     def items(self, ids: Iterable[int]) -> list[Item]:
         """In the order given. A sentence that was split or joined stands for what it became."""
@@ -109,10 +123,10 @@ class Annotations:
         if all(each.stored.is_live for each in found):
             return found
         with self.database.reading() as connection:
-            live = [sentences.overlapping(connection, each.stored, True) for each in found]
+            live = [sentences.now_live(connection, each.stored) for each in found]
         return self.among(dict.fromkeys(each.id for some in live for each in some))
 
-    def with_status(self, status: Status, limit: int = -1) -> list[Item]:
+    def with_status(self, status: AnswerStatus, limit: int = -1) -> list[Item]:
         if status == "new":
             return self.select(IS_NEW, limit=limit)
         query = (
@@ -128,11 +142,19 @@ class Annotations:
             "SELECT id FROM sentences s WHERE corpus = :corpus AND is_live = 1 "
             f"AND instr(replace(folded, ' ', ''), :text) ORDER BY {IN_ORDER}"
         )
-        return [row[0] for row in self.rows(query, text="".join(text.casefold().split()))]
+        return [row[0] for row in self.rows(query, text=solid(text.casefold()))]
 
-    def containing(self, text: str, status: Status | None = None) -> list[Item]:
+    def containing(self, text: str, status: AnswerStatus | None = None) -> list[Item]:
         condition = "(:status IS NULL OR coalesce(a.status, 'new') = :status)"
         return self.among(self.ids_containing(text), condition, status=status)
+
+    def bare_documents(self, numbers: Iterable[int]) -> dict[int, Document]:
+        """Without spans and sentences."""
+        with self.database.reading() as connection:
+            return {
+                number: sentences.read_document(connection, self.corpus_id, number)
+                for number in set(numbers)
+            }
 
     def counts(self) -> Counter[str]:
         query = (

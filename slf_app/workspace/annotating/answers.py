@@ -1,20 +1,22 @@
-"""What someone said of a stretch of text, and what follows from several such answers."""
+"""What someone said of a stretch of text, and what follows from many such answers.
+
+Nothing here depends on where sentences end, so a split or a join changes nobody's labels.
+"""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Literal, NamedTuple, Self
+from itertools import chain, pairwise
+from typing import Literal, Self
 
 from slf_app.documents.corpus import Sentence
-from slf_app.documents.edits import cut_at, token_spans
-from slf_app.documents.spans import CharacterSpan
-from slf_app.errors import InputError
+from slf_app.documents.spans import CharacterSpan, in_order
 
-Status = Literal["new", "accepted", "skipped", "flagged", "disputed"]
-Spans = tuple[CharacterSpan, ...]
+AnswerStatus = Literal["new", "accepted", "skipped", "flagged", "disputed", "edited"]
+"""An answer that is only `edited` leaves the status as it was."""
 _SPAN_FIELDS = ("spans", "offered", "pending")
+_MOST_PRESSING_FIRST: tuple[AnswerStatus, ...] = ("disputed", "flagged", "new", "skipped")
 
 OWNER = 1
 SETTLED = 0
@@ -23,110 +25,175 @@ SETTLED = 0
 
 @dataclass(frozen=True)
 class Answer:
-    """Offsets count the document's characters, so an answer outlives splits and joins."""
-
-    status: Status = "new"
-    spans: Spans = ()
-    cuts: tuple[int, ...] = ()
-    """Where the annotator cut words into parts."""
-    offered: Spans = ()
-    """The suggestions that they were shown."""
-    pending: Spans = ()
-    """The suggestions that they have neither accepted nor deleted."""
-
-    @classmethod
-    def from_row(cls, status: Status, content: str) -> Self:
-        values = json.loads(content)
-        spans, offered, pending = (
-            tuple(CharacterSpan(*each) for each in values.get(name, ())) for name in _SPAN_FIELDS
-        )
-        return cls(status, spans, tuple(values.get("cuts", ())), offered, pending)
-
-    def to_row(self) -> tuple[Status, str]:
-        values = {name: value for name, value in vars(self).items() if value and name != "status"}
-        return self.status, json.dumps(values)
-
-    def on(self, sentence: Sentence) -> Sentence:
-        """The sentence as this annotator cut and labelled it."""
-        cut = cut_at(sentence, self.cuts)
-        return replace(cut, spans=token_spans(cut, self.spans))
-
-    def renamed(self, names: Mapping[str, str]) -> "Answer":
-        spans, offered, pending = (
-            tuple(each._replace(label=names.get(each.label, each.label)) for each in some)
-            for some in (self.spans, self.offered, self.pending)
-        )
-        return replace(self, spans=spans, offered=offered, pending=pending)
-
-    def limited_to(self, offsets: Set[int]) -> "Answer":
-        if any((each.start in offsets) != (each.end - 1 in offsets) for each in self.spans):
-            raise InputError("That would part a span between two sentences.")
-        spans, offered, pending = (
-            tuple(each for each in some if each.start in offsets and each.end - 1 in offsets)
-            for some in (self.spans, self.offered, self.pending)
-        )
-        cuts = tuple(each for each in self.cuts if each in offsets)
-        return Answer(self.status, spans, cuts, offered, pending)
-
-
-class Said(NamedTuple):
-    """An answer, and the stretch that it was given on."""
+    """For its labels, it replaces every earlier span that touches its stretch."""
 
     start: int
     end: int
-    answer: Answer
+    status: AnswerStatus = "new"
+    labels: frozenset[str] = frozenset()
+    """Those that were looked for. Of any other, it says nothing."""
+    spans: tuple[CharacterSpan, ...] = ()
+    """They may nest and overlap, and reach beyond the stretch."""
+    cuts: tuple[int, ...] = ()
+    """Where the annotator cut words into parts."""
+    offered: tuple[CharacterSpan, ...] = ()
+    """The suggestions that they were shown."""
+    pending: tuple[CharacterSpan, ...] = ()
+    """The suggestions that they have neither accepted nor deleted."""
+
+    @classmethod
+    def from_stored(
+        cls, start: int, end: int, status: AnswerStatus, content: str, names: Mapping[int, str]
+    ) -> Self:
+        values = json.loads(content)
+        spans, offered, pending = (
+            tuple(CharacterSpan(first, last, names[at]) for first, last, at in values.get(name, ()))
+            for name in _SPAN_FIELDS
+        )
+        labels = frozenset(names[each] for each in values.get("labels", ()))
+        cuts = tuple(values.get("cuts", ()))
+        return cls(start, end, status, labels, spans, cuts, offered, pending)
+
+    def content(self, ids: Mapping[str, int]) -> str:
+        """As it is stored, with ids in place of the labels' names."""
+        values = {
+            "labels": sorted(ids[each] for each in self.labels),
+            "cuts": self.cuts,
+            **{
+                name: [(each.start, each.end, ids[each.label]) for each in getattr(self, name)]
+                for name in _SPAN_FIELDS
+            },
+        }
+        return json.dumps(
+            {name: each for name, each in values.items() if each}, separators=(",", ":")
+        )
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The stretch, and as far beyond it as its spans and suggestions go."""
+        edges = [edge for each in (*self.spans, *self.offered) for edge in each[:2]]
+        return min([self.start, *edges]), max([self.end, *edges])
+
+    def touches(self, other: "CharacterSpan | Answer | Sentence") -> bool:
+        return other.start < self.end and self.start < other.end
+
+    def touching(self, spans: Iterable[CharacterSpan]) -> tuple[CharacterSpan, ...]:
+        return in_order(filter(self.touches, set(spans)))
+
+    def leaves(self, earlier: Iterable[CharacterSpan]) -> list[CharacterSpan]:
+        """Those that it does not replace."""
+        return [each for each in earlier if not (each.label in self.labels and self.touches(each))]
 
 
-def _all_cuts(answers: Iterable[Answer]) -> tuple[int, ...]:
-    return tuple(sorted({cut for each in answers for cut in each.cuts}))
+def answer_in(row: sqlite3.Row, names: Mapping[int, str]) -> Answer:
+    return Answer.from_stored(row["start"], row["stop"], row["status"], row["answer"], names)
 
 
-def _status_of_parts(statuses: Set[Status]) -> Status:
-    if len(statuses) == 1:
-        return next(iter(statuses))
-    return "flagged" if statuses & {"accepted", "flagged"} else "new"
+def _replayed(given: Sequence[Answer], pieces: Sequence[Answer]) -> list[Answer]:
+    """For each piece of the text, what one layer's answers come to."""
+    spans = offered = pending = list[CharacterSpan]()
+    cuts, pieces = list[int](), list(pieces)
+    for answer in given:
+        spans = [*answer.leaves(spans), *answer.spans]
+        offered = [*answer.leaves(offered), *answer.offered]
+        pending = [*answer.leaves(pending), *answer.pending]
+        cuts = [*(each for each in cuts if not answer.start < each < answer.end), *answer.cuts]
+        for at, piece in enumerate(pieces):
+            if answer.status != "edited" and answer.touches(piece):
+                known = piece.labels | answer.labels if answer.status == "accepted" else frozenset()
+                pieces[at] = Answer(piece.start, piece.end, answer.status, known)
+    return [
+        replace(
+            piece,
+            spans=piece.touching(spans),
+            cuts=tuple(sorted(each for each in cuts if piece.start <= each < piece.end)),
+            offered=piece.touching(offered),
+            pending=piece.touching(pending),
+        )
+        for piece in pieces
+    ]
 
 
-def current(newest_first: Iterable[Said], sentence: Sentence) -> Answer:
-    """For each character of the sentence, the last that was said of it. A sentence of which only
-    a part was accepted is flagged."""
-    unsaid = {
-        offset
-        for token, start in enumerate(sentence.starts)
-        for offset in range(start, sentence.end_of(token))
+def by_layer(
+    said: Mapping[int, Sequence[Answer]], sentences: Sequence[Sentence]
+) -> dict[int, list[Answer]]:
+    """Each layer's view of the same pieces: the text between the answers' edges. Answers come
+    oldest first, and the sentences only tell where there are tokens. `SETTLED` has the rulings."""
+    edges = {sentences[0].start, sentences[-1].end}
+    edges.update(edge for each in chain(*said.values()) for edge in (each.start, each.end))
+    pieces = [Answer(start, end) for start, end in pairwise(sorted(edges))]
+    pieces = [each for each in pieces if any(tokens_in(each, sentence) for sentence in sentences)]
+    return {layer: _replayed(said.get(layer, ()), pieces) for layer in {SETTLED, *said}}
+
+
+def tokens_in(answer: Answer, sentence: Sentence) -> range:
+    return range(*sentence.token_range(answer.start, answer.end))
+
+
+def is_ruling(piece: Answer) -> bool:
+    """Of a piece of the rulings' layer. One that is `disputed` there has only been begun."""
+    return piece.status in ("accepted", "flagged")
+
+
+def _support(span: CharacterSpan, accepted: Sequence[Sequence[Answer]]) -> float:
+    """The share that has the span, of the annotators who looked for its label at any part of it."""
+    votes = []
+    for pieces in accepted:
+        near = [each for each in pieces if each.touches(span)]
+        if any(span in each.spans or span.label in each.labels for each in near):
+            votes.append(span in near[0].spans)
+    return sum(votes) / len(votes)
+
+
+def settled(layers: Mapping[int, Sequence[Answer]], by_majority: bool = False) -> list[Answer]:
+    """For each piece, its ruling, or else what the annotators agree on."""
+    given = [pieces for layer, pieces in layers.items() if layer != SETTLED]
+    accepted = [[each for each in pieces if each.status == "accepted"] for pieces in given]
+    rulings = list(filter(is_ruling, layers[SETTLED]))
+    support = {
+        span: _support(span, accepted)
+        for span in {span for each in chain(*accepted) for span in each.spans}
+        if not any(each.touches(span) for each in rulings)
     }
-    parts = []
-    for start, end, answer in newest_first:
-        if said := {offset for offset in unsaid if start <= offset < end}:
-            parts.append(answer.limited_to(said))
-            unsaid -= said
-    if unsaid:
-        parts.append(Answer())
+    kept = [span for span, share in support.items() if share == 1 or (by_majority and share > 0.5)]
+    kept += [span for each in rulings for span in each.spans]
+    contested = [span for span, share in support.items() if share < 1 and not by_majority]
+
+    def settle(ruling: Answer, *answers: Answer) -> Answer:
+        if is_ruling(ruling):
+            return ruling
+        cuts = tuple(sorted({cut for each in (ruling, *answers) for cut in each.cuts}))
+        piece = Answer(ruling.start, ruling.end, spans=ruling.touching(kept), cuts=cuts)
+        if known := [each.labels for each in answers if each.status == "accepted"]:
+            if not any(map(piece.touches, contested)):
+                return replace(piece, status="accepted", labels=frozenset(chain(*known)))
+            spans = ruling.spans if ruling.status == "disputed" else piece.spans
+            return replace(piece, status="disputed", spans=spans)
+        if flagged := [set(each.spans) for each in answers if each.status == "flagged"]:
+            shared = piece.touching([*kept, *set.intersection(*flagged)])
+            return replace(piece, status="flagged", spans=shared)
+        return replace(piece, spans=piece.touching([*kept, *ruling.spans]))
+
+    return [settle(*each) for each in zip(layers[SETTLED], *given, strict=True)]
+
+
+def on_sentence(pieces: Iterable[Answer], sentence: Sentence) -> Answer:
+    """A sentence is accepted once all of it is. Its accepted parts count before that."""
+    parts = [each for each in pieces if tokens_in(each, sentence)]
+    whole = Answer(sentence.start, sentence.end)
+    statuses = {
+        "new" if each.status == "accepted" and not each.labels else each.status for each in parts
+    }
     spans, offered, pending = (
-        tuple(sorted(chain.from_iterable(getattr(each, name) for each in parts)))
+        whole.touching(span for each in parts for span in getattr(each, name))
         for name in _SPAN_FIELDS
     )
-    status = _status_of_parts({each.status for each in parts})
-    return Answer(status, spans, _all_cuts(parts), offered, pending)
-
-
-def voted(answers: Sequence[Answer], votes: int, status: Status) -> Answer:
-    """The spans that at least so many of the answers have."""
-    counts = Counter(span for each in answers for span in each.spans)
-    spans = tuple(sorted(span for span, count in counts.items() if count >= votes))
-    return Answer(status, spans, _all_cuts(answers))
-
-
-def settled(answers: Sequence[Answer], ruling: Answer) -> Answer:
-    """The ruling, or else what the annotators agree on."""
-    if ruling.status in ("accepted", "flagged"):
-        return ruling
-    accepted = [each for each in answers if each.status == "accepted"]
-    if not accepted:
-        flagged = [each for each in answers if each.status == "flagged"]
-        return voted(flagged, len(flagged), "flagged") if flagged else replace(ruling, status="new")
-    if len({each.spans for each in accepted}) == 1:
-        return voted(accepted, len(accepted), "accepted")
-    if ruling.status == "disputed":  # begun, but not yet accepted
-        return replace(ruling, cuts=_all_cuts([ruling, *accepted]))
-    return voted(accepted, len(accepted), "disputed")
+    return replace(
+        whole,
+        status=next((each for each in _MOST_PRESSING_FIRST if each in statuses), "accepted"),
+        labels=frozenset.intersection(*(each.labels for each in parts)),
+        spans=spans,
+        cuts=tuple(cut for each in parts for cut in each.cuts if whole.start < cut < whole.end),
+        offered=offered,
+        pending=pending,
+    )

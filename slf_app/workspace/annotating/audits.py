@@ -23,7 +23,7 @@ from slf_app.evaluation.significance import Rate, sampled_rate
 from slf_app.formats.blocks import read_blocks
 from slf_app.model import sampling
 from slf_app.workspace.annotating import predictions, sentences
-from slf_app.workspace.annotating.settings import Label, Project, with_keys
+from slf_app.workspace.annotating.settings import Label, Project, completed
 from slf_app.workspace.corpora import About, insert_entry, insert_version
 from slf_app.workspace.runs.records import Run
 from slf_app.workspace.workspace import Workspace
@@ -50,15 +50,14 @@ def start(workspace: Workspace, run: Run, raw: int, size: int, seed: int | None 
     sample, population = sampling.draw(model, blocks, size, np.random.default_rng(seed))
     project = Project(
         task=sample.task,
-        labels=with_keys([Label(name=name) for name in model.labels]),
+        labels=completed([Label(name=name) for name in model.labels]),
         tokeniser=model.tokeniser,
         tokenised=sample.tokenised,
         suggester="imported",
     )
-    name, predicted = (
-        f"Audit of {run.name} on {text.name}",
-        json.dumps(predictions_to_rows(spans_of(sample))),
-    )
+    name, ids = f"Audit of {run.name} on {text.name}", project.label_ids()
+    rows = predictions_to_rows(spans_of(sample))
+    predicted = json.dumps([(*place, ids[label]) for *place, label in rows])
     with workspace.database.writing() as connection:
         corpus_id = insert_entry(connection, name, "labelled", About(credit=text.about.credit))
         insert_version(connection, corpus_id, 0, sample.select(()))
@@ -70,8 +69,7 @@ def start(workspace: Workspace, run: Run, raw: int, size: int, seed: int | None 
             "INSERT INTO audits VALUES (?, ?, ?, ?, ?)",
             (corpus_id, run.id, len(sample.documents), population, predicted),
         )
-    if sample.labels:
-        predictions.store(workspace.annotations(corpus_id), sample)
+        predictions.insert(connection, corpus_id, project, dict(enumerate(spans_of(sample))))
     return corpus_id
 
 
@@ -81,10 +79,12 @@ def of_run(workspace: Workspace, run_id: int) -> list[Audit]:
         "SELECT corpus, name, size, population, predicted FROM audits JOIN corpora ON id = corpus "
         "WHERE run = ? AND deleted_at IS NULL ORDER BY corpus DESC"
     )
-    return [
-        Audit(corpus, name, size, population, rows_to_predictions(json.loads(predicted), size))
-        for corpus, name, size, population, predicted in workspace.database.rows(query, run_id)
-    ]
+    found = []
+    for corpus, name, size, population, predicted in workspace.database.rows(query, run_id):
+        names = workspace.annotations(corpus).project().label_names()
+        rows = [(*place, names[label]) for *place, label in json.loads(predicted)]
+        found.append(Audit(corpus, name, size, population, rows_to_predictions(rows, size)))
+    return found
 
 
 def checked(workspace: Workspace, audit: Audit) -> list[LabelCounts]:

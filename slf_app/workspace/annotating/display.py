@@ -1,13 +1,12 @@
-"""Sentences as the editor wants them."""
+"""Sentences as the editor wants them: in the document's offsets, and with labels as ids."""
 
 import json
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from slf_app.documents.corpus import Sentence, TokenSpan
-from slf_app.documents.edits import overlaid
-from slf_app.workspace.annotating import sentences, suggestions, team
+from slf_app.documents.corpus import Sentence
+from slf_app.documents.spans import CharacterSpan, in_order
+from slf_app.workspace.annotating import suggestions, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.suggestions import Suggester
 from slf_app.workspace.packing import json_to_sentence
@@ -15,31 +14,32 @@ from slf_app.workspace.packing import json_to_sentence
 Shown = dict[str, Any]
 
 
-def _spans(sentence: Sentence, suggested: Sequence[TokenSpan] = ()) -> list[Shown]:
-    return [
-        span._asdict() | {"suggested": span in suggested}
-        for span in overlaid(suggested, sentence.spans)
-    ]
+def _spans(spans: Iterable[CharacterSpan], ids: Mapping[str, int], **more: Any) -> list[Shown]:
+    return [each._asdict() | {"label": ids[each.label]} | more for each in spans]
 
 
-def _plainly(item: Item, suggested: Sequence[TokenSpan]) -> Shown:
-    sentence = item.sentence
-    offered = [
-        (sentence.starts[each.start], sentence.end_of(each.end - 1), each.label)
-        for each in suggested
-    ]
+def _words(sentence: Sentence) -> Shown:
     return {
-        "id": item.id,
-        "document": item.stored.document,
         "start": sentence.start,
         "end": sentence.end,
+        "tokens": sentence.tokens,
+        "starts": sentence.starts,
+        "spaced": [" " * each for each in sentence.gaps()],
+    }
+
+
+def _plainly(item: Item, suggested: Sequence[CharacterSpan], ids: Mapping[str, int]) -> Shown:
+    offered = in_order({CharacterSpan(*each[:3]) for each in (*item.answer.offered, *suggested)})
+    return _words(item.stored.sentence) | {
+        "id": item.id,
+        "document": item.stored.document,
         "version": item.version,
         "status": item.status,
         "isScoring": item.stored.is_scoring,
-        "tokens": sentence.tokens,
-        "spaced": sentence.gaps(),
-        "spans": _spans(sentence, suggested),
-        "offered": [each[:3] for each in item.answer.offered] or offered,
+        "isTaken": item.is_taken,
+        "cuts": item.answer.cuts,
+        "spans": _spans(item.answer.spans, ids) + _spans(suggested, ids, suggested=True),
+        "offered": [(each.start, each.end, ids[each.label]) for each in offered],
     }
 
 
@@ -54,7 +54,7 @@ def _neighbours(annotations: Annotations, items: Sequence[Item]) -> list[Shown]:
     )
     return [
         {
-            name: json_to_sentence(json.loads(content)).written() if content else ""
+            name: _words(json_to_sentence(json.loads(content))) if content else None
             for name, content in dict(row).items()
         }
         for row in annotations.rows(query, ids=json.dumps([item.id for item in items]))
@@ -63,60 +63,46 @@ def _neighbours(annotations: Annotations, items: Sequence[Item]) -> list[Shown]:
 
 def _layouts(annotations: Annotations, items: Sequence[Item]) -> list[Shown]:
     """The white space as it was written, before each sentence and between its tokens."""
-    with annotations.database.reading() as connection:
-        documents = {
-            number: sentences.read_document(connection, annotations.corpus_id, number)
-            for number in {item.stored.document for item in items}
-        }
+    documents = annotations.bare_documents(item.stored.document for item in items)
 
     def layout(item: Item) -> Shown:
-        sentence, document = item.sentence, documents[item.stored.document]
+        sentence, document = item.stored.sentence, documents[item.stored.document]
         text, edge = document.text, sentence.start
         while edge and text[edge - 1].isspace():
             edge -= 1
-        gaps = [
-            text[sentence.end_of(token) : start]
-            for token, (_, start) in enumerate(pairwise(sentence.starts))
-        ]
+        gaps = [text[sentence.end_of(at) : start] for at, start in enumerate(sentence.starts[1:])]
         return {"lead": text[edge : sentence.start], "spaced": [*gaps, ""], "title": document.id}
 
     return list(map(layout, items))
 
 
 def _readings(annotations: Annotations, items: Sequence[Item], model: Suggester) -> list[Shown]:
-    """Each annotator's answer, and for a dispute the model's view, over the same tokens."""
+    """Each annotator's answer, and for a dispute the model's view."""
     given = team.accepted_answers(annotations, [item.id for item in items])
-    names, found = team.names(annotations.database), []
-    for item, hint in zip(items, model(items), strict=True):
+    project, names, found = annotations.project(), team.names(annotations.database), []
+    ids = project.label_ids()
+    for item, guessed in zip(items, model(items), strict=True):
         readings: list[Shown] = [
-            {"name": names[annotator], "spans": _spans(answer.on(item.sentence))}
+            {"name": names[annotator], "spans": _spans(answer.spans, ids)}
             for annotator, answer in given[item.id].items()
         ]
-        if hint and len(readings) > 1:
-            spans = [span._asdict() | {"suggested": True} for span in hint]
+        if len(readings) > 1 and (hint := suggestions.usable(guessed, (), project)):
+            spans = _spans(hint, ids, suggested=True)
             readings.append({"name": "The model", "spans": spans, "isHint": True})
         found.append({"readings": readings})
     return found
 
 
-def _with_every_cut(annotations: Annotations, items: Sequence[Item]) -> list[Item]:
-    given = team.accepted_answers(annotations, [item.id for item in items])
-    return [
-        item._replace(sentence=item.answer.on(team.shared_tokens(item, given[item.id])))
-        for item in items
-    ]
-
-
 def shown(
     annotations: Annotations, items: Sequence[Item], suggester: Suggester, as_documents: bool
 ) -> list[Shown]:
-    parts = []
+    parts, ids = [], annotations.project().label_ids()
     if annotations.settles:
-        items = _with_every_cut(annotations, items)
-        parts += [[_plainly(item, ()) for item in items], _readings(annotations, items, suggester)]
+        parts.append([_plainly(item, (), ids) for item in items])
+        parts.append(_readings(annotations, items, suggester))
     else:
         suggested = suggestions.for_items(annotations, items, suggester)
-        parts.append(list(map(_plainly, items, suggested)))
+        parts.append([_plainly(*each, ids) for each in zip(items, suggested, strict=True)])
     parts.append((_layouts if as_documents else _neighbours)(annotations, items))
     if team.is_team(annotations):
         parts.append([{"comments": each} for each in team.comments(annotations, items)])

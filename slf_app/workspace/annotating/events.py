@@ -2,45 +2,51 @@
 
 import sqlite3
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from slf_app.documents.corpus import Sentence, TokenSpan
-from slf_app.documents.edits import cut_at, joined, rewritten, split_at
+from slf_app.documents.edits import cut_at, joined, split_at
 from slf_app.documents.spans import CharacterSpan
-from slf_app.errors import InputError, quote
-from slf_app.workspace.annotating import history, sentences
-from slf_app.workspace.annotating.answers import SETTLED, Answer, Status
+from slf_app.errors import InputError
+from slf_app.workspace.annotating import sentences
+from slf_app.workspace.annotating.annotations import cut_for
+from slf_app.workspace.annotating.answers import SETTLED, Answer, AnswerStatus
 from slf_app.workspace.annotating.history import Change
 from slf_app.workspace.annotating.sentences import StoredSentence
-from slf_app.workspace.annotating.settings import Project, read_project
+from slf_app.workspace.annotating.settings import read_project
 from slf_app.workspace.database import Database
 
 _LARGEST_ID = 2**53
-_Triple = tuple[int, int, str]
+_Number = Annotated[int, Field(ge=0, le=_LARGEST_ID)]
+_SentSpan = tuple[_Number, _Number, int]
+"""Characters of the document, and a label's id."""
 
 
 class Event(BaseModel):
+    protocol: Literal[3]
+    """A browser may still hold unsent events of an earlier release, which counted tokens."""
     client: str = Field(max_length=100)
-    number: int = Field(ge=0, le=_LARGEST_ID)
-    project: int = Field(ge=0, le=_LARGEST_ID)
+    number: _Number
+    project: _Number
     annotator: int = Field(ge=1, le=_LARGEST_ID)
     settles: bool = False
-    sentence: int = Field(ge=0, le=_LARGEST_ID)
+    sentence: _Number
     action: Literal["answer", "split", "join", "undo", "redo", "comment"] = "answer"
-    seen: int = Field(0, ge=0, le=_LARGEST_ID)
+    seen: _Number = 0
     """The version of the sentence that the annotator saw."""
-    status: Status = "new"
-    tokens: list[str] = []
-    spans: list[_Triple] = []
-    pending: list[_Triple] = []
-    """Like the spans, these suggestions count tokens."""
-    offered: list[_Triple] = []
-    """These count characters, and come back as the editor was given them."""
+    status: AnswerStatus = "edited"
+    labels: list[int] = []
+    """The ids of those that the annotator was asked for."""
+    spans: list[_SentSpan] = []
+    """All that touch the sentence."""
+    offered: list[_SentSpan] = []
+    pending: list[_SentSpan] = []
+    cuts: list[int] = []
     at: int = 0
-    """Of a split: the token that starts the second sentence."""
-    target: int = Field(0, ge=0, le=_LARGEST_ID)
+    """Of a split: where the second sentence starts."""
+    target: _Number = 0
     """Of an undo or a redo: the number of an earlier event."""
     text: str = Field("", max_length=2_000)
 
@@ -59,48 +65,54 @@ class _ConflictError(InputError):
     pass
 
 
-def _as_answer(event: Event, sentence: Sentence, project: Project) -> Answer:
-    known = {label.name for label in project.labels}
-    if unknown := next((label for _, _, label in event.spans if label not in known), None):
-        raise InputError(f"The label {quote(unknown)} has been renamed or removed.")
-    marked, dashed = (
-        rewritten(sentence, event.tokens, [TokenSpan(*each) for each in spans])
-        for spans in (event.spans, event.pending)
+def _as_answer(change: Change, event: Event, live: StoredSentence) -> Answer:
+    names, sentence = change.project.label_names(), live.sentence
+    known, whole = change.project.label_set, Answer(sentence.start, sentence.end)
+    if any(names.get(label) not in known for _, _, label in event.spans):
+        raise InputError("One of these labels has been removed.")
+    spans, offered, pending = (
+        whole.touching(
+            CharacterSpan(*each[:2], names[each[2]]) for each in some if each[2] in names
+        )
+        for some in (event.spans, event.offered, event.pending)
     )
-    is_incomplete = project.task == "tokens" and len(marked.spans) < len(marked.tokens)
-    if event.status == "accepted" and is_incomplete:
+    answer = replace(
+        whole,
+        status=event.status,
+        labels=known.intersection(map(names.get, event.labels)),
+        spans=spans,
+        cuts=tuple(sorted(set(cut_at(sentence, event.cuts).starts) - set(sentence.starts))),
+        offered=offered,
+        pending=pending,
+    )
+    first, last = answer.reach
+    near = sentences.overlapping(change.connection, live.corpus, live.document, first, last)
+    is_outside = first < near[0].sentence.start or last > near[-1].sentence.end
+    if is_outside or not all(
+        start < end and whole.touches(Answer(start, end)) for start, end, _ in event.spans
+    ):
+        raise InputError("A span must lie within the text, and touch the sentence.")
+    is_lacking = change.project.task == "tokens" and len(spans) < len(
+        cut_for(sentence, [answer]).tokens
+    )
+    if event.status == "accepted" and is_lacking:
         raise InputError("Every token needs a tag before the sentence can be accepted.")
-    return Answer(
-        event.status,
-        tuple(marked.character_spans()),
-        tuple(sorted(set(marked.starts) - set(sentence.starts))),
-        tuple(CharacterSpan(*each) for each in event.offered if each[0] < each[1]),
-        tuple(dashed.character_spans()),
-    )
+    return answer
 
 
-def _answer(change: Change, event: Event, live: StoredSentence, project: Project) -> None:
-    answer = _as_answer(event, live.sentence, project)
-    if change.is_overtaken(live, event.layer, event.seen):
-        latest = history.current_answer(change.connection, live.id, event.layer)
-        unaccepts = latest.status == "accepted" != answer.status
-        if unaccepts or latest.spans != answer.spans:
-            raise _ConflictError("This sentence was changed in another tab.")
-    change.say(live, event.layer, answer, event.seen)
+def _answer(change: Change, event: Event, live: StoredSentence) -> None:
+    answer, latest = _as_answer(change, event, live), change.current(live, event.layer)
+    unaccepts = latest.status == "accepted" and answer.status not in ("accepted", "edited")
+    if (unaccepts or latest.spans != answer.spans) and change.is_overtaken(
+        live, event.layer, event.seen
+    ):
+        raise _ConflictError("This sentence was changed in another tab.")
+    if event.settles and answer.status == "edited" and latest.status != "new":
+        answer = replace(answer, status=latest.status)  # a correction is a ruling
+    change.say(live.document, event.layer, answer, event.seen)
 
 
-def _split(change: Change, event: Event, live: StoredSentence) -> None:
-    _, second = split_at(rewritten(live.sentence, event.tokens, ()), event.at)
-    cut = cut_at(live.sentence, [second.start])
-    change.reshape([live], split_at(cut, cut.starts.index(second.start)))
-
-
-def _join(change: Change, live: StoredSentence) -> None:
-    second = sentences.following(change.connection, live)
-    change.reshape([live, second], [joined(live.sentence, second.sentence)])
-
-
-def _undo_or_redo(change: Change, event: Event, stored: StoredSentence, project: Project) -> None:
+def _undo_or_redo(change: Change, event: Event, stored: StoredSentence) -> None:
     target = change.connection.execute(
         "SELECT id, kind FROM changes WHERE client = ? AND number = ? AND author = ? "
         "AND kind IN ('answer', 'split', 'join')",
@@ -108,30 +120,30 @@ def _undo_or_redo(change: Change, event: Event, stored: StoredSentence, project:
     ).fetchone()
     if not target:
         raise InputError("That step was not stored, so it cannot be undone or redone.")
-    change.set_undone(target["id"], event.action == "undo")
-    known = {label.name for label in project.labels}
-    for live in sentences.overlapping(change.connection, stored, True):
+    change.set_undone(target["id"], event.action == "undo", event.layer)
+    for live in sentences.now_live(change.connection, stored):
         if target["kind"] == "answer" and change.is_overtaken(live, event.layer, target["id"]):
             raise InputError("This sentence has been changed in another tab since.")
-        restored = history.current_answer(change.connection, live.id, event.layer)
-        if any(each.label not in known for each in restored.spans):
+        restored = change.current(live, event.layer)
+        if any(each.label not in change.project.label_set for each in restored.spans):
             raise InputError("That would bring back a label that has been removed.")
 
 
-def _carry_out(change: Change, event: Event, project: Project) -> None:
+def _carry_out(change: Change, event: Event) -> None:
     stored = sentences.read(change.connection, event.project, event.sentence)
     if event.action == "comment":
         change.comment(stored, event.text.strip())
     elif event.action in ("undo", "redo"):
-        _undo_or_redo(change, event, stored, project)
+        _undo_or_redo(change, event, stored)
     elif not stored.is_live:
         raise InputError("This sentence was split or joined elsewhere.")
     elif event.action == "split":
-        _split(change, event, stored)
+        change.reshape([stored], split_at(stored.sentence, event.at), event.layer)
     elif event.action == "join":
-        _join(change, stored)
+        second = sentences.following(change.connection, stored)
+        change.reshape([stored, second], [joined(stored.sentence, second.sentence)], event.layer)
     else:
-        _answer(change, event, stored, project)
+        _answer(change, event, stored)
 
 
 def _receipt(connection: sqlite3.Connection, event: Event) -> Receipt | None:
@@ -144,13 +156,13 @@ def _receipt(connection: sqlite3.Connection, event: Event) -> Receipt | None:
 
 def _apply(connection: sqlite3.Connection, event: Event) -> Receipt:
     try:
-        project = read_project(connection, event.project)
+        read_project(connection, event.project)
     except InputError as error:
         return Receipt(str(error))
     origin, key = (connection, event.project, event.annotator), (event.client, event.number)
     connection.execute("SAVEPOINT event")
     try:
-        _carry_out(Change.begin(*origin, event.action, event=key), event, project)
+        _carry_out(Change.begin(*origin, event.action, event=key), event)
         return Receipt()
     except InputError as error:
         connection.execute("ROLLBACK TO event")

@@ -1,6 +1,6 @@
 """A project that starts from a few names: their draft, and the tagger that is made from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,9 @@ from slf_app.formats.word_lists import MOST_LISTS, WordLists
 from slf_app.model.pipeline import Pipeline
 from slf_app.training.from_names import Bootstrap
 from slf_app.workspace.annotating import projects
+from slf_app.workspace.annotating.annotations import Item
 from slf_app.workspace.annotating.settings import Label, Project
+from slf_app.workspace.annotating.suggestions import Suggester, Suggestions
 from slf_app.workspace.workspace import Workspace
 
 STARTER_SENTENCES = 50
@@ -96,3 +98,12 @@ def start_project(workspace: Workspace, raw: int, text: Bootstrap, draft: Draft)
     path.parent.mkdir(parents=True, exist_ok=True)
     stored.save(model, path)
     return corpus_id
+
+
+def renamed(project: Project, starter: Suggester, items: Sequence[Item]) -> Suggestions:
+    """The starter knows the labels by the names that the project began with."""
+    names = project.by_first_name()
+    return [
+        tuple(span._replace(label=names.get(span.label, span.label)) for span in spans)
+        for spans in starter(items)
+    ]

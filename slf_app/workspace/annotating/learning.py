@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.edits import words_of
 from slf_app.documents.spans import CharacterSpan, Stretch
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import f1_of, score
@@ -18,7 +19,6 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch, with_found
 from slf_app.training.data import annotated_part
 from slf_app.training.jobs import RawSource, quick_model
-from slf_app.workspace.annotating import sentences
 from slf_app.workspace.annotating.annotations import Annotations, CurvePoint, Item
 from slf_app.workspace.annotating.settings import Project
 
@@ -37,18 +37,20 @@ def _by_document(items: Sequence[Item]) -> dict[int, list[Item]]:
     return grouped
 
 
-def _document(annotations: Annotations, number: int) -> Document:
-    with annotations.database.reading() as connection:
-        return sentences.read_document(connection, annotations.corpus_id, number)
-
-
 def corpus_of(annotations: Annotations, items: Sequence[Item]) -> Corpus:
     """Their documents, in which only these sentences are cut and annotated."""
-    project, documents = annotations.project(), []
+    project, bare, documents = (
+        annotations.project(),
+        annotations.bare_documents(_by_document(items)),
+        [],
+    )
     for number, own in _by_document(items).items():
         cut = tuple(item.sentence for item in own)
-        annotated = tuple(Stretch(each.start, each.end) for each in cut)
-        document = replace(_document(annotations, number), cut=cut, annotated=annotated)
+        annotated = tuple(
+            Stretch(each.start, each.end, None if each.labels >= project.label_set else each.labels)
+            for each in (item.answer for item in own)
+        )
+        document = replace(bare[number], cut=cut, annotated=annotated)
         documents.append(document.with_spans({span for item in own for span in item.answer.spans}))
     return Corpus(tuple(documents), project.task, project.tokenised or project.task == "tokens")
 
@@ -71,7 +73,7 @@ def _found_in(
     annotations: Annotations, passages: Sequence[_Passage], model: Pipeline
 ) -> Iterator[Sequence[CharacterSpan]]:
     project = annotations.project()
-    documents = {number: _document(annotations, number) for number, _, _ in passages}
+    documents = annotations.bare_documents(number for number, _, _ in passages)
     if project.tokenised or project.task == "tokens":
         where = "s.document = :at AND s.start >= :start AND s.start < :end"
         given = []
@@ -122,14 +124,12 @@ def listed_in(
 
 def phrases_of(project: Project, lists: WordLists, marked: Sequence[Item]) -> dict[str, Gazetteer]:
     """For each label, its word list and the phrases that got it more often than any other."""
-    names = {each.name.casefold(): each.name for each in project.labels}
+    names = project.matches(lists)
     entries: WordLists = defaultdict(list)
     for name, words in lists.items():
-        entries[names.get(name.casefold(), project.labels[0].name)] += words
+        entries[names.get(name, project.labels[0].name)] += words
     uses = Counter(
-        (" ".join(item.sentence.tokens[slice(*item.sentence.token_range(start, end))]), label)
-        for item in marked
-        for start, end, label, _ in item.answer.spans
+        (words_of(item.sentence, span), span.label) for item in marked for span in item.answer.spans
     )
     for phrase, label in dict(pair for pair, _ in reversed(uses.most_common())).items():
         entries[label].append(phrase)

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from slf_app.documents.corpus import TokenSpan
-from slf_app.documents.edits import occurrences, overlaid
+from slf_app.documents.edits import occurrences
+from slf_app.documents.spans import CharacterSpan, in_order
 from slf_app.errors import InputError
 from slf_app.workspace.annotating import sentences
 from slf_app.workspace.annotating.annotations import Annotations, Item
+from slf_app.workspace.annotating.answers import Answer
 from slf_app.workspace.annotating.history import Change
-from slf_app.workspace.annotating.settings import read_project
 
 
 class Occurrence(NamedTuple):
     item: Item
-    span: TokenSpan
-    replaced: tuple[TokenSpan, ...]
+    span: CharacterSpan
+    replaced: tuple[CharacterSpan, ...]
     """The spans inside it, which marking it would replace."""
 
     @property
@@ -32,35 +32,41 @@ class Marking(NamedTuple):
 
 
 def unmarked(annotations: Annotations, phrase: str, label: str) -> list[Occurrence]:
-    """The phrase's occurrences that lack the label, less those that another span reaches out of."""
-    is_token_task, found = annotations.project().task == "tokens", []
+    """The phrase's occurrences that lack the label, less those that another span reaches out of.
+    Where spans nest, marking replaces only a span with the same edges."""
+    project, found = annotations.project(), []
     for item in annotations.containing(phrase):
-        for start, end in occurrences(item.sentence, phrase):
-            span = TokenSpan(start, end, label)
-            touched = tuple(s for s in item.sentence.spans if s.start < end and start < s.end)
-            fits = all(start <= each.start and each.end <= end for each in touched)
-            if fits and span not in touched and not (is_token_task and end - start > 1):
+        sentence = item.sentence
+        for first, last in occurrences(sentence, phrase):
+            span = sentence.span(first, last, label)
+            touched = Answer(span.start, span.end).touching(item.answer.spans)
+            touched = tuple(each for each in touched if not project.nests or each[:2] == span[:2])
+            fits = all(span.start <= each.start and each.end <= span.end for each in touched)
+            if fits and span not in touched and not (project.task == "tokens" and last - first > 1):
                 found.append(Occurrence(item, span, touched))
     return found
 
 
 def mark(annotations: Annotations, phrase: str, chosen: Sequence[Occurrence]) -> None:
     """No sentence becomes accepted by this: the rest of it has not been looked at."""
-    corpus_id, layer = annotations.corpus_id, annotations.layer
-    items, spans = {each.item.id: each.item for each in chosen}, defaultdict(list)
+    corpus_id, layer, by_sentence = annotations.corpus_id, annotations.layer, defaultdict(list)
     for each in chosen:
-        spans[each.item.id].append(each.span)
+        by_sentence[each.item.id].append(each)
     with annotations.database.writing() as connection:
-        known = {label.name for label in read_project(connection, corpus_id).labels}
         change = Change.begin(connection, corpus_id, annotations.annotator, "phrase", phrase)
-        for item in items.values():
+        known = change.project.label_set
+        for found in by_sentence.values():
+            item = found[0].item
             stored = sentences.read(connection, corpus_id, item.id)
             is_stale = not stored.is_live or change.is_overtaken(stored, layer, item.version)
-            if is_stale or spans[item.id][0].label not in known:
+            replaced = {span for each in found for span in each.replaced}
+            spans = in_order({*item.answer.spans, *(each.span for each in found)} - replaced)
+            if is_stale or any(each.label not in known for each in spans):
                 raise InputError("Something was changed in another tab. Look at the list again.")
-            marked = replace(item.sentence, spans=overlaid(item.sentence.spans, spans[item.id]))
-            answer = replace(item.answer, spans=tuple(marked.character_spans()))
-            change.say(stored, layer, answer, item.version)
+            answer = replace(
+                change.current(stored, layer), status="edited", labels=known, spans=spans
+            )
+            change.say(stored.document, layer, answer, item.version)
 
 
 def last_marking(annotations: Annotations) -> Marking | None:
@@ -75,4 +81,4 @@ def undo(annotations: Annotations, marking: Marking) -> None:
     """A sentence that has been edited or accepted since stays as it is."""
     with annotations.database.writing() as connection:
         change = Change.begin(connection, annotations.corpus_id, annotations.annotator, "undo")
-        change.set_undone(marking.change, True)
+        change.set_undone(marking.change, True, annotations.layer)

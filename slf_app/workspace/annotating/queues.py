@@ -29,8 +29,7 @@ _TAKERS = f"""(SELECT count(*) FROM (
     WHERE sentence = s.id AND layer != {SETTLED} AND status = 'accepted'
     UNION SELECT annotator FROM holds
     WHERE sentence = s.id AND annotator != :annotator AND until > :now AND place < :respected))"""
-_IS_RULED = f"""EXISTS (SELECT 1 FROM answers JOIN changes c ON c.id = change
-    WHERE sentence = s.id AND layer = {SETTLED} AND status = 'accepted' AND NOT is_undone)"""
+_IS_RULED = "EXISTS (SELECT 1 FROM current_answers WHERE sentence = s.id AND is_ruled)"
 _IS_OPEN = (
     f"{IS_NEW} AND s.is_live AND s.id NOT IN (SELECT value FROM json_each(:held)) "
     f"AND {_TAKERS} < 1 + ({_IS_DOUBLED}) AND NOT {_IS_RULED}"
@@ -193,13 +192,17 @@ def sentences(annotations: Annotations, name: str, draw: Draw) -> list[Item]:
 
 
 def _whole_document(annotations: Annotations, number: int, waiting: Sequence[Item]) -> list[Item]:
-    """What the annotator has finished of it, too, unless that would be too much."""
-    finished = annotations.select(
-        f"s.document = :number AND NOT {IS_NEW}", limit=LONGEST_DOCUMENT, number=number
+    """Every sentence, whoever has it. Of a long document, the part with the first that waits."""
+    query = (
+        "SELECT id FROM sentences WHERE corpus = :corpus AND is_live = 1 AND document = :number "
+        "ORDER BY start"
     )
-    if waiting and len(finished) == LONGEST_DOCUMENT:
-        return list(waiting)
-    return sorted([*finished, *waiting], key=lambda item: item.sentence.start)
+    ids, own = [row[0] for row in annotations.rows(query, number=number)], {w.id for w in waiting}
+    first = next((at for at, each in enumerate(ids) if each in own), 0)
+    return [
+        item._replace(is_taken=item.status == "new" and item.id not in own)
+        for item in annotations.among(ids[first - first % LONGEST_DOCUMENT :][:LONGEST_DOCUMENT])
+    ]
 
 
 def documents(annotations: Annotations, first: int | None = None) -> list[Item]:

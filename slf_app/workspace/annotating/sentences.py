@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,7 +16,7 @@ SCORING_PERIOD = 5
 
 
 class StoredSentence(NamedTuple):
-    """A sentence without anyone's labels."""
+    """A unit of work. It owns nothing: answers and comments point into the document."""
 
     id: int
     corpus: int
@@ -42,7 +41,7 @@ class StoredSentence(NamedTuple):
 
 def insert(connection: sqlite3.Connection, stored: StoredSentence) -> StoredSentence:
     """Returns it with its new id."""
-    sentence = replace(stored.sentence, spans=())
+    sentence = stored.sentence
     cursor = connection.execute(
         "INSERT INTO sentences VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -62,8 +61,8 @@ def count_documents(connection: sqlite3.Connection, corpus_id: int) -> int:
 
 def add_documents(
     connection: sqlite3.Connection, corpus_id: int, documents: Sequence[Document]
-) -> list[StoredSentence]:
-    """After those that the project has. Returns their sentences."""
+) -> None:
+    """After those that the project has."""
     numbered = list(enumerate(documents, count_documents(connection, corpus_id)))
     connection.executemany(
         "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
@@ -74,15 +73,9 @@ def add_documents(
     )
     placed = [(number, sentence) for number, each in numbered for sentence in each.sentences]
     draws = np.random.default_rng(0).permutation(len(placed)).tolist()
-    return [
-        insert(
-            connection,
-            StoredSentence(
-                0, corpus_id, number, True, (draw + 1) % SCORING_PERIOD == 0, draw, sentence
-            ),
-        )
-        for draw, (number, sentence) in zip(draws, placed, strict=True)
-    ]
+    for draw, (number, sentence) in zip(draws, placed, strict=True):
+        is_scoring = (draw + 1) % SCORING_PERIOD == 0
+        insert(connection, StoredSentence(0, corpus_id, number, True, is_scoring, draw, sentence))
 
 
 def read_document(connection: sqlite3.Connection, corpus_id: int, number: int) -> Document:
@@ -91,7 +84,7 @@ def read_document(connection: sqlite3.Connection, corpus_id: int, number: int) -
         "SELECT name, text, fields, text_field FROM documents WHERE corpus = ? AND number = ?",
         (corpus_id, number),
     ).fetchone()
-    return Document(name, text, cut=(), fields=json.loads(fields), text_field=text_field)
+    return Document(name, text, fields=json.loads(fields), text_field=text_field)
 
 
 def read(connection: sqlite3.Connection, corpus_id: int, sentence_id: int) -> StoredSentence:
@@ -113,19 +106,18 @@ def following(connection: sqlite3.Connection, stored: StoredSentence) -> StoredS
 
 
 def overlapping(
-    connection: sqlite3.Connection, stored: StoredSentence, is_live: bool
+    connection: sqlite3.Connection, corpus_id: int, document: int, start: int, end: int
 ) -> list[StoredSentence]:
-    """The live sentences that share text with this one, or the retired ones that do."""
-    if is_live and stored.is_live:
-        return [stored]
+    """The live sentences that hold any of these characters."""
     query = (
-        "SELECT * FROM sentences WHERE corpus = ? AND is_live = ? AND document = ? "
+        "SELECT * FROM sentences WHERE corpus = ? AND is_live = 1 AND document = ? "
         "AND start < ? AND stop > ? ORDER BY start"
     )
-    values = (stored.corpus, is_live, stored.document, stored.sentence.end, stored.sentence.start)
-    return list(map(StoredSentence.from_row, connection.execute(query, values)))
+    rows = connection.execute(query, (corpus_id, document, end, start))
+    return list(map(StoredSentence.from_row, rows))
 
 
-def with_forebears(connection: sqlite3.Connection, live: StoredSentence) -> str:
-    """As JSON, the ids of all sentences in which something may have been said of this text."""
-    return json.dumps([live.id, *(each.id for each in overlapping(connection, live, False))])
+def now_live(connection: sqlite3.Connection, stored: StoredSentence) -> list[StoredSentence]:
+    """What has become of a sentence that may have been split or joined."""
+    stretch = stored.sentence.start, stored.sentence.end
+    return overlapping(connection, stored.corpus, stored.document, *stretch)

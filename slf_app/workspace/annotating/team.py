@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from slf_app.documents.corpus import Sentence
-from slf_app.documents.edits import cut_at
 from slf_app.errors import InputError, quote
-from slf_app.workspace.annotating import sentences
-from slf_app.workspace.annotating.annotations import Annotations, Item
-from slf_app.workspace.annotating.answers import OWNER, SETTLED, Answer
+from slf_app.workspace.annotating.annotations import Annotations, Item, cut_for
+from slf_app.workspace.annotating.answers import OWNER, SETTLED, Answer, answer_in
 from slf_app.workspace.corpora import tidy_name
 from slf_app.workspace.database import Database
 
@@ -26,11 +24,10 @@ class Comparison(NamedTuple):
     """A sentence that two or more annotators have accepted."""
 
     id: int
-    document: int
     answers: dict[int, Answer]
     """By annotator."""
-    sentences: dict[int, Sentence]
-    """Each annotator's spans, over the same tokens."""
+    sentence: Sentence
+    """With its words cut wherever any of them cut one."""
 
 
 class Comment(NamedTuple):
@@ -108,26 +105,17 @@ def rename(database: Database, annotator: int, name: str) -> None:
 def accepted_answers(annotations: Annotations, ids: Sequence[int]) -> dict[int, dict[int, Answer]]:
     """By sentence, and then by annotator."""
     query = (
-        "SELECT sentence, layer, status, content FROM json_each(:ids) "
-        "CROSS JOIN current_answers ON sentence = value "
+        "SELECT sentence, layer, start, stop, status, a.content AS answer FROM json_each(:ids) "
+        "CROSS JOIN current_answers a ON sentence = value "
+        "CROSS JOIN sentences s ON s.id = sentence "
         f"WHERE layer != {SETTLED} AND status = 'accepted' ORDER BY layer"
     )
+    rows = annotations.rows(query, ids=json.dumps(list(ids)))
+    label_names = annotations.project().label_names()
     found: dict[int, dict[int, Answer]] = defaultdict(dict)
-    for sentence, layer, status, content in annotations.rows(query, ids=json.dumps(list(ids))):
-        found[sentence][layer] = Answer.from_row(status, content)
+    for row in rows:
+        found[row["sentence"]][row["layer"]] = answer_in(row, label_names)
     return found
-
-
-def shared_tokens(item: Item, answers: dict[int, Answer]) -> Sentence:
-    """The sentence with its words cut wherever anyone cut them."""
-    cuts = [cut for each in (item.answer, *answers.values()) for cut in each.cuts]
-    return cut_at(item.stored.sentence, cuts)
-
-
-def _comparison(item: Item, answers: dict[int, Answer]) -> Comparison:
-    tokens = shared_tokens(item, answers)
-    labelled = {annotator: answer.on(tokens) for annotator, answer in answers.items()}
-    return Comparison(item.id, item.stored.document, answers, labelled)
 
 
 def comparisons(annotations: Annotations) -> list[Comparison]:
@@ -139,30 +127,41 @@ def comparisons(annotations: Annotations) -> list[Comparison]:
     )
     ids = [row[0] for row in annotations.rows(query)]
     given = accepted_answers(annotations, ids)
-    return [_comparison(item, given[item.id]) for item in annotations.among(ids)]
+    return [
+        Comparison(
+            item.id, given[item.id], cut_for(item.stored.sentence, [*given[item.id].values()])
+        )
+        for item in annotations.among(ids)
+    ]
+
+
+_COMMENTS = (
+    "FROM comments m CROSS JOIN changes c ON c.id = change JOIN annotators a ON a.id = author "
+    "CROSS JOIN sentences s ON s.corpus = c.corpus AND s.is_live = 1 AND s.document = m.document "
+    "AND s.start < m.stop AND s.stop > m.start WHERE c.corpus = :corpus"
+)
 
 
 def commented(annotations: Annotations) -> list[Item]:
     """The latest comment first."""
-    query = (
-        "SELECT sentence FROM comments CROSS JOIN sentences s ON s.id = sentence "
-        "WHERE corpus = :corpus GROUP BY sentence ORDER BY max(change) DESC"
-    )
-    return annotations.items([row[0] for row in annotations.rows(query)])
+    query = f"SELECT s.id {_COMMENTS} GROUP BY s.id ORDER BY max(change) DESC, s.start"
+    return annotations.among(row[0] for row in annotations.rows(query))
 
 
 def comments(annotations: Annotations, items: Sequence[Item]) -> list[list[Comment]]:
     """A comment may give an answer away, so those of others show once one's own is accepted."""
     query = (
-        "SELECT name, text FROM comments JOIN changes c ON c.id = change "
-        "JOIN annotators a ON a.id = author "
-        "WHERE sentence IN (SELECT value FROM json_each(?)) AND (? OR author = ?) ORDER BY change"
+        f"SELECT s.id, author, name, text {_COMMENTS} "
+        "AND m.document IN (SELECT value FROM json_each(:documents)) ORDER BY change"
     )
-    found = []
-    with annotations.database.reading() as connection:
-        for item in items:
-            sees_all = annotations.settles or item.status == "accepted"
-            ids = sentences.with_forebears(connection, item.stored)
-            rows = connection.execute(query, (ids, sees_all, annotations.annotator))
-            found.append([Comment(*row) for row in rows])
-    return found
+    found, documents = defaultdict(list), json.dumps([item.stored.document for item in items])
+    for sentence, author, name, text in annotations.rows(query, documents=documents):
+        found[sentence].append((author, Comment(name, text)))
+    return [
+        [
+            comment
+            for author, comment in found[item.id]
+            if annotations.settles or item.status == "accepted" or author == annotations.annotator
+        ]
+        for item in items
+    ]

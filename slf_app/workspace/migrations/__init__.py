@@ -8,9 +8,12 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from slf_app.workspace.migrations import version_2
+from slf_app.workspace.migrations import version_2, version_3
 
-STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {2: version_2.upgrade}
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
+    2: version_2.upgrade,
+    3: version_3.upgrade,
+}
 """For each version, the step that leads to it from the one before."""
 FORMAT_VERSION = max(STEPS)
 
