@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
-from slf_app.errors import quote
 from slf_app.files import replacing
 from slf_app.options.reading import ReadOptions
 from slf_app.options.redaction import RedactOptions
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
 
 
-def text_flags(command: flags.F) -> flags.F:
+def text_flags(command: flags.F, without: tuple[str, ...] = ()) -> flags.F:
     """How to read text that a model is to tag."""
     line_breaks = click.option(
         "--line-breaks",
@@ -28,7 +28,7 @@ def text_flags(command: flags.F) -> flags.F:
         help="Whether a line break ends a sentence. By default, as in the model's raw text.",
     )
     for_labels = ("tag_names", "task", "relabel", "layer", "annotator", "offsets")
-    return flags.flags_of(ReadOptions, *for_labels)(line_breaks(command))
+    return flags.flags_of(ReadOptions, *for_labels, *without)(line_breaks(command))
 
 
 def load_model(path: Path, line_breaks: str | None) -> "Pipeline":
@@ -98,29 +98,53 @@ def _options(values: dict[str, Any]) -> RedactOptions:
 @click.argument("source", metavar="INPUT", type=flags.INPUT)
 @click.option("-o", "--output", "target", type=flags.TARGET, help="[default: standard output]")
 @flags.flags_of(RedactOptions)
-@text_flags
-@flags.saying_omissions()
+@click.option(
+    "--text-column",
+    "paths",
+    metavar="PATH",
+    multiple=True,
+    help="A column or field to redact, such as reply or messages[].content. It may be repeated.",
+)
+@click.option("--all-fields", is_flag=True, help="Redact every string of each record.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Fail and write nothing if hidden text is left anywhere, or any text was not read.",
+)
+@partial(text_flags, without=("text_column",))
 def redact(
-    model_path: Path, source: Path, target: Path | None, line_breaks: str | None, **values: Any
+    model_path: Path,
+    source: Path,
+    target: Path | None,
+    paths: tuple[str, ...],
+    all_fields: bool,
+    strict: bool,
+    line_breaks: str | None,
+    **values: Any,
 ) -> None:
     """Hide what the model finds, and write the same files and records back.
 
-    No model finds everything, and other fields and file names pass through unchanged. INPUT may
-    be - for standard input. SLF_KEY can stand in for --key, which other users can see.
+    No model finds everything. Fields that are not chosen, and file names, pass through unchanged,
+    and you are told where they hold what was hidden. INPUT may be - for standard input. SLF_KEY
+    can stand in for --key, which other users can see.
     """
-    from slf_app.formats.blocks import text_fields
-    from slf_app.model.redaction.files import hidden_in_words, redact_files
+    from slf_app.formats.objects.paths import FieldChoice
+    from slf_app.formats.records import omissions_in_words
+    from slf_app.model.redaction.files import redact_files
     from slf_app.model.redaction.redactor import Redactor
 
     flags.check_target(target, source, model_path)
     redactor = Redactor(load_model(model_path, line_breaks), _options(values))
-    reading = flags.read_options(values)
-    say(hidden_in_words(redact_files(redactor, source, target, reading)))
-    if others := text_fields(source, reading)[1:]:
-        say(
-            f"The text in {', '.join(map(quote, others))} was NOT redacted. "
-            "Run this again on the output with --text-column, for each field that needs it."
-        )
+    reading = flags.read_options(values | {"text_column": next(iter(paths), None)})
+    chosen = FieldChoice.of(paths, all_fields)
+    report = redact_files(redactor, source, target, reading, chosen, strict=strict)
+    say(f"Files: {report.files:,}. {report.hidden_in_words()}")
+    for line in chain(report.left_in_words(), report.fields_in_words()):
+        say(line)
+    for line in report.unread_in_words():
+        say(f"{line} Name each field with its own --text-column, or add --all-fields.")
+    for line in omissions_in_words(report.omissions):
+        say(line)
     for line in filter(None, [redactor.estimate(), *redactor.warnings()]):
         say(line)
 

@@ -1,18 +1,22 @@
 """Reading text alone, a block at a time, so that memory does not grow with the input."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError
 from slf_app.formats import text
 from slf_app.formats.building.tagged import tagged_to_corpus
-from slf_app.formats.format import Format
+from slf_app.formats.format import Format, kept_fields
+from slf_app.formats.objects.paths import FieldChoice, leaves, looks_like_text, path_of
 from slf_app.formats.records import (
+    NO_TEXT,
+    SHEET,
     SKIPPED,
     Alteration,
     Marked,
@@ -31,6 +35,16 @@ from slf_app.options.reading import AS_FOUND, ReadOptions
 _AS_SPANS = ReadOptions(task="spans")
 _TOKEN_CHARS = 6
 _FIELD_CHARS = 20
+_SURVEYED_CHARS = 20_000_000
+
+
+class Destination(NamedTuple):
+    """Where a block that is being rewritten will go."""
+
+    name: str = ""
+    has_ids: bool = False
+    """Whether a text that has no record gets one there, with its id."""
+    has_layout: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,7 @@ class Block:
     format: Format
     source: Source
     """With `format`, where its first document came from."""
+    destination: Destination = field(default_factory=Destination)
 
     @property
     def has_fields(self) -> bool:
@@ -95,7 +110,9 @@ def _size(document: Tagged | Marked, writes_back: bool) -> int:
     if isinstance(document, Tagged):
         return sum(_TOKEN_CHARS * len(row.tokens) for row in document.sentences)
     if writes_back:
-        return len(document.text) + _FIELD_CHARS * (1 + len(document.fields))
+        values = leaves(document.fields) if document.text_field == NO_TEXT else ()
+        size = len(document.text) + sum(len(each) for _, each in values if isinstance(each, str))
+        return size + _FIELD_CHARS * (1 + len(document.fields))
     return 0 if document.text.isspace() else len(document.text)
 
 
@@ -143,7 +160,9 @@ def blocks_of(readings: list[Reading], chars: float) -> Iterator[Block]:
         yield _block(pending, first_format, number, 1.0)
 
 
-def readings_of(path: Path, options: ReadOptions, writes_back: bool) -> list[Reading]:
+def readings_of(
+    path: Path, options: ReadOptions, writes_back: bool, chosen: FieldChoice | None = None
+) -> list[Reading]:
     """The files to read for their text. A project has each text once, whoever worked on it."""
     found = project_files(sources_of(path, options.encoding))
     sources = {each.document or each.name: each for each in found}.values()
@@ -155,7 +174,9 @@ def readings_of(path: Path, options: ReadOptions, writes_back: bool) -> list[Rea
         for each in sources
         if not each.is_blank or (writes_back and each.suffix == ".txt" and not has_spans(each))
     )
-    return [Reading(each, options, omissions_log(), False, writes_back) for each in kept]
+    return [
+        Reading(each, options, omissions_log(), False, writes_back, chosen=chosen) for each in kept
+    ]
 
 
 def nothing_read_error(path: Path) -> InputError:
@@ -177,9 +198,13 @@ def read_blocks(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
     return _or_refused(path, blocks_of(readings_of(path, options, False), 0.95 * text.PART_CHARS))
 
 
-def blocks_to_tag(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
+def blocks_to_tag(
+    path: Path, options: ReadOptions = AS_FOUND, chosen: FieldChoice | None = None
+) -> Iterator[Block]:
     """Every record, with its other fields, whether or not it has any text."""
-    return _or_refused(path, blocks_of(readings_of(path, options, True), limits.TAGGED_CHARS))
+    return _or_refused(
+        path, blocks_of(readings_of(path, options, True, chosen), limits.TAGGED_CHARS)
+    )
 
 
 def omissions_of(path: Path, options: ReadOptions) -> list[Alteration]:
@@ -191,29 +216,35 @@ def omissions_of(path: Path, options: ReadOptions) -> list[Alteration]:
     return omissions
 
 
-_RECORDS = 20
-_FEWEST_WORDS = 3
+def text_fields(path: Path, options: ReadOptions, chosen: FieldChoice | None = None) -> list[str]:
+    """The paths of those that look like text anywhere in the first part of the input. The one that
+    is read comes first. There are none where texts do not stand in fields."""
+    readings = [replace(each, changes=[]) for each in readings_of(path, options, True, chosen)]
+    usual, others, room = dict[str, None](), dict[str, None](), _SURVEYED_CHARS
+    with_fields = [each for each in readings if _may_have_fields(each)]
+    for block in blocks_of(with_fields, limits.TAGGED_CHARS):
+        for document in block.documents:
+            if document.fields and document.text_field != NO_TEXT:
+                usual[document.text_field] = None
+            for key, value in leaves(kept_fields(document)):
+                if key[1:] != (SHEET,) and looks_like_text(value):
+                    others[path_of(key[1:])] = None
+            room -= len(document.text) + _FIELD_CHARS * len(document.fields)
+        if room < 0:
+            break
+    return list(usual | others)
 
 
-def text_fields(path: Path, options: ReadOptions) -> list[str]:
-    """The one that is read comes first. There are none where texts do not stand in fields."""
-    readings = (replace(each, changes=[]) for each in readings_of(path, options, writes_back=False))
-    records = (record for reading in readings for record, _ in _read_or_skipped(reading))
-    names = list[str]()
-    for record in islice(records, _RECORDS):
-        if isinstance(record, Marked) and record.fields:
-            names.append(record.text_field)
-            names += (name for name, value in record.fields.items() if _is_text(value))
-    return list(dict.fromkeys(names))
+def _may_have_fields(reading: Reading) -> bool:
+    """Whoever reads it for its text will say why a file cannot be read."""
+    with suppress(InputError):
+        found = format_of(reading)
+        reading.source.forget()
+        return found.has_labels
+    return False
 
 
-def whole_texts(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[tuple[str, str]]:
-    """To check a written file: the id and all the text of each document, side places too."""
-    readings = readings_of(path, options, writes_back=True)
-    whole = [replace(each, changes=[], whole_file=True) for each in readings]
-    for block in blocks_of(whole, limits.TAGGED_CHARS):
-        yield from ((each.id, each.text) for each in block.documents)
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and len(value.split()) >= _FEWEST_WORDS
+def whole_texts(source: Source, options: ReadOptions = AS_FOUND) -> Iterator[str]:
+    """To check a written file: all the text of each document, side places too."""
+    for block in blocks_of([Reading(source, options, [], False, True, whole_file=True)], inf):
+        yield from (each.text for each in block.documents)

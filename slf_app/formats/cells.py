@@ -28,6 +28,7 @@ _WORKBOOK_CELL_CHARS = 32_767
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+\-]\d+([.,]\d+)?([eE][+\-]?\d+)?")
 _OWN_HEADER = re.compile(r".*([\t;,|])(?:slf_)?spans")
+_NOT_IN_A_TITLE = re.compile(r"[\\*?:/\[\]\0-\x1f]")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -61,16 +62,15 @@ def spreadsheet(header: Sequence[str], rows: Iterable[Iterable[object]]) -> byte
 
 
 def write_workbook(
-    stream: IO[bytes], header: Sequence[str], rows: Iterable[Iterable[object]]
+    stream: IO[bytes], sheets: Iterable[tuple[str | None, Iterable[Iterable[object]]]]
 ) -> None:
-    """Text is stored as text, so it needs no apostrophe."""
+    """Each sheet has its title and its rows. Text is stored as text, so it needs no apostrophe."""
     import openpyxl  # slow to import, and seldom needed
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
 
-    def cell_of(value: Any) -> Any:
+    def cell_of(sheet: Any, value: Any) -> Any:
         if not isinstance(value, str):
             return value
         if len(value) > _WORKBOOK_CELL_CHARS or ILLEGAL_CHARACTERS_RE.search(value):
@@ -82,17 +82,19 @@ def write_workbook(
         cell.data_type = "s"
         return cell
 
-    for row in chain([header], rows):
-        sheet.append([cell_of(value) for value in row])
+    for title, rows in sheets:
+        sheet = book.create_sheet(title and _NOT_IN_A_TITLE.sub("_", title)[:31])
+        for row in rows:
+            sheet.append([cell_of(sheet, value) for value in row])
     book.save(stream)
 
 
 def write_rows(stream: IO[bytes], rows: Iterator[Iterable[Any]], separator: str | None) -> None:
     """The header comes first. With no separator it is a workbook."""
-    header = list(next(rows))
     if separator is None:
-        write_workbook(stream, header, rows)
+        write_workbook(stream, [(None, rows)])
     else:
+        header = list(next(rows, ()))
         stream.writelines(line.encode() for line in spreadsheet_lines(header, rows, separator))
 
 
@@ -208,6 +210,13 @@ def _sheets(source: Source) -> list[Any]:
             raise source.too_large()
         # Not data_only: a token such as =A1 is wanted as it was typed.
         return openpyxl.load_workbook(data, read_only=True).worksheets
+
+
+def filled_sheets(reading: Reading) -> dict[str, Iterator[NumberedRow]]:
+    """By title, the rows of each sheet that has any cell filled. Other files have none."""
+    sheets = _sheets(reading.source) if is_workbook(reading.source) else []
+    filled = (each for each in sheets if any(any(row) for _, row in _sheet_lines(reading, each)))
+    return {each.title: _sheet_lines(reading, each) for each in filled}
 
 
 def read_tables(

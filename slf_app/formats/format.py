@@ -8,10 +8,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import IO, Any, NamedTuple
 
 from slf_app.documents.corpus import Document, Sentence, Task, spaced_sentence
 from slf_app.formats.objects.fields import as_list, holds_spans
+from slf_app.formats.objects.paths import Key, with_leaves
 from slf_app.formats.records import Marked, Reading, Tagged
 from slf_app.formats.source import Source
 
@@ -49,27 +51,43 @@ def spliced(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*pieces, text[position:]])
 
 
+def kept_fields(document: Document) -> list[dict[str, Any]]:
+    """What is written back beside its text: of its record, or of each sentence's if it came in
+    tokens. Lists of spans or tokens would still quote the old text, so they are not among it."""
+    if document.cut is not None:
+        return [
+            {
+                key: value
+                for key, value in (each.fields or {}).items()
+                if not isinstance(value, list) and key.lower() not in ("text", "sentence")
+            }
+            for each in document.cut
+        ]
+    return [
+        {
+            key: value
+            for key, value in document.fields.items()
+            if key.lower() != "tokens" and not (as_list(value) and holds_spans(value))
+        }
+    ]
+
+
 class Edited(NamedTuple):
     document: Document
     """As it was read."""
     edits: Sequence[Edit]
     """In order, and not overlapping."""
+    values: Mapping[Key, str] = MappingProxyType({})
+    """New ones, by their keys in its `kept_fields`."""
 
     def applied(self) -> Document:
-        """For a format that is written anew. Lists of spans or tokens would still quote the old
-        text, so they go, and a field that repeats the text is edited with it."""
-        old = self.document
+        """For a format that is written anew."""
+        old, fields = self.document, with_leaves(kept_fields(self.document), self.values)
         if old.cut is not None:
-            return self._with_new_tokens(old.cut)
-        text = spliced(old.text, self.edits)
-        fields = {
-            key: text if old.text and value == old.text else value
-            for key, value in old.fields.items()
-            if key.lower() != "tokens" and not (as_list(value) and holds_spans(value))
-        }
-        return replace(old, text=text, spans=(), fields=fields)
+            return self._with_new_tokens(old.cut, fields)
+        return replace(old, text=spliced(old.text, self.edits), spans=(), fields=fields[0])
 
-    def _with_new_tokens(self, cut: Sequence[Sentence]) -> Document:
+    def _with_new_tokens(self, cut: Sequence[Sentence], kept: list[dict[str, Any]]) -> Document:
         """Each token keeps its row, so an edit over several is repeated in each."""
         starts, ends = [each.start for each in self.edits], [each.end for each in self.edits]
 
@@ -84,13 +102,8 @@ class Edited(NamedTuple):
             return spliced(token, inside) or "_"
 
         sentences = list[Sentence]()
-        for each in cut:
+        for each, fields in zip(cut, kept, strict=True):
             tokens = list(map(edited, each.starts, each.tokens))
-            fields = {
-                key: value
-                for key, value in (each.fields or {}).items()
-                if not isinstance(value, list) and key.lower() not in ("text", "sentence")
-            }
             start = sentences[-1].end + 1 if sentences else 0
             sentences.append(replace(spaced_sentence(tokens, start), fields=fields))
         text = "\n".join(" ".join(each.tokens) for each in sentences)

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch
 from slf_app.errors import quote
+from slf_app.formats.objects.paths import FieldChoice
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.schemes import TokenRange
@@ -20,6 +21,10 @@ from slf_app.tokens.schemes import TokenRange
 Where = int | str | None
 KEPT = "kept:"
 """Before the name of a column that no tagger reads, and that is only written back."""
+NO_TEXT = "\0"
+"""The text field of a record that has no usual text. It is never written."""
+SHEET = "slf_sheet"
+"""The field that names a row's sheet, in a workbook that has several."""
 CURATION = "CURATION_USER"
 """INCEpTION's name for the version that settles the annotators' differences."""
 
@@ -173,6 +178,8 @@ class Reading:
     whole_file: bool = False
     """Whether the file will be given back as it is laid out. Its text then goes on, after the
     body, with the places that a reader does not see, such as links' targets and properties."""
+    chosen: FieldChoice | None = None
+    """If fields are chosen, a record is read whether or not it has a usual text."""
 
     def omit(self, kind: str, where: Where, what: str) -> None:
         if kind != STRIPPED or self.whole_file:

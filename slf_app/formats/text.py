@@ -46,7 +46,7 @@ def read(reading: Reading) -> Iterator[Marked]:
 
 
 def write_back_bare(stream: IO[bytes], edited: Iterable[Edited], *_: object) -> None:
-    write_lines(stream, (spliced(document.text, edits) for document, edits in edited))
+    write_lines(stream, (spliced(each.document.text, each.edits) for each in edited))
 
 
 def _write_back(stream: IO[bytes], edited: Iterable[Edited], reading: Reading, _: Output) -> None:

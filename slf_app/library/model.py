@@ -1,7 +1,8 @@
 """A model, and the spans that it finds."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain, repeat
 from os import PathLike
 from pathlib import Path
@@ -12,8 +13,11 @@ from slf_app.errors import quote
 from slf_app.library.spans import TaggedText, TaggedTexts, spans_in
 
 if TYPE_CHECKING:
+    from slf_app.formats.objects.paths import FieldChoice
     from slf_app.model.pipeline import Pipeline
+    from slf_app.model.redaction.records import RecordRedactor
 
+_REDACT_RULE = "redact takes a string, and redact_many a list of strings"
 _TEXTS_RULE = "tag takes a string, and tag_many a list of strings"
 
 
@@ -71,14 +75,19 @@ class Model:
         coverage: float | None = None,
         keep: Sequence[str] = (),
         key: str | None = None,
+        strict: bool = False,
     ) -> str:
         """The text with its spans replaced, as `slf redact` does it: by their "label", by a "mask"
         of their length, or by a "pseudonym", which under a `key` is the same in all documents.
 
         `coverage` is the share of true spans to hide wholly. It is an estimate for text like the
         training text, and no guarantee. Labels in `keep` are not hidden.
+
+        The result is searched for what was hidden in it. What is left gives a warning, or an
+        `InputError` if `strict`.
         """
-        return self._redact([text], style=style, coverage=coverage, keep=keep, key=key)[0]
+        with self._redacting(None, strict, style, coverage, keep, key) as run:
+            return run.texts(_strings([text], _REDACT_RULE))[0]
 
     def redact_many(
         self,
@@ -88,21 +97,59 @@ class Model:
         coverage: float | None = None,
         keep: Sequence[str] = (),
         key: str | None = None,
+        strict: bool = False,
     ) -> list[str]:
         """As `redact` for each text, and much faster than one at a time."""
-        return self._redact(texts, style=style, coverage=coverage, keep=keep, key=key)
+        blocks = in_blocks(_strings(texts, _REDACT_RULE))
+        with self._redacting(None, strict, style, coverage, keep, key) as run:
+            return list(chain.from_iterable(map(run.texts, blocks)))
 
-    def _redact(self, texts: Iterable[str], **options: Any) -> list[str]:
+    def redact_records(
+        self,
+        records: Iterable[Mapping[str, Any]],
+        style: str = "label",
+        *,
+        fields: Sequence[str] = (),
+        all_fields: bool = False,
+        coverage: float | None = None,
+        keep: Sequence[str] = (),
+        key: str | None = None,
+        strict: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Copies of the records, with their "text" redacted, or the `fields` that paths such as
+        "messages[].content" name, or every string. Pseudonyms are shared within a record.
+
+        Lists of spans and tokens are left out. Other fields that look like text, or that hold
+        what was hidden, give a warning, or an `InputError` if `strict`.
+        """
+        from slf_app.formats.objects.paths import FieldChoice
+
+        listed = list(records)
+        if not all(isinstance(each, Mapping) for each in listed):
+            raise TypeError('redact_records takes a list of dicts, as frame.to_dict("records") is')
+        chosen = FieldChoice.of(fields, all_fields)
+        with self._redacting(chosen, strict, style, coverage, keep, key) as run:
+            return run.records(listed)
+
+    @contextmanager
+    def _redacting(
+        self,
+        chosen: "FieldChoice | None",
+        strict: bool,
+        style: str,
+        coverage: float | None,
+        keep: Sequence[str],
+        key: str | None,
+    ) -> Iterator["RecordRedactor"]:
+        from slf_app.model.redaction.records import RecordRedactor
         from slf_app.model.redaction.redactor import Redactor
         from slf_app.options.redaction import RedactOptions
 
-        listed = _strings(texts, "redact takes a string, and redact_many a list of strings")
-        redactor = Redactor(
-            self._pipeline, RedactOptions.checked(**RedactOptions.from_python(options))
-        )
-        for warning in redactor.warnings():
-            warnings.warn(warning, stacklevel=3)
-        return list(chain.from_iterable(map(redactor.texts, in_blocks(listed))))
+        given = {"style": style, "coverage": coverage, "keep": keep, "key": key}
+        options = RedactOptions.checked(**RedactOptions.from_python(given))
+        yield (run := RecordRedactor(Redactor(self._pipeline, options), chosen))
+        for warning in run.warnings(strict):
+            warnings.warn(warning, stacklevel=4)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the one file that `load` and the command line open."""

@@ -19,7 +19,7 @@ from slf_app.tokens.batch import Batch
 R = TypeVar("R")
 
 
-def _stream(function: Callable[[Block], R], blocks: Iterator[Block]) -> Iterator[R]:
+def each_block(function: Callable[[Block], R], blocks: Iterator[Block]) -> Iterator[R]:
     for result, share in parallel_stream(lambda block: (function(block), block.share_read), blocks):
         yield result
         progress.report("Tagging", share, 1)
@@ -34,7 +34,7 @@ def _tag_block(model: Pipeline, confidence: bool, block: Block) -> list[Document
 def tagged_blocks(
     model: Pipeline, blocks: Iterator[Block], confidence: bool = True
 ) -> Iterator[tuple[Block, list[Document]]]:
-    return _stream(lambda block: (block, _tag_block(model, confidence, block)), blocks)
+    return each_block(lambda block: (block, _tag_block(model, confidence, block)), blocks)
 
 
 def tagged_documents(
@@ -81,4 +81,4 @@ def _conll_block(model: Pipeline, block: Block) -> np.ndarray:
 
 def conll_bytes(model: Pipeline, blocks: Iterator[Block]) -> Iterator[np.ndarray]:
     """What the CoNLL writer gives with IOB2, without making an object for each token."""
-    return _stream(partial(_conll_block, model), blocks)
+    return each_block(partial(_conll_block, model), blocks)

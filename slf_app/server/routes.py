@@ -22,7 +22,9 @@ from slf_app import stored
 from slf_app.documents.limits import in_blocks
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
+from slf_app.formats.objects.paths import FieldChoice
 from slf_app.model.pipeline import Pipeline
+from slf_app.model.redaction.records import RecordRedactor
 from slf_app.model.redaction.redactor import Redactor
 from slf_app.options.redaction import RedactOptions
 from slf_app.server.access import BODY_BYTES, MOST_TEXTS, SELECTION_BYTES, Bodies, admit, parsed
@@ -43,8 +45,14 @@ class _Tag(BaseModel, extra="forbid"):
     texts: list[str] = Field(max_length=MOST_TEXTS)
 
 
-class _Redact(_Tag, extra="allow"):
+class _Redact(BaseModel, extra="allow"):
     """Its other keys are the options of redaction."""
+
+    texts: list[str] | None = Field(None, max_length=MOST_TEXTS)
+    records: list[dict[str, Any]] | None = Field(None, max_length=MOST_TEXTS)
+    fields: list[str] = Field([], max_length=100)
+    all_fields: bool = False
+    strict: bool = False
 
 
 def _span_objects(text: str, spans: Iterable[CharacterSpan]) -> list[dict[str, Any]]:
@@ -88,9 +96,15 @@ class _Service:
         body = parsed(content, _Redact)
         options = RedactOptions.from_python(body.model_extra or {})
         redactor = Redactor(self._model, RedactOptions.checked(**options))
-        blocks = in_blocks(body.texts, _BLOCK_CHARS)
-        texts = [text for block in blocks for text in redactor.texts(block)]
-        return _answer("texts", texts, warnings=redactor.warnings())
+        chosen = FieldChoice.of(body.fields, body.all_fields)
+        run = RecordRedactor(redactor, chosen)
+        if body.records is not None and body.texts is None:
+            records = run.records(body.records)
+            return _answer("records", records, warnings=run.warnings(body.strict))
+        if body.texts is None or body.records is not None or chosen:
+            raise InputError('Send either "texts", or "records" with the fields to redact.')
+        texts = [text for block in in_blocks(body.texts, _BLOCK_CHARS) for text in run.texts(block)]
+        return _answer("texts", texts, warnings=run.warnings(body.strict))
 
     def setup(self, content: bytearray) -> bytes:
         config = parsed(content, StudioSetup).label_config
@@ -175,7 +189,7 @@ def _warm_up(model: Pipeline) -> None:
     model.spans_of(_WARMING_TEXTS)
     if model.task == "spans":
         options = RedactOptions(coverage=0.99 if model.held_out else None)
-        Redactor(model, options).texts(_WARMING_TEXTS)
+        RecordRedactor(Redactor(model, options), None).texts(_WARMING_TEXTS)
 
 
 def _listener(host: str, port: int) -> socket.socket:

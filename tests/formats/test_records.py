@@ -241,7 +241,7 @@ def test_records_come_back_with_only_their_text_replaced(tmp_path, name):
 
 def test_rewriting_leaves_nothing_that_quotes_the_old_text(tmp_path):
     spans = [{"start": 10, "end": 22, "label": "LOC", "text": "Port Zorvale"}]
-    record = {"text": TEXT, "copy": TEXT, "spans": spans, "tokens": TEXT.split()}
+    record = {"text": TEXT, "ward": "B", "spans": spans, "tokens": TEXT.split()}
     files = {
         "a.txt": TEXT,
         "a.ann": "T1\tLOC 10 22\tPort Zorvale\n",
@@ -253,7 +253,7 @@ def test_rewriting_leaves_nothing_that_quotes_the_old_text(tmp_path):
     with zipfile.ZipFile(tmp_path / "out.zip") as archive:
         back = {name: archive.read(name) for name in archive.namelist()}
     loud = TEXT.upper()
-    assert json.loads(back.pop("b/c.json")) == [{"text": loud, "copy": loud}]
+    assert json.loads(back.pop("b/c.json")) == [{"text": loud, "ward": "B"}]
     assert gzip.decompress(back.pop("d.txt.gz")) == loud.encode()
     assert back == {"a.txt": loud.encode(), "e.txt": b""}
 

@@ -209,7 +209,7 @@ def test_a_new_format_applies_edits_to_its_original_file(tmp_path, monkeypatch):
         return [Marked(reading.source, name, data.decode(), None) for name, data in texts.items()]
 
     def write_back(stream, edited, reading, like):
-        new = {document.id: spliced(document.text, edits) for document, edits in edited}
+        new = {document.id: spliced(document.text, edits) for document, edits, _ in edited}
         stream.write(zipped(members(reading) | new))
 
     def hide_first_word(blocks):

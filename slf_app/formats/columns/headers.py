@@ -56,8 +56,10 @@ def is_header(cells: list[str], options: ReadOptions) -> bool:
 
 
 def header_position(reading: Reading, head: list[NumberedRow]) -> int | None:
+    paths = reading.chosen.paths if reading.chosen else ()
+    ways = [reading.options, *(reading.options.but(text_column=each) for each in paths)]
     for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
-        if is_header(cells, reading.options):
+        if any(is_header(cells, options) for options in ways):
             return position
     for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
         column = next((at for at, cell in enumerate(cells) if plain(cell) in TEXT_NAMES), None)
@@ -149,3 +151,13 @@ def text_column(reading: Reading, header: list[str], head: list[NumberedRow]) ->
             "with --text-column, or with --token-column if it has a token a row.",
         )
     return None
+
+
+def surely_has_tokens(reading: Reading, header: list[str], head: list[NumberedRow]) -> bool:
+    """Any table of single words can be read as tokens. This one says so, or has their tags."""
+    columns = [_column(head, column) for column in range(max(len(cells) for _, cells in head))]
+    names = [plain(name) for name in header]
+    has_tags = any(looks_like_spans(Counter(cells)) for cells in columns)
+    return _has_a_token_a_row(reading, names, columns) or (
+        has_tags and not any(map(_holds_texts, columns))
+    )

@@ -3,24 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from functools import partial
-from itertools import chain, islice, repeat
-from typing import IO, Any
+from itertools import chain, groupby, islice, repeat
+from typing import IO, Any, NamedTuple
 
 from slf_app.documents.corpus import Document
-from slf_app.errors import quote
+from slf_app.errors import InputError, quote
 from slf_app.formats.building.tagged import looks_like_spans
 from slf_app.formats.cells import (
     SEPARATORS,
     NumberedRow,
+    filled_sheets,
     read_tables,
     restore,
     separator_in,
     separator_of,
     write_rows,
+    write_workbook,
 )
 from slf_app.formats.columns import headers
 from slf_app.formats.columns.conll import written_tags
@@ -36,7 +39,17 @@ from slf_app.formats.format import (
 from slf_app.formats.objects.fields import OWN_SPARE_KEY, TEXT_NAMES, key_among
 from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.objects.span_json import edited_records, marked, with_spans
-from slf_app.formats.records import KEPT, Marked, Reading, Spool, Tagged
+from slf_app.formats.records import (
+    KEPT,
+    NO_TEXT,
+    SHEET,
+    STRIPPED,
+    UNREAD,
+    Marked,
+    Reading,
+    Spool,
+    Tagged,
+)
 from slf_app.formats.refusals import is_workbook
 from slf_app.formats.source import Source
 
@@ -44,6 +57,7 @@ Rows = Iterator[Iterable[Any]]
 """The header first."""
 
 TOKEN_HEADER = ["document", "sentence", "token", "tag"]
+_NO_COLUMN = -1
 
 
 def recognises(reading: Reading) -> bool:
@@ -93,7 +107,8 @@ def _texts(
             continue
         values = chain(map(restore, cells) if is_defused else cells, [""] * len(names))
         row = dict(zip(names, values, strict=False))
-        if document := marked(reading, line, row, None if column is None else names[column]):
+        key = None if column is None else [*names, NO_TEXT][column]
+        if document := marked(reading, line, row | {NO_TEXT: None} if key == NO_TEXT else row, key):
             document.id = document.id or f"row {line}"
             yield document
 
@@ -133,7 +148,14 @@ def _token_rows(
             upcoming = TokenRow(0, [])
 
 
-def _read_table(reading: Reading, lines: Iterator[NumberedRow]) -> Iterator[Tagged | Marked]:
+class _Table(NamedTuple):
+    header: list[str]
+    head: list[NumberedRow]
+    """The first rows after the header. There are none if it is empty."""
+    rest: Iterator[NumberedRow]
+
+
+def _opened(reading: Reading, lines: Iterator[NumberedRow]) -> _Table:
     head = list(islice(lines, 200))
     if head and re.fullmatch(r"sep=.?", "".join(head[0][1]).strip()):  # a hint for Excel
         del head[0]
@@ -144,15 +166,36 @@ def _read_table(reading: Reading, lines: Iterator[NumberedRow]) -> Iterator[Tagg
             header.pop()
     if not any(any(cells) for _, cells in head):
         head = list(islice((each for each in lines if any(each[1])), 200))
-        if not head:
-            return
-    rows = chain(head, lines)
+    return _Table(header, head, lines)
+
+
+def _text_column(reading: Reading, table: _Table) -> int | None:
+    """None if it has a token a row. Where fields are chosen, it needs no usual text."""
+    header, head, _ = table
+    if not reading.chosen:
+        return headers.text_column(reading, header, head)
+    if not reading.options.text_column and headers.surely_has_tokens(reading, header, head):
+        return None
+    with suppress(InputError):
+        unnamed = replace(reading, options=reading.options.but(text_column=None))
+        if (column := headers.text_column(unnamed, header, head)) is not None:
+            return column
+    return _NO_COLUMN
+
+
+def _read_table(reading: Reading, table: _Table) -> Iterator[Tagged | Marked]:
+    header, head, rest = table
+    if not head:
+        return
+    rows = chain(head, rest)
     if headers.has_a_span_a_row(reading, header, head):
         choice = reading.options.text_column
         key = key_among(dict.fromkeys(header), (choice,) if choice else TEXT_NAMES)
         if reading.wants_labels:
             yield from _texts(reading, header, rows, None if key is None else header.index(key))
-    elif (column := headers.text_column(reading, header, head)) is not None:
+        else:
+            reading.omit(STRIPPED, None, "a table of spans")
+    elif (column := _text_column(reading, table)) is not None:
         yield from _texts(reading, header, rows, column)
     else:
         keeps = reading.writes_back and header != TOKEN_HEADER
@@ -160,9 +203,49 @@ def _read_table(reading: Reading, lines: Iterator[NumberedRow]) -> Iterator[Tagg
         yield from documents_of(reading, _token_rows(reading, header, rows), header, kept)
 
 
+def _has_texts(reading: Reading, table: _Table) -> bool:
+    """Whether a sheet has a column of texts, or any of the fields that are chosen."""
+    chosen, names = reading.chosen, table.header or _field_names([], len(table.head[0][1]))
+    if chosen and (chosen.everything or any(chosen.naming((each,), names) for each in names)):
+        return True
+    with suppress(InputError):
+        return _text_column(reading, table) not in (None, _NO_COLUMN)
+    return False
+
+
+def _read_sheets(reading: Reading, tables: dict[str, _Table]) -> Iterator[Tagged | Marked]:
+    """All the sheets with tokens, or else all those with texts. Any other is named."""
+    filled = {title: each for title, each in tables.items() if each.head}
+    wanted = [
+        title
+        for title, (header, head, _) in filled.items()
+        if not reading.options.text_column and headers.surely_has_tokens(reading, header, head)
+    ] or [title for title, each in filled.items() if _has_texts(reading, each)]
+    # If none fits, the longest says why, or is a plain list of tokens.
+    wanted = wanted or sorted(filled, key=lambda title: len(filled[title].head))[-1:]
+    for title, table in tables.items():
+        if title not in wanted:
+            why = "no column of text was found" if title in filled else "it has no rows"
+            reading.omit(UNREAD, f"sheet {quote(title)}", why)
+            continue
+        for document in _read_table(reading, table):
+            if isinstance(document, Marked):
+                is_numbered = document.id == f"row {document.where}"
+                document.id = f"{title}, {document.id}" if is_numbered else document.id
+                document.fields[SHEET] = title
+            yield document
+
+
 def read(reading: Reading) -> Iterator[Tagged | Marked]:
-    for lines in read_tables(reading, headers.heads_spans):
-        yield from _read_table(reading, lines)
+    sheets = {} if reading.wants_labels else filled_sheets(reading)
+    opened = {title: _opened(reading, lines) for title, lines in sheets.items()}
+    if len(opened) > 1:
+        yield from _read_sheets(reading, opened)
+        return
+    for table in opened.values() or (
+        _opened(reading, each) for each in read_tables(reading, headers.heads_spans)
+    ):
+        yield from _read_table(reading, table)
 
 
 def _token_columns(documents: Documents, output: Output) -> Iterator[dict]:
@@ -218,18 +301,38 @@ def _write_tokens(stream: IO[bytes], documents: Documents, output: Output) -> No
 
 def _write_texts(stream: IO[bytes], documents: Documents, output: Output) -> None:
     records = (with_spans(each.record(), each) for each in documents)
-    write_rows(stream, record_rows(records, last=("spans", OWN_SPARE_KEY)), output.separator)
+    _write_records(output.separator, stream, records, ("spans", OWN_SPARE_KEY))
 
 
-def _write_records(separator: str | None, stream: IO[bytes], records: Records) -> None:
-    write_rows(stream, record_rows(records), separator)
+def _write_records(
+    separator: str | None,
+    stream: IO[bytes],
+    records: Records,
+    last: tuple[str, ...] = (),
+    invents_header: bool = True,
+) -> None:
+    """In a workbook, each row goes back to its sheet."""
+
+    def rows_of(some: Records) -> Rows:
+        rows = record_rows(some, last)
+        header = list(next(rows))
+        is_invented = header == _field_names([], len(header))
+        return chain([header] * (invents_header or not is_invented), rows)
+
+    if separator is not None:
+        write_rows(stream, rows_of(records), separator)
+        return
+    sheets = groupby(records, lambda record: record.pop(SHEET, None))
+    write_workbook(stream, ((title and str(title), rows_of(some)) for title, some in sheets))
 
 
-def _write_back(stream: IO[bytes], edited: Iterable[Edited], _: Reading, like: Output) -> None:
+def _write_back(
+    stream: IO[bytes], edited: Iterable[Edited], reading: Reading, like: Output
+) -> None:
     if like.tokenised:
         _write_tokens(stream, map(Edited.applied, edited), like)
     else:
-        _write_records(like.separator, stream, edited_records(edited))
+        _write_records(like.separator, stream, edited_records(edited), (), not reading.chosen)
 
 
 def _alike(source: Source, tokenised: bool) -> Output:

@@ -9,7 +9,7 @@ from slf_app.errors import quote
 from slf_app.formats.format import Edited, Format
 from slf_app.formats.objects.fields import TEXT_NAMES, id_of, key_among, read_marks
 from slf_app.formats.objects.json_files import first_objects, records, write_json_list
-from slf_app.formats.records import FileSpan, Marked, Provenance, Reading, Where
+from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading, Where
 
 TASK_KEY = "label_studio_task"
 """The field that keeps what a task has beside its data and its annotations."""
@@ -30,6 +30,8 @@ def _text_key(reading: Reading, where: Where, task: Any) -> str:
     texts = [key for key, value in data.items() if isinstance(value, str)]
     choice = reading.options.text_column
     key = key_among(data, (choice,) if choice else TEXT_NAMES, str)
+    if reading.chosen and data:
+        return key_among(data, TEXT_NAMES, str) or NO_TEXT
     if key is None and (choice or len(texts) != 1):
         found = ", ".join(map(quote, texts[:20])) or "none"
         message = f"the task's text is not clear (its text fields: {found})."
@@ -85,7 +87,7 @@ def read(reading: Reading) -> Iterator[Marked]:
         name = id_of(reading, where, data | task, ("document", "id"))
         if reading.options.id_column in data:
             name = id_of(reading, where, data)
-        bare = Marked(reading.source, name, data[key], None, where, data | {key: None}, key)
+        bare = Marked(reading.source, name, data.get(key, ""), None, where, data | {key: None}, key)
         if reading.wants_labels:
             yield from _versions(reading, task, bare)
             continue
@@ -96,6 +98,7 @@ def read(reading: Reading) -> Iterator[Marked]:
 
 def bare_task(document: Document) -> dict[str, Any]:
     data = {**document.fields, document.text_field: document.text}
+    data.pop(NO_TEXT, None)
     rest = data.pop(TASK_KEY, None)
     return (rest if isinstance(rest, dict) else {}) | {"data": data}
 

@@ -30,7 +30,7 @@ from slf_app.formats.objects.json_files import (
     write_json_lines,
     write_json_list,
 )
-from slf_app.formats.records import Marked, Provenance, Reading, SpanRow, Where
+from slf_app.formats.records import NO_TEXT, Marked, Provenance, Reading, SpanRow, Where
 
 _STRETCHES = TypeAdapter(list[Stretch])
 _REFUSALS = ("reject", "ignore")
@@ -165,7 +165,7 @@ def _no_text(reading: Reading, where: Where, found: str) -> Exception:
 
 def read(reading: Reading) -> Iterator[Marked]:
     choice = reading.options.text_column
-    names = (choice,) if choice else (*TEXT_NAMES, "data")
+    names = (choice,) if choice and not reading.chosen else (*TEXT_NAMES, "data")
     for where, record in records(reading):
         if record is None:
             reading.note("Text that nobody annotated, left out", where)
@@ -178,6 +178,8 @@ def read(reading: Reading) -> Iterator[Marked]:
         if not isinstance(record, dict):
             raise _no_text(reading, where, quote(record))
         key = key_among(record, names, str) or key_among(record, names, type(None))
+        if reading.chosen and key is None:
+            record, key = record | {NO_TEXT: None}, NO_TEXT
         if document := marked(reading, where, record, key):
             yield document
 
@@ -227,7 +229,10 @@ def record_of(document: Document) -> dict[str, Any]:
 
 
 def edited_records(edited: Iterable[Edited]) -> Records:
-    return (each.applied().record() for each in edited)
+    for each in edited:
+        record = each.applied().record()
+        record.pop(NO_TEXT, None)
+        yield record
 
 
 def write_back_as_lines(stream: IO[bytes], edited: Iterable[Edited], *_: object) -> None:

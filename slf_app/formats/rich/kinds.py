@@ -67,7 +67,7 @@ class Kind:
         if not reading.whole_file:
             write_back_bare(stream, edited)
             return
-        [(document, edits)] = edited
+        [(document, edits, _values)] = edited
         extract, write = self._opened(reading)
         if extract.text != document.text:
             raise reading.source.error(None, "it changed while it was being read. Try again.")

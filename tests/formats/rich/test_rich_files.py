@@ -27,6 +27,7 @@ from slf_app.formats.blocks import read_blocks, whole_texts
 from slf_app.formats.format import Edit, Edited
 from slf_app.formats.records import UNREAD, logging_omissions
 from slf_app.formats.rewriting import rewrite
+from slf_app.formats.source import sources_of
 from slf_app.model.rules.rule import Rule
 from slf_app.options.reading import ReadOptions
 
@@ -313,8 +314,8 @@ def test_a_web_page():
 
 
 def test_a_written_file_can_be_searched_all_through():
-    [(name, text)] = whole_texts(saved("a.docx", WORD))
-    assert name == "a.docx" and "mailto:renee.grosskopf@example.org" in text
+    [text] = whole_texts(*sources_of(saved("a.docx", WORD)))
+    assert "mailto:renee.grosskopf@example.org" in text
 
 
 def locked():
