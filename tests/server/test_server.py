@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
 
@@ -59,7 +60,9 @@ def test_tag_answers_as_the_library_does(client, texts):
 def test_redact_takes_the_options_of_the_library(client):
     options = {"style": "pseudonym", "keep": ["DATE"], "key": "ours", "coverage": 0.9}
     answer = client.post("/redact", json={"texts": TEXTS, **options}).json()
-    assert answer == {"texts": weak_model().redact_many(TEXTS, **options), "warnings": []}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        texts = weak_model().redact_many(TEXTS, **options)
+    assert answer == {"texts": texts, "warnings": [str(each.message) for each in caught]}
     answer = client.post("/redact", json={"texts": [], "coverage": 0.9999}).json()
     assert "too few" in answer["warnings"][0]
     assert client.get("/card").json() == weak_model().card
