@@ -4,8 +4,9 @@ import email
 import email.errors
 import email.policy
 import re
-from collections.abc import Callable
-from email.headerregistry import Address
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from email.headerregistry import Address, HeaderRegistry, UnstructuredHeader
 from email.message import EmailMessage
 from email.utils import getaddresses
 from typing import Any
@@ -35,11 +36,13 @@ _ENCODED = re.compile(
 )
 _QUOTE_MARKS = r"(?:\A|(\n))(?:> ?)+"
 _MALFORMED = (email.errors.MessageError, ValueError, IndexError, AttributeError, RecursionError)
-_WRITING = email.policy.SMTP.clone(cte_type="7bit")
+_HEADER_TYPES: Any = HeaderRegistry()
+_HEADER_TYPES.map_to_type("date", UnstructuredHeader)  # it may have become a stand-in
+_WRITING = email.policy.SMTP.clone(cte_type="7bit", header_factory=_HEADER_TYPES)
 
 
 def _header_text(value: Any) -> str:
-    """On one line. Raw bytes in a header are UTF-8 or nothing."""
+    """On one line, and with a mark for each byte that was not decoded."""
     text = str(value).encode(errors="surrogateescape").decode(errors="replace")
     return " ".join(text.split())
 
@@ -78,10 +81,21 @@ def _people(values: list[Any], extract: Extract) -> Callable[[], Any]:
     return lambda: [build() for build in people]
 
 
+def _values(message: EmailMessage, name: str, extract: Extract) -> Iterator[Any]:
+    """Old programs put raw bytes in headers. A garbled name would be missed, and still be known."""
+    for raw in (raw for key, raw in message.raw_items() if key.lower() == name.lower()):
+        with suppress(UnreadableError):
+            raw = extract.decoded(raw.encode(errors="surrogateescape"), None)
+        if "\ufffd" in _header_text(value := message.policy.header_fetch_parse(name, raw)):
+            extract.unread(f"the header {name}, whose encoding is unknown")
+        else:
+            yield value
+
+
 def _headers(message: EmailMessage, extract: Extract) -> dict[str, Callable[[], Any]]:
     headers = dict[str, Callable[[], Any]]()
     for name in _HEADERS:
-        if values := message.get_all(name):
+        if values := list(_values(message, name, extract)):
             extract.body.gap(PARAGRAPH)
             extract.body.say(f"{name}: ")
             if name in _PEOPLE:

@@ -285,6 +285,13 @@ def test_a_message_with_all_its_parts():
     assert "a.eml: encoded data in the text" in unread
 
 
+def test_headers_in_raw_bytes_or_an_unknown_encoding():
+    headers = "From: Renée Großkopf <r@x.org>\nSubject: =?x-odd?q?Gro=DFkopf?=\n\nHello"
+    data, unread = redacted("a.eml", headers.encode("cp1252"))
+    assert parsed(data)["From"].startswith('"[NAME]"') and b"kopf" not in data
+    assert unread == ["a.eml: the header Subject, whose encoding is unknown"]
+
+
 def test_a_note_that_starts_like_a_message_stays_a_note():
     note = "From: ward 3\nSubject: beds\n\nAll are taken.\n"
     assert text_of("a.txt", note) == note
