@@ -1,8 +1,9 @@
 """Saying things. Most of Streamlit renders Markdown, so users' text goes through `plain` first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import streamlit as st
 
@@ -48,6 +49,12 @@ def explained() -> Iterator[None]:
         if (message := in_words(error)) is None:
             raise
         st.error(plain(visitor.told(without_flags(message))), icon=":material/error:")
+
+
+def warn_with_lines(warning: str, lines: Sequence[str]) -> None:
+    st.warning(warning, icon=":material/warning:")
+    height: Any = 200 if len(lines) > 8 else "content"
+    st.code("\n".join(lines), language=None, wrap_lines=True, height=height)
 
 
 def announce(message: str) -> None:

@@ -16,7 +16,7 @@ from slf_app.formats.registry import FORMATS
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import forms, state, widgets
-from slf_app.ui.messages import plain
+from slf_app.ui.messages import plain, warn_with_lines
 from slf_app.ui.widgets import KEPT
 
 _STALE_SECONDS = 24 * 3600
@@ -126,9 +126,7 @@ def _omissions(_file: RawFile, identity: str) -> list[str]:
 
 def warn_of_other_texts(file: RawFile) -> None:
     if omissions := _omissions(file, file.identity()):
-        st.warning("Some of it cannot be read, and is left out.", icon=":material/warning:")
-        height: Any = 200 if len(omissions) > 8 else "content"
-        st.code("\n".join(omissions), language=None, wrap_lines=True, height=height)
+        warn_with_lines("Some of it cannot be read, and is left out.", omissions)
     fields = [] if file.options.text_column else _text_fields(file, file.identity())
     if len(fields) > 1:
         message = (

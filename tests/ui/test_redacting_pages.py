@@ -1,10 +1,13 @@
 """Redaction and rules on the Models page."""
 
+import json
+import re
 import zipfile
 
 import pytest
 import streamlit as st
 from clinic import CLINIC
+from making import save
 from paging import button, click, opened, words_on
 
 import slf_app
@@ -30,6 +33,18 @@ def model_of(workspace, run_id):
     return slf_app.Model(workspace.outputs.model(workspace.runs.get(run_id)))
 
 
+def results_of(workspace, run_id):
+    return set(workspace.runs.folder(run_id).glob("tagged/*/[!.]*"))
+
+
+def drawn(app, number):
+    return json.loads(app.get("bidi_component")[number].proto.json)["lines"]
+
+
+def chances(app):
+    return [float(re.search(r"(\S+)%", each["spans"][0]["label"])[1]) for each in drawn(app, -2)]
+
+
 def test_a_folder_is_previewed_ranked_and_redacted(workspace, run_id, monkeypatch):
     notes = workspace.corpora.add_file("new", "raw", RawFile(CLINIC / "notes"), copy=False)
     state = {"models_section": "Redact", "redact source": notes, "coverage": 0.9}
@@ -40,14 +55,67 @@ def test_a_folder_is_previewed_ranked_and_redacted(workspace, run_id, monkeypatc
     assert "too few held-out spans" in words_on(app)
     assert app.code[0].value.strip() == wanted[0].strip()
 
-    visible, hidden = (list(each.value["Chance, %"]) for each in app.dataframe)
+    visible = chances(app)
+    app.session_state["doubts"] = "Likeliest false alarms"
+    hidden = chances(app.run())
     assert sorted(visible, reverse=True) == visible
     assert sorted(hidden) == hidden
     assert visible[0] < hidden[0]
 
     click(app, "Redact all of it")
-    with zipfile.ZipFile(*workspace.runs.folder(run_id).glob("tagged/*")) as archive:
+    with zipfile.ZipFile(*results_of(workspace, run_id)) as archive:
         assert [archive.read(name).decode() for name in texts] == wanted
+    assert "12 files. Places hidden:" in words_on(app)
+
+
+def test_all_text_fields_are_redacted_and_the_download_follows_a_decision(
+    workspace, run_id, monkeypatch, tmp_path
+):
+    notes = [path.read_text() for path in sorted(CLINIC.glob("notes/*"))]
+    records = [{"text": "all is well", "reply": None}] * 30
+    records.append({"text": "all is well", "reply": [{"said": "all is well.\n" * 400 + notes[0]}]})
+    path = save(tmp_path / "a.jsonl", "\n".join(map(json.dumps, records)))
+    stored = workspace.corpora.add_file("new", "raw", RawFile(path), copy=False)
+    state = {"models_section": "Redact", "redact source": stored, "coverage": 0.9}
+    app = opened(
+        workspace.folder, monkeypatch, "models", state | {"doubts": "Likeliest false alarms"}
+    )
+    assert app.multiselect[-1].value == ["text", "reply[].said"]
+
+    def downloaded():
+        before = results_of(workspace, run_id)
+        click(app, "Redact all of it")
+        (new,) = results_of(workspace, run_id) - before
+        return json.loads(new.read_text().splitlines()[-1])["reply"][0]["said"]
+
+    first = downloaded()
+    assert "[NAME]" in first
+    click(app, "Next place")
+    pieces = [piece for line in drawn(app, -1) for piece in line["pieces"]]
+    words = "".join(each["text"] for each in pieces if each["focus"])
+    assert words and words in notes[0]
+    click(app, "Reveal")
+    assert downloaded().count(words) == first.count(words) + 1
+    click(app, "Hide")
+    assert downloaded().count(words) == first.count(words)
+
+    app.multiselect[-1].set_value(["text"]).run()
+    assert notes[0] in downloaded()
+    assert '"reply[].said" was NOT redacted' in words_on(app)
+
+
+def test_one_tabs_result_outlasts_anothers(workspace, run_id, monkeypatch):
+    notes = workspace.corpora.add_file("new", "raw", RawFile(CLINIC / "notes"), copy=False)
+    state = {"text to tag": notes, "redact source": notes}
+    tagging = opened(
+        workspace.folder, monkeypatch, "models", state | {"models_section": "Tag a file"}
+    )
+    click(tagging, "Tag it")
+    redacting = opened(
+        workspace.folder, monkeypatch, "models", state | {"models_section": "Redact"}
+    )
+    click(redacting, "Redact all of it")
+    assert tagging.run().get("download_button") and redacting.run().get("download_button")
 
 
 def test_a_rule_is_previewed_saved_in_the_model_and_trained_with(workspace, run_id, monkeypatch):

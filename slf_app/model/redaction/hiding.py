@@ -65,7 +65,8 @@ class Hiding(Pipeline):
 
 class Doubt(NamedTuple):
     document: int
-    context: str
+    start: int
+    end: int
     label: str
     probability: float
     """Of being in a span that should be hidden."""
@@ -85,6 +86,12 @@ def doubts_in(marked: Sequence[Document], hiding: Hiding) -> Doubts | None:
     if (risks := hiding.risks(batch)) is None:
         return None
     owners = np.arange(len(marked)).repeat([len(each.sentences) for each in marked])
+    sentences = [sentence for each in marked for sentence in each.sentences]
+
+    def bounds(first: int, last: int) -> tuple[int, int]:
+        number = int(batch.bounds.searchsorted(first, "right")) - 1
+        opening = batch.bounds[number]
+        return sentences[number].span(first - opening, last - opening, "")[:2]
 
     def ranked(chosen: np.ndarray, sign: int) -> list[Doubt]:
         runs = risks.runs(chosen, batch)
@@ -92,7 +99,7 @@ def doubts_in(marked: Sequence[Document], hiding: Hiding) -> Doubts | None:
         return [
             Doubt(
                 int(owners[batch.sentence_of(runs.starts[run])]),
-                batch.in_context(runs.starts[run], runs.ends[run]),
+                *bounds(runs.starts[run], runs.ends[run]),
                 hiding.labels[runs.labels[run]],
                 float(runs.confidences[run]),
             )

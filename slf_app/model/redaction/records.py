@@ -67,7 +67,11 @@ class RecordRedactor:
         self, redactor: Redactor, chosen: FieldChoice | None, decisions: Decisions | None = None
     ) -> None:
         self.report = RedactionReport()
-        self._redactor, self._chosen, self._decisions = redactor, chosen, decisions or {}
+        self._redactor, self._chosen, self._decisions = (
+            redactor,
+            chosen,
+            {} if decisions is None else decisions,
+        )
         self._unmet = set(chosen.paths if chosen else ())
         self._stand_in, self._hidden = stand_ins(redactor.options), Hidden()
 

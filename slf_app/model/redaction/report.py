@@ -58,15 +58,15 @@ class RedactionReport:
         by_label = ", ".join(f"{label} {count:,}" for label, count in self.hidden.most_common())
         return f"Places hidden: {self.hidden.total():,} ({by_label})."
 
-    def left_in_words(self) -> Iterator[str]:
+    def left_in_words(self, most: int = _SAID) -> Iterator[str]:
         if self.left:
             yield f"Hidden in one place, but STILL THERE in another: {self.left_count:,}"
-        for text, label, record, part in self.left[:_SAID]:
+        for text, label, record, part in self.left[:most]:
             yield f"  {', '.join(filter(None, [record, part]))}: {quote(text)} {label}"
-        if self.left_count > _SAID:
-            fields = dict.fromkeys(each.part.partition(", line")[0] for each in self.left[_SAID:])
+        if self.left_count > most:
+            fields = dict.fromkeys(each.part.partition(", line")[0] for each in self.left[most:])
             named = ", ".join(islice((each for each in fields if not each.startswith("line")), 9))
-            yield f"  and {self.left_count - _SAID:,} more" + f", also in {named}" * bool(named)
+            yield f"  and {self.left_count - most:,} more" + f", also in {named}" * bool(named)
 
     def unread_in_words(self) -> Iterator[str]:
         if texts := [path for path, is_text in self.unread.items() if is_text]:

@@ -6,5 +6,10 @@ export default function ({ parentElement, data, setTriggerValue }) {
     return element("div", line.joined ? "line joined" : "line", side, drawPieces(line, data.colours, clicked));
   });
   parentElement.querySelector(".passages")?.remove();
-  parentElement.append(element("div", "passages", ...lines));
+  parentElement.append(element("div", data.lead ? "passages led" : "passages", ...lines));
+  if (data.lead && data.lead !== parentElement.lead) {
+    const show = () => parentElement.querySelector(".focus")?.scrollIntoView({ block: "nearest" });
+    requestAnimationFrame(show);
+  }
+  parentElement.lead = data.lead;
 }

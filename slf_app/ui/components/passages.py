@@ -51,6 +51,7 @@ class Click(NamedTuple):
     word: str
     span: CharacterSpan | None
     """The one whose label was clicked, or else the innermost at the click."""
+    token: int = 0
 
 
 def _drawn(line: Line) -> dict[str, Any]:
@@ -76,16 +77,21 @@ def _drawn(line: Line) -> dict[str, Any]:
 
 
 def clickable(
-    lines: Sequence[Line], key: str, colours: dict[str, str] | None = None
+    lines: Sequence[Line], key: str, colours: dict[str, str] | None = None, lead: str = ""
 ) -> Click | None:
-    data = {"lines": list(map(_drawn, lines)), "colours": colours or state.label_colours()}
+    """With a `lead`, the focus is outlined, and scrolled to whenever the lead changes."""
+    data = {
+        "lines": list(map(_drawn, lines)),
+        "colours": colours or state.label_colours(),
+        "lead": lead,
+    }
     if not (place := component("passages")(key=key, data=data, on_click_change=lambda: None).click):
         return None
     number, token, span = place
     try:
         line = lines[number]
         clicked = None if span is None else in_order(line.spans)[span]
-        return Click(line, line.sentence.tokens[token], clicked)
+        return Click(line, line.sentence.tokens[token], clicked, token)
     except IndexError:  # the page has changed since the click
         return None
 

@@ -1,27 +1,34 @@
-"""Redacting: a document before and after, the places to check, and the whole file."""
+"""Redacting a text or a whole file: the options, the fields, and a summary of the result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
+from pathlib import Path
 
-import pandas as pd
 import streamlit as st
+from pydantic import TypeAdapter
 
 from slf_app.documents.corpus import Document
+from slf_app.formats.blocks import blocks_to_tag, text_fields
+from slf_app.formats.objects.paths import FieldChoice, leaves
+from slf_app.formats.records import logging_omissions, omissions_in_words
 from slf_app.model.redaction.files import redact_files
-from slf_app.model.redaction.hiding import Doubt, doubts_in
+from slf_app.model.redaction.records import RecordRedactor
 from slf_app.model.redaction.redactor import Redactor
+from slf_app.model.redaction.report import RedactionReport
 from slf_app.options.redaction import RedactOptions
-from slf_app.raw.shards import RawFile
+from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import state, widgets
-from slf_app.ui.components import passages
-from slf_app.ui.messages import counted, explained, plain
-from slf_app.ui.models import files, samples
+from slf_app.ui.messages import counted, explained, plain, warn_with_lines
+from slf_app.ui.models import checking, results, samples
+from slf_app.ui.models.checking import Decided, Reviewed
 from slf_app.workspace.runs.records import Run
 
 _SPECS = RedactOptions.specs()
 _COVERAGES = (0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
-_HEIGHT = 340
-_MOST_SENTENCES = 300
+_PART_CHARS = 300_000
+_VALUE_CHARS = 50  # what any value counts for beside its length, so that a part has a few thousand
+_REPORT = TypeAdapter(RedactionReport)
 
 
 def _options(labels: Sequence[str]) -> RedactOptions:
@@ -42,81 +49,135 @@ def _options(labels: Sequence[str]) -> RedactOptions:
     return RedactOptions.checked(**chosen)
 
 
-def _before_and_after(redactor: Redactor, marked: Sequence[Document]) -> None:
-    names = {number: each.id for number, each in enumerate(marked)}
-    number = widgets.choose("Document", names, "redacted", width=420) if len(marked) > 1 else 0
-    document = marked[number].excerpt(marked[number].sentences[:_MOST_SENTENCES])
-    left, right = st.columns(2)
-    with left:
-        st.markdown("**Before**")
-        with st.container(height=_HEIGHT):
-            lines = [each._replace(joined=True) for each in passages.lines_of(document)]
-            passages.clickable(lines, "before")
-    with right:
-        st.markdown("**After**")
-        st.code(redactor.text_of(document), language=None, wrap_lines=True, height=_HEIGHT)
-    if document is not marked[number]:
-        st.caption(f"These are the first {_MOST_SENTENCES} sentences of the document.")
+@st.cache_data(show_spinner="Looking for fields", max_entries=8)
+def _text_fields(_file: RawFile, identity: str) -> list[str]:
+    with logging_omissions():
+        return text_fields(_file.path, _file.options, FieldChoice(everything=True))
 
 
-def _open_the_document(key: str, doubts: Sequence[Doubt]) -> None:
-    for row, _ in st.session_state[key].selection.cells:
-        if row < len(doubts):
-            st.session_state["redacted"] = doubts[row].document
+def _ask_fields(file: RawFile) -> FieldChoice | None:
+    paths, key = _text_fields(file, file.identity()), f"fields {file.identity()}"
+    everything = st.session_state.get("all fields", False)
+    if paths:
+        names = widgets.as_names(paths)
+        paths = widgets.choose_many("Fields to redact", names, key, paths, disabled=everything)
+    st.checkbox("Every string of each record", key="all fields", **widgets.KEPT)
+    return FieldChoice.of(() if everything else paths, everything)
 
 
-def _ranking(title: str, doubts: Sequence[Doubt], marked: Sequence[Document]) -> None:
-    st.markdown(f"**{title}**")
-    if not doubts:
-        st.caption("The model has no such doubts.")
-        return
-    rows = [(100 * each.probability, each.context, each.label) for each in doubts]
-    frame = pd.DataFrame(rows, columns=["Chance, %", "Place", "Label"])
-    if len(marked) > 1:
-        frame["Document"] = [marked[each.document].id for each in doubts]
-    on_select = partial(_open_the_document, title, doubts)
-    digits = {"Chance, %": st.column_config.NumberColumn(format="%.2g")}
-    widgets.table(
-        frame, title, clickable=True, most_rows=6, on_select=on_select, column_config=digits
-    )
+def _in_parts(file: RawFile, chosen: FieldChoice | None) -> Iterator[tuple[int, Document]]:
+    """Each record, with the number of the part of the file in which it is checked."""
+    part, size = 0, 0
+    for block in blocks_to_tag(file.path, file.options, chosen):
+        for document in block.documents:
+            if size >= _PART_CHARS:
+                part, size = part + 1, 0
+            yield part, document
+            values = (each for _, each in leaves(document.fields) if isinstance(each, str))
+            size += sum(_VALUE_CHARS + len(each) for each in (document.text, *values))
 
 
-def _doubts(redactor: Redactor, marked: Sequence[Document]) -> None:
-    if doubts := doubts_in(marked, redactor.hiding):
-        _ranking("Left visible: the likeliest misses", doubts.visible, marked)
-        _ranking("Hidden: the likeliest false alarms", doubts.hidden, marked)
-        st.caption(
-            f"From the first {counted(len(marked), 'document')}; a click opens one. "
-            * (len(marked) > 1)
-            + "To settle a place, add a must or a never under Rules."
+@st.cache_resource(show_spinner="Reading", max_entries=4)
+def _part(
+    _redactor: Redactor, _file: RawFile, _chosen: FieldChoice | None, part: int, identity: str
+) -> tuple[Reviewed, range, bool]:
+    """With the numbers of its records, and whether more follow."""
+    first, documents, has_more = 0, list[Document](), False
+    for number, document in _in_parts(_file, _chosen):
+        if has_more := number > part:
+            break
+        first += number < part
+        documents += [document] * (number == part)
+    run, kinds = RecordRedactor(_redactor, _chosen), groupby(documents, lambda d: d.cut is None)
+    markings = [marking for _, alike in kinds for marking in run.mark(list(alike))]
+    return Reviewed.of(_redactor, markings, first), range(first, first + len(markings)), has_more
+
+
+def _decisions(identity: str) -> Decided:
+    """They are of characters, so they hold when the options or the model change."""
+    return st.session_state.setdefault(f"decisions {identity}", {})
+
+
+def _check_by_eye(run: Run, redactor: Redactor, file: RawFile, chosen: FieldChoice | None) -> None:
+    key = digest(file.identity(), chosen)
+    part = st.session_state.get(f"{key} part", 0)
+    identity = digest(key, state.model_identity(run), redactor.options)
+    reviewed, records, has_more = _part(redactor, file, chosen, part, identity)
+    if part or has_more:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"Checking documents {records.start + 1:,} to {records.stop:,}.", width="content"
+            )
+            for label, to, can in (("Earlier", part - 1, part > 0), ("Later", part + 1, has_more)):
+                turn = partial(st.session_state.update, {f"{key} part": to})
+                st.button(f"{label} documents", f"{label} {to}", disabled=not can, on_click=turn)
+    checking.show(redactor, reviewed, _decisions(file.identity()), f"{key} {part}")
+
+
+def _warn_of(report: RedactionReport) -> None:
+    for line in report.unread_in_words():
+        st.warning(plain(f"{line} Add it to the fields to redact."), icon=":material/warning:")
+    if report.left:
+        _, *lines = (each.strip() for each in report.left_in_words(most=len(report.left)))
+        warning = f"Hidden in one place, but still there in another: {report.left_count:,}."
+        warn_with_lines(warning, lines)
+
+
+def _summary(report: RedactionReport) -> None:
+    records = f", with {counted(report.records, 'record')}" * (report.records > report.files)
+    st.markdown(plain(f"{counted(report.files, 'file')}{records}. {report.hidden_in_words()}"))
+    _warn_of(report)
+    if omissions := list(omissions_in_words(report.omissions)):
+        warn_with_lines("Some of it was left out.", omissions)
+    for line in report.fields_in_words():
+        st.caption(plain(line))
+    if report.hidden and not (report.left or omissions):
+        st.caption("Nothing was left out, and nothing that was hidden was found elsewhere.")
+
+
+def _whole_file(run: Run, redactor: Redactor, file: RawFile, chosen: FieldChoice | None) -> None:
+    decisions = _decisions(file.identity())
+    hint = "Give no result if hidden text is left anywhere, or if any text was not read."
+    strict = st.checkbox("Strict", help=hint, key="strict", **widgets.KEPT)
+
+    def write(target: Path) -> str:
+        report = redact_files(
+            redactor, file.path, target, file.options, chosen, strict=strict, decisions=decisions
         )
+        return _REPORT.dump_json(report).decode()
+
+    suffix = ".zip" if file.path.is_dir() else _suffix_of(file.path)
+    name = widgets.file_name(f"{file.path.name.removesuffix(suffix)} redacted", suffix)
+    inputs = (file.identity(), redactor.options, chosen, strict, decisions)
+    if result := results.offer(run, "Redact all of it", write, inputs, name):
+        _summary(_REPORT.validate_json(result.notes))
 
 
-def _whole_file(run: Run, redactor: Redactor, file: RawFile) -> None:
-    files.offer(
-        run,
-        "Redact all of it",
-        lambda target: redact_files(redactor, file.path, target, file.options),
-        (file.identity(), redactor.options),
-        f"{file.path.stem} redacted",
-        ".zip" if file.path.is_dir() else "".join(file.path.suffixes[-2:]) or ".txt",
-    )
+def _suffix_of(path: Path) -> str:
+    """With that of a compressor."""
+    return "".join(path.suffixes[-2 if path.suffix in (".gz", ".bz2", ".xz") else -1 :]) or ".txt"
+
+
+def _typed_text(redactor: Redactor, text: str) -> None:
+    decisions = _decisions(key := digest(text))
+    run = RecordRedactor(redactor, None, decisions)
+    [marking] = run.mark([Document("Your text", text)])
+    checking.show(redactor, Reviewed.of(redactor, [marking], 0), decisions, key)
+    run.edit(marking)
+    _warn_of(run.report)
 
 
 def show(run: Run) -> None:
     model = state.model(run)
     with explained():
         redactor = Redactor(model, _options(model.labels))
-        st.caption(
-            plain(redactor.estimate() or "No model finds everything.")
-            + " Other fields and file names pass through unchanged."
-        )
+        st.caption(plain(redactor.estimate() or "No model finds everything."))
         for warning in redactor.warnings():
             st.warning(plain(warning), icon=":material/warning:")
-        if not (sample := samples.ask(run, "redact", samples.TYPED, samples.ANOTHER)):
-            return
-        if sample.file:
-            _whole_file(run, redactor, sample.file)
-        marked = redactor.hiding.tag_corpus(sample.corpus, confidence=False).documents
-        _before_and_after(redactor, marked)
-        _doubts(redactor, marked)
+        source = samples.choose(run, "redact", samples.TYPED, samples.ANOTHER)
+        if isinstance(source, str):
+            _typed_text(redactor, source)
+        elif isinstance(source, RawFile):
+            chosen = _ask_fields(source)
+            _check_by_eye(run, redactor, source, chosen)
+            _whole_file(run, redactor, source, chosen)

@@ -1,4 +1,4 @@
-"""Text to try a model's rules or its redaction on."""
+"""Choosing a text for a model to work on."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ class TrialText(NamedTuple):
     corpus: Corpus
     """The first documents, as far as a page can work through them at each click."""
     is_labelled: bool = False
-    file: RawFile | None = None
 
 
 def _beginning(corpus: Corpus) -> Corpus:
@@ -50,22 +49,19 @@ def _example(run: Run) -> str:
 
 def another_file(key: str) -> RawFile | None:
     path, options = uploads.ask(key), uploads.ask_how_to_read(f"{key} read", uploads.FOR_TEXT)
-    if path is None:
-        return None
-    uploads.warn_of_other_texts(file := RawFile(path, options))
-    return file
+    return None if path is None else RawFile(path, options)
 
 
-def ask(run: Run, key: str, *kinds: str) -> TrialText | None:
+def choose(run: Run, key: str, *kinds: str) -> Corpus | str | RawFile | None:
     """The choice is among these kinds of text, and the workspace's raw text."""
     corpora = state.workspace().corpora
     names: dict[str | int, str] = {each: _NAMES[each] for each in kinds}
     names |= {each.id: each.name for each in corpora.all("raw")}
     chosen = widgets.choose("Text", names, f"{key} source", width=420)
     if chosen == LABELLED:
-        return TrialText(_beginning(state.corpus(run.inputs.versions["train"])), is_labelled=True)
+        return state.corpus(run.inputs.versions["train"])
     if chosen == TYPED:
-        text = st.text_area(
+        return st.text_area(
             "Your text",
             _example(run),
             max_chars=_TYPED_CHARS,
@@ -74,6 +70,16 @@ def ask(run: Run, key: str, *kinds: str) -> TrialText | None:
             label_visibility="collapsed",
             **widgets.KEPT,
         )
-        return TrialText(_cut(run, [_NAMES[TYPED]], [text]))
-    file = corpora.file(chosen) if isinstance(chosen, int) else another_file(key)
-    return TrialText(_opening(run, file, file.identity()), file=file) if file else None
+    return corpora.file(chosen) if isinstance(chosen, int) else another_file(key)
+
+
+def ask(run: Run, key: str, *kinds: str) -> TrialText | None:
+    chosen = choose(run, key, *kinds)
+    if isinstance(chosen, Corpus):
+        return TrialText(_beginning(chosen), is_labelled=True)
+    if isinstance(chosen, str):
+        return TrialText(_cut(run, [_NAMES[TYPED]], [chosen]))
+    if chosen is None:
+        return None
+    uploads.warn_of_other_texts(chosen)
+    return TrialText(_opening(run, chosen, chosen.identity()))
