@@ -4,7 +4,7 @@ import streamlit as st
 
 from slf_app.ui import actions, state
 from slf_app.ui.messages import announce, explained, plain
-from slf_app.workspace.trash import KEPT_DAYS, Item, Table, Trash
+from slf_app.workspace.trash import KEPT_DAYS, Deletable, DeletableKind, Trash
 
 _SEEN, _NOTICES = "items seen", "deletion notices"
 
@@ -13,18 +13,18 @@ def _trash() -> Trash:
     return Trash(state.workspace())
 
 
-def _quoted(item: Item) -> str:
+def _quoted(item: Deletable) -> str:
     return plain(f"“{item.name}”")
 
 
-def button(item: Item, consequence: str) -> None:
+def button(item: Deletable, consequence: str) -> None:
     with st.popover("Delete", icon=":material/delete:", key=f"delete {item[:2]}"), explained():
         st.write(f"Delete {_quoted(item)}? {consequence} You can restore it for {KEPT_DAYS} days.")
         if actions.once("Delete it", _trash().put, item, about=item[:2], type="primary"):
             st.rerun()
 
 
-def _restore(label: str, item: Item) -> None:
+def _restore(label: str, item: Deletable) -> None:
     if actions.once(label, _trash().restore, item, about=item[:2]):
         announce(f"Restored {item.name}.")
         st.rerun()
@@ -48,7 +48,7 @@ def tell_what_has_gone(page: str) -> None:
                 _restore("Undo", item)
 
 
-def list_deleted(table: Table) -> None:
+def list_deleted(table: DeletableKind) -> None:
     if not (items := [item for item in _trash().items() if item.table == table]):
         return
     with st.expander("Recently deleted"), explained():
@@ -60,7 +60,7 @@ def list_deleted(table: Table) -> None:
                 _erase(item)
 
 
-def _erase(item: Item) -> None:
+def _erase(item: Deletable) -> None:
     with st.popover("Erase", key=f"erase {item[:2]}"):
         runs = " Deleted runs that used it go too." * (item.table == "corpora")
         st.write(f"Erase {_quoted(item)} for good?{runs} This cannot be undone.")

@@ -7,11 +7,11 @@ from slf_app.errors import InputError, quote
 from slf_app.workspace.workspace import Workspace
 
 KEPT_DAYS = 30
-Table = Literal["corpora", "runs"]
+DeletableKind = Literal["corpora", "runs"]
 
 
-class Item(NamedTuple):
-    table: Table
+class Deletable(NamedTuple):
+    table: DeletableKind
     id: int
     name: str
 
@@ -20,22 +20,22 @@ class Trash:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._database = workspace, workspace.database
 
-    def _select(self, condition: str, *values: object) -> list[Item]:
+    def _select(self, condition: str, *values: object) -> list[Deletable]:
         query = (
             "SELECT kind, id, name FROM (SELECT 'corpora' AS kind, id, name, deleted_at FROM "
             "corpora UNION ALL SELECT 'runs', id, name, deleted_at FROM runs) "
             f"WHERE {condition} ORDER BY deleted_at DESC"
         )
-        return [Item(*row) for row in self._database.rows(query, *values)]
+        return [Deletable(*row) for row in self._database.rows(query, *values)]
 
-    def items(self) -> list[Item]:
+    def items(self) -> list[Deletable]:
         """The latest first."""
         return self._select("deleted_at IS NOT NULL")
 
-    def outside(self) -> list[Item]:
+    def outside(self) -> list[Deletable]:
         return self._select("deleted_at IS NULL")
 
-    def put(self, item: Item) -> None:
+    def put(self, item: Deletable) -> None:
         with self._database.writing() as connection:
             query = (
                 "SELECT name FROM runs JOIN needs ON run = id "
@@ -53,7 +53,7 @@ class Trash:
         if item.table == "runs":
             self._workspace.runs.cancel(item.id)
 
-    def restore(self, item: Item) -> None:
+    def restore(self, item: Deletable) -> None:
         """A run comes back with the corpora that it needs."""
         with self._database.writing() as connection:
             statement = f"UPDATE {item.table} SET deleted_at = NULL WHERE id = ?"
@@ -66,7 +66,7 @@ class Trash:
                     (item.id,),
                 )
 
-    def erase(self, item: Item) -> None:
+    def erase(self, item: Deletable) -> None:
         """For good, and only from the trash. The deleted runs that need a corpus go with it."""
         if item[:2] not in (each[:2] for each in self.items()):
             return
@@ -74,7 +74,7 @@ class Trash:
             self._workspace.runs.delete(item.id)
             return
         for (run_id,) in self._database.rows("SELECT run FROM needs WHERE corpus = ?", item.id):
-            self.erase(Item("runs", run_id, ""))
+            self.erase(Deletable("runs", run_id, ""))
         self._workspace.corpora.delete(item.id)
 
     def erase_old(self) -> None:

@@ -11,11 +11,11 @@ from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.workspace.runs.records import Inputs
-from slf_app.workspace.trash import Item, Trash
+from slf_app.workspace.trash import Deletable, Trash
 
 CORPUS = corpus_of(*(f"[Ada P] ran {number} miles" for number in range(10)))
-FIRST, SECOND = Item("corpora", 1, "first"), Item("corpora", 2, "second")
-RUN = Item("runs", 1, "my run")
+FIRST, SECOND = Deletable("corpora", 1, "first"), Deletable("corpora", 2, "second")
+RUN = Deletable("runs", 1, "my run")
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_deleted_corpus_gives_up_its_name(workspace, trash):
 def test_only_what_has_long_been_deleted_is_erased(workspace, trash, monkeypatch):
     raw = workspace.corpora.add_file("raw", "raw", RawFile(SAMPLE / "raw.txt.gz"), True)
     workspace.launch("my run", TrainOptions(), Inputs(train=1, raw=(raw,)))
-    for item in (RUN, Item("corpora", raw, "raw")):
+    for item in (RUN, Deletable("corpora", raw, "raw")):
         trash.put(item)
     trash.erase(SECOND)
     trash.erase_old()

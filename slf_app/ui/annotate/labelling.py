@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from slf_app.ui import actions, state, widgets
-from slf_app.ui.annotate import address, suggesting
+from slf_app.ui.annotate import suggesting
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained, plain
 from slf_app.ui.team import visitor
@@ -69,7 +69,7 @@ def _standing(annotations: Annotations, learned: int) -> str:
 
 
 @st.fragment(run_every=1.5)
-def _desk(annotations: Annotations, source: str, layout: editor.Layout, queue: Queue) -> None:
+def _desk(annotations: Annotations, source: str, layout: editor.EditorMode, queue: Queue) -> None:
     place, trouble = st.container(), st.container()
     with trouble, explained():
         assistant = state.assistant(annotations.corpus_id)
@@ -143,7 +143,7 @@ def _offer_more_text(annotations: Annotations) -> None:
 
 def show(annotations: Annotations) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        order = address.choose(
+        order = widgets.choose_in_address(
             "Next", _orders(annotations), "order", label_visibility="collapsed", width=260
         )
         if order == "document":

@@ -10,7 +10,6 @@ from slf_app.options.bootstrapping import NamesOptions
 from slf_app.raw.shards import digest
 from slf_app.training.from_names import Bootstrap
 from slf_app.ui import actions, state, widgets
-from slf_app.ui.annotate import address
 from slf_app.ui.messages import explained, plain
 from slf_app.workspace.annotating import from_names
 from slf_app.workspace.annotating.from_names import Draft
@@ -109,8 +108,8 @@ def _finish(raw: int, text: Bootstrap, draft: Draft) -> None:
 def show(texts: dict[int, str]) -> None:
     styles = {"": "Automatic"} | NamesOptions.specs()["tokens"].choices
     with st.container(horizontal=True, width=640):
-        raw = address.choose("Raw text", texts, "project_raw")
-        tokens = address.choose("Token style", styles, "names_tokens") or None
+        raw = widgets.choose_in_address("Raw text", texts, "project_raw")
+        tokens = widgets.choose_in_address("Token style", styles, "names_tokens") or None
     draft = _typed(raw)
     if not draft.names.strip():
         return

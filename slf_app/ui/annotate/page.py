@@ -9,8 +9,6 @@ from slf_app.options.training import TrainOptions
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.annotate import (
-    access,
-    address,
     agreement,
     labelling,
     labels,
@@ -21,6 +19,7 @@ from slf_app.ui.annotate import (
 )
 from slf_app.ui.annotate.names import show as show_names
 from slf_app.ui.messages import explained
+from slf_app.ui.team import visitor
 from slf_app.workspace.annotating import projects, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
@@ -92,11 +91,11 @@ def _offer_review(corpus_id: int) -> None:
 
 def _choices(texts: dict[int, str]) -> dict[int, str]:
     """The projects that this session may work on and, for the owner, all that could become one."""
-    entries, annotator = state.workspace().corpora.all("labelled"), access.signed_in()
+    entries, annotator = state.workspace().corpora.all("labelled"), visitor.signed_in()
     names = {
         each.id: each.name
         for each in reversed(entries)
-        if each.is_project and access.allows(each.id, annotator)
+        if each.is_project and visitor.allows(each.id, annotator)
     }
     if annotator == OWNER:
         names |= (
@@ -107,10 +106,12 @@ def _choices(texts: dict[int, str]) -> dict[int, str]:
 
 
 def _choose_annotator(annotations: Annotations) -> int:
-    if not (team.is_team(annotations) and access.shares_the_browser()):
-        return access.signed_in()
+    if not (team.is_team(annotations) and visitor.shares_the_browser()):
+        return visitor.signed_in()
     names = {each.id: f"As {each.name}" for each in team.members(annotations) if not each.has_left}
-    return address.choose("Annotator", names, "annotator", label_visibility="collapsed", width=220)
+    return widgets.choose_in_address(
+        "Annotator", names, "annotator", label_visibility="collapsed", width=220
+    )
 
 
 def _choose() -> Annotations:
@@ -118,7 +119,7 @@ def _choose() -> Annotations:
     workspace = state.workspace()
     texts = {each.id: each.name for each in workspace.corpora.all("raw")}
     names = _choices(texts)
-    if not names and access.signed_in() != OWNER:
+    if not names and visitor.signed_in() != OWNER:
         st.info("You are not an annotator of any corpus. Ask the owner to add you.")
         st.stop()
     if not names:
@@ -128,7 +129,9 @@ def _choose() -> Annotations:
             "Go to Corpora",
         )
     with st.container(horizontal=True):
-        chosen = address.choose("Corpus", names, "project", label_visibility="collapsed", width=420)
+        chosen = widgets.choose_in_address(
+            "Corpus", names, "project", label_visibility="collapsed", width=420
+        )
         annotator = _choose_annotator(workspace.annotations(chosen))
     if chosen == _NEW:
         _start(texts)

@@ -116,13 +116,13 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
 
 
 @st.fragment(run_every=3)
-def _desk(annotations: Annotations, listing: Listing, layout: editor.Layout) -> None:
+def _desk(annotations: Annotations, listing: Listing, layout: editor.EditorMode) -> None:
     with explained():
         source = str(hash(tuple(listing)))
         editor.show(annotations, source, layout, lambda: annotations.items(listing), notes=listing)
 
 
-def show_sentences(annotations: Annotations, listing: Listing, layout: editor.Layout) -> None:
+def show_sentences(annotations: Annotations, listing: Listing, layout: editor.EditorMode) -> None:
     """Nobody is shown another's answer to a sentence that they may still be handed."""
     if annotations.settles:
         awaited = Pool(replace(annotations, settles=False), respected=0).awaiting_a_second_answer()

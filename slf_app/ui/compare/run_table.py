@@ -13,7 +13,7 @@ from slf_app.ui.compare import curves
 from slf_app.ui.messages import explained, plain
 from slf_app.ui.train import form, queue
 from slf_app.workspace.runs.records import Inputs, Run
-from slf_app.workspace.trash import Item
+from slf_app.workspace.trash import Deletable
 
 _MOST_NAMES = 3
 
@@ -77,7 +77,7 @@ def _manage(run: Run) -> None:
         name = st.text_input("New name", run.name, key=f"rename run {run.id}")
         if actions.once("Rename it", runs.rename, run.id, name, about=run.id, type="primary"):
             st.rerun()
-    deleting.button(Item("runs", run.id, run.name), "Its model goes with it.")
+    deleting.button(Deletable("runs", run.id, run.name), "Its model goes with it.")
 
 
 def show(runs: Sequence[Run]) -> None:

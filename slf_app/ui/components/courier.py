@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from slf_app.raw.shards import digest
 from slf_app.ui import state
-from slf_app.ui.annotate import access
 from slf_app.ui.components.passages import component
 from slf_app.ui.messages import explained, plain
+from slf_app.ui.team import visitor
 from slf_app.workspace.annotating import events
 from slf_app.workspace.annotating.events import Event, Receipt
 
@@ -27,7 +27,7 @@ class Delivery(NamedTuple):
 
 def scope() -> str:
     """A browser keeps unsent events apart for each workspace, and for each person."""
-    return digest(str(state.workspace().folder), access.signed_in())
+    return digest(str(state.workspace().folder), visitor.signed_in())
 
 
 def _checked(sent: dict[str, Any]) -> Delivery:
@@ -36,8 +36,8 @@ def _checked(sent: dict[str, Any]) -> Delivery:
         event = Event.model_validate(sent)
     except ValidationError:
         return Delivery(key, Receipt("The editor sent something that cannot be read."))
-    if not access.allows(event.project, event.annotator, event.settles):
-        return Delivery(key, Receipt(access.REFUSAL))
+    if not visitor.allows(event.project, event.annotator, event.settles):
+        return Delivery(key, Receipt(visitor.REFUSAL))
     return Delivery(key, Receipt(), event)
 
 

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from slf_app.errors import InputError
 from slf_app.ui import state
-from slf_app.ui.annotate import access
 from slf_app.ui.components import courier
 from slf_app.ui.components.passages import component
+from slf_app.ui.team import visitor
 from slf_app.workspace.annotating import display, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.suggestions import Advice, Suggester
 
-Layout = Literal["stream", "document", "list", "lines"]
+EditorMode = Literal["stream", "document", "list", "lines"]
 """The first two may change their order ahead of the user; the others stay as they are. A stream and
 a list show one sentence at a time."""
 _SCRIPTS = ("outbox", "desk", "editor_marking", "editor_commands", "editor_view", "editor_mouse")
@@ -41,7 +41,7 @@ def _deliver(annotations: Annotations, key: str) -> tuple[list[dict[str, Any]], 
 def show(
     annotations: Annotations,
     source: str,
-    layout: Layout,
+    layout: EditorMode,
     queue: Callable[[], Sequence[Item]],
     suggester: Suggester | None = None,
     notes: Mapping[int, str] | None = None,
@@ -49,8 +49,8 @@ def show(
     """When `source` changes the editor starts afresh. `queue` is called after its events are
     stored."""
     key = f"editor {annotations.corpus_id} {annotations.annotator} {annotations.settles}"
-    if not access.allows(annotations.corpus_id, annotations.annotator, annotations.settles):
-        raise InputError(access.REFUSAL)
+    if not visitor.allows(annotations.corpus_id, annotations.annotator, annotations.settles):
+        raise InputError(visitor.REFUSAL)
     receipts, changed = _deliver(annotations, key)
     project, queued = annotations.project(), queue()
     items = list({item.id: item for item in [*changed, *queued]}.values())

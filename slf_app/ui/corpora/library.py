@@ -9,7 +9,7 @@ from slf_app.ui import actions, deleting, exporting, state, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, explained, plain
 from slf_app.workspace.corpora import Entry
-from slf_app.workspace.trash import Item
+from slf_app.workspace.trash import Deletable
 
 
 def _split(entry: Entry, version_id: int) -> None:
@@ -46,7 +46,7 @@ def _rename_and_delete(entry: Entry) -> None:
     stays = "The file that you named on disk stays where it is."
     consequence = stays if Path(entry.about.path).is_absolute() else ""
     deleting.button(
-        Item("corpora", entry.id, entry.name),
+        Deletable("corpora", entry.id, entry.name),
         "Its annotations go with it." if entry.is_project else consequence,
     )
 

@@ -1,10 +1,12 @@
-"""Who is at the browser."""
+"""Who is at the browser, and what they may do in a project. The editor's events ask here too."""
 
 import json
 
 import streamlit as st
 
+from slf_app.ui import state
 from slf_app.workspace import team_address
+from slf_app.workspace.annotating import team
 from slf_app.workspace.annotating.answers import OWNER
 from slf_app.workspace.links import Holder
 
@@ -23,3 +25,24 @@ def told(message: str) -> str:
     """Only the owner is told of paths on the server."""
     may_name_a_path = "/" in message or "\\" in message
     return _ASK_THE_OWNER if may_name_a_path and not current().is_owner else message
+
+
+REFUSAL = "You are not an annotator of this corpus."
+
+
+def signed_in() -> int:
+    return current().annotator
+
+
+def shares_the_browser() -> bool:
+    """Whether annotators take turns at the owner's browser, and say there who they are."""
+    return team_address.current() is None
+
+
+def allows(corpus_id: int, annotator: int, settles: bool = False) -> bool:
+    """Whether this session may answer in that annotator's name. Only the owner gives rulings."""
+    if annotator != signed_in() and not shares_the_browser():
+        return False
+    if annotator == OWNER:
+        return True
+    return not settles and corpus_id in team.projects_of(state.workspace().database, annotator)

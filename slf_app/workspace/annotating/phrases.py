@@ -1,4 +1,4 @@
-"""Marking many occurrences of a phrase at once, and taking that back."""
+"""MarkedPhrase many occurrences of a phrase at once, and taking that back."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class Occurrence(NamedTuple):
         return bool(self.replaced) and self.item.status == "accepted"
 
 
-class Marking(NamedTuple):
+class MarkedPhrase(NamedTuple):
     change: int
     phrase: str
 
@@ -69,15 +69,15 @@ def mark(annotations: Annotations, phrase: str, chosen: Sequence[Occurrence]) ->
             change.say(stored.document, layer, answer, item.version)
 
 
-def last_marking(annotations: Annotations) -> Marking | None:
+def last_marking(annotations: Annotations) -> MarkedPhrase | None:
     query = (
         "SELECT id, detail FROM changes WHERE corpus = :corpus AND author = :annotator "
         "AND kind = 'phrase' AND NOT is_undone ORDER BY id DESC LIMIT 1"
     )
-    return next((Marking(*row) for row in annotations.rows(query)), None)
+    return next((MarkedPhrase(*row) for row in annotations.rows(query)), None)
 
 
-def undo(annotations: Annotations, marking: Marking) -> None:
+def undo(annotations: Annotations, marking: MarkedPhrase) -> None:
     """A sentence that has been edited or accepted since stays as it is."""
     with annotations.database.writing() as connection:
         change = Change.begin(connection, annotations.corpus_id, annotations.annotator, "undo")
