@@ -2,18 +2,24 @@ import hashlib
 import sqlite3
 import threading
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from labelling import Tab, numbered, start_project
 from making import SAMPLE, corpus_of
 from serving import free_port
 
+from slf_app.documents.edits import split_at
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
+from slf_app.training.scoring import MAIN
 from slf_app.workspace import catalogue
 from slf_app.workspace.runs.records import Inputs
+from slf_app.workspace.runs.worker import work
 from slf_app.workspace.workspace import Workspace
 
 CORPUS = corpus_of("[Ada P] ran", "to [Rom L]")
@@ -102,3 +108,31 @@ def test_a_workspace_with_damaged_records_says_so(workspace, damage):
     workspace.database.change(damage)
     with pytest.raises(InputError, match="damaged"):
         workspace.runs.all()
+
+
+def test_a_run_learns_from_and_is_scored_on_only_what_is_accepted(workspace):
+    """Four in five of the names are in sentences that nobody has looked at."""
+    train, test = (start_project(workspace, numbered(50), name=name) for name in ("train", "test"))
+    for annotations in (train, test):
+        for item in annotations.containing("")[::5]:
+            Tab(annotations).accept(item, (0, 1, "P"))
+    options = TrainOptions(method="supervised", folds=0)
+    inputs = Inputs(train=train.corpus_id, test=test.corpus_id)
+    work(workspace, run_id := workspace.launch("run", options, inputs))
+    run = workspace.runs.get(run_id)
+    assert run.rounds[0].series["test"][MAIN]["P"] == (10, 10, 10)
+    assert run.rounds[0].labelled_tokens == 50
+
+
+def test_a_test_set_that_is_cut_otherwise_is_the_same_test(workspace):
+    (train,) = workspace.corpora.add({"train": CORPUS})
+    whole = replace(corpus_of("[Ada P] ran . Bo sat ."), tokenised=False)
+    (document,) = whole.documents
+    halves = replace(document, cut=tuple(split_at(document.cut[0], 10)))
+    digests = []
+    for each in (document, halves, replace(halves, spans=(CharacterSpan(10, 12, "P"),))):
+        (test,) = workspace.corpora.add({"test": replace(whole, documents=(each,))})
+        options = TrainOptions(method="supervised", folds=0)
+        work(workspace, run_id := workspace.launch("run", options, Inputs(train=train, test=test)))
+        digests.append(workspace.runs.get(run_id).facts.gold_sets["test"])
+    assert digests[0] == digests[1] != digests[2]

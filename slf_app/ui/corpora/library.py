@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from slf_app.training.data import annotated_part
 from slf_app.ui import actions, deleting, exporting, state, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, explained, plain
@@ -100,7 +101,7 @@ def _library(entries: dict[int, Entry]) -> None:
         st.caption(plain(entry.about.credit))
     with explained():
         if version:
-            preview.labelled(state.corpus(version.id), "preview")
+            preview.labelled(annotated_part(state.corpus(version.id)), "preview")
         else:
             preview.other(entry.kind, workspace.corpora.file(entry.id))
 

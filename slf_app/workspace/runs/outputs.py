@@ -13,7 +13,7 @@ from slf_app.model.rules.rule import Rule, Rules
 from slf_app.raw.shards import Shard
 from slf_app.raw.text import RawText
 from slf_app.workspace.database import Database
-from slf_app.workspace.packing import unpack, unpack_corpus
+from slf_app.workspace.packing import corpus_digest, unpack, unpack_corpus
 from slf_app.workspace.runs.records import Run, TradeOff
 from slf_app.workspace.runs.store import Runs
 
@@ -97,6 +97,24 @@ class Outputs:
             tuple(
                 each for each in shards if isinstance(each.content, Path) and each.content.exists()
             )
+        )
+
+    def digest_of(self, corpus: Corpus) -> str:
+        """Our own cut of a text may change between releases, and leaves it the same test."""
+
+        def content(each: Corpus) -> list[object]:
+            return [
+                each.task,
+                each.tokenised,
+                *((d.id, d.text, d.spans, d.annotated) for d in each.documents),
+            ]
+
+        own = corpus_digest(corpus)
+        known = [row[0] for row in self._database.rows("SELECT digest FROM exams ORDER BY rowid")]
+        if corpus.tokenised or own in known:
+            return own
+        return next(
+            (each for each in known if content(self.gold_set(each)) == content(corpus)), own
         )
 
     def gold_set(self, digest: str) -> Corpus:

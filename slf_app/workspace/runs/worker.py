@@ -20,7 +20,7 @@ from slf_app.training.data import Data
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
 from slf_app.training.scoring import Result
-from slf_app.workspace.packing import corpus_digest, pack, pack_corpus
+from slf_app.workspace.packing import pack, pack_corpus
 from slf_app.workspace.runs import store
 from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run, TradeOff
 from slf_app.workspace.workspace import Workspace
@@ -82,7 +82,7 @@ class Recorder:
             task=job.tag_set.task,
             labels=job.tag_set.labels,
             notes=tuple(training.notes()),
-            gold_sets={split: corpus_digest(each) for split, each in corpora.items()},
+            gold_sets={split: workspace.outputs.digest_of(each) for split, each in corpora.items()},
             overlaps=tuple(training.overlaps),
             named_files=named_files,
             shards=tuple(
