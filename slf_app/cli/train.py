@@ -19,7 +19,7 @@ from slf_app.terminal import say
 
 _COMMON = {
     *("--output", "--unlabeled", "--dev", "--test", "--rules", "--tag-column", "--seed"),
-    *("--method", "--learner", "--pretrained", "--teacher", "--minutes", "--silver"),
+    *("--method", "--learner", "--vectors", "--pretrained", "--teacher", "--minutes", "--silver"),
     *("--help-all", "--help"),
 }
 _MOST_NAMED = 2
@@ -136,6 +136,7 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
     inputs += [
         path for name in ("unlabeled", "gazetteer", "rules", "triggers") for path in values[name]
     ]
+    inputs += [Path(options.vectors)] if options.vectors else []
     teacher_path = target.parent / f"{target.stem}-teacher{target.suffix}"
     for path in filter(None, (target, save_table, teacher_path if options.keep_teacher else None)):
         check_file_target(path, *inputs)

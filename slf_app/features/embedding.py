@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.compute.kernel import inlined, kernel, plain_kernel, reordering_kernel
-from slf_app.compute.keys import KeyIndex, absorb, position_of, positions_in, seed_of
+from slf_app.compute.keys import KeyIndex, absorb, pair_keys, position_of, positions_in, seed_of
 from slf_app.compute.lanes import CACHE_LINE, LOOKAHEAD, prefetch
 from slf_app.features.channels import Channel
-from slf_app.features.spelling import word_keys
+from slf_app.features.spelling import CAPS, WORD, spelling_keys, word_keys
 from slf_app.stored import ByteMatrix, Keys, Stored, require
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.words import Words
@@ -110,6 +110,16 @@ def _directions(vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np
     return out
 
 
+_OTHER_CASES = Words.of(["Capitalised", "lower", "UPPER"])
+
+
+def keys_with_case(words: Words) -> np.ndarray:
+    """For each word its key, and then those of its other cases, in the order in which to try."""
+    keys, others = spelling_keys(words), spelling_keys(_OTHER_CASES)[:, CAPS]
+    cases = np.column_stack([keys[:, CAPS], np.tile(others, (len(keys), 1))])
+    return pair_keys(keys[:, WORD, None], cases)
+
+
 def to_bytes(vectors: np.ndarray) -> np.ndarray:
     """Only directions count, so one scale serves the whole table."""
     typical = np.sqrt(np.square(vectors[:: 1 + len(vectors) // 5000]).mean())
@@ -119,8 +129,9 @@ def to_bytes(vectors: np.ndarray) -> np.ndarray:
 
 class Embedding(Stored):
     name: str
-    cut: Literal["n-grams", "word pieces"]
-    """With n-grams, a word that has a vector of its own is not cut."""
+    cut: Literal["n-grams", "word pieces", "whole words"]
+    """With n-grams, a word that has a vector of its own is not cut. With whole words, one that
+    has none gets zeros."""
     keeps_case: bool = False
     keys: Keys
     vectors: ByteMatrix
@@ -138,7 +149,14 @@ class Embedding(Stored):
         """Whole words come first, by falling frequency. One without a vector of its own gets -1."""
         return self._index.find(word_keys(types))
 
+    def whole_rows(self, types: Words) -> np.ndarray:
+        """In a table of whole words: each type's row in the nearest case, or -1."""
+        found = self._index.find(keys_with_case(types))
+        return found[np.arange(len(found)), (found >= 0).argmax(axis=1)]
+
     def look_up(self, types: Words) -> np.ndarray:
+        if self.cut == "whole words":
+            return _directions(self.vectors, self.whole_rows(types), np.arange(len(types) + 1))
         words, index = types if self.keeps_case else types.lowered(), self._index.parts
         if self.cut == "word pieces":
             rows, bounds = piece_rows(words.chars, words.bounds, index)

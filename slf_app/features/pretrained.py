@@ -1,8 +1,10 @@
-"""The word-piece embeddings of a pretrained transformer. The transformer itself is never run."""
+"""Vectors that others have trained: published word vectors, and the word-piece embeddings of a
+transformer, which itself is never run."""
 
 import json
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,23 @@ import numpy as np
 import safetensors
 
 from slf_app import progress
-from slf_app.compute.keys import KeyIndex
+from slf_app.compute.keys import KeyIndex, distinct
 from slf_app.errors import InputError, quote
-from slf_app.features.embedding import INSIDE_WORD, WORD_START, Embedding, piece_rows, to_bytes
-from slf_app.stored import require
-from slf_app.tokens.words import Words
+from slf_app.features.embedding import (
+    INSIDE_WORD,
+    WORD_START,
+    Embedding,
+    keys_with_case,
+    piece_rows,
+    to_bytes,
+)
+from slf_app.features.vectors import unit
+from slf_app.formats.vector_files import find_vectors, read_vectors
+from slf_app.raw.shards import RawFile
+from slf_app.raw.text import RawText
+from slf_app.stored import Stored, require
+from slf_app.tokens.batch import Batch
+from slf_app.tokens.words import LOWER, Words, classes_of
 
 DIMENSIONS = 192
 _MOST_PIECES = 50_000
@@ -137,3 +151,58 @@ def piece_vectors(
         keys=keys[kept],
         vectors=to_bytes(table @ directions),
     )
+
+
+PUBLISHED_DIMENSIONS = 128
+MOST_PUBLISHED_WORDS = 510_000  # a word costs the model's file about 70 bytes
+_FEW_KNOWN = 0.7
+
+
+class PublishedVectors(Stored):
+    embedding: Embedding
+    is_whole: bool
+    """Whether the table had no more words than are kept."""
+
+    def notes(self, labelled: Batch) -> Iterator[str]:
+        types, ids = labelled.words.types, labelled.words.ids
+        is_word = classes_of(types.chars.take(types.bounds[:-1], mode="clip")) <= LOWER
+        known = (self.embedding.whole_rows(types) >= 0)[ids[is_word[ids]]]
+        share = known.sum() / max(len(known), 1)
+        advice = " Check that they are for its language." * bool(share < _FEW_KNOWN)
+        yield f"The published vectors know {share:.0%} of the labelled text's words.{advice}"
+        if not self.is_whole:
+            yield f"Only the first {MOST_PUBLISHED_WORDS:,} of their words are kept."
+
+
+def published_vectors(name: str, cache: Path | None) -> PublishedVectors:
+    """Of the table that `name` stands for. It is read once, and again only if it changes."""
+    path = find_vectors(name)
+    store = RawText(key=RawFile(path).identity(), cache=cache)
+    return store.cached(PublishedVectors, "published vectors", lambda: _reduced(path))
+
+
+def _reduced(path: Path) -> PublishedVectors:
+    """As directions, along the axes on which the commonest words differ most."""
+    progress.report("Reading the published vectors")
+    parts = read_vectors(path)
+    common = next(parts)
+    mean = unit(common.vectors).mean(axis=0)
+    centred = unit(common.vectors) - mean
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :PUBLISHED_DIMENSIONS]
+    keys, tables, room = [], [], MOST_PUBLISHED_WORDS
+    for words, vectors in chain([common], parts):
+        reduced = unit((unit(vectors[:room]) - mean) @ axes) * vectors[:room].any(1, keepdims=True)
+        keys.append(keys_with_case(Words.of(words[:room]))[:, 0])
+        tables.append(to_bytes(reduced))
+        if (room := room - len(words)) <= 0:
+            break
+    all_keys = np.concatenate(keys)
+    firsts = np.sort(distinct(all_keys)[0])
+    embedding = Embedding(
+        name="published vector",
+        cut="whole words",
+        keeps_case=True,
+        keys=all_keys[firsts],
+        vectors=np.concatenate(tables)[firsts],
+    )
+    return PublishedVectors(embedding=embedding, is_whole=room >= 0 and not next(parts, None))

@@ -27,7 +27,7 @@ from slf_app.tokens.recombining import with_spans_swapped
 from slf_app.tokens.words import Words
 
 LABELS_ONLY, PRETRAINED, VECTORS, SLF = "labels only", "pretrained pieces", "word vectors", "SLF"
-RAW_SPANS = "spans of raw documents"
+PUBLISHED, RAW_SPANS = "labels and published vectors", "spans of raw documents"
 _VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that bounds the memory
 _SAMPLE_TOKENS = 2_000_000
 _VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
@@ -61,7 +61,8 @@ def fit_once(job: Job, options: VocabularyOptions) -> SequenceTagger:
 def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     recipe = Recipe(job)
     job, finish, few_documents = recipe.job, recipe.finish, recipe.few_documents
-    yield Round(finish(job.fit()), LABELS_ONLY, preparatory=True)
+    title = PUBLISHED if job.features.embeddings else LABELS_ONLY
+    yield Round(finish(job.fit()), title, preparatory=True)
     if options.pretrained:
         job = with_pretrained(job, options.pretrained)
         yield Round(finish(job.fit()), PRETRAINED, without_raw_text=True, preparatory=True)

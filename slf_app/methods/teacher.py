@@ -190,7 +190,8 @@ def _network(encoder: Encoder, pool: Batch) -> "Network":
 def _vectors(student: Student, encoder: Encoder, text: Batch) -> Embedding | None:
     """The encoder's word pieces, but only for a tagger that reads word vectors already, so that it
     stays about as fast. Rare words have no say in which pieces are kept."""
-    if {each.cut for each in student.untaught.features.embeddings} != {"n-grams"}:
+    cuts = {each.cut for each in student.untaught.features.embeddings}
+    if not cuts or "word pieces" in cuts:
         return None
     common = np.flatnonzero(~rare_types(student.job, student.options, text))
     tokenizer = encoder.cutter.definition.tobytes()

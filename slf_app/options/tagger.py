@@ -19,6 +19,15 @@ class FeatureOptions(OptionSet):
         choices={"words": "Words only", "words-caps": "Words and capitals", "all": "All features"},
         group=TAGGER,
     )
+    vectors: str | None = option(
+        None,
+        "Published word vectors",
+        "A spaCy package or folder, such as en_core_web_lg, or a word2vec, GloVe or fastText text "
+        "file, which may be gzipped. The model keeps what it needs of them.",
+        unset="None",
+        group=TAGGER,
+        min_length=1,
+    )
     window: int = option(
         5,
         "Window",

@@ -13,6 +13,7 @@ from slf_app.documents.spans import outside
 from slf_app.documents.splits import budget, sampling_units
 from slf_app.errors import InputError, quote
 from slf_app.evaluation.gold_set import GoldSet
+from slf_app.features.pretrained import published_vectors
 from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Checkpoints, HiddenLabels, Job, content_key
 from slf_app.methods.labellers import Labeller, SilverLabels
@@ -179,9 +180,13 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     data, notes = data.learnable()
     _check(data, options)
     train, rest = budget(data.train, options.sentences, options.seed, options.documents)
+    vectors = options.vectors if options.method_traits.uses_learner else None
+    published = published_vectors(vectors, resources.cache) if vectors else None
     raw_files = data.raw if options.reads_raw_text else ()
     tokeniser, texts = _tokeniser_and_texts(data.train, train, raw_files, options, resources.cache)
     setup = Setup.of(replace(data, train=train), options, tokeniser, data.train.labels)
+    if published:
+        setup = replace(setup, features=setup.features.but(embeddings=(published.embedding,)))
 
     raw = RawText.of(texts, resources.cache)
     raw = replace(raw, prepare=partial(prepared, setup.preparing), mapper=resources.mapper)
@@ -204,6 +209,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         hidden=HiddenLabels(hidden),
         checkpoints=Checkpoints(resources.checkpoints and resources.checkpoints / circumstances),
     )
+    notes += published.notes(job.labelled.batch) if published else ()
     labellers, more_notes = _labellers(data, setup, job, gold_sets.values())
     if not options.reads_partial_labels:
         known = Labelled.of(as_cut_by(tokeniser, train), setup.tag_set.labels).shares_known()

@@ -18,7 +18,7 @@ from slf_app.workspace.corpora import EntryKind
 from slf_app.workspace.runs.records import Inputs, Run
 
 _SPECS = TrainOptions.specs()
-_UP_FRONT = ("method", "learner", "sentences", "raw_tokens")
+_UP_FRONT = ("method", "learner", "sentences", "raw_tokens", "vectors")
 _NONE = 0
 
 
