@@ -28,11 +28,11 @@ def evaluate(
 ) -> None:
     """Score predictions by label. With two files, say whether one is really better.
 
+    A span must be exact, but for overlap F1 it need only touch a gold span of its label.
     The options on reading apply to GOLD.
     """
     from slf_app.evaluation.alignment import aligned
     from slf_app.evaluation.report import seqeval_report, summary, summary_table
-    from slf_app.evaluation.scores import score
     from slf_app.evaluation.significance import paired_bootstrap
 
     gold, paths = flags.read_labelled(gold_path, values), [first, *([second] if second else [])]
@@ -43,8 +43,7 @@ def evaluate(
         if gold.labels and predicted.labels and not set(gold.labels) & set(predicted.labels):
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
         guesses.append(aligned(gold, predicted, path.name))
-        scores = score(gold, guesses[-1])
-        reports.append(summary(scores, per_token))
+        reports.append(summary(gold, guesses[-1]))
         if for_paper:
             reports[-1]["report"] = seqeval_report(gold, guesses[-1])
         tables.append(reports[-1]["report"].rstrip() if for_paper else summary_table(reports[-1]))

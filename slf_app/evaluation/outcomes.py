@@ -1,7 +1,7 @@
 """What became of each gold span and each predicted one, and tables of figures about that."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import accumulate
@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.spans import CharacterSpan
-from slf_app.evaluation.scores import Counts, Predictions, SpanSet, compared
+from slf_app.evaluation.scores import (
+    Counts,
+    LabelCounts,
+    Predictions,
+    SpanSet,
+    compared,
+    count_labels,
+)
 
 CORRECT, MISSED, SPURIOUS = "Correct", "Missed", "Spurious"
 WRONG_TYPE, WRONG_BOUNDARY = "Wrong type", "Wrong boundary"
@@ -71,11 +78,26 @@ def label_of(span: CharacterSpan) -> str:
     return span.label
 
 
+def score_by_overlap(gold: Corpus, predicted: Predictions) -> LabelCounts:
+    """A prediction is correct if it shares a character with a gold span of its label. Each span
+    counts once, so a field that is found in three pieces has two wrong ones."""
+    sides = list(compared(gold, predicted))
+    pairs = (pair for each in sides for pair in paired(*each, label_of)[0])
+    touching = Counter(ours.label for ours, theirs in pairs if ours.label == theirs.label)
+    exact = count_labels(sides)
+    return {label: counts._replace(correct=touching[label]) for label, counts in exact.items()}
+
+
 class Outcome(NamedTuple):
     kind: str
     document: int
     gold: CharacterSpan | None
     predicted: CharacterSpan | None
+
+    @property
+    def has_one_label(self) -> bool:
+        """Whether both sides are there, and differ at most in their edges."""
+        return bool(self.gold and self.predicted and self.gold.label == self.predicted.label)
 
     @property
     def place(self) -> tuple[int, int, int]:

@@ -1,9 +1,11 @@
 """Scores as people read them: as a record, as a table, and as seqeval's report for a paper."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from slf_app.documents.corpus import Corpus
-from slf_app.evaluation.scores import Counts, LabelCounts, Predictions, compared, total
+from slf_app.evaluation.outcomes import score_by_overlap
+from slf_app.evaluation.scores import Counts, Predictions, compared, score, total
 
 
 def _rates(counts: Counts) -> dict[str, float]:
@@ -11,20 +13,28 @@ def _rates(counts: Counts) -> dict[str, float]:
     return rates | counts._asdict()
 
 
-def summary(scores: LabelCounts, one_tag_a_token: bool) -> dict[str, Any]:
-    overall = total(scores.values())
-    accuracy = {"accuracy": overall.recall} if one_tag_a_token else {}
-    labels = {label: _rates(counts) for label, counts in scores.items()}
-    return _rates(overall) | accuracy | {"labels": labels}
+def summary(gold: Corpus, predicted: Predictions) -> dict[str, Any]:
+    """Of exact spans, with the same figures by overlap under "overlap"."""
+    exact, has_spans = score(gold, predicted), gold.task == "spans"
+    touching = score_by_overlap(gold, predicted) if has_spans else {}
+
+    def row(labels: Sequence[str]) -> dict[str, Any]:
+        overlap = {"overlap": _rates(total(map(touching.__getitem__, labels)))} if has_spans else {}
+        return _rates(total(map(exact.__getitem__, labels))) | overlap
+
+    accuracy = {} if has_spans else {"accuracy": total(exact.values()).recall}
+    return row(list(exact)) | accuracy | {"labels": {label: row([label]) for label in exact}}
 
 
 def summary_table(report: dict[str, Any]) -> str:
     rows = [*report["labels"].items(), ("accuracy" if "accuracy" in report else "all", report)]
     width = max(len(label) for label, _ in [*rows, ("label", {})])
-    lines = [f"{'label':<{width}}  precision  recall      F1     gold  predicted"]
+    heading = f"{'label':<{width}}  precision  recall      F1     gold  predicted"
+    lines = [heading + "  overlap F1" * ("overlap" in report)]
     lines += [
         f"{label:<{width}}  {100 * row['precision']:9.2f}  {100 * row['recall']:6.2f}  "
         f"{100 * row['f1']:6.2f}  {row['gold']:7}  {row['predicted']:9}"
+        + (f"  {100 * row['overlap']['f1']:10.2f}" if "overlap" in row else "")
         for label, row in rows
     ]
     return "\n".join(lines)

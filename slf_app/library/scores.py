@@ -23,6 +23,8 @@ class Scores:
     predicted: int
     gold: int
     by_label: dict[str, "Scores"] = field(default_factory=dict, repr=False)
+    overlap: "Scores | None" = field(default=None, repr=False, compare=False)
+    """The same, where a span need only touch a gold one of its label. None with one tag a token."""
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each label, and a last one, "all", for them together."""
@@ -33,12 +35,19 @@ class Scores:
         return pd.DataFrame(values, pd.Index([*self.by_label, "all"], name="label"), _COLUMNS)
 
     def _repr_html_(self) -> str:
-        return self.to_frame().to_html(float_format="{:.4f}".format)
+        frame = self.to_frame()
+        if self.overlap:
+            frame["overlap f1"] = self.overlap.to_frame()["f1"]
+        return frame.to_html(float_format="{:.4f}".format)
 
 
 def _scores(summary: dict[str, Any]) -> Scores:
     by_label = {label: _scores(each) for label, each in summary.get("labels", {}).items()}
-    return Scores(**{name: summary[name] for name in _COLUMNS}, by_label=by_label)
+    overlap = None
+    if "overlap" in summary:
+        labels = {label: each["overlap"] for label, each in summary.get("labels", {}).items()}
+        overlap = _scores(summary["overlap"] | {"labels": labels})
+    return Scores(**{name: summary[name] for name in _COLUMNS}, by_label=by_label, overlap=overlap)
 
 
 def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
@@ -49,7 +58,6 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
     from slf_app.evaluation.alignment import aligned
     from slf_app.evaluation.gold_set import GoldSet
     from slf_app.evaluation.report import summary
-    from slf_app.evaluation.scores import score
     from slf_app.terminal import say
 
     if isinstance(gold, Model):
@@ -64,4 +72,4 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
         found, labels = aligned(truth, guesses._content, guesses._name), guesses.labels
     if truth.labels and labels and set(labels).isdisjoint(truth.labels):
         say("The predictions share no label with the gold data. Is its tag_column right?")
-    return _scores(summary(score(truth, found), truth.task == "tokens"))
+    return _scores(summary(truth, found))

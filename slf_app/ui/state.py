@@ -9,7 +9,8 @@ import streamlit as st
 
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget, sampling_units
-from slf_app.evaluation.scores import Predictions
+from slf_app.evaluation.outcomes import score_by_overlap
+from slf_app.evaluation.scores import LabelCounts, Predictions
 from slf_app.features.slf_table import Table
 from slf_app.model.pipeline import Pipeline
 from slf_app.raw import concordance
@@ -87,6 +88,13 @@ def model(run: Run) -> Pipeline:
 @st.cache_resource(show_spinner=False, max_entries=8, hash_funcs=BY_KEPT_ROUND)
 def predictions(run: Run, split: str) -> Predictions:
     return workspace().outputs.predictions(run.id, split, gold_set(run, split))
+
+
+@st.cache_resource(show_spinner=False, max_entries=400, hash_funcs=BY_KEPT_ROUND)
+def overlap_scores(run: Run, split: str) -> LabelCounts | None:
+    if run.facts.task != "spans" or run.f1(split) is None:
+        return None
+    return score_by_overlap(gold_set(run, split), predictions(run, split))
 
 
 def label_colours() -> dict[str, str]:

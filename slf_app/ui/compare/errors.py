@@ -14,6 +14,7 @@ from slf_app.evaluation.outcomes import (
     ERROR_KINDS,
     ERRORS,
     Breakdown,
+    Figure,
     Outcome,
     by_group,
     confusion,
@@ -37,8 +38,10 @@ GROUPINGS = {
 _FAMILIARITY = ("Never seen", "Seen only in raw text", "Seen in training")
 _LENGTHS = ("1 token", "2 tokens", "3 tokens", "4 tokens or more")
 
+_BY_OVERLAP = "Overlap F1"
 _BEHIND_A_RATE = {
     "F1": "the errors behind F1",
+    _BY_OVERLAP: "the errors, but for spans that touch one of their label",
     "Precision": "the predictions that are wrong",
     "Recall": "the gold spans that were not found",
 }
@@ -89,6 +92,11 @@ def error_table(run: Run, split: str, grouping: str) -> Breakdown:
         return confusion(found)
     if grouping == "Label":
         table = by_group(found, lambda _, span: span.label)
+        for label, counts in (state.overlap_scores(run, split) or {}).items():
+            exact = table[label]["F1"]
+            left = [each for each in exact.cases if not each.has_one_label]
+            figure = Figure(100 * (counts.f1 or 0), left)
+            table[label] = {"F1": exact, _BY_OVERLAP: figure} | table[label]
         return dict(sorted(table.items(), key=lambda row: -len(row[1][ERRORS].cases)))
     tokens = _token_finder(corpus)
     if grouping == "Length":

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from slf_app.evaluation.scores import f1_of
 from slf_app.options.training import TrainOptions
 from slf_app.training.data import TEST, VALIDATION
 from slf_app.ui import actions, deleting, state, widgets
@@ -47,6 +48,11 @@ def _differences(runs: Sequence[Run]) -> pd.DataFrame:
     return both.loc[:, both.nunique() > 1]
 
 
+def _overlap_f1(run: Run, split: str) -> float | None:
+    scores = state.overlap_scores(run, split)
+    return None if scores is None else 100 * f1_of(scores)
+
+
 def frame(runs: Sequence[Run]) -> pd.DataFrame:
     scores = pd.DataFrame(
         {
@@ -55,6 +61,12 @@ def frame(runs: Sequence[Run]) -> pd.DataFrame:
             **{
                 f"{split.capitalize()} {runs[0].measure}": 100
                 * pd.Series([run.f1(split) for run in runs], dtype=float)
+                for split in (VALIDATION, TEST)
+            },
+            **{
+                f"{split.capitalize()} overlap F1": pd.Series(
+                    [_overlap_f1(run, split) for run in runs], dtype=float
+                )
                 for split in (VALIDATION, TEST)
             },
             "Kept round": pd.Series([run.kept for run in runs], dtype="Int64"),
