@@ -40,7 +40,7 @@ VIEWS = [
     ("annotate", {"annotate_section": "Review", "review": "browse"}, "Status"),
     ("annotate", {"annotate_section": "Progress"}, "Train on it"),
     ("annotate", {"annotate_section": "Labels"}, "Save the labels"),
-    ("train", {}, "The raw text gained"),
+    ("train", {}, r"The raw text gained .* \(95% interval [+-]\d"),
     ("train", {"option method": "two-stage", "option classic": True}, "Co-training rule"),
     ("compare", {"split": "test", "axis": "seconds", "curve label": "PER"}, "marks the round"),
     ("compare", {"part": "classification"}, "Stage"),

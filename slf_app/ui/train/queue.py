@@ -29,21 +29,24 @@ def gain_in_words(run: Run) -> str:
         why = "“Held-out folds” is 0" if run.options.folds == 0 else "there were too few sentences"
         return f"Nothing was held out for scoring, since {why}."
     result = f"Held-out {run.measure} is **{100 * kept:.1f}**."
-    if not run.options.method_traits.starts_from_labels or len(run.rounds) == 1:
+    if run.baseline is None or run.kept is None:
         return result
-    if run.kept is not None and run.rounds[run.kept].taught:
-        start = max(each.f1(VALIDATION) or 0 for each in run.rounds if not each.taught)
-        return f"{result} Teaching {_gain(start, kept)}"
-    before = [each for each in run.rounds if not each.number or each.without_raw_text]
-    start = max(each.f1(VALIDATION) or 0 for each in before)
+    start = run.baseline.f1(VALIDATION) or 0
+    if run.rounds[run.kept].taught:
+        return f"{result} Teaching {_gain(start, kept, run.facts.gain_interval)}"
     if kept <= start:
         return f"{result} The raw text gained nothing here, so the model does without it."
-    return f"{result} The raw text {_gain(start, kept)}"
+    return f"{result} The raw text {_gain(start, kept, run.facts.gain_interval)}"
 
 
-def _gain(start: float, kept: float) -> str:
+def _gain(start: float, kept: float, interval: tuple[float, float] | None) -> str:
     gain = round(100 * kept, 1) - round(100 * start, 1)  # so that the figures shown add up
-    return f"gained **{gain:.1f} points**, from {100 * start:.1f} without it."
+    words = f"gained **{gain:.1f} points**, from {100 * start:.1f} without it"
+    if interval is None:
+        return f"{words}. This run is too old to say whether that could be chance."
+    low, high = interval
+    doubt = " That could be chance." * (low <= 0)
+    return f"{words} (95% interval {100 * low:+.1f} to {100 * high:+.1f}).{doubt}"
 
 
 def _progress(run: Run) -> None:

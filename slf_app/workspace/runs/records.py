@@ -54,6 +54,8 @@ class Facts(BaseModel, validate_by_name=True, serialize_by_alias=True):
     shards: tuple[tuple[str, int, int], ...] = ()
     """The tokenised raw text: a folder in the cache, its tokens and its sentences."""
     trade_off: tuple[TradeOff, ...] = ()
+    gain_interval: tuple[float, float] | None = None
+    """The 95% interval of the kept round's held-out gain over `Run.baseline`."""
     overlaps: tuple[Overlap, ...] = ()
     named_files: dict[int, str] | None = None
     """For each raw text that lies outside the workspace, its identity when it was read.
@@ -108,6 +110,19 @@ class Run:
     @property
     def measure(self) -> str:
         return "accuracy" if self.facts.task == "tokens" else "F1"
+
+    @property
+    def baseline(self) -> RoundRecord | None:
+        """The best round without teaching if a taught one is kept, and else without raw text."""
+        if self.kept is None or self.f1(VALIDATION) is None or len(self.rounds) == 1:
+            return None
+        if not self.options.method_traits.starts_from_labels:
+            return None
+        if self.rounds[self.kept].taught:
+            before = [each for each in self.rounds if not each.taught]
+        else:
+            before = [each for each in self.rounds if not each.number or each.without_raw_text]
+        return max(before, key=lambda each: each.f1(VALIDATION) or 0)
 
     def is_scored_by_folds(self, split: str) -> bool:
         """If so, other models than the run's own made that split's predictions."""

@@ -15,8 +15,10 @@ from pathlib import Path
 
 from slf_app import progress, stored
 from slf_app.errors import in_words
-from slf_app.evaluation.scores import predictions_to_rows
-from slf_app.training.data import Data
+from slf_app.evaluation.scores import Predictions, predictions_to_rows
+from slf_app.evaluation.significance import paired_bootstrap
+from slf_app.tokens.cutting import with_sentences
+from slf_app.training.data import VALIDATION, Data
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
 from slf_app.training.scoring import Result
@@ -76,6 +78,7 @@ class Recorder:
         # Rounds whose inputs were not noted cannot be vouched for, and are made again.
         self._stored = run.rounds if run.facts.named_files == named_files else ()
         self._earlier_seconds = 0.0
+        self._held_out: dict[int, Predictions] = {}
         corpora, job = training.scorer.corpora, training.preparation.job
         self._gold_sets = {split: pack_corpus(each) for split, each in corpora.items()}
         self._facts = Facts(
@@ -100,6 +103,7 @@ class Recorder:
 
     def add(self, result: Result) -> None:
         outputs, run_id = self._workspace.outputs, self._run_id
+        self._held_out[result.number] = result.predictions.get(VALIDATION, ())
         if result.number < len(self._stored):  # a resumed run, catching up
             self._earlier_seconds = self._stored[result.number].seconds - result.seconds
             return
@@ -126,6 +130,14 @@ class Recorder:
                         "INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?)", row
                     )
 
+    def _gain_interval(self, best: Result) -> tuple[float, float] | None:
+        baseline = self._workspace.runs.get(self._run_id).baseline
+        if baseline is None or baseline.number not in self._held_out:
+            return None
+        gold = with_sentences(self._training.scorer.corpora[VALIDATION])
+        lead = paired_bootstrap(gold, self._held_out[best.number], self._held_out[baseline.number])
+        return lead.low, lead.high
+
     def finish(self, best: Result) -> None:
         curve = tuple(
             TradeOff(outside_bias, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
@@ -135,7 +147,7 @@ class Recorder:
             stored.save(teacher, self._workspace.outputs.teacher_path(self._run_id))
         notes = (*self._facts.notes, *self._training.closing_notes())
         facts = self._facts.model_copy(
-            update={"trade_off": curve, "notes": notes}
+            update={"trade_off": curve, "notes": notes, "gain_interval": self._gain_interval(best)}
         ).model_dump_json()
         statement = (
             "UPDATE runs SET facts = ?, status = 'finished', activity = '' "
