@@ -68,12 +68,15 @@ def tag(
         output = output_like(first)
     output = flags.styled(output, values)
     flags.say_if_fields_are_lost(output, first.fields[0] if first.fields else ())
+    check = model.input_check()
     if (output.format, output.scheme, output.mark_documents) != ("conll", "iob2", False):
-        flags.write(target, tagged_documents(model, blocks), model.task, output, source)
-        return
-    with replacing(target) if target else nullcontext(sys.stdout.buffer) as stream:
-        for piece in conll_bytes(model, blocks):
-            stream.write(piece.data)
+        flags.write(target, tagged_documents(model, blocks, check), model.task, output, source)
+    else:
+        with replacing(target) if target else nullcontext(sys.stdout.buffer) as stream:
+            for piece in conll_bytes(model, blocks, check):
+                stream.write(piece.data)
+    if notice := check.notice():
+        say(notice)
 
 
 @click.command()
@@ -145,7 +148,7 @@ def redact(
         say(f"{line} Name each field with its own --text-column, or add --all-fields.")
     for line in omissions_in_words(report.omissions):
         say(line)
-    for line in filter(None, [redactor.estimate(), *redactor.warnings()]):
+    for line in filter(None, [redactor.estimate(), *redactor.warnings(), redactor.notice()]):
         say(line)
 
 

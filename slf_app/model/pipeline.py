@@ -16,6 +16,7 @@ from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import Card, warnings_of
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
+from slf_app.model.profile import InputCheck, TextProfile
 from slf_app.model.rules.rule import ANY_LABEL, Overrides, Rule, Rules, fitted
 from slf_app.model.stages import (
     Cutting,
@@ -40,6 +41,7 @@ class Pipeline(Stored):
     stages: tuple[StoredStage, ...]
     card: Card = Card()
     held_out: HeldOut | None = None
+    profile: TextProfile | None = None
     migrations: ClassVar[Migrations] = MIGRATIONS
 
     @classmethod
@@ -134,6 +136,12 @@ class Pipeline(Stored):
     def prepare(self, batch: Batch) -> Batch:
         """As the tagger is to see it."""
         return prepared(self._preparing, batch)
+
+    def input_check(self) -> InputCheck:
+        """Few spans say nothing of the text where the user has asked for more precision."""
+        if self.profile and self.card.caution > 0:
+            return InputCheck(self.profile.but(spans_a_word=0))
+        return InputCheck(self.profile)
 
     def _overrides(self, batch: Batch) -> Overrides | None:
         if self._ruling is None or not len(batch):

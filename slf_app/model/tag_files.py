@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -14,9 +13,11 @@ from slf_app.compute.threads import parallel_stream
 from slf_app.documents.corpus import Document
 from slf_app.formats.blocks import Block
 from slf_app.model.pipeline import Pipeline
+from slf_app.model.profile import InputCheck
 from slf_app.tokens.batch import Batch
 
 R = TypeVar("R")
+_CHECKED_EVERY = 8  # blocks, after as many at the start: reading documents again takes time
 
 
 def each_block(function: Callable[[Block], R], blocks: Iterator[Block]) -> Iterator[R]:
@@ -38,9 +39,12 @@ def tagged_blocks(
 
 
 def tagged_documents(
-    model: Pipeline, blocks: Iterator[Block], confidence: bool = True
+    model: Pipeline, blocks: Iterator[Block], check: InputCheck
 ) -> Iterator[Document]:
-    return chain.from_iterable(each for _, each in tagged_blocks(model, blocks, confidence))
+    for number, (_, documents) in enumerate(tagged_blocks(model, blocks)):
+        if number < _CHECKED_EVERY or not number % _CHECKED_EVERY:
+            check.add_tagged(documents)
+        yield from documents
 
 
 @kernel
@@ -60,13 +64,14 @@ def _join_rows(
     return joined
 
 
-def _conll_block(model: Pipeline, block: Block) -> np.ndarray:
+def _conll_block(model: Pipeline, check: InputCheck, block: Block) -> np.ndarray:
     if block.tokenised:
         batch = Batch.of_documents(block.tokenised.documents, model.tagger.columns)
     else:
         batch = model.tokeniser.cut(block.texts).batch
-    tag_set = model.written_tags
-    endings = tag_set.encode(model.find(batch), batch.token_count)
+    tag_set, spans = model.written_tags, model.find(batch)
+    check.add(batch, len(spans))
+    endings = tag_set.encode(spans, batch.token_count)
     endings[batch.bounds[1:] - 1] += len(tag_set)
     tails = [f"\t{name}{end}".encode() for end in ("\n", "\n\n") for name in tag_set.names]
     types = batch.words.types
@@ -79,6 +84,8 @@ def _conll_block(model: Pipeline, block: Block) -> np.ndarray:
     )
 
 
-def conll_bytes(model: Pipeline, blocks: Iterator[Block]) -> Iterator[np.ndarray]:
+def conll_bytes(
+    model: Pipeline, blocks: Iterator[Block], check: InputCheck
+) -> Iterator[np.ndarray]:
     """What the CoNLL writer gives with IOB2, without making an object for each token."""
-    return each_block(partial(_conll_block, model), blocks)
+    return each_block(partial(_conll_block, model, check), blocks)

@@ -22,6 +22,7 @@ from slf_app.methods.job import Job, Round
 from slf_app.methods.labellers import Student, Students, taught_rounds
 from slf_app.model.card import WARNINGS, Card, warnings_of
 from slf_app.model.pipeline import Pipeline
+from slf_app.model.profile import TextProfile
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import FineTuningOptions
@@ -30,6 +31,8 @@ from slf_app.training.data import VALIDATION, Data, Overlap, overlaps
 from slf_app.training.preparation import Preparation, Resources, prepare_run
 from slf_app.training.scoring import MAIN, Result, Scorer
 from slf_app.version import VERSION
+
+_USUAL_SHARE_FOUND = 0.5  # on the low side, for a run that holds nothing out
 
 
 def _in_step(chains: list[Iterator[Round]]) -> Iterator[list[Round]]:
@@ -167,7 +170,17 @@ class Training:
     def model(self, result: Result) -> Pipeline:
         card = card_of(result, self.preparation, self.data.names, self.options, self.overlaps)
         held_out = self.scorer.held_out(result.rounds)
-        return self.preparation.pipeline(result.round.tagger).but(card=card, held_out=held_out)
+        model = self.preparation.pipeline(result.round.tagger)
+        return model.but(card=card, held_out=held_out, profile=self._profile(result))
+
+    def _profile(self, result: Result) -> TextProfile | None:
+        """A tagger with few labels finds fewer spans than there are, also in text like its own."""
+        job, share = self.preparation.job, _USUAL_SHARE_FOUND
+        if VALIDATION in result.series:
+            counts = total(result.series[VALIDATION][MAIN].values())
+            share = min(counts.predicted / max(counts.gold, 1), 1)
+        spans = share * len(job.labelled.spans) * (job.tag_set.task == "spans")
+        return TextProfile.of(job.labelled.batch, job.units, spans)
 
     def teacher(self) -> Pipeline | None:
         """After the last round: the teacher as a model with scores of its own, if it is wanted."""

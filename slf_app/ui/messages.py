@@ -57,6 +57,11 @@ def warn_with_lines(warning: str, lines: Sequence[str]) -> None:
     st.code("\n".join(lines), language=None, wrap_lines=True, height=height)
 
 
+def warn(warning: str | None) -> None:
+    if warning:
+        st.warning(plain(warning), icon=":material/warning:")
+
+
 def announce(message: str) -> None:
     """A toast that outlives the rerun or the change of page that follows."""
     st.session_state["announcement"] = message

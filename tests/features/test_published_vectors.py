@@ -115,7 +115,5 @@ def test_unseen_words_get_the_label_of_their_neighbours_without_the_file(tmp_pat
     assert "The published vectors know" in said
     for model in (slf_app.load(tmp_path / "m.slf"), from_python):
         assert [model.tag(f"a {word}")[0].label for word in words[60:]] == labels[60:]
-    assert (
-        "no file, folder or"
-        in slf("train", train, "-o", path, "--vectors", "x_y", fails=True).stderr
-    )
+    refused = slf("train", train, "-o", path, "--vectors", "x_y", fails=True)
+    assert "no file, folder or installed package" in refused.stderr

@@ -1,12 +1,14 @@
 """Which tokens to hide, and the places that a person should check."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.model.pipeline import Pipeline
+from slf_app.model.profile import InputCheck
 from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.gaps import NEW_LINE
 
@@ -40,6 +42,10 @@ class Hiding(Pipeline):
     threshold: float | None = None
     """Tokens as likely as this are hidden too, though the model tags no span there."""
 
+    @cached_property
+    def check(self) -> InputCheck:
+        return self.input_check()
+
     @property
     def _to_hide(self) -> np.ndarray:
         return np.array([label not in self.kept for label in self.labels])
@@ -54,6 +60,7 @@ class Hiding(Pipeline):
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
         batch = self.prepare(batch)
         tagged = super().find(batch)
+        self.check.add(batch, len(tagged))
         tagged = tagged.take(self._to_hide[tagged.labels])
         if self.threshold is None or (risks := self.risks(batch)) is None:
             return tagged

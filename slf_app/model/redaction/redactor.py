@@ -106,6 +106,7 @@ class Redactor:
         self.hiding = Hiding(
             stages=model.stages,
             card=model.card,
+            profile=model.profile,
             kept=options.keep,
             threshold=self.threshold.probability if self.threshold else None,
         )
@@ -120,6 +121,10 @@ class Redactor:
             f"On held-out text, that wholly hid {hidden:,} of {spans:,} spans, and up to "
             f"{cost:.0%} of all words: an estimate for text like it, and no guarantee."
         )
+
+    def notice(self) -> str | None:
+        """If what it has redacted so far is unlike the model's training text."""
+        return self.hiding.check.notice()
 
     def warnings(self) -> list[str]:
         """Why the coverage may not be met."""

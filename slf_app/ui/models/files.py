@@ -12,7 +12,7 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.model.tag_files import tagged_documents
 from slf_app.raw.shards import RawFile
 from slf_app.ui import exporting, state, uploads, widgets
-from slf_app.ui.messages import explained, warn_with_lines
+from slf_app.ui.messages import explained, warn, warn_with_lines
 from slf_app.ui.models import results, samples
 from slf_app.workspace.runs.records import Run
 
@@ -21,11 +21,14 @@ _NOT_TEXT = (".zip", ".xlsx", ".parquet", ".spacy")
 
 
 def _tag(model: Pipeline, file: RawFile, output: Output, target: Path) -> str:
-    """Returns what was left out."""
+    """Returns a line on how the text is unlike the training text, and then what was left out."""
+    check = model.input_check()
     with logging_omissions() as unread:
-        documents = tagged_documents(model, blocks_to_tag(file.path, file.options))
+        documents = tagged_documents(model, blocks_to_tag(file.path, file.options), check)
         unwritten = write_file(target, documents, model.task, output)
-    return "\n".join([*omissions_in_words(unread), *listed_changes(unwritten, None)])
+    return "\n".join(
+        [check.notice() or "", *omissions_in_words(unread), *listed_changes(unwritten, None)]
+    )
 
 
 @st.cache_data(show_spinner="Reading", max_entries=8)
@@ -56,8 +59,10 @@ def show(run: Run) -> None:
         name = widgets.file_name(f"{file.path.stem} tagged", suffix_of(output))
         if not (result := results.offer(run, "Tag it", write, (file.identity(), output), name)):
             return
-        if result.notes:
-            warn_with_lines("Some of it was left out.", result.notes.splitlines())
+        notice, *left_out = result.notes.split("\n")
+        warn(notice)
+        if left_out:
+            warn_with_lines("Some of it was left out.", left_out)
         if result.path.suffix not in _NOT_TEXT:
             with result.path.open(encoding="utf-8-sig") as stream:
                 st.code(stream.read(1500), language=None, height=260)

@@ -19,7 +19,7 @@ from slf_app.model.redaction.report import RedactionReport
 from slf_app.options.redaction import RedactOptions
 from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import state, widgets
-from slf_app.ui.messages import counted, explained, plain, warn_with_lines
+from slf_app.ui.messages import counted, explained, plain, warn, warn_with_lines
 from slf_app.ui.models import checking, results, samples
 from slf_app.ui.models.checking import Decided, Reviewed
 from slf_app.workspace.runs.records import Run
@@ -80,8 +80,8 @@ def _in_parts(file: RawFile, chosen: FieldChoice | None) -> Iterator[tuple[int, 
 @st.cache_resource(show_spinner="Reading", max_entries=4)
 def _part(
     _redactor: Redactor, _file: RawFile, _chosen: FieldChoice | None, part: int, identity: str
-) -> tuple[Reviewed, range, bool]:
-    """With the numbers of its records, and whether more follow."""
+) -> tuple[Reviewed, range, bool, str | None]:
+    """With the numbers of its records, whether more follow, and the redactor's notice."""
     first, documents, has_more = 0, list[Document](), False
     for number, document in _in_parts(_file, _chosen):
         if has_more := number > part:
@@ -90,7 +90,8 @@ def _part(
         documents += [document] * (number == part)
     run, kinds = RecordRedactor(_redactor, _chosen), groupby(documents, lambda d: d.cut is None)
     markings = [marking for _, alike in kinds for marking in run.mark(list(alike))]
-    return Reviewed.of(_redactor, markings, first), range(first, first + len(markings)), has_more
+    records = range(first, first + len(markings))
+    return Reviewed.of(_redactor, markings, first), records, has_more, _redactor.notice()
 
 
 def _decisions(identity: str) -> Decided:
@@ -102,7 +103,8 @@ def _check_by_eye(run: Run, redactor: Redactor, file: RawFile, chosen: FieldChoi
     key = digest(file.identity(), chosen)
     part = st.session_state.get(f"{key} part", 0)
     identity = digest(key, state.model_identity(run), redactor.options)
-    reviewed, records, has_more = _part(redactor, file, chosen, part, identity)
+    reviewed, records, has_more, notice = _part(redactor, file, chosen, part, identity)
+    warn(notice)
     if part or has_more:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(
@@ -162,6 +164,7 @@ def _typed_text(redactor: Redactor, text: str) -> None:
     decisions = _decisions(key := digest(text))
     run = RecordRedactor(redactor, None, decisions)
     [marking] = run.mark([Document("Your text", text)])
+    warn(redactor.notice())
     checking.show(redactor, Reviewed.of(redactor, [marking], 0), decisions, key)
     run.edit(marking)
     _warn_of(run.report)
@@ -173,7 +176,7 @@ def show(run: Run) -> None:
         redactor = Redactor(model, _options(model.labels))
         st.caption(plain(redactor.estimate() or "No model finds everything."))
         for warning in redactor.warnings():
-            st.warning(plain(warning), icon=":material/warning:")
+            warn(warning)
         source = samples.choose(run, "redact", samples.TYPED, samples.ANOTHER)
         if isinstance(source, str):
             _typed_text(redactor, source)

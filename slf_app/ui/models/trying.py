@@ -16,7 +16,7 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
-from slf_app.ui.messages import plain
+from slf_app.ui.messages import plain, warn
 from slf_app.workspace.runs.records import Run
 
 _NO_SPAN = -1
@@ -133,6 +133,7 @@ def show(run: Run) -> None:
         **widgets.KEPT,
     )
     document = model.tag_texts([""], [text])[0]
+    warn(model.input_check().add_tagged([document]).notice())
     lines = passages.lines_of(document)
     if len(lines) > _MOST_SENTENCES:
         st.caption(f"These are the first {_MOST_SENTENCES} sentences. For more, tag a file.")
