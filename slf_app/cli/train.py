@@ -18,8 +18,8 @@ from slf_app.options.transformer import TRANSFORMER
 from slf_app.terminal import say
 
 _COMMON = {
-    *("--output", "--unlabeled", "--dev", "--test", "--rules", "--tag-column", "--seed"),
-    *("--method", "--learner", "--vectors", "--pretrained", "--teacher", "--minutes", "--silver"),
+    *("--output", "--unlabeled", "--dev", "--test", "--rules", "--tag-column", "--vectors"),
+    *("--method", "--learner", "--pretrained", "--teacher", "--minutes", "--silver"),
     *("--help-all", "--help"),
 }
 _MOST_NAMED = 2
