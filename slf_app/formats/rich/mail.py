@@ -34,6 +34,7 @@ _ENCODED = re.compile(
     r"(?m)^(?:[> ]*M[ -`]{60}\n)+(?:[> ]*[ -`]{1,61}\n){0,2}"
     r"|^(?:[> ]*[A-Za-z\d+/]{60,}\n)+[> ]*[A-Za-z\d+/]+=*$"
 )
+_UNDECODED = re.compile(r"(?i)\ufffd|=\?\S*\?[bq]\?")
 _QUOTE_MARKS = r"(?:\A|(\n))(?:> ?)+"
 _MALFORMED = (email.errors.MessageError, ValueError, IndexError, AttributeError, RecursionError)
 _HEADER_TYPES: Any = HeaderRegistry()
@@ -86,7 +87,7 @@ def _values(message: EmailMessage, name: str, extract: Extract) -> Iterator[Any]
     for raw in (raw for key, raw in message.raw_items() if key.lower() == name.lower()):
         with suppress(UnreadableError):
             raw = extract.decoded(raw.encode(errors="surrogateescape"), None)
-        if "\ufffd" in _header_text(value := message.policy.header_fetch_parse(name, raw)):
+        if _UNDECODED.search(_header_text(value := message.policy.header_fetch_parse(name, raw))):
             extract.unread(f"the header {name}, whose encoding is unknown")
         else:
             yield value

@@ -292,6 +292,11 @@ def test_headers_in_raw_bytes_or_an_unknown_encoding():
     assert unread == ["a.eml: the header Subject, whose encoding is unknown"]
 
 
+def test_an_encoded_word_that_is_cut_short_is_not_passed_on():
+    data, unread = redacted("a.eml", "Subject: =?utf-8?b?VmFudG9uZ2VyZW4\n\nHello")
+    assert b"VmFu" not in data and len(unread) == 1
+
+
 def test_a_note_that_starts_like_a_message_stays_a_note():
     note = "From: ward 3\nSubject: beds\n\nAll are taken.\n"
     assert text_of("a.txt", note) == note
