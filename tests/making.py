@@ -9,52 +9,46 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from slf_app.cli import main
-from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan, spaced_sentence
+from slf_app.documents.corpus import Corpus, Document, spaced_sentence
 from slf_app.documents.spans import Stretch
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sample_data"
 
 
-def sentence_of(text):
+def document_of(text, name="1"):
     """From "[Ada Quill PER] left ." and the like."""
-    tokens, spans = [], []
+    tokens, ranges = [], []
     for inside, label, word in re.findall(r"\[([^\]]+) (\S+?)\]|(\S+)", text):
         if label:
-            spans.append(TokenSpan(len(tokens), len(tokens) + len(inside.split()), label))
+            ranges.append((len(tokens), len(tokens) + len(inside.split()), label))
         tokens += inside.split() or [word]
-    return Sentence(tuple(tokens), spaced_sentence(tokens).starts, tuple(spans))
+    sentence = spaced_sentence(tokens)
+    spans = tuple(sentence.span(*each) for each in ranges)
+    return Document(name, " ".join(tokens), spans, cut=(sentence,))
 
 
 def corpus_of(*texts, task="spans"):
-    sentences = map(sentence_of, texts)
-    return Corpus(
-        tuple(
-            Document.of_sentences(str(n), " ".join(each.tokens), (each,))
-            for n, each in enumerate(sentences, 1)
-        ),
-        task,
-    )
+    return Corpus(tuple(document_of(each, str(n)) for n, each in enumerate(texts, 1)), task)
 
 
 def as_token_task(corpus):
     """A tag for every token: its span's label, or its length's parity."""
 
-    def tags(sentence):
-        labels = {at: span.label for span in sentence.spans for at in range(span.start, span.end)}
-        return [
-            TokenSpan(at, at + 1, labels.get(at, ["EVEN", "ODD"][len(token) % 2]))
-            for at, token in enumerate(sentence.tokens)
-        ]
+    def tags(document):
+        for sentence, spans in zip(document.sentences, document.by_sentence(), strict=True):
+            labels = {at: s.label for s in spans for at in range(*sentence.token_range(*s[:2]))}
+            for at, token in enumerate(sentence.tokens):
+                yield sentence.span(at, at + 1, labels.get(at, ["EVEN", "ODD"][len(token) % 2]))
 
-    return Corpus(corpus.with_spans(map(tags, corpus.sentences)).documents, "tokens")
+    return Corpus(tuple(each.with_spans(tags(each)) for each in corpus.documents), "tokens")
 
 
 def phrases(corpus):
     return [
         (each.text[span.start : span.end], span.label)
         for each in corpus.documents
-        for span in each.character_spans()
+        for span in each.spans
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from slf_app.documents.spans import (
     EVERYWHERE,
@@ -23,21 +23,11 @@ Task = Literal["spans", "tokens"]
 """Span tagging, or one tag a token. In the second every token is a span of its own."""
 
 
-class TokenSpan(NamedTuple):
-    """Labelled tokens of a sentence."""
-
-    start: int
-    end: int
-    label: str
-    confidence: float | None = None
-
-
 @dataclass(frozen=True, slots=True)
 class Sentence:
     tokens: tuple[str, ...]
     starts: tuple[int, ...]
     """Where each token starts in the document's text."""
-    spans: tuple[TokenSpan, ...] = ()
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     fields: Mapping[str, Any] | None = field(default=None, kw_only=True, compare=False)
     """The record that it came in, if that held its tokens."""
@@ -62,17 +52,6 @@ class Sentence:
         first = max(bisect_right(self.starts, start) - 1, 0)
         return first + (self.end_of(first) <= start), bisect_left(self.starts, end)
 
-    def character_spans(self) -> list[CharacterSpan]:
-        return [
-            CharacterSpan(
-                self.starts[span.start], self.end_of(span.end - 1), span.label, span.confidence
-            )
-            for span in self.spans
-        ]
-
-    def with_spans(self, spans: Iterable[TokenSpan]) -> "Sentence":
-        return Sentence(self.tokens, self.starts, tuple(spans), self.columns, fields=self.fields)
-
     def gaps(self) -> list[bool]:
         """For each token, whether white space lies between it and the next."""
         return [*(self.end_of(at) < start for at, start in enumerate(self.starts[1:])), False]
@@ -82,11 +61,8 @@ class Sentence:
             token + " " * gap for token, gap in zip(self.tokens, self.gaps(), strict=True)
         )
 
-    def phrase(self, span: TokenSpan) -> str:
-        return " ".join(self.tokens[span.start : span.end])
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Document:
     id: str
     text: str
@@ -101,41 +77,22 @@ class Document:
     text_field: str = field(default="text", kw_only=True)
     """The field that held the text. In `fields` it is None, and only keeps its place."""
 
-    @classmethod
-    def of_sentences(
-        cls, name: str, text: str, sentences: Iterable[Sentence], **rest: Any
-    ) -> "Document":
-        return cls(name, text, **rest).with_sentences(sentences)
-
-    def with_sentences(self, sentences: Iterable[Sentence]) -> "Document":
-        cut = tuple(sentences)
-        spans = tuple(span for each in cut for span in each.character_spans())
-        return replace(self, spans=spans, cut=tuple(each.with_spans(()) for each in cut))
-
-    @cached_property
+    @property
     def sentences(self) -> tuple[Sentence, ...]:
         assert self.cut is not None, "the document has not been cut"
-        return tuple(
-            sentence.with_spans(
-                TokenSpan(*sentence.token_range(span.start, span.end), *span[2:]) for span in spans
-            )
-            for sentence, spans in zip(self.cut, self.flattened()[0].by_sentence(), strict=True)
-        )
+        return self.cut
 
     def record(self) -> dict[str, Any]:
         """The fields with the text in its place. An id stands in for fields that it lacks."""
         return {**(self.fields or {"id": self.id}), self.text_field: self.text}
-
-    def character_spans(self) -> list[CharacterSpan]:
-        return list(self.spans)
 
     def with_spans(self, spans: Iterable[CharacterSpan]) -> "Document":
         return replace(self, spans=in_order(spans))
 
     def by_sentence(self) -> list[list[CharacterSpan]]:
         """For each sentence, the spans that touch it. One that crosses an end is in both."""
-        assert self.cut is not None, "the document has not been cut"
-        starts, ends = [each.start for each in self.cut], [each.end for each in self.cut]
+        starts = [each.start for each in self.sentences]
+        ends = [each.end for each in self.sentences]
         grouped: list[list[CharacterSpan]] = [[] for _ in starts]
         for span in self.spans:
             for number in range(bisect_right(ends, span.start), bisect_left(starts, span.end)):
@@ -161,11 +118,12 @@ class Document:
         return replace(self, spans=tuple(spans[at] for at in kept)), [spans[at] for at in lost]
 
     def excerpt(self, sentences: Sequence[Sentence]) -> "Document":
-        """Some of its sentences, a line each, to learn from or to show. Never for an export, since
-        its offsets no longer fit the source. A span that reaches outside them is unknown there."""
-        return self if len(sentences) == len(self.sentences) else self.only(sentences)
+        """Some of its sentences, to learn from or to show. Never for an export, since its offsets
+        no longer fit the source. With all of them, it keeps its layout."""
+        return self if len(sentences) == len(self.sentences) else self.as_lines(sentences)
 
-    def only(self, sentences: Sequence[Sentence]) -> "Document":
+    def as_lines(self, sentences: Sequence[Sentence]) -> "Document":
+        """These sentences, a line each. A span that reaches outside them is unknown there."""
         starts, ends = [each.start for each in sentences], [each.end for each in sentences]
         lines = [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
         positions = accumulate((len(line) + 1 for line in lines), initial=0)
@@ -193,7 +151,7 @@ class Document:
                 Stretch(*piece, each.labels) for each in annotated for piece in pieces(*each[:2])
             )
         cut = (
-            replace(each, starts=tuple(at + shift for at in each.starts), spans=())
+            replace(each, starts=tuple(at + shift for at in each.starts))
             for each, shift in zip(sentences, shifts, strict=True)
         )
         return replace(
@@ -252,15 +210,6 @@ class Corpus:
             first += len(document.sentences)
             if kept:
                 documents.append(document.excerpt(kept))
-        return replace(self, documents=tuple(documents))
-
-    def with_spans(self, spans: Iterable[Iterable[TokenSpan]]) -> "Corpus":
-        """The same text with other spans, given sentence by sentence."""
-        remaining = iter(spans)
-        documents = [
-            document.with_sentences(each.with_spans(next(remaining)) for each in document.sentences)
-            for document in self.documents
-        ]
         return replace(self, documents=tuple(documents))
 
     def flattened(self) -> tuple["Corpus", list[tuple[Document, CharacterSpan]]]:

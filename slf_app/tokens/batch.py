@@ -8,7 +8,7 @@ import numpy as np
 
 from slf_app.compute.keys import SPREAD, distinct, distinct_strings
 from slf_app.compute.ragged import gather, lengths_to_bounds, positions_of
-from slf_app.documents.corpus import Corpus, Document, Sentence, TokenSpan
+from slf_app.documents.corpus import Corpus, Document, Sentence
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan
 from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, gaps_in, sentence_gaps
 from slf_app.tokens.words import Words, text_to_chars
@@ -179,22 +179,6 @@ class Spans:
         labels = np.full(token_count, outside, np.int32)
         labels[positions_of(self.starts, self.ends)] = self.labels.repeat(self.ends - self.starts)
         return labels
-
-    def by_sentence(self, batch: Batch, labels: Sequence[str]) -> list[list[TokenSpan]]:
-        sentences = batch.sentence_of(self.starts)
-        firsts = batch.bounds[sentences]
-        confidences = [None] * len(self) if self.confidences is None else self.confidences.tolist()
-        grouped: list[list[TokenSpan]] = [[] for _ in range(len(batch))]
-        for sentence, start, end, label, confidence in zip(
-            sentences.tolist(),
-            (self.starts - firsts).tolist(),
-            (self.ends - firsts).tolist(),
-            self.labels.tolist(),
-            confidences,
-            strict=True,
-        ):
-            grouped[sentence].append(TokenSpan(start, end, labels[label], confidence))
-        return grouped
 
 
 def with_found(

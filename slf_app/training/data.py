@@ -128,7 +128,9 @@ def annotated_part(corpus: Corpus) -> Corpus:
             documents.append(document)
         elif kept := _annotated_sentences(document):
             is_sparse = 2 * sum(each.end - each.start for each in kept) < len(document.text)
-            documents.append(document.only(kept) if is_sparse else replace(document, cut=(*kept,)))
+            documents.append(
+                document.as_lines(kept) if is_sparse else replace(document, cut=(*kept,))
+            )
     return replace(corpus, documents=tuple(documents))
 
 

@@ -148,7 +148,7 @@ def test_a_correction_comes_back_from_one_tool_and_then_from_another(
     for tool, spans in [(first, corrected), (second, [PLACE])]:
         ours = json.loads(corpus_to_bytes(corpus, Output("spans")))
         corpus = read("a.jsonl", lines(tool(ours, spans))).corpus
-        assert [list(each[:3]) for each in corpus.documents[0].character_spans()] == spans
+        assert [list(each[:3]) for each in corpus.documents[0].spans] == spans
 
 
 def test_two_lists_that_differ_for_no_known_reason_are_refused(read):

@@ -1,13 +1,10 @@
-"""Tokens, sentences, tag schemes and edits."""
+"""Tokens, sentences and tag schemes."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from making import corpus_of, sentence_of
+from making import corpus_of
 
-from slf_app.documents import edits
-from slf_app.documents.corpus import TokenSpan
-from slf_app.errors import InputError
 from slf_app.formats.format import token_ranges
 from slf_app.tokens.schemes import SCHEMES, parse_tag, spans_to_tags, tags_to_spans
 from slf_app.tokens.style import infer_tokeniser, lines_end_sentences
@@ -80,23 +77,3 @@ def test_every_scheme_reads_back(scheme, text):
     ((sentence, spans),) = token_ranges(corpus_of(text).documents[0])
     tags = spans_to_tags(spans, len(sentence.tokens), scheme)
     assert tags_to_spans(list(map(parse_tag, tags))) == spans
-
-
-def test_splitting_and_joining_undo_each_other():
-    sentence = sentence_of("[a b X] c [d Y]")
-    first, second = edits.split_at(sentence, 2)
-    assert second.character_spans() == [TokenSpan(6, 7, "Y")]
-    assert edits.joined(first, second) == sentence
-    with pytest.raises(InputError, match="outside any span"):
-        edits.split_at(sentence, 1)
-
-
-def test_cutting_a_token_keeps_its_offsets():
-    sentence = edits.rewritten(
-        sentence_of("😀 anti-Bob"), ["😀", "anti-", "Bob"], [TokenSpan(2, 3, "P")]
-    )
-    assert sentence.character_spans() == [TokenSpan(7, 10, "P")]
-
-
-def test_a_phrase_occurs_only_as_whole_tokens():
-    assert edits.occurrences(sentence_of("IL - 2 and il-2 but IL-23"), "IL-2") == [(0, 3), (4, 5)]

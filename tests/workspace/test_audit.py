@@ -1,6 +1,7 @@
 """Audits: a fair sample, the right counts, and intervals that hold what they promise."""
 
 import json
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from scipy.stats import binomtest, chisquare
 
 from slf_app.evaluation.significance import sampled_rate
 from slf_app.formats.blocks import blocks_of, readings_of
+from slf_app.formats.format import token_ranges
 from slf_app.model import sampling
 from slf_app.options.reading import AS_FOUND
 from slf_app.options.training import TrainOptions
@@ -49,16 +51,16 @@ def test_every_sentence_is_as_likely_to_be_drawn_and_is_tagged_as_in_use(model, 
     blocks = list(blocks_of(readings_of(notes, AS_FOUND, False), 200))
     assert len(blocks) > 2
     output = {
-        sentence.tokens: sentence.spans
+        sentence.tokens: spans
         for document in model.tag_texts(NOTES, NOTES, False)
-        for sentence in document.sentences
+        for sentence, spans in token_ranges(document)
     }
     rng, times = np.random.default_rng(0), dict.fromkeys(output, 0)
     for _ in range(60):
         sample, population = sampling.draw(model, blocks, 4, rng)
         assert (len(sample.sentences), population) == (4, 21)
-        for sentence in sample.sentences:
-            assert sentence.spans == output[sentence.tokens]
+        for sentence, spans in chain.from_iterable(map(token_ranges, sample.documents)):
+            assert spans == output[sentence.tokens]
             times[sentence.tokens] += 1
     assert chisquare(list(times.values())).pvalue > 0.01
 
