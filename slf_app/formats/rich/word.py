@@ -16,6 +16,7 @@ from slf_app.formats.rich.word_package import (
 )
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_PLAIN_SHAPE_POINTS = 12
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _GAPS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "sym": " "}
 _DELETED, _INSERTED = {"del", "moveFrom"}, {"ins", "moveTo"}
@@ -82,6 +83,20 @@ def _replace_hyphen(element: Element, text: str) -> None:
 
 def _value(element: Element, attribute: str) -> str:
     return next((value for name, value in element.items() if local(name) == attribute), "")
+
+
+def _leave_out_drawings(root: Element, extract: Extract) -> None:
+    """A freehand shape could be a signature. A box takes its place."""
+    for shape in list(root.iter("{*}custGeom", "{*}shape", "{*}polyline")):
+        outline = shape.get("path") or shape.get("points") or ""
+        if max(outline.count(",") // 2, len(shape.findall(".//{*}pt"))) > _PLAIN_SHAPE_POINTS:
+            extract.unread("a drawing")
+            if outline:
+                remove(shape)
+            else:
+                shape.clear()
+                shape.tag = shape.tag.removesuffix("custGeom") + "prstGeom"
+                shape.set("prst", "rect")
 
 
 def _strip(root: Element, extract: Extract) -> None:
@@ -244,5 +259,6 @@ def read(data: bytes, extract: Extract) -> Callable[[], bytes]:
     }
     for part in package.parts:
         _strip(part.root, extract)
+        _leave_out_drawings(part.root, extract)
         _PartReader(part, extract, own_styles).read()
     return package.written

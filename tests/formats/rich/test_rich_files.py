@@ -173,6 +173,13 @@ def test_words_hidden_corners():
     assert "For [NAME]" in everything and "Smith" in everything
 
 
+def test_a_freehand_shape_in_a_word_file_is_left_out():
+    points = "".join(f"<a:lnTo><a:pt x='4711' y='{y}'/></a:lnTo>" for y in range(20))
+    shapes = f"<a:custGeom xmlns:a='urn:a'>{points}</a:custGeom><v:shape path='m{'4711,' * 40}e'/>"
+    data, unread = redacted("a.docx", word_file(f"<w:p>{run('Signed')}{shapes}</w:p>"))
+    assert "4711" not in str(unpacked(data)) and "a.docx: a drawing" in unread
+
+
 def test_a_pdf_keeps_no_name_in_any_object():
     assert "We saw Wendeline Oakhurst 1 today" in text_of("a.pdf", PDF)
     data, unread = redacted("a.pdf", PDF)
