@@ -23,6 +23,7 @@ from slf_app.formats.objects.span_json import edited_records
 from slf_app.formats.records import SKIPPED, Alteration, Reading, omissions_log
 from slf_app.formats.registry import FORMATS, WRITERS, format_of
 from slf_app.formats.source import Source, packed
+from slf_app.formats.standoff.brat import has_spans
 from slf_app.formats.writer import output_for, output_like, write_stream
 from slf_app.options.reading import ReadOptions
 
@@ -168,7 +169,7 @@ def rewrite(
 ) -> int:
     """A folder or zip comes back as a folder, or as a zip if the target's name says so. A target
     that is named as a table or as JSON gets all the records. With none, they are printed.
-    Returns the number of files that were read."""
+    Returns the number of files that were read, with a brat pair as one."""
     check_target(target, path)
     readings = readings_of(path, options, writes_back=True, chosen=chosen)
     rewriting = _Rewriting(readings, change, checks or Checks())
@@ -182,4 +183,5 @@ def rewrite(
     else:
         with rewriting.opened(target) as stream, packed(stream, str(target)) as inner:
             rewriting.to_stream(inner, target)
-    return len(readings) - len({each.place for each in omissions_log() if each.kind == SKIPPED})
+    skipped = {each.place for each in omissions_log() if each.kind == SKIPPED}
+    return sum(not has_spans(each.source) for each in readings) - len(skipped)
