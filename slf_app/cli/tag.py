@@ -14,7 +14,7 @@ from slf_app.cli import flags
 from slf_app.files import replacing
 from slf_app.options.reading import ReadOptions
 from slf_app.options.redaction import RedactOptions
-from slf_app.terminal import say
+from slf_app.terminal import progress_bars, say
 
 if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
@@ -140,7 +140,8 @@ def redact(
     redactor = Redactor(load_model(model_path, line_breaks), _options(values))
     reading = flags.read_options(values | {"text_column": next(iter(paths), None)})
     chosen = FieldChoice.of(paths, all_fields)
-    report = redact_files(redactor, source, target, reading, chosen, strict=strict)
+    with progress_bars():  # which are gone before the summary
+        report = redact_files(redactor, source, target, reading, chosen, strict=strict)
     say(f"Files: {report.files:,}. {report.hidden_in_words()}")
     for line in chain(report.left_in_words(), report.fields_in_words()):
         say(line)

@@ -106,6 +106,10 @@ def test_a_misspelt_field_writes_nothing(redact, target):
     assert not result.stdout and not Path(target).exists()
 
 
+def test_a_named_column_does_not_matter_to_plain_text(redact):
+    assert redact(save(Path("a.txt"), SEEN), "--text-column", "x").stdout == "we saw [NAME] leave"
+
+
 def test_a_column_that_comes_late_in_a_zip_is_named(redact):
     notes = {f"{number:02}.txt": "all well" for number in range(25)}
     save(Path("a.zip"), zipped(notes | {"z.csv": f"id,text,reply\n1,all is well,{SEEN}\n"}))
@@ -268,6 +272,14 @@ def test_the_search_sees_what_a_reader_would(hidden, text, is_left):
     search = Hidden()
     search.add(hidden, "NAME", "[NAME]")
     assert bool(search.sightings(text)) == is_left
+
+
+def test_a_word_hidden_on_a_faint_doubt_is_sought_only_where_the_model_did_not_look():
+    search = Hidden()
+    for word in ("Norwick", "patient"):
+        search.add(word, "NAME", "[NAME]", is_faint=True)
+    assert not search.sightings("the patient saw Norwick there", was_read=True)
+    assert [each.written for each in search.sightings("patient_norwick")] == ["Norwick"]
 
 
 def test_a_later_decision_wins_over_the_model_and_over_earlier_ones():

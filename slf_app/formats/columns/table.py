@@ -216,16 +216,21 @@ def _has_texts(reading: Reading, table: _Table) -> bool:
 def _read_sheets(reading: Reading, tables: dict[str, _Table]) -> Iterator[Tagged | Marked]:
     """All the sheets with tokens, or else all those with texts. Any other is named."""
     filled = {title: each for title, each in tables.items() if each.head}
-    wanted = [
+    of_tokens = [
         title
         for title, (header, head, _) in filled.items()
         if not reading.options.text_column and headers.surely_has_tokens(reading, header, head)
-    ] or [title for title, each in filled.items() if _has_texts(reading, each)]
+    ]
+    wanted = of_tokens or [title for title, each in filled.items() if _has_texts(reading, each)]
     # If none fits, the longest says why, or is a plain list of tokens.
     wanted = wanted or sorted(filled, key=lambda title: len(filled[title].head))[-1:]
     for title, table in tables.items():
         if title not in wanted:
-            why = "no column of text was found" if title in filled else "it has no rows"
+            why = (
+                "only those with a token a row were read"
+                if of_tokens
+                else "no column of text was found"
+            )
             reading.omit(UNREAD, f"sheet {quote(title)}", why)
             continue
         for document in _read_table(reading, table):

@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import regex
@@ -33,6 +33,11 @@ class _Sought(NamedTuple):
     label: str
     needs_capital: bool
     is_part: bool
+    is_faint: bool
+
+
+def _keep_surer(known: dict[Any, _Sought], key: object, new: _Sought) -> None:
+    known[key] = min(known.get(key, new), new, key=lambda each: (each.is_faint, each.is_part))
 
 
 class Sighting(NamedTuple):
@@ -49,42 +54,42 @@ class Hidden:
         self._by_first_word = dict[str, dict[tuple[str, ...], _Sought]]()
         self._joined = dict[str, _Sought]()
         self._unspaced = dict[str, _Sought]()
-        self._texts, self._stand_ins = set[str](), set[str]()
+        self._texts, self._stand_ins = set[tuple[str, bool]](), set[str]()
 
     def __bool__(self) -> bool:
         return bool(self._texts)
 
-    def add(self, text: str, label: str, stand_in: str) -> None:
+    def add(self, text: str, label: str, stand_in: str, is_faint: bool = False) -> None:
+        """A high coverage also hides many ordinary words, on a faint doubt. Those are sought only
+        where the model has not judged them, and not at all if they are in lower case."""
         self._stand_ins.add(stand_in)
-        if text in self._texts:
+        if (text, is_faint) in self._texts or (is_faint and text.islower()):
             return
-        self._texts.add(text)
-        self._seek(text, label, is_part=False)
+        self._texts.add((text, is_faint))
+        self._seek(text, label, False, is_faint)
         if "@" not in text and "://" not in text:
             for part in re.findall(r"[^\W\d_]{3,}|\d{5,}", unicodedata.normalize("NFC", text)):
                 if not part.islower():
-                    self._seek(part, label, is_part=True)
+                    self._seek(part, label, True, is_faint)
 
-    def _seek(self, text: str, label: str, is_part: bool) -> None:
+    def _seek(self, text: str, label: str, is_part: bool, is_faint: bool) -> None:
         words = tuple(_WORD.findall(_bare(text).casefold()))
         joined, is_capital = "".join(words), text[:1].isupper()
         is_short = len(joined) < _DISTINCTIVE
-        sought = _Sought(text, label, is_capital and (is_part or is_short), is_part)
+        sought = _Sought(text, label, is_capital and (is_part or is_short), is_part, is_faint)
         if not text.isascii() and _UNSPACED.search(text) and len(text) > 1:
-            self._unspaced.setdefault(joined, sought)
+            _keep_surer(self._unspaced, joined, sought)
         elif len(joined) >= (2 if text.istitle() else 4 if joined.isdigit() else 3):
-            same_start = self._by_first_word.setdefault(words[0], {})
-            if words not in same_start or not is_part:
-                same_start[words] = sought
+            _keep_surer(self._by_first_word.setdefault(words[0], {}), words, sought)
             if not is_short:
-                self._joined.setdefault(joined, sought)
+                _keep_surer(self._joined, joined, sought)
 
     def _without_stand_ins(self, text: str) -> str:
         if "[" not in text:
             return text
         return _BRACKETED.sub(lambda m: _BARRIER if m[0] in self._stand_ins else m[0], text)
 
-    def _as_words(self, text: str, is_prose: bool) -> Iterator[tuple[_Sought, int]]:
+    def _as_words(self, text: str, is_prose: bool, was_read: bool) -> Iterator[tuple[_Sought, int]]:
         """In prose, part of a name is only an ordinary word if it is also met in lower case."""
         written = set(_WORD.findall(text))
         if self._by_first_word.keys().isdisjoint(map(str.casefold, written)):
@@ -96,7 +101,8 @@ class Hidden:
                 continue
             starting = self._by_first_word[word]
             for phrase in sorted(starting, key=len, reverse=True):
-                sought = starting[phrase]
+                if (sought := starting[phrase]).is_faint and was_read:
+                    continue
                 is_common = found[at][0].islower() or (sought.is_part and word in written)
                 if tuple(words[at : at + len(phrase)]) == phrase and not (
                     is_prose and sought.needs_capital and is_common
@@ -118,15 +124,16 @@ class Hidden:
         whole = "".join(_WORD.findall(text.casefold())) if self._unspaced else ""
         return found + [sought for word, sought in self._unspaced.items() if word in whole]
 
-    def sightings(self, text: str) -> list[Sighting]:
+    def sightings(self, text: str, was_read: bool = False) -> list[Sighting]:
         """Each once, at its first line. That is 0 where it was found inside a word."""
         is_prose = text.count(" ", 0, 2000) > 2
         text = _bare(self._without_stand_ins(text))
         lines, line, position = dict[_Sought, int](), 1, 0
-        for sought, start in self._as_words(text, is_prose):
+        for sought, start in self._as_words(text, is_prose, was_read):
             line, position = line + text.count("\n", position, start), start
             lines.setdefault(sought, line)
         for sought in self._inside_words(text, is_prose):
-            if not any(sought.written in each.written for each in lines):
+            is_known = any(sought.written in each.written for each in lines)
+            if not is_known and not (sought.is_faint and was_read):
                 lines[sought] = 0
         return [Sighting(each.written, each.label, line) for each, line in lines.items()]

@@ -19,6 +19,7 @@ from slf_app.model.redaction.report import Leftover, RedactionReport
 
 OWN_TEXT: Key = ()
 """The key of a document's own text. Any other is one in its `kept_fields`."""
+_FAINT = 0.1  # a place less likely than this is hidden only as a precaution
 _RECORDS_AT_ONCE = 200
 _NO_DESTINATION = Destination()
 
@@ -73,6 +74,7 @@ class RecordRedactor:
             {} if decisions is None else decisions,
         )
         self._unmet = set(chosen.paths if chosen else ())
+        self._has_fields = False
         self._stand_in, self._hidden = stand_ins(redactor.options), Hidden()
 
     def _wanted(self, document: Document, values: dict[Key, Any]) -> set[Key]:
@@ -119,9 +121,10 @@ class RecordRedactor:
     def _edits(self, text: str, places: Iterable[CharacterSpan], has_tokens: bool) -> list[Edit]:
         """Given tokens each repeat their span's stand-in, but a mask has the token's length."""
         edits = list[Edit]()
-        for start, end, label, _ in places:
+        for start, end, label, chance in places:
             stand_in = self._stand_in(text[start:end], label)
-            self._hidden.add(text[start:end], label, stand_in)
+            is_faint = chance is not None and chance < _FAINT
+            self._hidden.add(text[start:end], label, stand_in, is_faint)
             self.report.hidden[label] += 1
             if has_tokens and self._stand_in is masked:
                 edits += (Edit(at, at + 1, sign) for at, sign in enumerate(stand_in, start))
@@ -135,6 +138,7 @@ class RecordRedactor:
         document, texts, places, others = marking
         number, own, new = self.report.records, list[Edit](), dict[Key, str]()
         self.report.records += 1
+        self._has_fields |= bool(document.fields)
         if not continues:
             self._stand_in, self._hidden = stand_ins(self._redactor.options), Hidden()
         for key, text in texts.items():
@@ -157,9 +161,9 @@ class RecordRedactor:
         if not self.report.unread.get(path):
             self.report.pass_on(path, isinstance(value, bytes) or looks_like_text(value))
 
-    def search(self, text: str, record: str, part: str = "") -> None:
+    def search(self, text: str, record: str, part: str = "", was_read: bool = True) -> None:
         """For what was hidden in the last record."""
-        for written, label, line in self._hidden.sightings(text) if self._hidden else ():
+        for written, label, line in self._hidden.sightings(text, was_read) if self._hidden else ():
             at = f"line {line}" if line and "\n" in text else ""
             self.report.leave(Leftover(written, label, record, ", ".join(filter(None, [part, at]))))
 
@@ -173,16 +177,16 @@ class RecordRedactor:
             if value is not None and not to.has_layout:  # which is read again once it is written
                 path = path_in(document, key)
                 text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-                self.search(text, record, path and f"field {quote(path)}")
+                self.search(text, record, path and f"field {quote(path)}", key in marking.texts)
         names = dict.fromkeys(step for key in values for step in key if isinstance(step, str))
         self.search("\0".join(names), record, "a field's name")
-        self.search(to.name.rpartition(".")[0] or to.name, record, "the file's name")
+        self.search(to.name.rpartition(".")[0] or to.name, record, "the file's name", False)
         if to.name and is_record and not document.fields:
-            self.search(document.id, record, "its id")
+            self.search(document.id, record, "its id", False)
 
     def approve(self, strict: bool) -> None:
         """At the end of the run. A misspelt field would have been passed on unread."""
-        if self._unmet and self.report.records:
+        if self._unmet and self._has_fields:
             found = ", ".join(map(quote, list(self.report.unread)[:30]))
             others = f" Those that were not read: {found}." * bool(found)
             raise InputError(f"There is no column or field {quote(min(self._unmet))}.{others}")

@@ -76,7 +76,7 @@ class RedactionReport:
         if others := [path for path, is_text in self.unread.items() if not is_text]:
             yield f"Fields passed on unchanged: {_listed(others)}."
         if self.dropped:
-            yield f"Lists of spans or tokens, left out: {_listed(sorted(self.dropped))}."
+            yield f"Left out, since they may quote the old text: {_listed(sorted(self.dropped))}."
 
     def warnings(self) -> list[str]:
         """Of what has been passed on. What was left out is among the omissions."""

@@ -79,7 +79,7 @@ def _drawn(line: Line) -> dict[str, Any]:
 def clickable(
     lines: Sequence[Line], key: str, colours: dict[str, str] | None = None, lead: str = ""
 ) -> Click | None:
-    """With a `lead`, the focus is outlined, and scrolled to whenever the lead changes."""
+    """With a `lead`, the focus is set off, and scrolled to whenever the lead changes."""
     data = {
         "lines": list(map(_drawn, lines)),
         "colours": colours or state.label_colours(),

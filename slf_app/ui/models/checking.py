@@ -83,7 +83,7 @@ class _Review:
 
     def _go_to(self, place: Doubt) -> None:
         page = self._sentence_at(self._texts[place.document], place.start) // _PAGE_SENTENCES
-        st.session_state[f"{self._key} place"] = place
+        st.session_state[f"{self._key} place"] = st.session_state[f"{self._key} last doubt"] = place
         st.session_state[f"{self._key} text"] = place.document
         st.session_state[f"{self._key} page {place.document}"] = page
 
@@ -134,7 +134,8 @@ class _Review:
                 self._hide_or_reveal(text, place)
             else:
                 st.caption("Click a word or a span to hide or reveal it.", width="content")
-            position = doubts.index(place) + 1 if place in doubts else 0
+            last = st.session_state.get(f"{self._key} last doubt")
+            position = doubts.index(last) + 1 if last in doubts else 0
             if position < len(doubts):
                 key = f"{self._key} next {position}"
                 st.button("Next place", key, on_click=self._go_to, args=(doubts[position],))
@@ -201,7 +202,8 @@ class _Review:
             st.rerun()
         start = sentences[page.start].start if page.start else 0
         end = sentences[page.stop].start if page.stop < len(sentences) else len(document.text)
-        st.code(self._after(text, start, end), language=None, wrap_lines=True, height=170)
+        st.caption("As it will be written")
+        st.code(self._after(text, start, end), language=None, wrap_lines=True, height=150)
 
     def show(self) -> None:
         if self._doubts is None:
