@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from slf_app.options.base import Spec
+from slf_app.ui import address
 from slf_app.ui.widgets import KEPT
 
 
@@ -42,7 +43,7 @@ def current(prefix: str, specs: Mapping[str, Spec]) -> dict[str, Any]:
 
 def field(prefix: str, spec: Spec) -> None:
     key = f"{prefix} {spec.name}"
-    st.session_state[key] = st.session_state.get(key, _as_widget_value(spec, spec.default))
+    address.hold(key, st.session_state.get(key, _as_widget_value(spec, spec.default)))
     common: Any = {"key": key, "help": spec.help, **KEPT}
     if spec.kind is bool:
         st.checkbox(spec.title, **common)

@@ -11,7 +11,7 @@ from starlette.middleware import Middleware
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from slf_app.errors import InputError
-from slf_app.ui import actions, deleting, state
+from slf_app.ui import actions, address, deleting, state
 from slf_app.ui.components import courier
 from slf_app.ui.messages import explained, plain, show_pending
 from slf_app.ui.team import visitor
@@ -27,7 +27,7 @@ _STYLE = """<style>
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
 [data-testid="stDataFrame"] [data-testid="stElementToolbar"] { display: none; }
 [data-testid="stCaptionContainer"] { opacity: 0.78; } /* for a contrast of at least 4.5 to 1 */
-.st-key-courier { display: none; }
+.st-key-courier, :has(> .st-key-history) { display: none; }
 h1 { padding: 0 !important; }
 </style>"""
 
@@ -88,14 +88,17 @@ def show(pages: list[Any]) -> None:
     )
     page = _navigation(pages)
     st.html(_STYLE)
+    with st.container(key="history"):
+        st.html(address.ONE_STEP_A_PLACE, unsafe_allow_javascript=True)
+    address.arrive(page.title)
     try:
         with explained():
             state.workspace()
             show_pending()
-            st.session_state.update(st.session_state.pop("arriving", {}))
             courier.show()
             _surround(page.title)
             page.run()
+        address.publish()
     except Exception:
         logging.exception("The page failed")
         st.error(

@@ -1,4 +1,5 @@
-"""Widgets that the pages share. Each remembers its value when the page changes."""
+"""Widgets that the pages share. Each remembers its value when the page changes, and keeps it in
+the page's address."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.formats.cells import spreadsheet
-from slf_app.ui import actions, state
+from slf_app.ui import actions, address, state
 from slf_app.ui.messages import announce, explained
 from slf_app.workspace.runs import experiments
 from slf_app.workspace.runs.records import Run
@@ -34,12 +35,16 @@ def _distinct(names: Mapping[T, str]) -> dict[T, str]:
     }
 
 
+def _hold_one(key: str, names: Mapping[T, str], pinned: bool) -> None:
+    """The first option stands in when the remembered one is gone."""
+    first, by_text = next(iter(names)), {str(each): each for each in names}
+    value = address.recall(key, first, by_text.__getitem__, pinned=pinned)
+    address.hold(key, value if value in names else first, list(names.values()))
+
+
 def choose(label: str, names: Mapping[T, str], key: str, **more: Any) -> T:
-    """A select box that falls back on its first option when the remembered one is gone."""
-    shown = _distinct(names)
-    if key in st.session_state:  # if not, as after a restart, the browser's choice holds
-        remembered = st.session_state[key]
-        st.session_state[key] = remembered if remembered in shown else next(iter(shown))
+    shown, first = _distinct(names), next(iter(names))
+    _hold_one(key, shown, pinned=isinstance(first, int) and first > 0)  # ids come and go
     return st.selectbox(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
 
 
@@ -57,11 +62,31 @@ def choose_in_address(label: str, names: Mapping[T, str], key: str, **more: Any)
 def choose_many(
     label: str, names: Mapping[T, str], key: str, default: Sequence[T] = (), **more: Any
 ) -> list[T]:
-    shown = _distinct(names)
-    st.session_state[key] = [each for each in st.session_state.get(key, default) if each in shown]
+    shown, by_text = _distinct(names), {str(each): each for each in names}
+
+    def read(text: str) -> list[T]:
+        return [by_text[each] for each in dict.fromkeys(text.split(",")) if each in by_text]
+
+    chosen = address.recall(key, list(default), read, pinned=bool(default))
+    address.hold(key, [each for each in chosen if each in shown], list(shown.values()))
     return st.multiselect(
         label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more
     )
+
+
+def number(label: str, least: int, most: int, key: str, **more: Any) -> int:
+    address.hold(key, min(max(address.recall(key, least, int), least), most))
+    return st.number_input(label, least, most, key=key, **KEPT, **more)
+
+
+def search(label: str, key: str, **more: Any) -> str:
+    address.hold(key, address.recall(key, "", str))
+    return st.text_input(label, key=key, live=True, icon=":material/search:", **KEPT, **more)
+
+
+def toggle(label: str, key: str) -> bool:
+    address.hold(key, address.recall(key, False, "True".__eq__))
+    return st.toggle(label, key=key, **KEPT)
 
 
 def as_names(values: Sequence[str]) -> dict[str, str]:
@@ -70,9 +95,7 @@ def as_names(values: Sequence[str]) -> dict[str, str]:
 
 def section(key: str, names: Sequence[str]) -> str:
     """Like tabs, but only the open one is drawn."""
-    st.session_state[key] = (
-        st.session_state[key] if st.session_state.get(key) in names else names[0]
-    )
+    _hold_one(key, as_names(names), pinned=True)
     return str(
         st.segmented_control(
             "Section", names, key=key, required=True, label_visibility="collapsed", **KEPT
@@ -118,9 +141,14 @@ def dead_end(message: str, page: str, action: str) -> NoReturn:
                 type="secondary" if is_empty else "primary",
             ):
                 go("corpora" if is_empty else page)
+    stop()
+
+
+def stop() -> NoReturn:
+    """Ends a page that has nothing more to show, unless a run brings it."""
     if any(run.is_active for run in state.workspace().runs.all()):
         follow_runs(state.workspace().runs.all())
-    st.stop()
+    address.stop()
 
 
 def _progress_of(runs: Sequence[Run]) -> list[object]:
@@ -148,6 +176,18 @@ def download(label: str, make: Callable[[], bytes], name: str, suffix: str, **mo
     )
 
 
+def _recall_cell(key: str, frame: pd.DataFrame) -> None:
+    def read(text: str) -> Any:
+        row, column = text.split(",", 1)
+        frame[column].iloc[int(row)]
+        return {"selection": {"cells": [(abs(int(row)), column)]}}
+
+    def write(event: Any) -> str:
+        return "".join(f"{row},{column}" for row, column in event["selection"].get("cells", ()))
+
+    address.recall(key, {"selection": {"cells": []}}, read, write)
+
+
 def table(
     frame: pd.DataFrame, key: str, *, clickable: bool = False, most_rows: int = 11, **more: Any
 ) -> tuple[int, str] | None:
@@ -163,6 +203,7 @@ def table(
     }
     if clickable:
         more = {"on_select": "rerun", "selection_mode": "single-cell"} | more
+        _recall_cell(key, frame)
     event = st.dataframe(frame, key=key, hide_index=True, placeholder="", **more)
     cells = event.selection.cells if clickable else []
     return (cells[0][0], cells[0][1]) if cells and cells[0][0] < len(frame) else None

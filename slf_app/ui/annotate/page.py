@@ -7,7 +7,7 @@ import streamlit as st
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.tokeniser import Tokeniser
-from slf_app.ui import actions, state, widgets
+from slf_app.ui import actions, address, state, widgets
 from slf_app.ui.annotate import (
     agreement,
     labelling,
@@ -121,7 +121,7 @@ def _choose() -> Annotations:
     names = _choices(texts)
     if not names and visitor.signed_in() != OWNER:
         st.info("You are not an annotator of any corpus. Ask the owner to add you.")
-        st.stop()
+        address.stop()
     if not names:
         widgets.dead_end(
             "Add some raw text to label, or a labelled corpus to review.",
@@ -135,13 +135,13 @@ def _choose() -> Annotations:
         annotator = _choose_annotator(workspace.annotations(chosen))
     if chosen == _NEW:
         _start(texts)
-        st.stop()
+        address.stop()
     if chosen == _FROM_NAMES:
         show_names(texts)
-        st.stop()
+        address.stop()
     if not workspace.corpora.get(chosen).is_project:
         _offer_review(chosen)
-        st.stop()
+        address.stop()
     return workspace.annotations(chosen, annotator)
 
 

@@ -1,6 +1,7 @@
 """The map of words: their groups and their places, and the page that shows them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ _JITTER = 0.03  # many words have the very same values, and would hide each othe
 OUTSIDE = "outside"
 
 _FEWEST_FOR_UMAP = 30
-_SEARCH, _SEARCHES, _CLICKS = "map search", "map searches", "cluster clicks"
+_SEARCH, _CLICKS = "map search", "cluster clicks"
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def lay_out(run_id: int, number: int, kinds: list[SlfKind], clusters: int | None
     columns = [
         f"{KIND_TITLES[kind].lower()} {label}" for kind in kinds for label in tally.layout.labels
     ]
-    key = f"{run_id} {number} {kinds} {clusters}"
+    key = f"map {run_id} {number} {' '.join(kinds)} {clusters}"
     return WordMap(key, words, _groups(words, profiles, columns), vectors, sketch)
 
 
@@ -122,31 +123,28 @@ def _chosen_map(run: Run, number: int) -> WordMap:
 
 def _forget_search() -> None:
     st.session_state[_SEARCH] = ""
+    _forget_lasso()
+
+
+def _forget_lasso() -> None:
     st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
 
 
-def _forget_cluster() -> None:
-    """Only a new key makes a table forget its selection."""
-    st.session_state[_SEARCHES] = st.session_state.get(_SEARCHES, 0) + 1
+def _forget_cluster(word_map: WordMap) -> None:
+    st.session_state[word_map.key] = {"selection": {"cells": []}}
+    _forget_lasso()
 
 
-def _found(words: pd.DataFrame, run: Run) -> pd.DataFrame | None:
-    typed = st.text_input(
-        "Find words that start with",
-        key=_SEARCH,
-        live=True,
-        icon=":material/search:",
-        on_change=_forget_cluster,
-        **widgets.KEPT,
-    )
+def _found(word_map: WordMap, run: Run) -> pd.DataFrame | None:
+    words, forget = word_map.words, partial(_forget_cluster, word_map)
+    typed = widgets.search("Find words that start with", _SEARCH, on_change=forget)
     starts = tuple(map(search.folded, search.tokens_of(typed, run))) if typed.strip() else ()
     return words[words["Word"].str.startswith(starts)] if starts else None
 
 
 def _clicked_cluster(word_map: WordMap) -> pd.DataFrame | None:
     words, groups = word_map.words, word_map.groups
-    key = f"clusters {word_map.key} {st.session_state.get(_SEARCHES)}"
-    cell = widgets.table(groups, key, clickable=True, on_select=_forget_search)
+    cell = widgets.table(groups, word_map.key, clickable=True, on_select=_forget_search)
     return words[words["Cluster"] == groups["Cluster"][cell[0]]] if cell else None
 
 
@@ -179,7 +177,7 @@ def show(run: Run, number: int) -> None:
         by = widgets.choose(
             "Colour by", widgets.as_names(["Cluster", "Class"]), "colour by", width=130
         )
-        found = _found(word_map.words, run)
+        found = _found(word_map, run)
     left, right = st.columns([7, 3], gap="medium")
     members = _clicked_cluster(word_map)
     picked = members if found is None else found

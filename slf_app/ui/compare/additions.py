@@ -63,9 +63,7 @@ def show(compared: Sequence[Run]) -> None:
         return
     with st.container(horizontal=True):
         run = widgets.choose_run(runs)
-        number = st.number_input(
-            "Round", 1, len(run.rounds) - 1, key=f"added in {run.id}", width=170, **widgets.KEPT
-        )
+        number = widgets.number("Round", 1, len(run.rounds) - 1, f"added in {run.id}", width=170)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         _drift(run)

@@ -24,7 +24,7 @@ from slf_app.evaluation.report import seqeval_report
 from slf_app.features.spelling import word_keys
 from slf_app.tokens.batch import Batch
 from slf_app.training.data import FOLDS
-from slf_app.ui import state, widgets
+from slf_app.ui import address, state, widgets
 from slf_app.ui.compare import curves, sentences
 from slf_app.ui.messages import plain
 from slf_app.workspace.runs.records import Run
@@ -128,9 +128,11 @@ def _narrowed(cases: Sequence[Outcome], key: str) -> Sequence[Outcome]:
     counts = Counter(each.kind for each in cases)
     if len(counts) < 2:
         return cases
+    kinds = {each: each for each in ERROR_KINDS if each in counts}
+    address.recall(key, None, kinds.get)
     kind = st.pills(
         "Kind of error",
-        [each for each in ERROR_KINDS if each in counts],
+        list(kinds),
         format_func=lambda each: f"{each}: {counts[each]:,}",
         key=key,
         label_visibility="collapsed",
@@ -170,5 +172,5 @@ def show(compared: Sequence[Run]) -> None:
     title, cases = _opened(table, cell)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{plain(title)}**", width="content")
-        cases = _narrowed(cases, f"{key} {cell} kind")
+        cases = _narrowed(cases, f"kind {run.id} {split} {title}")
     sentences.show(sorted(each.place for each in cases), [run], split, "errors")

@@ -7,7 +7,7 @@ from itertools import product
 import streamlit as st
 
 from slf_app.documents.spans import CharacterSpan
-from slf_app.ui import state
+from slf_app.ui import state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import counted
 from slf_app.workspace.runs.records import Run
@@ -44,13 +44,8 @@ def show(cases: Sequence[Case], runs: Sequence[Run], split: str, key: str) -> No
     pages = max(1, -(-len(cases) // _PAGE))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(cases), 'case')}, in bold. Click a word to open it.")
-        page = st.number_input(
-            "Page",
-            1,
-            pages,
-            key=f"{key} page {len(cases)}",
-            label_visibility="collapsed",
-            width=150,
+        page = widgets.number(
+            "Page", 1, pages, f"{key} page {len(cases)}", label_visibility="collapsed", width=150
         )
     some = cases[(page - 1) * _PAGE :][:_PAGE]
     passages.show((line for each in some for line in _lines(each, runs, split)), key, runs[-1])

@@ -1,5 +1,7 @@
 """Choosing an SLF table, and finding what is typed among its entries."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -7,7 +9,7 @@ from slf_app.features import rankings
 from slf_app.features.slf_table import Tally
 from slf_app.features.vocabulary import Vocabulary
 from slf_app.tokens.words import Words
-from slf_app.ui import state, widgets
+from slf_app.ui import address, state, widgets
 from slf_app.ui.messages import plain
 from slf_app.workspace.runs.records import Run
 
@@ -26,8 +28,16 @@ def choose_table() -> tuple[Run, int]:
             "The recommended method and SLF each make one from raw text."
         )
         widgets.dead_end(message, "train", "Train with raw text")
-    with st.container(horizontal=True):
-        run = widgets.choose_run(runs)
+    asked = address.recall("run", runs[-1].id, int)
+    lacking = [run for run in state.workspace().runs.all() if run.id == asked and run not in runs]
+    with (row := st.container(horizontal=True)):
+        run = widgets.choose_run([*lacking, *runs])
+    if run in lacking:
+        st.info(plain(f"“{run.title}” has no SLF table{' yet' * run.is_active}."))
+        switch = partial(st.session_state.update, run=runs[-1].id)
+        st.button(plain(f"Look in “{runs[-1].title}”"), on_click=switch)
+        widgets.stop()
+    with row:
         numbers = sorted(with_tables(run), key=lambda number: number != run.kept)
         names = {number: f"Round {number}" + " (kept)" * (number == run.kept) for number in numbers}
         return run, widgets.choose("Round", names, f"round of {run.id}", width=200)
@@ -101,14 +111,8 @@ def _telling_rows(tally: Tally) -> list[int]:
 
 def ask(tally: Tally, key: str, run: Run) -> list[int]:
     """The rows of the entries that were asked for."""
-    typed = st.text_input(
-        "Look up",
-        key=key,
-        live=True,
-        placeholder="A word, or several with spaces between",
-        icon=":material/search:",
-        **widgets.KEPT,
-    ).strip()
+    hint = "A word, or several with spaces between"
+    typed = widgets.search("Look up", key, placeholder=hint).strip()
     if not typed:
         return list(dict.fromkeys(_telling_rows(tally)))
     found = _look_up(tally.layout.vocabulary, typed, run)

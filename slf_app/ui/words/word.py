@@ -140,8 +140,8 @@ def show(run: Run, number: int) -> None:
     names = [tally.layout.vocabulary.words.strings[row] for row in rows]
     _distributions(names, [(tally, row) for row in rows], "words")
     _counts(tally, rows)
-    if len(numbers := search.with_tables(run)[-_MOST_ROUNDS:]) > 1 and st.toggle(
-        "Round by round", key="by round", **widgets.KEPT
+    if len(numbers := search.with_tables(run)[-_MOST_ROUNDS:]) > 1 and widgets.toggle(
+        "Round by round", "by round"
     ):
         tallies = [
             (state.table(run.id, each).tallies[which], row) for row in rows for each in numbers
