@@ -25,15 +25,21 @@ def transformer_rounds(
     advisers = map(_sequence_tagger, last)
     encoders = [fine_tuned(encoder, jobs[-1], options)]
     if len(jobs) > 1:
-        catching_up = FineTuningOptions(
-            tuning_epochs=min(CATCH_UP_EPOCHS, options.epochs_for(len(jobs[0].labelled.batch))),
-            tuning_rate=max(options.tuning_rate * _CATCH_UP_RATE_SHARE, 1e-7),
-        )
-        activity = "Fine-tuning on the held-out part too"
-        encoders.insert(0, fine_tuned(encoders[0], jobs[0], catching_up, activity))
+        encoders.insert(0, caught_up(encoders[0], jobs[0], options))
     return [
         Round(TransformerTagger.of(*pair), TITLE) for pair in zip(encoders, advisers, strict=True)
     ]
+
+
+def caught_up(
+    encoder: Encoder, job: Job, options: FineTuningOptions, seconds: float = math.inf
+) -> Encoder:
+    """An encoder that has learned a fold's labels, after a short further fit to all of them."""
+    shorter = FineTuningOptions(
+        tuning_epochs=min(CATCH_UP_EPOCHS, options.epochs_for(len(job.labelled.batch))),
+        tuning_rate=max(options.tuning_rate * _CATCH_UP_RATE_SHARE, 1e-7),
+    )
+    return fine_tuned(encoder, job, shorter, "Fine-tuning on the held-out part too", seconds)
 
 
 def _sequence_tagger(last: Round) -> SequenceTagger:

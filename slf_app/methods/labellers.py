@@ -25,8 +25,8 @@ from slf_app.tokens.batch import Labelled
 
 class Lesson(NamedTuple):
     title: str
-    labelled: Sequence[Labelled]
-    """For each student, all that the labeller has labelled so far."""
+    labelled: Sequence[Labelled | None]
+    """For each student, all that the labeller has labelled so far. With None it stays as it is."""
     vectors: Embedding | None = None
     """What it knows of words, which carries its labels to those that it never saw."""
 
@@ -39,10 +39,13 @@ class Student:
         self.job, self.options, self._last = job, options, last
         self.untaught = last.tagger
         self.tagger: SequenceTagger = last.tagger
+        self._latest = last
         self._silver: dict[Labeller, Labelled] = {}
 
-    def learn(self, labeller: "Labeller", lesson: Lesson, labelled: Labelled) -> Round:
+    def learn(self, labeller: "Labeller", lesson: Lesson, labelled: Labelled | None) -> Round:
         """From the gold and each labeller's latest labels. SLF is counted from the latest tags."""
+        if labelled is None:
+            return self._latest
         self._silver[labeller] = labelled
         features, table = self.untaught.features, self._last.table
         if self._last.recount and self.tagger is not self.untaught:
@@ -55,7 +58,8 @@ class Student:
         else:
             tagger = fit_with(job, self.options, Labelled.joined(silver))
         self.tagger = tagger.but(mentions=self.untaught.mentions)
-        return Round(self.tagger, lesson.title, table)
+        self._latest = Round(self.tagger, lesson.title, table)
+        return self._latest
 
     def _distil(self, job: Job, silver: Sequence[Labelled]) -> SequenceTagger:
         finds_spans = job.tag_set.task == "spans"
@@ -84,8 +88,8 @@ class Students:
 
     @property
     def held_out(self) -> Student:
-        """A labeller that learns, or asks where a tagger doubts, must go by this one alone. Then
-        it never sees the labels that the run is scored on."""
+        """A labeller that learns, or asks where a tagger doubts, must go by this one alone for as
+        long as it teaches it. Then no score rests on labels that were learned from."""
         return self.all[-1]
 
     def learn(self, labeller: "Labeller", lesson: Lesson) -> list[Round]:

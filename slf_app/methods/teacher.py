@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from slf_app import progress, stored
 from slf_app.compute.keys import distinct
+from slf_app.compute.ragged import lengths_to_bounds, positions_of
 from slf_app.errors import InputError
 from slf_app.features.embedding import Embedding
 from slf_app.features.pretrained import piece_vectors
@@ -17,7 +19,7 @@ from slf_app.features.spelling import word_keys
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.learners.transformer.encoder import Encoder
 from slf_app.learners.transformer.tagger import TransformerTagger
-from slf_app.methods.fine_tuned import fetched, fine_tuned
+from slf_app.methods.fine_tuned import caught_up, fetched, fine_tuned
 from slf_app.methods.job import Job
 from slf_app.methods.labellers import Labeller, Lesson, Student, Students
 from slf_app.methods.pseudo_labels import rare_types
@@ -29,7 +31,9 @@ if TYPE_CHECKING:
     from slf_app.learners.transformer.network import Network
 
 _CUT_SHORT = "The teacher's fine-tuning ran out of time. With more minutes it would teach better."
+_ON_ALL_LABELS = ", by a teacher of all labels; held-out as before"
 _TUNING_SHARE = 0.5
+_CATCH_UP_SHARE = 0.3  # of the time that is left for the last round, at most
 _SHARES_OF_TIME_LEFT = (0.08, 0.22, 1.0)  # every round fits the students anew, so more would cost
 _SAMPLE_TOKENS = 8_000_000
 _POOL_TOKENS = 1_500_000
@@ -112,9 +116,13 @@ class TeacherLog:
     def sentences(self, last_round: int) -> np.ndarray:
         return np.concatenate([each.sentences for each in self._until(last_round)])
 
-    def emissions(self, last_round: int) -> np.ndarray:
-        """The encoder's, for each token of those sentences."""
-        return np.concatenate([each.emissions for each in self._until(last_round)])
+    def labels(self, last_round: int, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each of those sentences once, and the encoder's latest emissions for their tokens."""
+        sentences = self.sentences(last_round)
+        emissions = np.concatenate([each.emissions for each in self._until(last_round)])
+        latest = np.sort(len(sentences) - 1 - np.unique(sentences[::-1], return_index=True)[1])
+        bounds = lengths_to_bounds(lengths[sentences])
+        return sentences[latest], emissions[positions_of(bounds[latest], bounds[latest + 1])]
 
     def add(self, sentences: np.ndarray, emissions: np.ndarray) -> None:
         self._pages.append(_Page(sentences=sentences, emissions=emissions.astype(np.float16)))
@@ -138,7 +146,8 @@ _MOST_TOKENS = 4_000_000  # this bounds the student's memory
 
 
 class Teacher(Labeller):
-    """One encoder, fine-tuned on the fold's labels, teaches all students."""
+    """One encoder, fine-tuned on the fold's labels, teaches all students. For the last round it
+    learns the held-out labels too, and then teaches only the student that is not scored."""
 
     name = "the teacher"
 
@@ -154,25 +163,32 @@ class Teacher(Labeller):
         encoder, pool = self._tuned(job), Candidates(job)
         network, vectors = _network(encoder, pool.batch), _vectors(student, encoder, pool.batch)
         taggers = [TransformerTagger.of(encoder, each.untaught) for each in students.all]
-        self.taggers, tokens, cost_a_token = taggers, 0, 0.0
+        self.taggers, taught, cost_a_token = taggers, 0, 0.0
         for number, share in enumerate(_SHARES_OF_TIME_LEFT):
+            is_last, left = number + 1 == len(_SHARES_OF_TIME_LEFT), self._seconds - log.seconds
+            has_time = left > 0 or number < log.finished_rounds
+            if on_all_labels := is_last and len(taggers) > 1 and has_time:
+                student, seconds = students.all[0], max(left * _CATCH_UP_SHARE, 1e-3)
+                encoder = caught_up(encoder, student.job, self._tuning, seconds)
+                network = _network(encoder, pool.batch)
+                taggers[0] = TransformerTagger.of(encoder, student.untaught)
             if number == log.finished_rounds:
-                wanted = pool.best_first(student.tagger, log.sentences(number))
-                _label(
-                    network,
-                    pool.batch,
-                    wanted,
-                    log,
-                    (self._seconds - log.seconds) * share,
-                    cost_a_token,
-                )
-            sentences = log.sentences(number)
-            if pool.batch.lengths[sentences].sum() > tokens:
-                started, batch = time.monotonic(), pool.batch.select(sentences)
-                labelled = [_soft_labels(each, batch, log.emissions(number)) for each in taggers]
-                tokens, seconds = batch.token_count, time.monotonic() - started
-                yield Lesson(f"taught {tokens:,} tokens", labelled, vectors)
-                cost_a_token = (seconds + students.seconds) / tokens
+                used = log.sentences(number)
+                wanted = pool.best_first(student.tagger, used)
+                wanted = chain(wanted, used.tolist()) if on_all_labels else wanted
+                seconds = (self._seconds - log.seconds) * share
+                _label(network, pool.batch, wanted, log, seconds, cost_a_token)
+            if len(log.sentences(number)) > taught:
+                taught, started = len(log.sentences(number)), time.monotonic()
+                sentences, emissions = log.labels(number, pool.batch.lengths)
+                batch = pool.batch.select(sentences)
+                labelled = [
+                    None if fold and on_all_labels else _soft_labels(each, batch, emissions)
+                    for fold, each in enumerate(taggers)
+                ]
+                title, seconds = f"taught {batch.token_count:,} tokens", time.monotonic() - started
+                yield Lesson(title + _ON_ALL_LABELS * on_all_labels, labelled, vectors)
+                cost_a_token = (seconds + students.seconds) / batch.token_count
 
     def _tuned(self, job: Job) -> Encoder:
         started, seconds = time.monotonic(), self._seconds * _TUNING_SHARE

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import streamlit as st
+import torch
 from making import SAMPLE, as_token_task, corpus_of, slf, without_people
 from paging import click, opened, words_on
 from tiny_encoder import WINDOW, one_thread, save_tiny_encoder  # noqa: F401
@@ -18,7 +19,8 @@ from slf_app import progress, stored
 from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import vocabulary_of
-from slf_app.learners.transformer.network import Network
+from slf_app.learners.transformer import quantising
+from slf_app.learners.transformer.network import Network, device
 from slf_app.methods import teacher
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
@@ -82,11 +84,9 @@ def taught(train, encoder):
 
 def test_a_taught_model_is_an_ordinary_one(taught, tmp_path):
     training, results = taught
-    assert [each.round.title for each in results[1:]] == [
-        f"taught {training.preparation.job.raw.token_count:,} tokens"
-    ]
+    assert results[1].round.title == f"taught {training.preparation.job.raw.token_count:,} tokens"
     raw = training.preparation.job.raw.sample(100, np.random.default_rng(0))
-    before, after = (each.round.tagger.marginals(raw) for each in results)
+    before, after = (each.round.tagger.marginals(raw) for each in (results[0], results[-1]))
     teachers = training.preparation.labellers[0].taggers[0].marginals(raw)
     assert np.abs(after - teachers).sum() < np.abs(before - teachers).sum() * 0.7
     assert results[-1].round.tagger.can_explain
@@ -96,6 +96,38 @@ def test_a_taught_model_is_an_ordinary_one(taught, tmp_path):
         "assert not {'torch', 'transformers', 'tokenizers'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, tmp_path / "model"], check=True)
+
+
+def test_a_teacher_of_all_labels_teaches_the_model_and_not_the_fold(taught):
+    training, (_, before, last) = taught
+    assert last.round.title.startswith(f"{before.round.title}, by a teacher of all labels")
+    assert last.rounds[1].tagger is before.rounds[1].tagger
+    assert not np.array_equal(last.round.tagger.wide, before.round.tagger.wide)
+    of_all, of_fold = training.preparation.labellers[0].taggers
+    assert not np.array_equal(of_all.encoder.head, of_fold.encoder.head)
+
+
+def test_a_sentence_that_is_labelled_again_has_its_latest_labels():
+    log = teacher.TeacherLog(None, 1)
+    log.add(np.array([2, 0]), np.array([[1], [1], [2]]))
+    log.add(np.array([1, 2]), np.array([[3], [4], [4]]))
+    sentences, emissions = log.labels(0, np.array([1, 1, 2]))
+    assert (sentences.tolist(), emissions.ravel().tolist()) == ([0, 1, 2], [2, 3, 4, 4])
+
+
+@pytest.mark.parametrize("bytes_are_faster", [True, False])
+def test_labelling_is_in_bytes_where_that_is_faster(taught, monkeypatch, bytes_are_faster):
+    def is_in_bytes(network):
+        return any(isinstance(each, quantising._Evened) for each in network.modules())
+
+    if "onednn" not in torch.backends.quantized.supported_engines or device().type != "cpu":
+        pytest.skip("this machine has no 8-bit products")
+    monkeypatch.setattr(
+        quantising, "_seconds", lambda each, _: is_in_bytes(each) != bytes_are_faster
+    )
+    preparation = taught[0].preparation
+    encoder, sample = preparation.labellers[0].taggers[0].encoder, preparation.job.labelled.batch
+    assert is_in_bytes(quantising.quickest_network(encoder, sample)) == bytes_are_faster
 
 
 def test_the_kept_teacher_is_a_model_with_scores_of_its_own(taught, tmp_path):

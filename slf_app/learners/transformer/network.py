@@ -92,6 +92,7 @@ class Network(nn.Module):
         super().__init__()
         self.encoder, self.body = encoder, _body(encoder)
         self.head = nn.Parameter(torch.tensor(encoder.head))
+        self.in_bfloat16 = has_bfloat16()
         self.to(device()).eval()
 
     @classmethod
@@ -122,7 +123,7 @@ class Network(nn.Module):
         pieces[is_piece] = np.concatenate([each.pieces for each in windows])
         rows = np.arange(len(windows)).repeat([len(each.places) for each in windows])
         places = np.concatenate([each.places for each in windows])
-        with torch.autocast(device().type, torch.bfloat16, has_bfloat16()):
+        with torch.autocast(device().type, torch.bfloat16, self.in_bfloat16):
             vectors = self.body(
                 inputs_embeds=torch.from_numpy(self.encoder.table.look_up(pieces)).to(device()),
                 attention_mask=torch.from_numpy(is_piece).long().to(device()),

@@ -1,6 +1,7 @@
-"""A network whose products are in bytes, which a CPU runs about twice as fast. Its scores are a
+"""A network whose products are in bytes, which many CPUs run faster. Its scores are a
 little off, so it only labels text for a student."""
 
+import time
 import warnings
 from functools import partial
 
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from slf_app.learners.transformer.encoder import Encoder
-from slf_app.learners.transformer.network import Network, device, has_bfloat16
+from slf_app.learners.transformer.network import Network, device
 from slf_app.tokens.batch import Batch
 
 _ENGINE = "onednn"
@@ -70,16 +71,26 @@ def _error_of(scores: np.ndarray, exact: np.ndarray) -> float:
     return float(np.abs(found - wanted).sum() / 2 / (len(wanted) - wanted.sum(0).max() + _TINY))
 
 
+def _seconds(network: Network, sample: Batch) -> float:
+    """Of processor time, which other programs hardly change. A first call prepares the kernels."""
+    network.scores(sample)
+    started = time.process_time()
+    network.scores(sample)
+    return time.process_time() - started
+
+
 def quickest_network(encoder: Encoder, sample: Batch) -> Network:
-    """In bytes only where that is faster, and is seen to score `sample` nearly the same."""
+    """In bytes only where that is seen to score `sample` faster, and nearly the same."""
+    usual = Network.of(encoder)
+    if device().type != "cpu" or _ENGINE not in torch.backends.quantized.supported_engines:
+        return usual
     network = Network.of(encoder)
-    has_engine = _ENGINE in torch.backends.quantized.supported_engines
-    if device().type != "cpu" or has_bfloat16() or not has_engine:
-        return network
+    network.in_bfloat16 = False
     exact, inputs = _scores_and_inputs(network, sample)
     try:
         _quantise(network, inputs)
         error = _error_of(network.scores(sample), exact)
     except (ImportError, AttributeError, RuntimeError):  # an architecture that reads its weights
-        error = np.inf
-    return network if error <= _MOST_ERROR else Network.of(encoder)
+        return usual
+    is_better = error <= _MOST_ERROR and _seconds(network, sample) < _seconds(usual, sample)
+    return network if is_better else usual
