@@ -60,6 +60,7 @@ VIEWS = [
     ),
     ("clusters", {"map search": "fest", "colour by": "Class"}, "Typical words"),
     ("models", {}, "Click a span"),
+    ("models", {"text 1": "Вчера соседка уехала"}, "another script"),
     ("models", {"models_section": "Download"}, "Model card"),
 ]
 
@@ -103,6 +104,12 @@ def test_a_view_is_drawn(busy, monkeypatch, page, state, expected):
     app = opened(busy.folder, monkeypatch, page, state)
     assert not app.exception and not [each.value for each in app.error]
     assert re.search(expected, words_on(app))
+
+
+def test_a_gain_lies_within_its_interval(busy):
+    run = next(each for each in busy.runs.all() if each.name == "slf")
+    low, high = run.facts.gain_interval
+    assert low < run.f1("validation") - run.rounds[0].f1("validation") < high
 
 
 def test_a_model_is_not_announced_before_the_editor_has_its_suggestions(
