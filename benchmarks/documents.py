@@ -28,7 +28,7 @@ def _measure(bench: Bench, name: str, documents: int | None, seed: int) -> dict[
     return {
         "f1": 100 * best.f1(TEST),
         "one pass": 100
-        * f1_of(score(test, gold.predictions(one_pass.find(gold.batch), model.labels))),
+        * f1_of(score(test, gold.cut.character_spans(one_pass.find(gold.batch), model.labels))),
         "reach": None if train.tokenised else 100 * reach(model.tokeniser, dev.documents),
         "round": best.round.title,
     }

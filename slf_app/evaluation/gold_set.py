@@ -1,18 +1,18 @@
 """A labelled corpus, cut once, that models are scored on."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from slf_app.compute.ragged import lengths_to_bounds, row_numbers
 from slf_app.documents.corpus import Corpus
-from slf_app.evaluation.scores import Predictions
 from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.cutting import with_sentences
 from slf_app.tokens.tokeniser import Tokenised, Tokeniser
 
 
-def _as_given(corpus: Corpus) -> Tokenised:
+def as_given(corpus: Corpus) -> Tokenised:
     starts = [start for each in corpus.sentences for start in each.starts]
     sizes = [sum(len(each.tokens) for each in document.sentences) for document in corpus.documents]
     return Tokenised(
@@ -34,9 +34,10 @@ class GoldSet:
     ) -> None:
         self.corpus, self._prepare = corpus, prepare
         self._gold_tokens: Labelled | None = None
-        texts = [document.text for document in corpus.documents]
-        self._cut = _as_given(corpus) if corpus.tokenised else tokeniser.cut(texts)
-        self.batch = prepare(self._cut.batch)
+        self.texts = [document.text for document in corpus.documents]
+        cut = as_given(corpus) if corpus.tokenised else tokeniser.cut(self.texts)
+        self.batch = prepare(cut.batch)
+        self.cut = replace(cut, batch=self.batch)
 
     def gold_tokens(self, labels: Sequence[str]) -> Labelled:
         """The corpus in its own tokens. Labels that a model lacks are numbered after its own."""
@@ -60,13 +61,9 @@ class GoldSet:
         ]
         starts, ends, found = np.array(rows, np.int64).reshape(-1, 3).T
         token_starts = (
-            row_numbers(self._cut.token_bounds).astype(np.int64) * stride + self._cut.starts
+            row_numbers(self.cut.token_bounds).astype(np.int64) * stride + self.cut.starts
         )
-        token_ends = token_starts + self._cut.batch.token_lengths
+        token_ends = token_starts + self.cut.batch.token_lengths
         return Spans(
             token_ends.searchsorted(starts, "right"), token_starts.searchsorted(ends), found
         )
-
-    def predictions(self, spans: Spans, labels: Sequence[str]) -> Predictions:
-        """From the spans that a model finds in `batch`."""
-        return self._cut.character_spans(spans, labels)

@@ -28,7 +28,7 @@ def _longest_entries(
         start, limit = bounds[sentence], bounds[sentence + 1]
         while start < limit:
             state, end = np.uint64(0), start
-            for token in range(start, min(start + LONGEST_ENTRY, limit)):
+            for token in range(start, limit):
                 state = absorb(seed_of(state), keys[ids[token]])
                 if position_of(beginnings, state) < 0:
                     break
@@ -48,16 +48,18 @@ class Gazetteer(Stored):
     """The keys of all first words, first two words and so on, to stop a search early."""
 
     @classmethod
-    def of(cls, name: str, entries: Sequence[str], tokeniser: Tokeniser) -> Self:
+    def of(
+        cls, name: str, entries: Sequence[str], tokeniser: Tokeniser, longest: int = LONGEST_ENTRY
+    ) -> Self:
         cut = tokeniser.cut(entries)
         words, edges = cut.batch.words, cut.batch.bounds[cut.text_bounds]
         keys, lengths = word_keys(words.types).take(words.ids), np.diff(edges)
         state, beginnings = np.zeros(len(entries), np.uint64), []
-        for size in range(LONGEST_ENTRY):
+        for size in range(min(longest, lengths.max(initial=1))):
             going = np.flatnonzero(lengths > size)
             state[going] = pair_keys(state[going], keys[edges[going] + size])
             beginnings.append(state[going])
-        whole = np.unique(state[(lengths > 0) & (lengths <= LONGEST_ENTRY)])
+        whole = np.unique(state[(lengths > 0) & (lengths <= longest)])
         return cls(name=name, entries=whole, beginnings=np.unique(np.concatenate(beginnings)))
 
     @cached_property

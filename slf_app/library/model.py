@@ -75,18 +75,20 @@ class Model:
         coverage: float | None = None,
         keep: Sequence[str] = (),
         key: str | None = None,
+        common_rules: bool = False,
         strict: bool = False,
     ) -> str:
         """The text with its spans replaced, as `slf redact` does it: by their "label", by a "mask"
         of their length, or by a "pseudonym", which under a `key` is the same in all documents.
 
         `coverage` is the share of true spans to hide wholly. It is an estimate for text like the
-        training text, and no guarantee. Labels in `keep` are not hidden.
+        training text, and no guarantee. Labels in `keep` are not hidden. `common_rules` also
+        hides e-mail and web addresses, phone numbers, IBANs and card numbers by their form.
 
         The result is searched for what was hidden in it. What is left gives a warning, or an
         `InputError` if `strict`.
         """
-        with self._redacting(None, strict, style, coverage, keep, key) as run:
+        with self._redacting(None, strict, style, coverage, keep, key, common_rules) as run:
             return run.texts(_strings([text], _REDACT_RULE))[0]
 
     def redact_many(
@@ -97,11 +99,12 @@ class Model:
         coverage: float | None = None,
         keep: Sequence[str] = (),
         key: str | None = None,
+        common_rules: bool = False,
         strict: bool = False,
     ) -> list[str]:
         """As `redact` for each text, and much faster than one at a time."""
         blocks = in_blocks(_strings(texts, _REDACT_RULE))
-        with self._redacting(None, strict, style, coverage, keep, key) as run:
+        with self._redacting(None, strict, style, coverage, keep, key, common_rules) as run:
             return list(chain.from_iterable(map(run.texts, blocks)))
 
     def redact_records(
@@ -114,6 +117,7 @@ class Model:
         coverage: float | None = None,
         keep: Sequence[str] = (),
         key: str | None = None,
+        common_rules: bool = False,
         strict: bool = False,
     ) -> list[dict[str, Any]]:
         """Copies of the records, with their "text" redacted, or the `fields` that paths such as
@@ -128,7 +132,7 @@ class Model:
         if not all(isinstance(each, Mapping) for each in listed):
             raise TypeError('redact_records takes a list of dicts, as frame.to_dict("records") is')
         chosen = FieldChoice.of(fields, all_fields)
-        with self._redacting(chosen, strict, style, coverage, keep, key) as run:
+        with self._redacting(chosen, strict, style, coverage, keep, key, common_rules) as run:
             return run.records(listed)
 
     @contextmanager
@@ -140,12 +144,14 @@ class Model:
         coverage: float | None,
         keep: Sequence[str],
         key: str | None,
+        common_rules: bool,
     ) -> Iterator["RecordRedactor"]:
         from slf_app.model.redaction.records import RecordRedactor
         from slf_app.model.redaction.redactor import Redactor
         from slf_app.options.redaction import RedactOptions
 
         given = {"style": style, "coverage": coverage, "keep": keep, "key": key}
+        given["common_rules"] = common_rules
         options = RedactOptions.checked(**RedactOptions.from_python(given))
         yield (run := RecordRedactor(Redactor(self._pipeline, options), chosen))
         for warning in run.warnings(strict):

@@ -58,6 +58,7 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
     from slf_app.evaluation.alignment import aligned
     from slf_app.evaluation.gold_set import GoldSet
     from slf_app.evaluation.report import summary
+    from slf_app.evaluation.scores import Predictions
     from slf_app.terminal import say
 
     if isinstance(gold, Model):
@@ -65,8 +66,7 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
     truth = read(gold)._content
     if isinstance(predicted, Model):
         pipeline, labels = predicted._pipeline, predicted.labels
-        gold_set = GoldSet(truth, pipeline.tokeniser)
-        found = gold_set.predictions(pipeline.find(gold_set.batch), labels)
+        found: Predictions = pipeline.predictions(GoldSet(truth, pipeline.tokeniser))
     else:
         guesses = read(predicted)
         found, labels = aligned(truth, guesses._content, guesses._name), guesses.labels

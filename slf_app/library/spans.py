@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from slf_app.documents.corpus import Document
+    from slf_app.documents.spans import CharacterSpan
     from slf_app.model.pipeline import Pipeline
 
 T = TypeVar("T")
@@ -111,11 +112,14 @@ def spans_to_frame(texts: Iterable[TaggedText], ids: Sequence[object]) -> "pd.Da
 
 
 def tagged_text(document: "Document") -> TaggedText:
+    return _with_text(document.text, document.spans)
+
+
+def _with_text(text: str, found: Iterable["CharacterSpan"]) -> TaggedText:
     """A span that a person gave has the confidence 1."""
-    text = document.text
     spans = (
         Span(start, end, label, text[start:end], 1.0 if confidence is None else confidence)
-        for start, end, label, confidence in document.spans
+        for start, end, label, confidence in found
     )
     return TaggedText(spans, text)
 
@@ -130,6 +134,8 @@ def _in_bulk(kind: type[T], count: int, **columns: Iterable[Any]) -> list[T]:
 
 
 def spans_in(texts: Sequence[str], model: "Pipeline") -> list[TaggedText]:
+    if model.rules_read_text:
+        return list(map(_with_text, texts, model.spans_of(texts)))
     cut = model.tokeniser.cut(texts)
     found = model.find(cut.batch, confidence=True)
     firsts, owners, starts, ends = cut.places(found)

@@ -11,13 +11,15 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import EVERYWHERE
+from slf_app.evaluation.gold_set import GoldSet, as_given
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import Card, warnings_of
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
 from slf_app.model.profile import InputCheck, TextProfile
-from slf_app.model.rules.rule import ANY_LABEL, Overrides, Rule, Rules, fitted
+from slf_app.model.rules.overrides import Overrides, TextSpans, TokenOverrides
+from slf_app.model.rules.rule import ANY_LABEL, Rule, Rules, Search, fitted
 from slf_app.model.stages import (
     Cutting,
     Hinting,
@@ -32,7 +34,7 @@ from slf_app.stored import Migrations, Stored, require
 from slf_app.tokens.batch import Batch, Spans, with_found
 from slf_app.tokens.gaps import NEW_LINE
 from slf_app.tokens.tag_set import TagSet
-from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.tokens.tokeniser import Tokenised, Tokeniser
 
 S = TypeVar("S", bound=Stage)
 
@@ -114,12 +116,17 @@ class Pipeline(Stored):
         hints = [rule for stage in self._stages_of(Hinting) for rule in stage.hints.rules]
         return (*hints, *(self._ruling.rules.rules if self._ruling else ()))
 
+    @cached_property
+    def searches(self) -> tuple[Search, ...]:
+        """Its musts and nevers."""
+        return self._ruling.rules.searches if self._ruling else ()
+
     def with_rules(self, rules: Sequence[Rule]) -> Self:
         """With these musts and nevers for its own. Its hints stay, since it learned from them."""
         all_rules = Rules.of(fitted(rules, self.tagger.tag_set), self.tokeniser)
         stages = [stage for stage in self.stages if not isinstance(stage, Ruling)]
         changed = self.but(stages=[*stages, *Ruling.of(all_rules)])
-        if changed.rules == self.rules:
+        if [*map(dict, changed.searches)] == [*map(dict, self.searches)]:
             return self
         card = self.card.but(warnings=self.card.warnings | warnings_of("new rules"))
         return changed.but(card=card.with_rules(changed.rules, changed.labels))
@@ -143,26 +150,53 @@ class Pipeline(Stored):
             return InputCheck(self.profile.but(spans_a_word=0))
         return InputCheck(self.profile)
 
-    def _overrides(self, batch: Batch) -> Overrides | None:
-        if self._ruling is None or not len(batch):
-            return None
-        return Overrides(batch, self._ruling.rules.matches(batch), self.written_tags)
+    def tagged(self, batch: Batch, confidence: bool = False) -> Spans:
+        """By the tagger alone, before any must or never."""
+        return self.tagger.find(self.prepare(batch), confidence)
+
+    def _overrides(self, batch: Batch, searches: Sequence[Search]) -> TokenOverrides | None:
+        return (
+            TokenOverrides(batch, searches, self.written_tags) if searches and len(batch) else None
+        )
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
-        spans = self.tagger.find(self.prepare(batch), confidence)
-        return overrides.overrule(spans) if (overrides := self._overrides(batch)) else spans
+        """In whole tokens. Where there is a text, `spans_in` lets the rules read that."""
+        spans, overrides = self.tagged(batch, confidence), self._overrides(batch, self.searches)
+        return overrides.overrule(spans) if overrides else spans
 
-    def find_at_each(self, batch: Batch, biases: Sequence[float]) -> Iterator[tuple[float, Spans]]:
-        """As `with_outside_bias` and `find` for each, but the words are scored only once."""
-        overrides = self._overrides(batch)
-        for bias, spans in self.tagger.find_at_each(self.prepare(batch), biases):
-            yield bias, overrides.overrule(spans) if overrides else spans
+    @cached_property
+    def rules_read_text(self) -> bool:
+        """Whether its spans may be other than whole tokens."""
+        return bool(self.searches) and self.task == "spans"
+
+    def spans_in(self, texts: Sequence[str], cut: Tokenised, confidence: bool) -> list[TextSpans]:
+        if not self.rules_read_text:
+            return cut.character_spans(self.find(cut.batch, confidence), self.labels)
+        tagged = cut.character_spans(self.tagged(cut.batch, confidence), self.labels)
+        return Overrides(texts, self.searches).overrule(tagged, confidence)
+
+    def predictions(self, gold_set: GoldSet) -> list[TextSpans]:
+        if gold_set.corpus.tokenised:
+            return gold_set.cut.character_spans(self.find(gold_set.batch), self.labels)
+        return self.spans_in(gold_set.texts, gold_set.cut, confidence=False)
+
+    def predictions_at_each(
+        self, gold_set: GoldSet, biases: Sequence[float]
+    ) -> Iterator[tuple[float, list[TextSpans]]]:
+        """As `with_outside_bias` and `predictions` for each, but the words are scored only once."""
+        reads_text = self.rules_read_text and not gold_set.corpus.tokenised
+        of_text = Overrides(gold_set.texts, self.searches) if reads_text else None
+        of_tokens = None if reads_text else self._overrides(gold_set.batch, self.searches)
+        for bias, spans in self.tagger.find_at_each(self.prepare(gold_set.batch), biases):
+            ruled = of_tokens.overrule(spans) if of_tokens else spans
+            found = gold_set.cut.character_spans(ruled, self.labels)
+            yield bias, of_text.overrule(found, confidence=False) if of_text else found
 
     @cached_property
     def _tagger_as_trained(self) -> Tagger | None:
         return self.tagger.with_outside_bias(0) if self.card.caution else self.tagger
 
-    def label_probabilities(self, batch: Batch) -> np.ndarray | None:
+    def label_probabilities(self, batch: Batch, musts: bool = True) -> np.ndarray | None:
         """Of each token being in a span of each label, whatever the bias. None if the tagger
         gives no probabilities."""
         tagger = self._tagger_as_trained
@@ -170,19 +204,19 @@ class Pipeline(Stored):
             return None
         tags_of_labels = tagger.tag_set.label_numbers[:, None] == np.arange(len(self.labels))
         probabilities = tagger.marginals(self.prepare(batch)) @ tags_of_labels.astype(np.float32)
-        if overrides := self._overrides(batch):
+        searches = [each for each in self.searches if musts or each.effect == "never"]
+        if overrides := self._overrides(batch, searches):
             overrides.settle(probabilities)
         return probabilities
 
-    def spans_of(self, texts: Sequence[str]) -> list[tuple[CharacterSpan, ...]]:
-        cut = self.tokeniser.cut(texts)
-        return cut.character_spans(self.find(cut.batch, confidence=True), self.labels)
+    def spans_of(self, texts: Sequence[str]) -> list[TextSpans]:
+        return self.spans_in(texts, self.tokeniser.cut(texts), confidence=True)
 
     def tag_texts(
         self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True
     ) -> list[Document]:
         cut = self.tokeniser.cut(texts)
-        found = cut.character_spans(self.find(cut.batch, confidence), self.labels)
+        found = self.spans_in(texts, cut, confidence)
         return [
             Document(name, text, spans, cut=sentences)
             for name, text, spans, sentences in zip(ids, texts, found, cut.cuts(), strict=True)
@@ -190,9 +224,19 @@ class Pipeline(Stored):
 
     def tag_corpus(self, corpus: Corpus, confidence: bool = True) -> Corpus:
         """Keeps the corpus's tokens and sentences."""
+        if self.rules_read_text and not corpus.tokenised:
+            return self._with_spans_in_text(corpus, confidence)
         batch = Batch.of_documents(corpus.documents, self.tagger.columns)
         tagged = with_found(corpus.documents, self.find(batch, confidence), self.labels)
         return replace(corpus, documents=tuple(tagged), task=self.task)
+
+    def _with_spans_in_text(self, corpus: Corpus, confidence: bool) -> Corpus:
+        texts = [each.text for each in corpus.documents]
+        found = zip(
+            corpus.documents, self.spans_in(texts, as_given(corpus), confidence), strict=True
+        )
+        tagged = (replace(each, spans=spans, annotated=EVERYWHERE) for each, spans in found)
+        return replace(corpus, documents=tuple(tagged))
 
     @cached_property
     def written_tags(self) -> TagSet:

@@ -87,12 +87,11 @@ class Hinting(Preparing):
 
     def prepare(self, batch: Batch) -> Batch:
         roles = {name: np.zeros(batch.token_count, np.int32) for name in self.columns}
-        for label, effect, _, spans in self.hints.matches(batch):
-            if effect == "hint":
-                own = roles[_HINT_COLUMN.format(label)]
-                own[positions_of(spans.starts, spans.ends)] = 1
-                own[spans.ends - 1] = 2
-                own[spans.starts] = np.where(spans.ends - spans.starts > 1, 3, 4)
+        for search, spans in self.hints.hinted(batch):
+            own = roles[_HINT_COLUMN.format(search.label)]
+            own[positions_of(spans.starts, spans.ends)] = 1
+            own[spans.ends - 1] = 2
+            own[spans.starts] = np.where(spans.ends - spans.starts > 1, 3, 4)
         columns = {name: Column(Words.of(_HINT_ROLES), ids) for name, ids in roles.items()}
         return replace(batch, columns={**batch.columns, **columns})
 

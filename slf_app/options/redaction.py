@@ -23,6 +23,11 @@ class RedactOptions(OptionSet):
         unset="Tagged spans only",
     )
     keep: tuple[str, ...] = option((), "Labels to keep", "Labels whose spans are not hidden.")
+    common_rules: bool = option(
+        False,
+        "Common rules",
+        "Also hide e-mail and web addresses, phone numbers, IBANs and card numbers by their form.",
+    )
     key: str | None = option(
         None,
         "Key",

@@ -45,7 +45,7 @@ class Scorer:
 
     def _score_on(self, gold_set: GoldSet, current: Round) -> tuple[Predictions, Series]:
         pipeline = self._preparation.pipeline(current.tagger)
-        found = gold_set.predictions(pipeline.find(gold_set.batch), pipeline.labels)
+        found = pipeline.predictions(gold_set)
         series = {MAIN: score(gold_set.corpus, found)}
         for name, probe in current.probes.items():
             gold = gold_set.gold_tokens(self._labels)
@@ -80,8 +80,7 @@ class Scorer:
         curve: dict[float, list[Counts]] = {}
         for chain, gold_set in self.splits.get(VALIDATION, ()):
             pipeline = self._preparation.pipeline(rounds[chain].tagger)
-            for bias, spans in pipeline.find_at_each(gold_set.batch, OUTSIDE_BIASES):
-                found = gold_set.predictions(spans, pipeline.labels)
+            for bias, found in pipeline.predictions_at_each(gold_set, OUTSIDE_BIASES):
                 curve.setdefault(bias, []).extend(score(gold_set.corpus, found).values())
         return {bias: total(counts) for bias, counts in curve.items()}
 

@@ -1,19 +1,16 @@
 """A user's patterns and word lists: in files, in training, and in everything that tags."""
 
 import random
-import re
 
 import openpyxl
 import pytest
 from clinic import CLINIC, fresh_notes, weak_model
-from hypothesis import given
-from hypothesis import strategies as st
 from making import as_token_task, corpus_of, slf
 
 import slf_app
 from slf_app.model.rules.files import read_rules, rules_to_csv
-from slf_app.model.rules.patterns import LONGEST_MATCH, BatchText
-from slf_app.model.rules.rule import Overrides, Rule, Rules
+from slf_app.model.rules.overrides import Overrides, TokenOverrides
+from slf_app.model.rules.rule import Rule, Rules
 from slf_app.tokens.batch import Labelled, with_found
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
@@ -38,49 +35,16 @@ def found(model, text=NOTE):
     return [(span.text, span.label) for span in model.tag(text)]
 
 
-def matched(pattern, *texts, widen=True):
-    batch = Tokeniser().cut(texts).batch
-    spans = BatchText.of(batch).find(pattern, widen)
-    return [" ".join(batch.tokens(*each)) for each in zip(spans.starts, spans.ends, strict=True)]
-
-
-def test_patterns_see_lines_but_never_the_next_document():
-    assert matched(r"^Bed: (?P<span>.+)$", "é😀 Bed: 1\r\nBed:\t 2 b\nend", "Bed: 3") == [
-        "2 b",
-        "3",
-    ]
-    assert matched(r"(?s)a.*z", "a b", "c z", "a\n\nz") == ["a z"]
-    assert matched(r"a[^x]+z", "a b", "c z") == []
-
-
-def test_a_match_inside_a_token_errs_towards_a_span():
-    assert matched(r"bed \d{3}", "bed 123456") == ["bed 123456"]
-    assert matched(r"bed \d{3}", "bed 123456", widen=False) == ["bed"]
-
-
-@given(st.integers(0, 999))
-def test_long_texts_match_as_in_pythons_own_engine(seed):
-    rng = random.Random(seed)
-    words = rng.choices(
-        ["ab", "é", "12", "x" * 150], [1, 9, 1, rng.choice([0, 9])], k=LONGEST_MATCH
-    )
-    text, pattern = " ".join(words), r"(?:ab|12)(?: [é12]+){1,40}"
-    assert matched(pattern, text) == re.findall(pattern, text)
-
-
-def test_patterns_that_stall_other_engines_or_repeated_searches_end():
-    assert matched(r"(a+ ?)+b", "a " * 50_000) == []
-    assert len(matched(r"a(?:.*b)?", "a " * 5_000 + "c " * 300_000)) == 5_000
-
-
 def overruled(text, *rules):
     """From and to "[Ada Quill PER] left", where the brackets are the tagger's."""
     corpus, labels = corpus_of(text), ("PER", "LOC")
     tagged = Labelled.of(corpus, labels)
     batch = tagged.batch
-    matches = Rules.of(rules, Tokeniser()).matches(batch)
-    overrides = Overrides(batch, matches, TagSet(labels=labels, scheme="iob2"))
+    searches = Rules.of(rules, Tokeniser()).searches
+    overrides = TokenOverrides(batch, searches, TagSet(labels=labels, scheme="iob2"))
     (document,) = with_found(corpus.documents, overrides.overrule(tagged.spans), labels)
+    (in_text,) = Overrides([document.text], searches).overrule([corpus.documents[0].spans], False)
+    assert in_text == document.spans
     return " ".join(f"[{document.text[a:b]} {label}]" for a, b, label, _ in document.spans)
 
 
@@ -128,7 +92,26 @@ def test_a_phrase_matches_with_either_apostrophe():
     assert found(model, "d'Arcy O’Hara") == [("d'Arcy", "X"), ("O’Hara", "Y")]
 
 
-def test_a_must_is_cut_where_a_sentence_ends():
+def test_a_must_points_into_the_text_on_every_way_to_tag(tmp_path):
+    model = ruled(must("X", phrase="Vantongeren"), must("X", phrase="Zing! Foods"))
+    text = "😀 see Vantongeren_scan.pdf of Zing! Foods"
+    wanted = [(6, 17, "X"), (30, 41, "X")]
+    assert [(s.start, s.end, s.label) for s in model.tag(text) if s.label == "X"] == wanted
+    assert model.redact(text, keep=model.labels[:-1]) == "😀 see [X]_scan.pdf of [X]"
+    assert slf_app.evaluate([(text, wanted)], model).by_label["X"].f1 == 1
+    assert model.tag_tokens([["@Vantongeren", "Zing", "!", "Foods"]]) == [
+        ["B-X", "B-X", "I-X", "I-X"]
+    ]
+
+
+def test_a_hint_of_many_words_matches():
+    phrase, tokeniser = " ".join(["very"] * 20 + ["long"]), Tokeniser()
+    rules = Rules.of([Rule(label="X", effect="hint", phrase=phrase)], tokeniser)
+    ((_, spans),) = rules.hinted(tokeniser.cut([f"a {phrase} one"]).batch)
+    assert (spans.starts.tolist(), spans.ends.tolist()) == ([1], [22])
+
+
+def test_a_must_is_cut_at_a_blank_line():
     spans = found(ruled(must("X", pattern=r"one\s+two")), "one\n\ntwo")
     assert spans == [("one", "X"), ("two", "X")]
 

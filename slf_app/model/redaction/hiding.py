@@ -1,16 +1,22 @@
-"""Which tokens to hide, and the places that a person should check."""
+"""Which places to hide, and those that a person should check."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.profile import InputCheck
+from slf_app.model.redaction.mentions import mentions
+from slf_app.model.rules.overrides import Overrides, TextSpans, shared_out
+from slf_app.model.rules.rule import Rules, Search
+from slf_app.model.stages import Ruling, Stage
 from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.gaps import NEW_LINE
+from slf_app.tokens.tokeniser import Tokenised
 
 _SETTLED = 0.9
 _BELOW_THE_THRESHOLD = 100  # how many times less likely a visible word may be, and still be listed
@@ -42,32 +48,84 @@ class Hiding(Pipeline):
     threshold: float | None = None
     """Tokens as likely as this are hidden too, though the model tags no span there."""
 
+    @classmethod
+    def by(
+        cls,
+        model: Pipeline,
+        kept: Sequence[str] = (),
+        threshold: float | None = None,
+        more: Sequence[Search] = (),
+    ) -> Self:
+        """Rules for a kept label are left out, so that they shield nothing."""
+        stages: list[Stage] = [stage for stage in model.stages if not isinstance(stage, Ruling)]
+        if searches := [each for each in (*model.searches, *more) if each.label not in kept]:
+            stages.append(Ruling(rules=Rules(searches=tuple(searches), tokeniser=model.tokeniser)))
+        return cls(
+            stages=tuple(stages),
+            card=model.card,
+            profile=model.profile,
+            kept=tuple(kept),
+            threshold=threshold,
+        )
+
     @cached_property
     def check(self) -> InputCheck:
         return self.input_check()
 
-    @property
+    @cached_property
     def _to_hide(self) -> np.ndarray:
         return np.array([label not in self.kept for label in self.labels])
 
-    def risks(self, batch: Batch) -> Risks | None:
-        probabilities = self.label_probabilities(batch)
+    def risks(self, batch: Batch, musts: bool = True) -> Risks | None:
+        probabilities = self.label_probabilities(batch, musts)
         if probabilities is None:
             return None
         probabilities *= self._to_hide
         return Risks(probabilities.sum(axis=1), probabilities.argmax(axis=1))
 
-    def find(self, batch: Batch, confidence: bool = False) -> Spans:
-        batch = self.prepare(batch)
-        tagged = super().find(batch)
-        self.check.add(batch, len(tagged))
+    def places(
+        self, texts: Sequence[str], cut: Tokenised, records: Sequence[int]
+    ) -> list[TextSpans]:
+        """`records` has the number of each text's record, within which a name is sought again."""
+        tagged = self.tagged(cut.batch)
+        self.check.add(cut.batch, len(tagged))
         tagged = tagged.take(self._to_hide[tagged.labels])
-        if self.threshold is None or (risks := self.risks(batch)) is None:
-            return tagged
-        untagged = tagged.token_labels(batch.token_count, -1) < 0
-        doubtful = risks.runs(untagged & (risks.probabilities >= self.threshold), batch)
-        both = Spans.joined([tagged, doubtful])
-        return both.take(both.starts.argsort())
+        found = cut.character_spans(tagged, self.labels)
+        overrides = Overrides(texts, self.searches) if self.searches else None
+        claims = [list(spans) for spans in found]
+        sure = overrides.overrule(found, False) if overrides else found
+        for owner, span in mentions(texts, sure, records):
+            claims[owner].append(span)
+        for own in claims:
+            own.sort(key=lambda span: span.start - span.end)
+        if self.threshold is not None and (risks := self.risks(cut.batch, musts=False)):
+            untagged = tagged.token_labels(cut.batch.token_count, -1) < 0
+            runs = risks.runs(untagged & (risks.probabilities >= self.threshold), cut.batch)
+            doubtful = cut.character_spans(replace(runs, confidences=None), self.labels)
+            claims = [[*own, *more] for own, more in zip(claims, doubtful, strict=True)]
+        places = list(map(shared_out, texts, claims))
+        return overrides.overrule(places, False) if overrides else places
+
+    def spans_in(self, texts: Sequence[str], cut: Tokenised, confidence: bool) -> list[TextSpans]:
+        return self.places(texts, cut, range(len(texts)))
+
+    def tag_corpus(self, corpus: Corpus, confidence: bool = True) -> Corpus:
+        """Given tokens are hidden whole."""
+        marked = self._with_spans_in_text(corpus, False)
+        if not corpus.tokenised:
+            return marked
+        return replace(marked, documents=tuple(map(_in_tokens, marked.documents)))
+
+
+def _in_tokens(document: Document) -> Document:
+    spans = (
+        sentence.span(first, last, span.label)
+        for sentence, own in zip(document.sentences, document.by_sentence(), strict=True)
+        for span in own
+        for first, last in [sentence.token_range(span.start, span.end)]
+        if first < last
+    )
+    return document.with_spans(shared_out(document.text, spans))
 
 
 class Doubt(NamedTuple):

@@ -4,7 +4,7 @@ import hmac
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.spans import CharacterSpan
@@ -13,6 +13,8 @@ from slf_app.model.card import WARNINGS
 from slf_app.model.held_out import Threshold, spans_needed
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.hiding import Hiding
+from slf_app.model.rules.common import COMMON_RULES
+from slf_app.model.rules.rule import Search
 from slf_app.options.redaction import RedactOptions
 
 StandIn = Callable[[str, str], str]
@@ -65,17 +67,23 @@ def stand_ins(options: RedactOptions) -> StandIn:
     return masked if options.style == "mask" else _labelled
 
 
-def _check(model: Pipeline, kept: Sequence[str]) -> None:
+def _common_rules(model: Pipeline) -> list[Search]:
+    """With their labels spelled as the model's."""
+    own = {label.upper(): label for label in model.labels}
+    return [each.but(label=own[each.label]) if each.label in own else each for each in COMMON_RULES]
+
+
+def _check(model: Pipeline, labels: Sequence[str], kept: Sequence[str]) -> None:
     if model.task != "spans":
         raise InputError(
             "This model gives every token a tag, so it has no spans to hide. "
             "Use a model that was trained on spans."
         )
     for label in kept:
-        if label not in model.labels:
-            valid = ", ".join(model.labels)
+        if label not in labels:
+            valid = ", ".join(labels)
             raise InputError(f"The model has no label {quote(label)} to keep. It has {valid}.")
-    if set(kept) == set(model.labels):
+    if set(kept) == set(labels):
         raise InputError("Every label is kept, so nothing would be hidden. Keep fewer.")
 
 
@@ -88,28 +96,17 @@ def _threshold(model: Pipeline, coverage: float, kept: Sequence[str]) -> Thresho
     return model.held_out.threshold(coverage, kept)
 
 
-def replaced(text: str, places: Iterable[CharacterSpan], stand_in: StandIn) -> str:
-    pieces, position = list[str](), 0
-    for start, end, label, _ in places:
-        pieces += [text[position:start], stand_in(text[start:end], label)]
-        position = end
-    return "".join([*pieces, text[position:]])
-
-
 class Redactor:
     def __init__(self, model: Pipeline, options: RedactOptions) -> None:
-        _check(model, options.keep)
+        more = _common_rules(model) if options.common_rules else []
+        self.labels = tuple(dict.fromkeys([*model.labels, *(each.label for each in more)]))
+        _check(model, self.labels, options.keep)
         self.options = options
         self.threshold = (
             _threshold(model, options.coverage, options.keep) if options.coverage else None
         )
-        self.hiding = Hiding(
-            stages=model.stages,
-            card=model.card,
-            profile=model.profile,
-            kept=options.keep,
-            threshold=self.threshold.probability if self.threshold else None,
-        )
+        probability = self.threshold.probability if self.threshold else None
+        self.hiding = Hiding.by(model, options.keep, probability, more)
 
     def estimate(self) -> str | None:
         """What the coverage rests on."""
@@ -151,17 +148,11 @@ class Redactor:
 
     def places_of_records(self, records: Sequence[Sequence[str]]) -> list[list[Places]]:
         texts = [text for record in records for text in record]
-        found = (each.spans for each in self.hiding.tag_texts(texts, texts, False))
+        numbers = [number for number, record in enumerate(records) for _ in record]
+        found = iter(self.hiding.places(texts, self.hiding.tokeniser.cut(texts), numbers))
         return [[next(found) for _ in record] for record in records]
 
     def places_in_tokens(self, documents: Sequence[Document]) -> list[Places]:
         """For documents that are cut already. Each is a record, and places are whole tokens."""
         marked = self.hiding.tag_corpus(Corpus(tuple(documents)), False)
         return [each.spans for each in marked.documents]
-
-    def text_of(self, marked: Document) -> str:
-        """`marked` is a document as `hiding` tags it."""
-        return replaced(marked.text, marked.spans, stand_ins(self.options))
-
-    def texts(self, texts: Sequence[str]) -> list[str]:
-        return list(map(self.text_of, self.hiding.tag_texts([""] * len(texts), texts, False)))

@@ -1,18 +1,17 @@
-"""One rule, the rules of a model, and how their musts and nevers overrule its tagger."""
+"""One rule, the rules of a model, and what they match."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
-from slf_app.compute.ragged import positions_of
 from slf_app.documents import limits
 from slf_app.errors import InputError, quote
 from slf_app.features.gazetteer import Gazetteer
-from slf_app.model.rules.patterns import MOST_PATTERNS, BatchText, compiled
+from slf_app.model.rules.patterns import MOST_PATTERNS, PatternText, compiled
+from slf_app.model.rules.phrases import PhraseFinder
+from slf_app.model.rules.texts import BatchText, JoinedTexts, Range, narrowed, widened
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
@@ -24,8 +23,6 @@ ANY_LABEL = ""
 MOST_RULES = 500_000
 MOST_LABELS = 50
 _LONGEST_TEXT = 2_000
-
-_NOBODY = -1
 
 
 class Rule(Stored):
@@ -64,19 +61,70 @@ class Rule(Stored):
             raise InputError(f"{place}: {cause}") from None
 
 
-class Matches(NamedTuple):
+class Search(Stored):
+    """A pattern, or all phrases of one label and effect. A `Rule` for each is slow to load."""
+
     label: str
     effect: Effect
-    pattern: str
-    """Empty for a word list."""
-    spans: Spans
+    pattern: str = ""
+    phrases: tuple[Annotated[str, Field(min_length=1, max_length=_LONGEST_TEXT)], ...] = ()
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        self._rule("".join(self.phrases[:1]))
+        return self
+
+    def _rule(self, phrase: str) -> Rule:
+        return Rule(label=self.label, effect=self.effect, pattern=self.pattern, phrase=phrase)
+
+    def rules(self) -> Iterator[Rule]:
+        return map(self._rule, self.phrases or [""])
+
+    @cached_property
+    def finder(self) -> PhraseFinder:
+        return PhraseFinder(self.phrases)
 
 
-def _excess(rules: Sequence[Rule]) -> str | None:
+class Matches(NamedTuple):
+    search: Search
+    ranges: list[Range]
+
+
+def matches_in(texts: JoinedTexts, searches: Iterable[Search]) -> Iterator[Matches]:
+    """A match that ends inside a word errs towards a span: a pattern takes the rest of its letters
+    and digits, and a never leaves the word alone."""
+    spelled = None
+    for search in searches:
+        if search.pattern:
+            spelled = spelled or PatternText(texts)
+            ranges = spelled.find(search.pattern)
+        else:
+            ranges = [(start, end) for start, end, _ in search.finder.search(texts)]
+        if ranges and search.effect == "never":
+            ranges = narrowed(texts.text, ranges)
+        elif ranges and search.pattern:
+            ranges = widened(texts.text, ranges)
+        yield Matches(search, ranges)
+
+
+def _searches(rules: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """In the order of their first rules."""
+    phrases: dict[tuple[str, str, str], list[str]] = {}
+    for rule in rules:
+        own = phrases.setdefault((rule["label"], rule["effect"], rule["pattern"]), [])
+        if rule["phrase"]:
+            own.append(rule["phrase"])
+    return [
+        {"label": label, "effect": effect, "pattern": pattern, "phrases": own}
+        for (label, effect, pattern), own in phrases.items()
+    ]
+
+
+def _excess(rules: int, patterns: int, labels: int) -> str | None:
     counts = [
-        (len(rules), MOST_RULES, "rules"),
-        (sum(bool(each.pattern) for each in rules), MOST_PATTERNS, "patterns"),
-        (len({each.label for each in rules}), MOST_LABELS, "labels in the rules"),
+        (rules, MOST_RULES, "rules"),
+        (patterns, MOST_PATTERNS, "patterns"),
+        (labels, MOST_LABELS, "labels in the rules"),
     ]
     for count, most, what in counts:
         if count > most:
@@ -85,51 +133,67 @@ def _excess(rules: Sequence[Rule]) -> str | None:
 
 
 class Rules(Stored):
-    rules: tuple[Rule, ...]
+    searches: tuple[Search, ...]
     tokeniser: Tokeniser
-    """It cuts the phrases."""
+    """It cuts the phrases of hints."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_single_rules(cls, stored: Any) -> Any:
+        """As format version 2 has them, in models and in a workspace's runs."""
+        if isinstance(stored, dict) and "rules" in stored:
+            return {"searches": _searches(stored["rules"]), "tokeniser": stored["tokeniser"]}
+        return stored
 
     @model_validator(mode="after")
     def _are_within_the_limits(self) -> Self:
-        require(not _excess(self.rules), "it has too many rules")
+        rules = sum(len(each.phrases) or 1 for each in self.searches)
+        patterns = sum(bool(each.pattern) for each in self.searches)
+        labels = len({each.label for each in self.searches})
+        require(not _excess(rules, patterns, labels), "it has too many rules")
         return self
 
     @classmethod
     def of(cls, rules: Sequence[Rule], tokeniser: Tokeniser) -> Self:
-        if excess := _excess(rules):
+        patterns = sum(bool(each.pattern) for each in rules)
+        if excess := _excess(len(rules), patterns, len({each.label for each in rules})):
             raise InputError(excess)
-        return cls(rules=tuple(rules), tokeniser=tokeniser)
+        return cls.model_validate({"rules": map(vars, rules), "tokeniser": tokeniser})
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(rule for each in self.searches for rule in each.rules())
 
     def only(self, *effects: Effect) -> Self | None:
         """None if no rule has one of these effects."""
-        chosen = [each for each in self.rules if each.effect in effects]
-        return self.but(rules=chosen) if chosen else None
+        chosen = [each for each in self.searches if each.effect in effects]
+        return self.but(searches=chosen) if chosen else None
 
     def labels(self, effect: Effect) -> list[str]:
-        return list(dict.fromkeys(label for label, own, _ in self._searches if own == effect))
+        return list(dict.fromkeys(each.label for each in self.searches if each.effect == effect))
 
     @cached_property
-    def _searches(self) -> dict[tuple[str, Effect, str], Gazetteer | None]:
-        """In the order of the rules. The phrases of one label and effect are sought at once."""
-        phrases: dict[tuple[str, Effect, str], list[str]] = {}
-        for rule in self.rules:
-            spellings = {rule.phrase.replace("’", "'"), rule.phrase.replace("'", "’")}
-            phrases.setdefault((rule.label, rule.effect, rule.pattern), []).extend(spellings)
+    def _word_lists(self) -> dict[int, Gazetteer]:
+        def spellings(phrases: Sequence[str]) -> list[str]:
+            marked = [each for each in phrases if "'" in each or "’" in each]
+            return [*phrases, *(each.replace(*pair) for each in marked for pair in ("’'", "'’"))]
+
         return {
-            (label, effect, pattern): None if pattern else Gazetteer.of(label, some, self.tokeniser)
-            for (label, effect, pattern), some in phrases.items()
+            number: Gazetteer.of(each.label, spellings(each.phrases), self.tokeniser, _LONGEST_TEXT)
+            for number, each in enumerate(self.searches)
+            if each.effect == "hint" and each.phrases
         }
 
-    def matches(self, batch: Batch) -> Iterator[Matches]:
-        """A match that ends inside a token errs towards a span: a must or a hint takes the whole
-        token, and a never leaves it alone."""
-        text = None
-        for (label, effect, pattern), word_list in self._searches.items():
-            if word_list is None:
-                text = text or BatchText.of(batch)
-                yield Matches(label, effect, pattern, text.find(pattern, effect != "never"))
-            else:
-                yield Matches(label, effect, pattern, word_list.matches(batch))
+    def hinted(self, batch: Batch) -> Iterator[tuple[Search, Spans]]:
+        """Hints are features, so they match tokens, and exactly as they did in training."""
+        if any(each.pattern for each in self.searches):
+            text = BatchText.of_batch(batch)
+            spelled = PatternText(text, as_seen=False)
+        for number, search in enumerate(self.searches):
+            if search.effect == "hint" and search.pattern:
+                yield search, text.tokens(spelled.find(search.pattern))
+            elif search.effect == "hint":
+                yield search, self._word_lists[number].matches(batch)
 
 
 def fitted(rules: Sequence[Rule], tags: TagSet) -> list[Rule]:
@@ -153,46 +217,3 @@ def fitted(rules: Sequence[Rule], tags: TagSet) -> list[Rule]:
                 f"{', '.join(sorted(known))}, or leave the label empty to mean any."
             )
     return respelled
-
-
-class Overrides:
-    """Each token goes to the strongest span that no never bars from it: the longest must, then
-    the must of the earlier rule, then the tagger's. A span keeps the tokens that it does not lose,
-    so a must never uncovers a token."""
-
-    def __init__(self, batch: Batch, matches: Iterable[Matches], tags: TagSet) -> None:
-        self._barred = np.zeros((batch.token_count, len(tags.labels)), bool)
-        self._is_edge = np.full(batch.token_count + 1, tags.task == "tokens")
-        self._is_edge[batch.bounds] = True
-        nothing = np.zeros(0, np.int64)
-        musts = [Spans(nothing, nothing, nothing, np.ones(0))]
-        for label, effect, _, spans in matches:
-            if effect == "must":
-                labels = spans.labels + tags.labels.index(label)
-                musts.append(replace(spans, labels=labels, confidences=np.ones(len(spans))))
-            elif effect == "never":
-                columns = slice(None) if label == ANY_LABEL else tags.labels.index(label)
-                self._barred[positions_of(spans.starts, spans.ends), columns] = True
-        weakest_first = Spans.joined(musts[::-1])
-        lengths = weakest_first.ends - weakest_first.starts
-        self._musts = self._shared_out(weakest_first.take(lengths.argsort(kind="stable")))
-
-    def _shared_out(self, weakest_first: Spans) -> Spans:
-        tokens = positions_of(weakest_first.starts, weakest_first.ends)
-        claims = np.arange(len(weakest_first)).repeat(weakest_first.ends - weakest_first.starts)
-        allowed = ~self._barred[tokens, weakest_first.labels[claims]]
-        owners = np.full(len(self._is_edge), _NOBODY)
-        np.maximum.at(owners, tokens[allowed], claims[allowed])
-        edges = np.flatnonzero(self._is_edge | (owners != np.roll(owners, 1)))
-        is_owned = owners[edges[:-1]] != _NOBODY
-        starts, ends = edges[:-1][is_owned], edges[1:][is_owned]
-        return replace(weakest_first.take(owners[starts]), starts=starts, ends=ends)
-
-    def overrule(self, tagged: Spans) -> Spans:
-        return self._shared_out(Spans.joined([tagged, self._musts]))
-
-    def settle(self, probabilities: np.ndarray) -> None:
-        """`probabilities` are by token and label, and are changed in place."""
-        tokens = positions_of(self._musts.starts, self._musts.ends)
-        probabilities[self._barred] = probabilities[tokens] = 0
-        probabilities[tokens, self._musts.labels.repeat(self._musts.ends - self._musts.starts)] = 1

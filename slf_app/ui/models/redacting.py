@@ -46,6 +46,10 @@ def _options(labels: Sequence[str]) -> RedactOptions:
                 key.title, type="password", help=key.help, key="redact key", **widgets.KEPT
             )
             chosen["key"] = secret or None
+    common = _SPECS["common_rules"]
+    chosen["common_rules"] = st.checkbox(
+        common.title, help=common.help, key="common rules", **widgets.KEPT
+    )
     return RedactOptions.checked(**chosen)
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from slf_app.documents.corpus import Corpus
+from slf_app.documents.spans import CharacterSpan
+from slf_app.evaluation.gold_set import as_given
 from slf_app.model.rules.files import COLUMNS, read_rules, rule_of, rules_to_csv
-from slf_app.model.rules.rule import ANY_LABEL, EFFECTS, Matches, Rule, Rules, fitted
-from slf_app.tokens.batch import Batch, Labelled
+from slf_app.model.rules.rule import ANY_LABEL, EFFECTS, Rule, Rules, Search, fitted, matches_in
+from slf_app.model.rules.texts import JoinedTexts
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import announce, counted, explained
@@ -19,6 +20,8 @@ from slf_app.ui.models.samples import TrialText
 from slf_app.workspace.runs.records import Run
 
 _MOST_LINES = 15
+_Match = tuple[int, int, int]
+"""A document's number, and a start and an end in its text."""
 
 _EFFECTS = {"must": "Must", "never": "Never", "hint": "Hint"}
 _ABOUT_EFFECTS = (
@@ -28,49 +31,64 @@ _ABOUT_EFFECTS = (
 _ABOUT_PATTERNS = r"RE2, such as `Record: (?P<span>\d+)`. Only the group called span is marked."
 
 
-def _agreeing(found: Matches, gold: Labelled, labels: Sequence[str]) -> int:
+def _matches(rules: Rules, corpus: Corpus) -> list[tuple[Search, list[_Match]]]:
+    """Hints match tokens, and the other rules the text."""
+    texts, cut = JoinedTexts.of([each.text for each in corpus.documents]), as_given(corpus)
+    found = {
+        id(search): [
+            (owner := texts.owner(start), start - texts.starts[owner], end - texts.starts[owner])
+            for start, end in ranges
+        ]
+        for search, ranges in matches_in(texts, (s for s in rules.searches if s.effect != "hint"))
+    }
+    for search, spans in rules.hinted(cut.batch):
+        found[id(search)] = list(zip(*cut.places(spans)[1:], strict=True))
+    return [(search, found[id(search)]) for search in rules.searches]
+
+
+def _agreeing(search: Search, matches: Sequence[_Match], corpus: Corpus) -> int:
     """The matches that are a labelled span exactly; for a never, that touch no such span."""
-    wanted = [found.label in (ANY_LABEL, label) for label in labels]
-    spans = gold.spans.take(np.array(wanted)[gold.spans.labels])
-    places = zip(found.spans.starts.tolist(), found.spans.ends.tolist(), strict=True)
-    if found.effect == "never":
-        is_inside = spans.token_labels(gold.batch.token_count, -1) >= 0
-        return sum(not is_inside[start:end].any() for start, end in places)
-    return len(set(places) & set(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)))
+    gold = [
+        {span[:2] for span in each.spans if search.label in (ANY_LABEL, span.label)}
+        for each in corpus.documents
+    ]
+    if search.effect == "never":
+        return sum(
+            not any(first < end and start < last for first, last in gold[owner])
+            for owner, start, end in matches
+        )
+    return sum((start, end) in gold[owner] for owner, start, end in matches)
 
 
-def _lines(found: Matches, corpus: Corpus, batch: Batch) -> list[passages.Line]:
-    lines, name = [], f"never {found.label}".strip() if found.effect == "never" else found.label
-    texts = [document.text for document in corpus.documents for _ in document.sentences]
-    for start, end in zip(found.spans.starts[:_MOST_LINES], found.spans.ends, strict=False):
-        number = int(batch.sentence_of(start))
-        sentence, (first, last) = corpus.sentences[number], batch.bounds[number : number + 2]
-        span = sentence.span(start - first, min(end, last) - first, name)
-        lines.append(passages.Line(texts[number], sentence, [span]))
-    return lines
+def _lines(search: Search, matches: Sequence[_Match], corpus: Corpus) -> list[passages.Line]:
+    name = f"never {search.label}".strip() if search.effect == "never" else search.label
+    marked = (
+        corpus.documents[owner].with_spans([CharacterSpan(start, end, name)])
+        for owner, start, end in matches[:_MOST_LINES]
+    )
+    return [line for each in marked for line in passages.lines_of(each) if line.spans]
 
 
 def _show_matches(rules: Rules, sample: TrialText) -> None:
     """The last rule's matches are open, until another's row is clicked."""
     corpus = sample.corpus
-    gold = Labelled.of(corpus, corpus.labels)
-    if not (len(gold.batch) and (found := list(rules.matches(gold.batch)))):
+    if not (corpus.sentences and (found := _matches(rules, corpus))):
         st.caption("The matches of your rules will show here.")
         return
     rows = [
-        (each.label or "(any)", each.effect, each.pattern or "(word list)", len(each.spans))
-        for each in found
+        (each.label or "(any)", each.effect, each.pattern or "(word list)", len(matches))
+        for each, matches in found
     ]
     frame = pd.DataFrame(rows, columns=["Label", "Effect", "Rule", "Matches"])
     if sample.is_labelled:
-        frame["As labelled"] = [_agreeing(each, gold, corpus.labels) for each in found]
+        frame["As labelled"] = [_agreeing(*each, corpus) for each in found]
     cell = widgets.table(frame, f"matches {len(found)}", clickable=True, most_rows=6)
     opened = found[cell[0] if cell else -1]
     st.caption(
         f"In {counted(len(corpus.sentences), 'sentence')}. "
         + "Click a row to see its first matches." * (len(found) > 1)
     )
-    passages.clickable(_lines(opened, corpus, gold.batch), "matched")
+    passages.clickable(_lines(*opened, corpus), "matched")
 
 
 @dataclass

@@ -82,8 +82,7 @@ def _found_in(
             given.append(replace(documents[number], cut=tuple(each.sentence for each in items)))
         yield from (each.spans for each in model.tag_corpus(Corpus(tuple(given))).documents)
         return
-    cut = model.tokeniser.cut([documents[at].text[start:end] for at, start, end in passages])
-    found = cut.character_spans(model.find(cut.batch, confidence=True), model.labels)
+    found = model.spans_of([documents[at].text[start:end] for at, start, end in passages])
     for (_, shift, _), spans in zip(passages, found, strict=True):
         yield [each._replace(start=each.start + shift, end=each.end + shift) for each in spans]
 
@@ -158,7 +157,7 @@ def learning_curve(
         if part.labels:
             fitted = model if count == size else quick_model(part, raw)
             gold = GoldSet(scored, fitted.tokeniser)
-            f1 = f1_of(score(scored, gold.predictions(fitted.find(gold.batch), fitted.labels)))
+            f1 = f1_of(score(scored, fitted.predictions(gold)))
         return CurvePoint(count, len(sample.sentences), f1)
 
     counts = {math.ceil(size * (step + 1) / _CURVE_POINTS) for step in range(_CURVE_POINTS)}

@@ -19,8 +19,7 @@ from slf_app.workspace.runs.store import Runs
 
 
 def predictions_of(model: Pipeline, corpus: Corpus) -> Predictions:
-    gold_set = GoldSet(corpus, model.tokeniser)
-    return gold_set.predictions(model.find(gold_set.batch), model.labels)
+    return model.predictions(GoldSet(corpus, model.tokeniser))
 
 
 def rescored(model: Pipeline, run: Run, unseen: dict[str, Corpus]) -> Pipeline:

@@ -1,0 +1,149 @@
+"""How musts and nevers overrule a tagger.
+
+Each character goes to the strongest span that no never bars from it: the longest must, then the
+must of the earlier rule, then the tagger's. A span keeps what it does not lose, so a must never
+uncovers a word.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from slf_app.compute.ragged import positions_of
+from slf_app.documents.spans import CharacterSpan, trimmed
+from slf_app.model.rules.rule import ANY_LABEL, Search, matches_in
+from slf_app.model.rules.texts import MARK, BatchText, JoinedTexts, Range, kind_of
+from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.tag_set import TagSet
+
+TextSpans = tuple[CharacterSpan, ...]
+"""Of one text, in order. None overlaps another."""
+
+_NOBODY = -1
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+
+
+def _free(taken: bytearray, start: int, end: int) -> Iterator[Range]:
+    while (start := taken.find(0, start, end)) >= 0:
+        stop = taken.find(1, start, end)
+        yield start, end if stop < 0 else stop
+        start = end if stop < 0 else stop
+
+
+def _tidied(text: str, span: CharacterSpan, start: int, end: int) -> Range:
+    """A piece of the span, without the signs and spaces at which it was cut."""
+
+    def is_loose(at: int) -> bool:
+        return not text[at].isalnum() and kind_of(text[at]) != MARK
+
+    while span.start < start < end and is_loose(start):
+        start += 1
+    while start < end < span.end and is_loose(end - 1):
+        end -= 1
+    return start, end
+
+
+def shared_out(
+    text: str, strongest_first: Iterable[CharacterSpan], nevers: Iterable[CharacterSpan] = ()
+) -> TextSpans:
+    barred = defaultdict[str, bytearray](lambda: bytearray(len(text)))
+    for start, end, label, _ in nevers:
+        barred[label][start:end] = b"\1" * (end - start)
+    taken, kept = barred[ANY_LABEL], []
+    for span in strongest_first:
+        if span.label not in barred and taken.find(1, span.start, span.end) < 0:
+            pieces = [span]
+        else:
+            free = list(_free(taken, span.start, span.end))
+            if span.label in barred:
+                free = [each for part in free for each in _free(barred[span.label], *part)]
+            tidy = (_tidied(text, span, *each) for each in free)
+            pieces = [CharacterSpan(start, end, *span[2:]) for start, end in tidy if start < end]
+        for start, end, _, _ in pieces:
+            taken[start:end] = b"\1" * (end - start)
+        kept += pieces
+    return tuple(sorted(kept))
+
+
+def paragraphs(text: str, start: int, end: int) -> list[Range]:
+    """The parts of a match between its blank lines."""
+    edges = [
+        start,
+        *(at for gap in _BLANK_LINE.finditer(text, start, end) for at in gap.span()),
+        end,
+    ]
+    parts = (trimmed(text, *each) for each in zip(edges[::2], edges[1::2], strict=True))
+    return [each for each in parts if each[0] < each[1]]
+
+
+class Overrides:
+    """The step from texts and their spans to the spans that the rules leave."""
+
+    def __init__(self, texts: Sequence[str], searches: Iterable[Search]) -> None:
+        self._texts, joined = texts, JoinedTexts.of(texts)
+        self._matched: dict[int, tuple[list[CharacterSpan], list[CharacterSpan]]] = {}
+        for search, ranges in matches_in(joined, searches):
+            for match in ranges:
+                owner = joined.owner(match[0])
+                shift, own = joined.starts[owner], self._matched.setdefault(owner, ([], []))
+                own[search.effect == "never"].extend(
+                    CharacterSpan(start - shift, end - shift, search.label, 1.0)
+                    for start, end in paragraphs(joined.text, *match)
+                )
+        for musts, _ in self._matched.values():
+            musts.sort(key=lambda span: span.start - span.end)
+
+    def overrule(self, tagged: Sequence[TextSpans], confidence: bool = True) -> list[TextSpans]:
+        ruled = list(tagged)
+        for owner, (musts, nevers) in self._matched.items():
+            own = musts if confidence else [CharacterSpan(*each[:3]) for each in musts]
+            ruled[owner] = shared_out(self._texts[owner], [*own, *tagged[owner]], nevers)
+        return ruled
+
+
+class TokenOverrides:
+    """The same where the result must be whole tokens: a must takes each token that it touches,
+    and is cut where a sentence ends."""
+
+    def __init__(self, batch: Batch, searches: Iterable[Search], tags: TagSet) -> None:
+        self._barred = np.zeros((batch.token_count, len(tags.labels)), bool)
+        self._is_edge = np.full(batch.token_count + 1, tags.task == "tokens")
+        self._is_edge[batch.bounds] = True
+        nothing = np.zeros(0, np.int64)
+        musts = [Spans(nothing, nothing, nothing, np.ones(0))]
+        text = BatchText.of_batch(batch)
+        for search, ranges in matches_in(text, searches):
+            label, effect = search.label, search.effect
+            spans = text.tokens(ranges, widen=effect != "never")
+            if effect == "must":
+                labels = spans.labels + tags.labels.index(label)
+                musts.append(replace(spans, labels=labels, confidences=np.ones(len(spans))))
+            elif effect == "never":
+                columns = slice(None) if label == ANY_LABEL else tags.labels.index(label)
+                self._barred[positions_of(spans.starts, spans.ends), columns] = True
+        weakest_first = Spans.joined(musts[::-1])
+        lengths = weakest_first.ends - weakest_first.starts
+        self._musts = self._shared_out(weakest_first.take(lengths.argsort(kind="stable")))
+
+    def _shared_out(self, weakest_first: Spans) -> Spans:
+        tokens = positions_of(weakest_first.starts, weakest_first.ends)
+        claims = np.arange(len(weakest_first)).repeat(weakest_first.ends - weakest_first.starts)
+        allowed = ~self._barred[tokens, weakest_first.labels[claims]]
+        owners = np.full(len(self._is_edge), _NOBODY)
+        np.maximum.at(owners, tokens[allowed], claims[allowed])
+        edges = np.flatnonzero(self._is_edge | (owners != np.roll(owners, 1)))
+        is_owned = owners[edges[:-1]] != _NOBODY
+        starts, ends = edges[:-1][is_owned], edges[1:][is_owned]
+        return replace(weakest_first.take(owners[starts]), starts=starts, ends=ends)
+
+    def overrule(self, tagged: Spans) -> Spans:
+        return self._shared_out(Spans.joined([tagged, self._musts]))
+
+    def settle(self, probabilities: np.ndarray) -> None:
+        """`probabilities` are by token and label, and are changed in place."""
+        tokens = positions_of(self._musts.starts, self._musts.ends)
+        probabilities[self._barred] = probabilities[tokens] = 0
+        probabilities[tokens, self._musts.labels.repeat(self._musts.ends - self._musts.starts)] = 1
