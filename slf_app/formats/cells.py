@@ -164,7 +164,8 @@ def _delimited(source: Source) -> Iterator[NumberedRow]:
     line = 1
     try:
         for cells in reader:
-            yield line, cells
+            if line > 1 or not re.fullmatch(r"sep=.?", "".join(cells).strip()):  # a hint for Excel
+                yield line, cells
             line = reader.line_num + 1
     except _own_csv().Error:
         raise source.error(

@@ -1,6 +1,5 @@
 """Tables: a token a row, as on Kaggle, a whole text a row, or a span a row."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -157,8 +156,6 @@ class _Table(NamedTuple):
 
 def _opened(reading: Reading, lines: Iterator[NumberedRow]) -> _Table:
     head = list(islice(lines, 200))
-    if head and re.fullmatch(r"sep=.?", "".join(head[0][1]).strip()):  # a hint for Excel
-        del head[0]
     header: list[str] = []
     if (position := headers.header_position(reading, head)) is not None:
         header, head = [cell.strip() for cell in head[position][1]], head[position + 1 :]
