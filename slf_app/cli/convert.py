@@ -61,7 +61,7 @@ def convert(
         raise NoLabelsError(f"{error} To convert the text alone, add --raw.") from None
     if corpus is None:
         texts = _unlabelled(source, flags.read_options(values), capacity_of(output).needs_tokens)
-        flags.write(target, texts, "spans", output, source)
+        flags.write(target, texts, "spans", replace(output, labelled_by="nobody"), source)
         return
     output = flags.styled(output_for(target, values["to"], corpus.tokenised), values)
     output = replace(output, keep_partial=keep_partial)

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 from slf_app.documents.corpus import Document, Sentence, Task, spaced_sentence
 from slf_app.formats.objects.fields import as_list, holds_spans
@@ -33,6 +33,8 @@ class Output:
     keep_partial: bool = False
     """Whether to write a document whose unannotated parts will then pass for having no spans."""
     task: Task = "spans"
+    labelled_by: Literal["people", "a model", "nobody"] = "people"
+    """For a tool that keeps guesses apart from annotations."""
 
 
 class Edit(NamedTuple):

@@ -14,6 +14,8 @@ from slf_app.errors import InputError, quote
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_one_layer, marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
+from slf_app.formats.objects.fields import list_paths
+from slf_app.formats.objects.label_studio import UNACCEPTED
 from slf_app.formats.records import (
     Alteration,
     Marked,
@@ -143,6 +145,34 @@ def _annotated(
     return kept
 
 
+def _no_labels(
+    documents: list[Tagged | Marked], options: ReadOptions, changes: list[Alteration]
+) -> str:
+    """The cause, with the lists that could be the labels."""
+    lists, flag = dict[str, None](), "--layer"
+    for each in documents:
+        if isinstance(each, Marked):
+            lists |= dict.fromkeys(list_paths(each.fields))
+        else:
+            flag = "--tag-column"
+            for row in each.sentences:
+                others = (row.fields or {}).items()
+                lists |= dict.fromkeys(list_paths({k: v for k, v in others if v != row.tokens}))
+    if any(each.kind == UNACCEPTED for each in changes):
+        return "no labels were found, only a model's guesses. --layer predictions reads those."
+    if not lists:
+        return (
+            "no labels were found, only text. Use it as raw text; or, if it has labels, name its "
+            "format with --format or its column with --tag-column."
+        )
+    choice = options.layer or options.tag_column
+    under = f"under {quote(choice)}" if choice else "under the usual names"
+    return (
+        f"no labels were found {under}. Its records have the lists "
+        f"{', '.join(map(quote, list(lists)[:20]))}. Choose one with {flag}."
+    )
+
+
 def check_labels(path: Path, corpus: Corpus) -> None:
     if len(corpus.labels) > limits.LABELS:
         raise InputError(
@@ -238,11 +268,9 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
         if changes:
             raise InputError(f"{changes[0].place}: nothing is left. {changes[0].kind}.")
         raise empty_error(path)
-    if not (documents := _annotated(documents, changes)):
-        raise NoLabelsError(
-            f"{path.name}, line 1: no labels were found, only text. Use it as raw text; or, if it "
-            "has labels, name its format with --format or its column with --tag-column."
-        )
+    if not (annotated := _annotated(documents, changes)):
+        raise NoLabelsError(f"{path.name}, line 1: {_no_labels(documents, options, changes)}")
+    documents = annotated
     keep_one_layer([each for each in documents if isinstance(each, Marked)], options.layer, changes)
     texts = annotators.gathered(documents, changes)
     works = annotators.work_by_annotator(texts)

@@ -6,7 +6,7 @@ from slf_app.errors import InputError, quote
 from slf_app.formats import text
 from slf_app.formats.columns import conll, conllu, table
 from slf_app.formats.format import Format
-from slf_app.formats.objects import label_studio, parquet, span_json, token_json
+from slf_app.formats.objects import argilla, label_studio, parquet, span_json, token_json
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign, refuse_foreign_bytes
 from slf_app.formats.rich import kinds
@@ -20,6 +20,7 @@ _READ = (
     webanno.FORMAT,
     parquet.FORMAT,
     label_studio.FORMAT,
+    argilla.FORMAT,
     token_json.GLINER,
     token_json.FORMAT,
     span_json.FORMAT,

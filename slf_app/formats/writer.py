@@ -70,15 +70,16 @@ def output_like(block: Block) -> Output:
     """The form in which the input's own records come back, with their spans."""
     tokenised, own = block.tokenised is not None, block.format
     if own.alike:
-        return own.alike(block.source, tokenised)
+        return replace(own.alike(block.source, tokenised), labelled_by="a model")
     fallback = conll.FORMAT if tokenised else span_json.FORMAT
-    return Output((own if own.write else fallback).name, tokenised=tokenised)
+    return Output((own if own.write else fallback).name, tokenised=tokenised, labelled_by="a model")
 
 
 def output_for_block(path: Path | None, asked: str | None, block: Block) -> Output:
     """A table of texts keeps its separator too, where the file's name allows."""
     like = output_like(block)
     output = output_for(path, asked, like.tokenised, like.format)
+    output = replace(output, labelled_by=like.labelled_by)
     is_alike = output.format == like.format and like.separator and not like.tokenised
     return like if is_alike and (not path or suffix_of(output) == suffix_of(like)) else output
 

@@ -3,7 +3,6 @@
 It calls /health and /setup before every /predict, and reports each annotation to /webhook.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
+from slf_app.formats.objects.paths import located
 
 _UNNAMED_FIELD = "$undefined$"  # where it keeps a text that was imported from a plain file
 _USUAL_CONFIG = '<View><Labels name="label" toName="text"/><Text name="text" value="$text"/></View>'
@@ -75,11 +75,7 @@ class LabelConfig:
         )
 
     def text_of(self, task: StudioTask) -> str:
-        """A name such as doc.text or parts[0] is a path, unless a key is called so."""
-        text: Any = task.data
-        for key in [self.field] if self.field in text else re.findall(r"[^.\[\]]+", self.field):
-            listed = {str(at): each for at, each in enumerate(text)} if type(text) is list else text
-            text = listed.get(key) if isinstance(listed, dict) else None
+        _, text = located(task.data, self.field)
         text = task.data.get(_UNNAMED_FIELD) if text is None else text
         if not isinstance(text, str):
             raise InputError(f"A task has no text under {quote(self.field)}. Check its data.")

@@ -181,7 +181,12 @@ def _tags_every_word(documents: Sequence[Document]) -> bool:
 def marked_to_corpus(
     documents: Sequence[Marked], options: ReadOptions, changes: list[Alteration], places: Places
 ) -> Corpus:
-    built = []
+    built, labelled = [], [each for each in documents if each.marks]
+    if labelled and not any(x.span.label.strip() for each in labelled for x in each.marks or ()):
+        raise labelled[0].source.error(
+            labelled[0].where,
+            "no span has a label. Fill in the labels, or name their column with --tag-column.",
+        )
     verified = verified_marks(documents, options.offsets, changes)
     for number, (each, marks) in enumerate(zip(documents, verified, strict=True), 1):
         bare = Document(

@@ -42,6 +42,13 @@ def _widths(text: str, counting: Counting) -> list[int]:
     return widths
 
 
+def utf16_offsets(text: str) -> list[int] | None:
+    """For each position in the text, its offset in UTF-16. None where that is the same."""
+    if text.isascii() or not _ASTRAL.search(text):
+        return None
+    return list(accumulate(_widths(text, ("utf-16",)), initial=0))
+
+
 def recounted(text: str, marks: Sequence[FileSpan], counting: Counting) -> list[FileSpan] | None:
     """The marks in characters, or None if one of them falls outside the text or in a character."""
     if not counting:

@@ -215,6 +215,16 @@ def _document(
     return places.attach(bare, source, found) if found else bare
 
 
+def _lists_a_tag_a_token(rows: Sequence[TaggedSentence], task: str | None) -> bool:
+    """Whether the spans that are listed beside the tags are just the tokens, each once."""
+    is_likely = task == "tokens" or (task is None and any(len(row.tokens) > 2 for row in rows))
+    return is_likely and all(
+        sorted(span[:2] for span in row.spans) == list(pairwise(range(len(row.tokens) + 1)))
+        and set(row.tags or ()) <= {OUTSIDE}
+        for row in rows
+    )
+
+
 def tagged_to_corpus(
     documents: Sequence[Tagged],
     options: ReadOptions,
@@ -228,7 +238,12 @@ def tagged_to_corpus(
     if numbered > written.total() / 2 and not any(parse_tag(tag).role for tag in written):
         for document in documents:
             name_tags(document, options.tag_names)
-    decoder = Decoder(documents, options.task, changes)
+    rows, task = [row for each in documents for row in each.sentences], options.task
+    if _lists_a_tag_a_token(rows, task):
+        task = "tokens"
+        for row in rows:
+            row.tags, row.spans = [label for *_, label in sorted(row.spans)], ()
+    decoder = Decoder(documents, task, changes)
     built: list[Document] = []
     for document in documents:
         source, sentences = document.source, list[TaggedSentence]()

@@ -150,11 +150,17 @@ SENTENCE_NAMES = (
     *("sentenceindex", "sent", "sentid", "sentno", "sentidx", "sid"),
 )
 DOCUMENT_NAMES = ("document", "documentid", "doc", "docid", "file", "filename")
-_CHUNKS = {"NP", "VP", "NC", "VC"}
+CHUNKS = {"NP", "VP", "NC", "VC"}
 
 
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).lower()
+
+
+def _is_a_range(start: str, end: str) -> bool:
+    return all(each.isdecimal() and len(each) < 12 for each in (start, end)) and int(start) < int(
+        end
+    )
 
 
 def documents_of(
@@ -255,12 +261,31 @@ class Grid:
                 self.reading.note("Several columns could be the tags; one was read", None, detail)
             return (filled or others)[-1:]
         labels = [{parse_tag(tag).label for tag in self._values(column)} for column in spans]
-        if numbered and not labels[0] & _CHUNKS:  # GermEval: the outer spans come first
+        if numbered and not labels[0] & CHUNKS:  # GermEval: the outer spans come first
             return spans
-        if len(spans) > 1 and not labels[0] & _CHUNKS:
+        if len(spans) > 1 and not labels[0] & CHUNKS:
             detail = f"{self.names[spans[-1]]}; choose another with --tag-column"
             self.reading.note("Several columns could be the tags; one was read", None, detail)
         return spans[-1:]
+
+    def _refuse_offsets(self, tag: int) -> None:
+        """Rows with a start and an end, and no tags in a scheme, are spans and not tokens."""
+        options, rows = self.reading.options, [row.cells for row in self.rows[:2000]]
+        if self.header or options.tag_column or options.token_column or self._holds_spans(tag):
+            return
+        is_headed = {"start", "end"} <= {
+            word for cell in rows[0] for word in re.split(r"[\W_]", cell.lower())
+        }
+        for start in (
+            range(self.width - 1) if is_headed else [tag - 1] * (self.width > 2 and tag > 0)
+        ):
+            pairs = [row[start : start + 2] for row in rows[is_headed:]]
+            if pairs and all(_is_a_range(*pair) for pair in pairs):
+                raise self.reading.source.error(
+                    self.rows[0].line,
+                    "this looks like a table of spans. It needs a header with the columns id, "
+                    "start, end and label, and its texts beside it in a folder, zip or workbook.",
+                )
 
     def roles(self, kept: Sequence[str]) -> ColumnRoles:
         token = self._token_column()
@@ -275,6 +300,8 @@ class Grid:
             sentence = next((each for each in grouping if not self._counts_up(each)), None)
         others = [each for each in range(self.width) if each not in (token, sentence, document)]
         tags = self._tag_columns(others, counter is not None) if self.reading.wants_labels else []
+        if tags:
+            self._refuse_offsets(tags[0])
         wanted = [self.chosen(choice) for choice in self.reading.options.attribute_columns]
         if token in tags[:1] or set(tags[:1]) & set(wanted):
             message = "the tag column is also chosen as the tokens or as an attribute."

@@ -3,13 +3,25 @@
 import ast
 import json
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
+from slf_app.formats.objects.paths import located
 from slf_app.formats.records import FileSpan, Reading, Where
 
-TEXT_NAMES = ("text", "content", "body", "abstract", "article", "sentence", "message", "review")
+TEXT_NAMES = (
+    "text",
+    "content",
+    "body",
+    "abstract",
+    "article",
+    "sentence",
+    "message",
+    "review",
+    "full_text",
+)
 DOCUMENT_NAMES = ("document", "document_id", "doc_id", "doc", "text_id", "note_id")
 ID_NAMES = ("id", "_id", *DOCUMENT_NAMES, "file", "filename")
 
@@ -37,15 +49,43 @@ def id_of(
     return None if value in (None, "") else str(value)
 
 
-START_NAMES = ("start", "start_offset", "startOffset", "start_char", "char_start", "begin")
-END_NAMES = ("end", "end_offset", "endOffset", "end_char", "char_end")
-LABEL_NAMES = ("label", "labels", "type", "tag", "entity_type", "entity_group", "entity")
+START_NAMES = (
+    "start",
+    "start_offset",
+    "startOffset",
+    "start_char",
+    "char_start",
+    "begin",
+    "start_position",
+)
+END_NAMES = ("end", "end_offset", "endOffset", "end_char", "char_end", "end_position")
+LABEL_NAMES = (
+    "label",
+    "labels",
+    "type",
+    "tag",
+    "entity_type",
+    "entity_group",
+    "category",
+    "class",
+    "entity",
+)
 OWN_SPARE_KEY = "slf_spans"
 """Where our spans go if a record uses "spans" for something else."""
 ANNOTATED_KEY = "slf_annotated"
 """The annotated stretches of a record that is not annotated throughout."""
 
-_SPAN_KEYS = (OWN_SPARE_KEY, "spans", "entities", "ents", "label", "labels", "annotations", "ner")
+_SPAN_KEYS = (
+    OWN_SPARE_KEY,
+    "spans",
+    "entities",
+    "ents",
+    "label",
+    "labels",
+    "annotations",
+    "annotation",
+    "ner",
+)
 _PRODIGY_KEYS = ("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id")
 _DOCCANO_KEYS = ("Comments", "annotation_approver")
 _NUMBER = re.compile(r"-?\d{1,14}(\.\d+)?([eE]\+?\d\d?)?")
@@ -60,22 +100,42 @@ def _offset(value: Any) -> int | None:
     return int(value) if is_whole else None
 
 
+def _points(span: dict[str, Any]) -> list[dict[str, Any]]:
+    """Dataturks gives a label's places as points, each with the last character for its end."""
+    listed = span.get("points")
+    return [
+        {"start": each.get("start"), "end": end + 1, "text": each.get("text")}
+        | {"label": span.get("label")}
+        for each in (listed if isinstance(listed, list) else ())
+        if isinstance(each, dict) and (end := _offset(each.get("end"))) is not None
+    ]
+
+
 def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
     """The start, the end, the label or labels, and the quoted text."""
     start = end = labels = quoted = None
     if isinstance(span, list | tuple) and len(span) >= 3:
         start, end, labels = span[:3]
+        if _offset(start) is None and type(labels) is int:  # Argilla has the label first
+            labels, start, end = span[:3]
+    elif isinstance(span, dict) and (points := _points(span)):
+        return parts(points[0])
     elif isinstance(span, dict):
         start, end = first_of(span, *START_NAMES), first_of(span, *END_NAMES)
         pair = first_of(span, "span", "offsets", "offset")
         if start is None and isinstance(pair, list) and len(pair) == 2:
             start, end = pair
-        labels, quoted = first_of(span, *LABEL_NAMES), span.get(key_among(span, ("text",)) or "")
+        lowered = {key.lower(): value for key, value in span.items()}
+        named = [lowered[name] for name in LABEL_NAMES if name in lowered]
+        labels = next((each for each in named if each not in (None, "")), next(iter(named), None))
+        quoted = first_of(span, "text", "entity_value")
     return _offset(start), _offset(end), labels, quoted if isinstance(quoted, str) else None
 
 
 def read_marks(reading: Reading, where: Where, span: Any) -> list[FileSpan]:
     """One mark for each label of a span, given as [start, end, label] or as an object."""
+    if isinstance(span, dict) and (points := _points(span)):
+        return [mark for each in points for mark in read_marks(reading, where, each)]
     start, end, labels, quoted = parts(span)
     if start is None or end is None or not isinstance(labels, str | int | list):
         raise reading.source.error(
@@ -131,6 +191,15 @@ def span_lists(record: dict[str, Any], text_key: str) -> dict[str, list[Any]]:
     return found
 
 
+def list_paths(record: Mapping[str, Any], above: str = "") -> Iterator[str]:
+    """The names of its lists that have anything in them, however deep they lie."""
+    for key, value in record.items():
+        if isinstance(value, dict) and not (as_list(value) and holds_spans(value)):
+            yield from list_paths(value, f"{above}{key}.")
+        elif as_list(value):
+            yield above + key
+
+
 def refuse_broken_lists(reading: Reading, where: Where, fields: dict[str, Any]) -> None:
     for key, value in fields.items():
         if isinstance(value, str) and _SPANS_IN_A_CELL.match(value) and as_list(value) is None:
@@ -177,7 +246,8 @@ def chosen_spans(
     """None if the record has no list of spans, which is not the same as an empty one."""
     if choice := reading.options.layer or reading.options.tag_column:
         groups = record["spans"] if isinstance(record.get("spans"), dict) else {}
-        return as_list(first_of(groups | record, choice))
+        named = first_of(groups | record, choice)
+        return as_list(located(record, choice)[1] if named is None else named)
     if edited := _edited_key(reading, where, record, lists):
         return lists.get(edited, [])
     order = {name: position for position, name in enumerate(_SPAN_KEYS)}

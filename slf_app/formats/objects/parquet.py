@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from slf_app.documents import limits
 from slf_app.formats.format import Documents, Edited, Format, Output
-from slf_app.formats.objects import span_json, token_json
+from slf_app.formats.objects import argilla, span_json, token_json
 from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.records import Marked, Reading, Spool, Tagged, Where
 from slf_app.formats.source import Source
@@ -80,7 +80,8 @@ def _read(reading: Reading) -> Iterable[Tagged | Marked]:
     if is_parquet(reading.source):
         reading = replace(reading, records=partial(_records, reading))
     named = (each for each in FORMAT.contains if each.answers_to(asked))
-    found = (each for each in (token_json.GLINER, token_json.FORMAT) if each.resembles(reading))
+    tried = (argilla.FORMAT, token_json.GLINER, token_json.FORMAT)
+    found = (each for each in tried if each.resembles(reading))
     return (next(named, None) or next(found, span_json.FORMAT)).read(reading)
 
 
@@ -139,7 +140,7 @@ FORMAT: Format = Format(
     title="Parquet",
     claims=is_parquet,
     read=_read,
-    contains=(token_json.FORMAT, token_json.GLINER, span_json.FORMAT),
+    contains=(token_json.FORMAT, token_json.GLINER, argilla.FORMAT, span_json.FORMAT),
     write=_write,
     suffixes=(".parquet",),
     nests=True,

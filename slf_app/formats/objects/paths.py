@@ -46,6 +46,29 @@ def with_leaves(value: Any, new: Mapping[Key, Any], key: Key = ()) -> Any:
     return new.get(key, value)
 
 
+def located(record: Mapping[str, Any], path: str) -> tuple[Key, Any]:
+    """The key and the value that a name such as doc.text or parts[0] leads to, or None for the
+    value. A field that is itself called so comes first."""
+    key = list[str | int]()
+    value: Any = record
+    for step in [path] if path in record else re.findall(r"[^.\[\]]+", path) or [path]:
+        if isinstance(value, list) and step.isdecimal() and int(step[:9]) < len(value):
+            key.append(int(step[:9]))
+            value = value[int(step[:9])]
+        elif isinstance(value, Mapping) and step in value:
+            key.append(step)
+            value = value[step]
+        else:
+            return (), None
+    return tuple(key), value
+
+
+def exact_path(key: Key) -> str:
+    """The name that `located` takes."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in key)
+    return "".join(steps).removeprefix(".")
+
+
 @lru_cache(4096)
 def path_of(key: Key) -> str:
     steps = ("[]" if isinstance(step, int) else f".{step}" for step in key)

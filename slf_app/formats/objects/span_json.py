@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from slf_app.documents.corpus import Document
 from slf_app.documents.spans import Stretch
 from slf_app.errors import quote
+from slf_app.formats.building.offsets import utf16_offsets
 from slf_app.formats.format import (
     Edited,
     Format,
@@ -30,6 +31,7 @@ from slf_app.formats.objects.json_files import (
     write_json_lines,
     write_json_list,
 )
+from slf_app.formats.objects.paths import located, with_leaves
 from slf_app.formats.records import NO_TEXT, Marked, Provenance, Reading, SpanRow, Where
 
 _STRETCHES = TypeAdapter(list[Stretch])
@@ -66,14 +68,26 @@ def _span_row(
     name = id_of(reading, where, row, (*DOCUMENT_NAMES, "file", "filename", *ID_NAMES))
     text = (row[key] if key else None) or ""
     filled = any(first_of(row, *names) not in (None, "") for names in _OFFSET_NAMES)
+    label = first_of(row, choice) if (choice := reading.options.tag_column) else None
+    if choice and label is None:
+        message = f"there is no column {quote(choice)}. Choose from {', '.join(list(row)[:30])}."
+        raise reading.source.error(where, message)
+    if choice:
+        row = {name: row[name] for name in row if name.lower() not in fields.LABEL_NAMES}
+        row["label"] = label
     marks = fields.read_marks(reading, where, row) if filled else []
+    if marks and marks[0].span.label and first_of(row, *fields.LABEL_NAMES) in (None, ""):
+        reading.note("Empty label, taken from another column", where, quote(marks[0].span.label))
     is_quote = bool(marks) and len(text) <= marks[0].span.end - marks[0].span.start
     if text and not (is_quote and (name or marks[0].span.start)):
         whole = [mark._replace(quoted=None) for mark in marks]
         provenance = Provenance(partial=True, item="text", may_repeat=True)
         return Marked(reading.source, name, text, whole, where, provenance=provenance)
     if name is None:
-        message = "the span has no text, and no id of one. Name the ids with --id-column."
+        message = (
+            "this is a table of spans, and no column says which text each is in. Add a column "
+            "id, as the table of texts has, or name the one that both have with --id-column."
+        )
         raise reading.source.error(where, message)
     quoted = row.get(key_among(row, ("span", "mention", "span_text"), str) or "") or text or None
     return SpanRow(reading.source, where, name, [mark._replace(quoted=quoted) for mark in marks])
@@ -114,6 +128,29 @@ def _annotated(reading: Reading, where: Where, value: Any) -> tuple[Stretch, ...
     return tuple(sorted(stretches, key=lambda each: each[:2]))
 
 
+def _doccanos_in_characters(
+    reading: Reading, text: str, record: dict[str, Any], lists: dict[str, list[Any]]
+) -> dict[str, list[Any]]:
+    """Beside our own list, doccano's counts an emoji as two. A span that repeats one of ours
+    number for number was written in characters, by a release that did so."""
+    ours, units = lists.get("spans"), utf16_offsets(text)
+    if ours is None or units is None or (reading.options.offsets and "Comments" in record):
+        return {}
+    known = {fields.parts(each)[:2] for each in ours}
+    characters = {unit: at for at, unit in enumerate(units)}
+
+    def recounted(span: Any) -> Any:
+        start, end, label, _ = fields.parts(span)
+        moved = characters.get(start or 0), characters.get(end or 0)
+        if None in (start, end, *moved) or ((start, end) in known and moved not in known):
+            return span
+        return [*moved, label]
+
+    is_ours = all(text[a:b] == quoted for a, b, _, quoted in map(fields.parts, ours))
+    keys = ("label", "labels", *["entities"] * ("Comments" in record))
+    return {key: list(map(recounted, lists[key])) for key in keys if key in lists and is_ours}
+
+
 def marked(
     reading: Reading, where: Where, record: dict[str, Any], key: str | None
 ) -> Marked | None:
@@ -135,6 +172,8 @@ def marked(
         document.annotated = _annotated(reading, where, stretches)
     fields.refuse_broken_lists(reading, where, document.fields)
     lists = fields.span_lists(document.fields, key)
+    if recounted := _doccanos_in_characters(reading, text, record, lists):
+        lists, record = lists | recounted, record | recounted
     listed = fields.chosen_spans(reading, where, record, lists)
     if record.get("answer") in _REFUSALS:
         kind = "Answer that was rejected or ignored, left out"
@@ -151,7 +190,7 @@ def marked(
         ]
     document.fields = {each: value for each, value in document.fields.items() if each not in lists}
     document.provenance = _provenance(record)
-    document.exact = "_view_id" in record and "Comments" not in record
+    document.exact = bool(recounted) or ("_view_id" in record and "Comments" not in record)
     return document
 
 
@@ -160,6 +199,15 @@ def _no_text(reading: Reading, where: Where, found: str) -> Exception:
         where,
         f"the record has no text and no tokens (found: {found[:200]}). Name the key of "
         'the text with --text-column, or export records with "text" and "spans".',
+    )
+
+
+def _nested_text(record: dict[str, Any], choice: str | None) -> tuple[dict[str, Any], str] | None:
+    """The record with its text moved up under its path. Argilla's lies under "fields"."""
+    path = choice or "fields.text"
+    key, text = located(record, path)
+    return (
+        (with_leaves(record, {key: None}) | {path: text}, path) if isinstance(text, str) else None
     )
 
 
@@ -178,6 +226,8 @@ def read(reading: Reading) -> Iterator[Marked]:
         if not isinstance(record, dict):
             raise _no_text(reading, where, quote(record))
         key = key_among(record, names, str) or key_among(record, names, type(None))
+        if key is None and not reading.chosen and (found := _nested_text(record, choice)):
+            record, key = found
         if reading.chosen and key is None:
             record, key = record | {NO_TEXT: None}, NO_TEXT
         if document := marked(reading, where, record, key):
@@ -220,11 +270,12 @@ def named_record(document: Document) -> dict[str, Any]:
 
 
 def record_of(document: Document) -> dict[str, Any]:
-    """doccano reads "label" and Prodigy reads "spans"; each passes over the other's."""
+    """doccano reads "label", in UTF-16, and Prodigy reads "spans". Each passes over the other."""
     record = named_record(document)
     if _is_free(record, "label"):
         record.pop("label", None)
-        record["label"] = [span[:3] for span in document.spans]
+        units = utf16_offsets(document.text) or range(len(document.text) + 1)
+        record["label"] = [(units[a], units[b], label) for a, b, label, _ in document.spans]
     return with_spans(record, document)
 
 

@@ -40,7 +40,7 @@ def recognises(reading: Reading) -> bool:
     def fits(record: dict[str, Any]) -> bool:
         has_tags = key_among(record, _TAG_KEYS, list)
         has_spans = any(holds_spans(record.get(name)) for name in ("spans", "entities", "label"))
-        has_offsets = isinstance(record.get("text"), str) and (has_spans or not has_tags)
+        has_offsets = key_among(record, ("text", "full_text"), str) and (has_spans or not has_tags)
         return bool(token_key(reading, record)) and not has_offsets
 
     return not reading.options.text_column and any(map(fits, first_objects(reading)))

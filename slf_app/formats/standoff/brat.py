@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import IO
 
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import CharacterSpan, solid
 from slf_app.errors import quote
 from slf_app.formats.format import (
     Documents,
@@ -20,7 +20,9 @@ from slf_app.formats.records import FileSpan, Marked, Reading
 from slf_app.formats.source import Source
 from slf_app.formats.text import write_back_bare
 
-_SPAN = re.compile(r"T\S*\s+(\S+) (\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_SPAN = re.compile(r"T\S*\s+(\S+) (\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s((?s:.*)))?")
+_ENTRY = re.compile(r"[TRAENM#]\d+\s|\*\t")
+_LEEWAY = 2000  # for offsets that count CR LF as one
 _UNSAFE = re.compile(
     r'[<>:"|?*\0-\x1f\x7f]|^(\.|~(?=\$))|^(?=__MACOSX|(?i:con|prn|aux|nul|com\d|lpt\d)$)'
 )
@@ -38,8 +40,28 @@ def has_spans(source: Source) -> bool:
     return source.suffix == ".txt" and bool(_partner(source, ".ann"))
 
 
+def _goes_on(entry: str, line: str, text: str) -> bool:
+    """Whether the line is the rest of a span's quoted text, which holds a line end."""
+    if _ENTRY.match(line) or not (match := _SPAN.fullmatch(entry.rstrip("\r\n"))):
+        return False
+    edges = [int(each) for each in re.findall(r"\d+", match[2])]
+    words = text[max(min(edges) - 1, 0) : max(edges) + _LEEWAY]
+    return solid((match[3] or "") + line) in solid(words)
+
+
+def _entries(source: Source, text: str) -> Iterator[tuple[int, str]]:
+    number, entry = 0, ""
+    for at, line in source.lines():
+        if entry and _goes_on(entry, line, text):
+            entry += line
+        else:
+            yield number, entry
+            number, entry = at, line
+    yield number, entry
+
+
 def _marks(reading: Reading, text: str, shifts: range) -> Iterator[FileSpan]:
-    for number, line in reading.source.lines():
+    for number, line in _entries(reading.source, text):
         if not line.startswith("T"):
             if line.strip():
                 reading.note("Relation, event, attribute or note, not read", number, quote(line))

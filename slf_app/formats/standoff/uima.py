@@ -23,6 +23,11 @@ from slf_app.formats.text import write_back_bare
 _XMI = re.compile(r"\s*<(?s:.){0,2000}?\bxmi:XMI\b")
 _JSON = re.compile(r'\s*\{\s*"%(TYPES|HEADER|FEATURE_STRUCTURES|VIEWS)"')
 _TYPE_SYSTEM = re.compile(r"\s*<(?s:.){0,2000}?\btypeSystemDescription\b")
+# XML 1.1 may refer to control characters, and Python's parsers know only 1.0. Unicode keeps 32
+# noncharacters for a program's own use, and these stand in for them.
+_CONTROL = re.compile(rb"&#(?:x0*([01]?[0-9a-fA-F])|0*([12]?\d|3[01]));")
+_STAND_INS = 0xFDD0
+_CONTROLS = {_STAND_INS + code: code for code in range(32)}
 _BUILT_IN = ("sofa", "begin", "end")
 _NOT_SPANS = re.compile(
     r".*\.(metadata|transform)\.type\..*|.*\.(Token|Sentence|Paragraph|Heading|Div)|uima\..*"
@@ -56,8 +61,12 @@ def _types_used(source: Source, data: bytes) -> dict[str, dict[str, bool]]:
     return types
 
 
+def _stand_in(match: re.Match[bytes]) -> bytes:
+    return b"&#%d;" % (_STAND_INS + (int(match[1], 16) if match[1] else int(match[2])))
+
+
 def _load_xmi(cassis: ModuleType, source: Source) -> Any:
-    data, system = source.all_bytes(), cassis.TypeSystem()
+    data, system = _CONTROL.sub(_stand_in, source.all_bytes()), cassis.TypeSystem()
     for name, features in _types_used(source, data).items():
         if not name.startswith(("uima.cas.", "uima.tcas.")):
             is_span = "sofa" in features and "end" in features
@@ -91,7 +100,9 @@ def _marks(reading: Reading, annotation: Any) -> Iterator[FileSpan]:
     for name in names:
         value = getattr(annotation.get(name), "elements", annotation.get(name))
         listed = value if isinstance(value, list) else [value]
-        features[name] = "|".join(each for each in listed if isinstance(each, str))
+        features[name] = "|".join(each for each in listed if isinstance(each, str)).translate(
+            _CONTROLS
+        )
     span, layer = (annotation.begin or 0, annotation.end or 0), annotation.type.name
     layer = "POS" if ".type.pos." in layer else layer
     yield from layer_marks(span, layer, features, f"offset {span[0]}", reading.options.layer)
@@ -109,7 +120,9 @@ def read(reading: Reading) -> Iterator[Marked]:
     spans = (each for each in annotations if not _NOT_SPANS.fullmatch(each.type.name))
     marks = [mark for each in spans for mark in _marks(reading, each)]
     name, cut = str(source.path.with_suffix("")), by_sentence(bounds["Token"], bounds["Sentence"])
-    yield Marked(source, name, cas.sofa_string or "", marks, exact=True, cut=cut)
+    yield Marked(
+        source, name, (cas.sofa_string or "").translate(_CONTROLS), marks, exact=True, cut=cut
+    )
 
 
 FORMAT = Format(

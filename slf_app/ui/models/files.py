@@ -42,7 +42,11 @@ def _ask_output(file: RawFile) -> Output:
     like, has_records = _as_it_came(file, file.identity())
     usual = like.format if has_records else "report"
     name = exporting.choose_format("Write it as", f"tagged format, by default {usual}", usual)
-    return like if name == like.format else Output(name, tokenised=like.tokenised)
+    return (
+        like
+        if name == like.format
+        else Output(name, tokenised=like.tokenised, labelled_by=like.labelled_by)
+    )
 
 
 def show(run: Run) -> None:

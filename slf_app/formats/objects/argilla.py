@@ -1,0 +1,113 @@
+"""Argilla's records, in which each question has a response from each person.
+
+`to_json` nests them, and `to_datasets` gives each question a column. The exports of version 1's
+token classification are plain records, with their spans under "annotation".
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from slf_app.errors import quote
+from slf_app.formats.format import Format
+from slf_app.formats.objects import span_json
+from slf_app.formats.objects.fields import (
+    TEXT_NAMES,
+    as_list,
+    holds_spans,
+    id_of,
+    key_among,
+    read_marks,
+)
+from slf_app.formats.objects.json_files import first_objects, records
+from slf_app.formats.records import Marked, Provenance, Reading, Where
+
+_COLUMN = ".responses"
+
+
+class _Response(NamedTuple):
+    question: str
+    value: Any
+    user: Any
+    status: Any
+
+
+def _is_response(value: Any) -> bool:
+    return isinstance(value, dict) and "value" in value and "user_id" in value
+
+
+def _responses(record: dict[str, Any]) -> Iterator[_Response]:
+    questions = record["responses"] if isinstance(record.get("responses"), dict) else record
+    for key, listed in questions.items():
+        if isinstance(listed, list) and key.endswith(_COLUMN):
+            users, states = (as_list(record.get(f"{key}.{each}")) for each in ("users", "status"))
+            for row in zip_longest(listed, users or (), states or ()):
+                yield _Response(key.removesuffix(_COLUMN), *row)
+        elif isinstance(listed, list):
+            for each in filter(_is_response, listed):
+                yield _Response(key, each["value"], each["user_id"], each.get("status"))
+
+
+def _is_argillas(record: dict[str, Any]) -> bool:
+    is_nested = isinstance(record.get("fields"), dict) and "responses" in record
+    return is_nested or any(key.endswith(_COLUMN) for key in record) or any(_responses(record))
+
+
+def _text_key(reading: Reading, where: Where, record: dict[str, Any]) -> str:
+    """The export does not say which field a question is about."""
+    is_nested, choice = isinstance(record.get("fields"), dict), reading.options.text_column
+    fields = record["fields"] if is_nested else record
+    texts = [key for key, value in fields.items() if isinstance(value, str)]
+    key = key_among(fields, (choice.removeprefix("fields."),) if choice else TEXT_NAMES, str)
+    if not choice and is_nested:
+        key = texts[0] if len(texts) == 1 else key_among(fields, ("text",), str)
+    if key is None:
+        found = ", ".join(map(quote, texts[:20])) or "none"
+        message = f"it is not clear which field the spans are in (its text fields: {found})."
+        raise reading.source.error(where, f"{message} Name the field with --text-column.")
+    return key
+
+
+def _versions(reading: Reading, record: dict[str, Any], bare: Marked) -> Iterator[Marked]:
+    """The text once for each person who answered a question with spans. Each is a layer."""
+    by_user: dict[Any, Marked] = {}
+    for question, value, user, status in _responses(record):
+        if not holds_spans(value):
+            continue
+        listed = as_list(value) or []
+        if status in ("draft", "discarded") or record.get("status") == "discarded":
+            reading.note("Draft or discarded response, left out", bare.where, "", len(listed))
+            continue
+        name = None if user is None else str(user)
+        provenance = Provenance(name, "0", item=str(bare.where), may_repeat=True)
+        version = by_user.setdefault(name, replace(bare, marks=[], provenance=provenance))
+        marks = (mark for each in listed for mark in read_marks(reading, bare.where, each))
+        layer = question.replace(".", "_")
+        version.marks = [*(version.marks or ()), *(mark._replace(layer=layer) for mark in marks)]
+    return iter(by_user.values() or [bare])
+
+
+def read(reading: Reading) -> Iterator[Marked]:
+    if not reading.wants_labels:
+        yield from span_json.read(reading)
+        return
+    for where, record in records(reading):
+        record = record if isinstance(record, dict) else {}
+        key = _text_key(reading, where, record)
+        flat = record | record["fields"] if isinstance(record.get("fields"), dict) else record
+        kept = {name: each for name, each in flat.items() if not isinstance(each, list | dict)}
+        name = id_of(reading, where, flat)
+        bare = Marked(reading.source, name, flat[key], None, where, kept | {key: None}, key)
+        yield from _versions(reading, record, bare)
+
+
+FORMAT = Format(
+    name="argilla",
+    title="Argilla's records",
+    resembles=lambda reading: (
+        reading.wants_labels and any(map(_is_argillas, first_objects(reading)))
+    ),
+    read=read,
+    write_back=span_json.FORMAT.write_back,
+)
