@@ -39,7 +39,7 @@ def evaluate(
     per_token = gold.task == "tokens"
     guesses, reports, tables = [], [], []
     for path in paths:
-        predicted = flags.read_labelled(path, {"task": values["task"]})
+        predicted = flags.read_labelled(path, {name: values[name] for name in ("task", "nested")})
         if gold.labels and predicted.labels and not set(gold.labels) & set(predicted.labels):
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
         guesses.append(aligned(gold, predicted, path.name))

@@ -109,9 +109,9 @@ def saying_omissions() -> Iterator[None]:
 
 
 def read_labelled(path: Path, values: dict[str, Any]) -> "Corpus":
-    from slf_app.formats.reader import read_corpus
+    from slf_app.formats.reader import read_as_asked
 
-    found = read_corpus(path, read_options(values)).flattened()
+    found = read_as_asked(path, read_options(values))
     for line in found.warnings(None if values.get("all_changes") else 5):
         say(line)
     return found.corpus

@@ -27,7 +27,7 @@ def text_flags(command: flags.F, without: tuple[str, ...] = ()) -> flags.F:
         type=click.Choice(["end", "wrap"]),
         help="Whether a line break ends a sentence. By default, as in the model's raw text.",
     )
-    for_labels = ("tag_names", "task", "relabel", "layer", "annotator", "offsets")
+    for_labels = ("tag_names", "task", "relabel", "layer", "nested", "annotator", "offsets")
     return flags.flags_of(ReadOptions, *for_labels, *without)(line_breaks(command))
 
 

@@ -68,8 +68,9 @@ LabelledData = str | PathLike[str] | Corpus | Iterable[Example]
 def read(data: LabelledData, **options: Any) -> Corpus:
     """Read a file, a folder or a zip, or a list of `(text, [(start, end, label), ...])`.
 
-    The options are those of `slf convert` on reading, such as `tag_column="2"`. Whatever had to
-    be changed is listed on standard error. Raises `InputError` for what cannot be read.
+    The options are those of `slf convert` on reading, such as `tag_column="2"`. Of spans that
+    overlap the longest stays, unless `nested=True`. Whatever had to be changed is listed on
+    standard error. Raises `InputError` for what cannot be read.
     """
     if isinstance(data, Corpus):
         return data
@@ -83,11 +84,11 @@ def read(data: LabelledData, **options: Any) -> Corpus:
 
 
 def _read_file(path: Path, options: dict[str, Any]) -> Corpus:
-    from slf_app.formats.reader import read_corpus
+    from slf_app.formats.reader import read_as_asked
     from slf_app.options.reading import ReadOptions
     from slf_app.terminal import say
 
-    found = read_corpus(path, ReadOptions.checked(**ReadOptions.from_python(options))).flattened()
+    found = read_as_asked(path, ReadOptions.checked(**ReadOptions.from_python(options)))
     for line in found.warnings():
         say(line)
     return Corpus(found.corpus, path.name)

@@ -36,6 +36,12 @@ class ReadOptions(OptionSet):
     layer: str | None = option(
         None, "Layer", "Where a file has several layers of spans, the one to read."
     )
+    nested: bool = option(
+        False,
+        "All layers",
+        "Read every layer of spans, such as several tag columns, and keep the spans that nest or "
+        "overlap.",
+    )
     annotator: str | None = option(
         None, "Annotator", "Where an export has the work of several people, read only this one's."
     )

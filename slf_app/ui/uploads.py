@@ -30,6 +30,7 @@ FOR_LABELLED = (
     "attribute_columns",
     "tag_names",
     "layer",
+    "nested",
     "annotator",
     "offsets",
 )
