@@ -25,7 +25,7 @@ def text_flags(command: flags.F, without: tuple[str, ...] = ()) -> flags.F:
     line_breaks = click.option(
         "--line-breaks",
         type=click.Choice(["end", "wrap"]),
-        help="Whether a line break ends a sentence. By default, as in the model's raw text.",
+        help="Whether a line break ends a sentence. By default this is read off each text.",
     )
     for_labels = ("tag_names", "task", "relabel", "layer", "nested", "annotator", "offsets")
     return flags.flags_of(ReadOptions, *for_labels, *without)(line_breaks(command))
@@ -38,7 +38,7 @@ def load_model(path: Path, line_breaks: str | None) -> "Pipeline":
     model = stored.load(Pipeline, path)
     if line_breaks is None:
         return model
-    return model.with_tokeniser(model.tokeniser.but(lines_end_sentences=line_breaks == "end"))
+    return model.with_tokeniser(model.tokeniser.with_line_breaks(line_breaks))
 
 
 @click.command()

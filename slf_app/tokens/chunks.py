@@ -7,10 +7,9 @@ import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel, plain_kernel
 from slf_app.compute.keys import absorb, distinct_strings, position_of, seed_of
-from slf_app.tokens.words import CAPITAL, DIGIT, LOWER, SPACE, TABLE_SIZE
+from slf_app.tokens.words import CAPITAL, CASED_END, DIGIT, LOWER, SPACE, TABLE_SIZE
 
 LONGEST_RUN = 200
-_PLAIN_LETTERS_END = 0x590  # Latin, Greek, Cyrillic and Armenian come before this code point
 _OPENERS, _CLOSERS = (tuple(map(ord, marks)) for marks in ('(["“„«¿¡', ',;:!?)]"”»%'))
 _FULL_STOP, _BLANK, _ZERO, _NINE = map(ord, ". 09")
 
@@ -51,7 +50,7 @@ def _cut_if_plain(
         end, stops = end - 1, stops + (chunk[end - 1] == _FULL_STOP)
     key, is_plain = seed_of(0), 0 < end - start <= LONGEST_RUN and stops < 2
     for char in chunk[start:end]:
-        is_letter = class_of(classes, char) <= LOWER and char < _PLAIN_LETTERS_END
+        is_letter = class_of(classes, char) <= LOWER and char < CASED_END
         is_plain &= is_letter or _ZERO <= char <= _NINE
         key = absorb(key, char)
     if not is_plain or (stops and (end - start < 4 or position_of(shortened, key) >= 0)):

@@ -1,18 +1,19 @@
 """Where sentences end. The rule works on tokens, so it needs no language and always agrees with
 the tokeniser."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel
-from slf_app.compute.keys import KeyIndex, position_of, string_keys
+from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of, string_keys
 from slf_app.tokens.batch import Column
 from slf_app.tokens.gaps import GLUED
 from slf_app.tokens.words import (
     CAPITAL,
+    CASED_END,
     LOWER,
     TABLE_SIZE,
     Words,
@@ -30,13 +31,15 @@ LONGEST_SENTENCE = 400
 _LONG_SENTENCE = 80  # past this, a full stop ends a sentence even before a small letter
 _LONGEST_JOIN = 200  # past this, no learned exception holds a sentence open
 _STOP, _WIDE_STOP, _CLOSER, _CARRIES_ON, _SHORTENED, _INNER = (1 << bit for bit in range(6))
-_CASED_END = 0x590  # later scripts have no capitals
+_SMALL, _HAS_CAPITAL, _INNER_AS_NAME = (1 << bit for bit in range(6, 9))
+_FULL_STOP = ord(".")
 _SHORT_WORD, _SHORT_NAME = 3, 5
 
 
 @cache
-def abbreviations() -> KeyIndex:
-    return KeyIndex(Words.of(sorted(ABBREVIATIONS)).keys())
+def abbreviations(any_case: bool = False) -> KeyIndex:
+    cases = (str, str.lower, str.upper, str.title) if any_case else (str,)
+    return KeyIndex(Words.of([case(each) for each in ABBREVIATIONS for case in cases]).keys())
 
 
 @inlined
@@ -65,8 +68,8 @@ def stop_keys(types: Words) -> np.ndarray:
 
 @cache
 def _roles_by_first_character() -> np.ndarray:
-    roles = np.zeros(TABLE_SIZE, np.uint8)
-    roles[:_CASED_END][character_tables()[1][:_CASED_END] == LOWER] = _CARRIES_ON
+    roles = np.zeros(TABLE_SIZE, np.uint16)
+    roles[:CASED_END][character_tables()[1][:CASED_END] == LOWER] = _SMALL
     for role, marks in (
         (_STOP, ".!?…؟।"),
         (_WIDE_STOP, "。！？"),
@@ -77,6 +80,19 @@ def _roles_by_first_character() -> np.ndarray:
     return roles
 
 
+@inlined
+def _carries_a_stop(word: Any, by_first: Any, shortened: Any) -> Any:
+    """Whether a word that was cut at spaces alone has a sentence's last mark on it."""
+    last = len(word) - 1
+    while last and by_first[min(word[last], TABLE_SIZE - 1)] & _CLOSER:
+        last -= 1
+    key, is_dotted = seed_of(0), False
+    for char in word[:last]:
+        key, is_dotted = absorb(key, char), is_dotted or char == _FULL_STOP
+    is_shortened = last < 2 or is_dotted or position_of(shortened, key) >= 0
+    return by_first[min(word[last], TABLE_SIZE - 1)] & _STOP and not is_shortened
+
+
 @kernel
 def _roles(
     chars: np.ndarray,
@@ -85,9 +101,10 @@ def _roles(
     by_first: np.ndarray,
     shortened: Any,
     inner: Any,
+    marks_are_attached: bool,
 ) -> np.ndarray:
     keys = string_keys(chars, bounds[:-1], bounds[1:], np.int64(0))
-    roles = np.empty(len(keys), np.uint8)
+    roles = np.empty(len(keys), np.uint16)
     for word, key in enumerate(keys):
         first, length = min(chars[bounds[word]], TABLE_SIZE - 1), bounds[word + 1] - bounds[word]
         role = by_first[first] & ~(_CLOSER * (length > 2))
@@ -95,39 +112,59 @@ def _roles(
             role |= _SHORTENED
         if position_of(inner, _stop_key(classes[first], length, key)) >= 0:
             role |= _INNER
+        if role & _SMALL and position_of(inner, _stop_key(CAPITAL, length, key)) >= 0:
+            role |= _INNER_AS_NAME
+        if classes[first] == CAPITAL:
+            role |= _HAS_CAPITAL
+        letters = chars[bounds[word] : bounds[word + 1]]
+        if marks_are_attached and _carries_a_stop(letters, by_first, shortened):
+            role |= _STOP
         roles[word] = role
     return roles
 
 
 @kernel
 def _sentence_starts(
-    roles: np.ndarray, ids: np.ndarray, gaps: np.ndarray, ending_gap: int
+    roles: np.ndarray, ids: np.ndarray, gaps: np.ndarray, ending_gap: int, stops: int, cased: int
 ) -> np.ndarray:
+    """`stops` are the roles that may end a sentence. A small letter carries one on only if it has
+    had a capital, or if `cased` takes that for granted."""
     opens = np.zeros(len(ids) + 1, np.bool_)
     opens[0] = opens[-1] = True
-    first, stop = 0, 0
+    first, stop, seen = 0, 0, cased
     for token in range(1, len(ids)):
         before, role, length = roles[ids[token - 1]], roles[ids[token]], token - first
+        seen |= before
+        has_capitals = seen & _HAS_CAPITAL
         if not before & _CLOSER:
-            excuses = _SHORTENED | (_INNER if length < _LONGEST_JOIN else 0)
+            inner = _INNER if has_capitals else _INNER | _INNER_AS_NAME
+            excuses = _SHORTENED | (inner if length < _LONGEST_JOIN else 0)
             shortened = length > 1 and roles[ids[token - 2]] & excuses
-            stop = before & (_WIDE_STOP if shortened else _STOP | _WIDE_STOP)
+            stop = before & stops & (_WIDE_STOP if shortened else _STOP | _WIDE_STOP)
         if stop & _WIDE_STOP:
             ends_here = not role & (_CLOSER | _WIDE_STOP)
         else:
             spaced = gaps[token] != GLUED
-            ends_here = stop != 0 and spaced and (not role & _CARRIES_ON or length > _LONG_SENTENCE)
+            carries_on = role & (_CARRIES_ON | _SMALL if has_capitals else _CARRIES_ON)
+            ends_here = stop != 0 and spaced and (not carries_on or length > _LONG_SENTENCE)
         if ends_here or gaps[token] >= ending_gap or length >= LONGEST_SENTENCE:
-            opens[token], first, stop = True, token, 0
+            opens[token], first, stop, seen = True, token, 0, cased
     return opens
 
 
+@dataclass(frozen=True, eq=False)
 class SentenceEnds:
-    def __init__(self, ending_gap: int, inner_stops: Sequence[int]) -> None:
-        """A gap as wide as `ending_gap` ends a sentence whatever stands before it."""
-        self._ending_gap, self._inner = ending_gap, KeyIndex(np.array(inner_stops, np.uint64))
+    ending_gap: int
+    """A gap this wide ends a sentence whatever stands before it."""
+    inner_stops: KeyIndex
+    shortened: KeyIndex
+    at_stops: bool
+    trusts_case: bool
+    marks_are_attached: bool
 
     def bounds(self, words: Column, gaps: np.ndarray) -> np.ndarray:
         types, tables = words.types.composed(), (character_tables()[1], _roles_by_first_character())
-        roles = _roles(types.chars, types.bounds, *tables, abbreviations().parts, self._inner.parts)
-        return _sentence_starts(roles, words.ids, gaps, self._ending_gap).nonzero()[0]
+        known = self.shortened.parts, self.inner_stops.parts
+        roles = _roles(types.chars, types.bounds, *tables, *known, self.marks_are_attached)
+        rule = (_STOP | _WIDE_STOP) * self.at_stops, _HAS_CAPITAL * self.trusts_case
+        return _sentence_starts(roles, words.ids, gaps, self.ending_gap, *rule).nonzero()[0]

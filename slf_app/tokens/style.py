@@ -18,11 +18,19 @@ from slf_app.tokens.sentence_ends import stop_keys
 from slf_app.tokens.tokeniser import Tokeniser
 
 _SAMPLE_SENTENCES = 5_000
+_ENOUGH_TOKENS = 1_000  # fewer may lack abbreviations by chance
 _WHOLE_HYPHEN = re.compile(r"[^\W_]-[^\W_]")
 _WHOLE_MARK = re.compile(r"\w[.,'’:/]\w|^['’]\w|\w\.$")
 _SPLIT_CLITIC = re.compile(r"['’]s|n['’]t|[ld]['’]", re.IGNORECASE)
 _WHOLE_CLITIC = re.compile(r"\w+(['’]s|n['’]t)|[ld]['’]\w\w+", re.IGNORECASE)
 _ORDINAL = re.compile(r"\d{1,2}\.")
+_WITH_STOP = re.compile(r"[^\W\d_]{1,6}\.(?:[^\W\d_]\.)*")
+_WITH_MARK = re.compile(r'\w\w[,;:?!)"”]+\.?$|^[("“]\w\w|[^\W\d_]{4}\.$')
+_BARE_MARKS = frozenset('.,;:?!()"“”')
+_RECORDS_WITH_STOPS = 0.3  # where this share goes on after a full stop, they are no sentences
+
+PLAIN = Tokeniser(abbreviations="any case", folds=True, finds_wraps=True)
+"""What a new model's tokeniser starts from."""
 
 
 def infer_tokeniser(sentences: Sequence[Sentence]) -> Tokeniser:
@@ -49,12 +57,21 @@ def infer_tokeniser(sentences: Sequence[Sentence]) -> Tokeniser:
     )
     cuts_hyphens = cut["-"] >= 3 and cut["-"] > 5 * tokens_like(_WHOLE_HYPHEN.search)
     cuts_marks = cut.total() - cut["-"] >= 2 * tokens_like(_WHOLE_MARK.search)
-    return Tokeniser(
-        splits=("punctuation" if cuts_marks else "hyphens") if cuts_hyphens else "words",
+    splits = ("punctuation" if cuts_marks else "hyphens") if cuts_hyphens else "words"
+    keeps_marks = tokens_like(_WITH_MARK.search) > max(
+        2, types.total() / 100, 2 * tokens_like(_BARE_MARKS.__contains__)
+    )
+    keeps_stops = tokens_like(_WITH_STOP.fullmatch) > types.total() / 20_000
+    tokeniser = PLAIN.but(
+        splits="spaces" if keeps_marks else splits,
+        abbreviations="any case" if keeps_stops or types.total() < _ENOUGH_TOKENS else "none",
         clitics=tokens_like(_WHOLE_CLITIC.fullmatch)
         <= tokens_like(_SPLIT_CLITIC.fullmatch) + types.total() / 2000,
         ordinals=ordinals > max(1, types.total() / 2000),
     )
+    pieces = np.diff(tokeniser.cut([" ".join(each.tokens) for each in sample]).text_bounds)
+    are_records = (pieces > 1).sum() > max(2, _RECORDS_WITH_STOPS * len(sample))
+    return tokeniser.but(stops_end_sentences=not are_records)
 
 
 def _width(breaks: Sequence[tuple[str, str]]) -> int:
@@ -85,6 +102,7 @@ def lines_end_sentences(texts: Sequence[str]) -> bool:
 _COARSE_TO_FINE = ("words", "hyphens", "punctuation", "cases")
 _TOLERATED_SHARE = 0.002  # of the spans: a slip of the mouse must not change how all text is cut
 _SPANS_ACROSS_LINES = 0.01
+_RECORD_TOKENS = 100  # in the mean: longer texts are documents
 
 
 class _Cut(NamedTuple):
@@ -127,6 +145,7 @@ def reach(tokeniser: Tokeniser, documents: Sequence[Document]) -> float:
 def _coarsest(tokeniser: Tokeniser, documents: Sequence[Document]) -> Tokeniser:
     """Whole words say more than their pieces, so text is cut no finer than the spans need."""
     candidates = [tokeniser.but(splits=splits) for splits in _COARSE_TO_FINE]
+    candidates[1:1] = [candidates[0].but(abbreviations=each) for each in ("as listed", "none")]
     on_edges = [_cut(each, documents).on_edges for each in candidates]
     enough = max(map(np.sum, on_edges)) - max(1, _TOLERATED_SHARE * len(on_edges[0]))
     return next(
@@ -140,7 +159,12 @@ def _with_sentence_ends(tokeniser: Tokeniser, documents: Sequence[Document]) -> 
     at_line_start = cut.batch.gaps[crossed] >= NEW_LINE
     is_wrapped = at_line_start.sum() > max(1, _SPANS_ACROSS_LINES * len(cut.firsts))
     before_stops = words.ids[(crossed[~at_line_start] - 2).clip(0)]
+    crossing = np.unique(cut.batch.document_numbers[cut.batch.sentence_of(crossed[~at_line_start])])
+    are_records = len(crossing) > max(2, _RECORDS_WITH_STOPS * len(documents)) and (
+        cut.batch.token_count < _RECORD_TOKENS * len(documents)
+    )
     return tokeniser.but(
+        stops_end_sentences=not are_records,
         lines_end_sentences=tokeniser.lines_end_sentences and not is_wrapped,
         inner_stops=np.unique(stop_keys(words.types)[before_stops]).tolist(),
     )
@@ -148,7 +172,5 @@ def _with_sentence_ends(tokeniser: Tokeniser, documents: Sequence[Document]) -> 
 
 def learn_tokeniser(documents: Sequence[Document], splits: str | None = None) -> Tokeniser:
     """`splits` overrules what the spans say about tokens."""
-    lines_end = lines_end_sentences([each.text for each in documents[:200]])
-    plain = Tokeniser(lines_end_sentences=lines_end)
-    tokeniser = plain.but(splits=splits) if splits else _coarsest(plain, documents)
+    tokeniser = PLAIN.but(splits=splits) if splits else _coarsest(PLAIN, documents)
     return _with_sentence_ends(tokeniser, documents)

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise, repeat
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import regex
 from pydantic import Field
 
 from slf_app.compute.kernel import kernel
-from slf_app.compute.keys import SPREAD, distinct_strings
+from slf_app.compute.keys import SPREAD, KeyIndex, distinct_strings
 from slf_app.documents.corpus import Document, Sentence
 from slf_app.documents.spans import CharacterSpan
 from slf_app.stored import Stored
@@ -27,19 +27,23 @@ from slf_app.tokens.chunks import (
     mark_pieces,
     mark_turns,
 )
-from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, NEW_PARAGRAPH, gaps_before
+from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, NEW_PARAGRAPH, SPACED, gaps_before
 from slf_app.tokens.sentence_ends import (
     ABBREVIATIONS,
     SentenceEnds,
     abbreviations,
 )
 from slf_app.tokens.words import (
+    INVISIBLE,
+    TABLE_SIZE,
     Words,
     character_tables,
     chars_to_text,
     decomposed_bounds,
+    has_any,
     text_to_chars,
 )
+from slf_app.tokens.wraps import wraps
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,25 +117,50 @@ def _places(
 
 
 _DOCUMENT_GAP = "\n\n"
+_LEFT_OUT = 1
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 
 
 class Tokeniser(Stored):
-    splits: Literal["words", "hyphens", "punctuation", "cases"] = "words"
-    """Keep words and numbers whole, also cut at hyphens, cut at every punctuation mark, or
-    even where a capital follows a small letter and where letters meet digits."""
+    """The defaults are what the models of format 1 and 2 do."""
+
+    splits: Literal["spaces", "words", "hyphens", "punctuation", "cases"] = "words"
+    """Cut at spaces alone, keep words and numbers whole, also cut at hyphens, cut at every
+    punctuation mark, or even where a capital follows a small letter and letters meet digits."""
     clitics: bool = True
     """Whether 's, n't and the French l' are tokens of their own."""
     ordinals: bool = False
     """Whether a short number keeps its full stop, as in German dates."""
+    abbreviations: Literal["none", "as listed", "any case"] = "as listed"
+    """Which initials and known abbreviations keep their full stop."""
+    folds: bool = False
+    """Whether text is cut alike with soft hyphens, and with the variants of marks; and whether
+    text without capitals is cut into sentences."""
     lines_end_sentences: bool = True
+    finds_wraps: bool = False
+    """Whether a line break that only wraps its text counts as a space."""
+    stops_end_sentences: bool = True
     inner_stops: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = ()
     """The `stop_keys` of the words after which a full stop ends no sentence."""
 
     @cached_property
     def _sentence_ends(self) -> SentenceEnds:
-        ending_gap = NEW_LINE if self.lines_end_sentences else NEW_PARAGRAPH
-        return SentenceEnds(ending_gap, self.inner_stops)
+        return SentenceEnds(
+            ending_gap=NEW_LINE if self.lines_end_sentences else NEW_PARAGRAPH,
+            inner_stops=KeyIndex(np.array(self.inner_stops, np.uint64)),
+            shortened=abbreviations(self.folds),
+            at_stops=self.stops_end_sentences,
+            trusts_case=not self.folds,
+            marks_are_attached=self.splits == "spaces",
+        )
+
+    def with_line_breaks(self, choice: str | None) -> "Tokeniser":
+        """The user's "end" or "wrap" holds for every line."""
+        if choice is None:
+            return self
+        return self.but(
+            lines_end_sentences=choice == "end", finds_wraps=self.finds_wraps and choice != "end"
+        )
 
     def cut(self, texts: Sequence[str]) -> Tokenised:
         chars = text_to_chars(_DOCUMENT_GAP.join(texts))
@@ -140,15 +169,35 @@ class Tokeniser(Stored):
         )
         edges = self._piece_edges(Words(chunk_chars, chunk_bounds))
         sizes = np.array([*map(len, texts)], np.int64)
-        type_chars, type_bounds, ids, starts, gaps, token_bounds = _tokens(
+        type_chars, type_bounds, ids, starts, gaps, token_bounds, has_lines = _tokens(
             chars, sizes, chunk_starts, chunk_chars, chunk_bounds, chunk_ids, edges, SPREAD
         )
         words = Column(Words(type_chars, type_bounds), ids)
+        if not (self.finds_wraps and has_lines):
+            bounds = self._sentence_ends.bounds(words, gaps)
+            return Tokenised(Batch(words, bounds, gaps), starts, token_bounds)
+        tokens = sizes + len(_DOCUMENT_GAP), token_bounds, starts, ids, type_bounds
+        is_wrap = wraps(chars, *_in_joined_text(*tokens), gaps, character_tables()[1])
+        gaps[is_wrap] = SPACED
         bounds = self._sentence_ends.bounds(words, gaps)
+        gaps[bounds[:-1][is_wrap[bounds[:-1]]]] = NEW_LINE  # it may have ended a paragraph too
         return Tokenised(Batch(words, bounds, gaps), starts, token_bounds)
 
     def _piece_edges(self, chunks: Words) -> np.ndarray:
         """Where tokens start in the chunks' characters, and last their length."""
+        if self.splits == "spaces":
+            return chunks.bounds
+        if not (self.folds and has_any(chunks.chars, _folding())):
+            return self._folded_edges(chunks)
+        chars = chunks.chars
+        folded = _folding().take(chars, mode="clip")
+        is_kept = folded != _LEFT_OUT
+        is_kept[chunks.bounds[:-1]] = True
+        kept = np.append(is_kept.nonzero()[0], len(chars))
+        plain = np.where(folded > _LEFT_OUT, folded, chars)[is_kept]
+        return kept[self._folded_edges(Words(plain, kept.searchsorted(chunks.bounds)))]
+
+    def _folded_edges(self, chunks: Words) -> np.ndarray:
         composed = chunks.composed()
         if composed is chunks:
             return self._composed_edges(chunks)
@@ -157,9 +206,10 @@ class Tokeniser(Stored):
 
     def _composed_edges(self, chunks: Words) -> np.ndarray:
         chars, bounds, classes = chunks.chars, chunks.bounds, character_tables()[1]
-        is_edge, doubtful, spaced = cut_plain_words(chars, bounds, classes, abbreviations().parts)
+        shortened = abbreviations(self.abbreviations == "any case").parts
+        is_edge, doubtful, spaced = cut_plain_words(chars, bounds, classes, shortened)
         if len(doubtful):
-            pattern = _pattern(self.splits, self.clitics, self.ordinals)
+            pattern = _pattern(self.splits, self.clitics, self.ordinals, self.abbreviations)
             lengths = np.array([*map(len, pattern.findall(chars_to_text(spaced)))], np.int64)
             mark_pieces(bounds, doubtful, lengths, is_edge)
         if self.splits == "cases":
@@ -177,12 +227,33 @@ def _tokens(
     chunk_ids: np.ndarray,
     edges: np.ndarray,
     spread: np.uint64,
-) -> tuple[np.ndarray, ...]:
+) -> tuple[Any, ...]:
     """These steps are one kernel, since for a short text a call costs more than its work."""
     type_chars, type_bounds, pieces = distinct_strings(chunk_chars, edges[:-1], edges[1:], spread)
     ids, starts, ends = expand(chunk_ids, chunk_starts, chunk_bounds, edges, pieces)
     gaps = gaps_before(chars, starts, ends)
-    return type_chars, type_bounds, ids, starts, gaps, _part_texts(sizes, starts, gaps)
+    token_bounds, has_lines = _part_texts(sizes, starts, gaps), False
+    for gap in gaps:
+        has_lines |= gap == NEW_LINE
+    return type_chars, type_bounds, ids, starts, gaps, token_bounds, has_lines
+
+
+@kernel
+def _in_joined_text(
+    sizes: np.ndarray,
+    token_bounds: np.ndarray,
+    starts: np.ndarray,
+    ids: np.ndarray,
+    type_bounds: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's start and end."""
+    firsts, ends, shift = np.empty(len(ids), np.int64), np.empty(len(ids), np.int64), 0
+    for text, size in enumerate(sizes):
+        for token in range(token_bounds[text], token_bounds[text + 1]):
+            firsts[token] = shift + starts[token]
+            ends[token] = firsts[token] + type_bounds[ids[token] + 1] - type_bounds[ids[token]]
+        shift += size
+    return firsts, ends
 
 
 @kernel
@@ -200,7 +271,16 @@ def _part_texts(sizes: np.ndarray, starts: np.ndarray, gaps: np.ndarray) -> np.n
 
 
 @cache
-def _pattern(splits: str, clitics: bool, ordinals: bool) -> regex.Pattern[str]:
+def _folding() -> np.ndarray:
+    """For each character that is cut as another is, that one. Otherwise 0."""
+    table = np.zeros(TABLE_SIZE, np.uint32)
+    table[text_to_chars("‐‑ʼ´‘．／：－＠＆＿＇")] = text_to_chars("--'''./:-@&_'")
+    table[text_to_chars(INVISIBLE)] = _LEFT_OUT
+    return table
+
+
+@cache
+def _pattern(splits: str, clitics: bool, ordinals: bool, shortened: str) -> regex.Pattern[str]:
     """Matches cover every character but the space, and each looks a bounded way ahead."""
     letter = rf"[[\p{{L}}\p{{N}}\p{{M}}\u00ad]--[{_UNSPACED}]]"
     run = rf"(?!\p{{M}}){letter}{{1,{LONGEST_RUN}}}+"
@@ -213,8 +293,10 @@ def _pattern(splits: str, clitics: bool, ordinals: bool) -> regex.Pattern[str]:
     if splits == "words":
         joints.append("[-/]")
     listed = "|".join(sorted(ABBREVIATIONS))
+    stem = rf"(?i:{listed})|\p{{L}}" if shortened == "any case" else rf"{listed}|\p{{Lu}}"
+    with_stop = rf"(?=\p{{L}}{{1,6}}+\.)(?:(?:\p{{L}}\.){{2,8}}|(?:{stem})\.(?!\p{{Ll}}))"
     choices = [
-        rf"(?=\p{{L}}{{1,6}}+\.)(?:(?:\p{{L}}\.){{2,8}}|(?:{listed}|\p{{Lu}})\.(?!\p{{Ll}}))",
+        *([] if shortened == "none" else [with_stop]),
         r"(?:https?://|www\.)[^ ]{0,500}[\w/]",
         r"(?=[\w.+\-]{1,64}+@\w)[\w.+\-]{1,64}+@[\w.\-]{0,100}\w",
         *([r"\d{1,2}\.(?= )"] if ordinals else []),

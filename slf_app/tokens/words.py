@@ -15,6 +15,10 @@ from slf_app.compute.ragged import gather, lengths_to_bounds
 CAPITAL, LOWER, DIGIT, SPACE, OTHER = range(5)
 TABLE_SIZE = 0x10000
 """Characters past the basic plane, emoji mostly, are OTHER and have no lower case."""
+CASED_END = 0x590
+"""Later scripts have no capitals, but for a few rare ones."""
+INVISIBLE = "\u00ad\u2060\u200c"
+"""Soft hyphens and their like, which stand inside a word and do not change it."""
 _FIRST_ACCENT = 0x300
 
 
@@ -60,6 +64,15 @@ def _highest(chars: np.ndarray) -> int:
     for position in range(len(chars)):
         highest = max(highest, chars[position])
     return highest
+
+
+@plain_kernel
+def has_any(chars: np.ndarray, table: np.ndarray) -> bool:
+    """Whether a table with an entry for each character has other than 0 for any of these."""
+    found = False
+    for position in range(len(chars)):
+        found |= table[np.uintp(min(chars[position], TABLE_SIZE - 1))] != 0
+    return found
 
 
 @kernel

@@ -111,7 +111,8 @@ def test_an_abbreviation_follows_the_words_that_define_it():
     [
         ("Seen at [Oak Road {n}|X] today. Well-kept.", "words", 1),
         ("Number id-[{n}|X] is ours.", "hyphens", 0),
-        ("Sex: [{c}|X].\nAge: {n}", "punctuation", 0),
+        ("Sex: [{c}|X].\nAge: {n}", "words", 0),
+        ("Born in 3/[{n}|X] here.", "punctuation", 0),
         ("By [Ada Quill|X]Phone {n}", "cases", 0),
         ("At [Crs. Oak, km. {n}|X] we met. Then we left.", "words", 0),
     ],
