@@ -28,9 +28,9 @@ from slf_app.tokens.words import Words
 
 LABELS_ONLY, PRETRAINED, VECTORS, SLF = "labels only", "pretrained pieces", "word vectors", "SLF"
 PUBLISHED, RAW_SPANS = "labels and published vectors", "spans of raw documents"
-_VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that bounds the memory
+VECTOR_TOKENS = 20_000_000  # with more text, evenly spread parts of it: that bounds the memory
 _SAMPLE_TOKENS = 2_000_000
-_VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
+VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
 _BOLDNESS = 0.35
 _SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
 _MOST_LABELS_FOR_BOUNDARIES = 12
@@ -96,11 +96,11 @@ def bolder(tagger: SequenceTagger) -> SequenceTagger:
 def with_word_vectors(job: Job, options: VocabularyOptions, topic: bool = True) -> Job:
     """The same job if there is too little raw text. Among a few documents a sentence's topic mostly
     tells which one it is from, so there it is left out."""
-    text = job.raw.spread(_VECTOR_TOKENS)
+    text = job.raw.spread(VECTOR_TOKENS)
     if not text.shards:
         return job
     vocabulary = vocabulary_of(
-        text, "word", options.min_count, min(options.max_words, _VECTOR_WORDS)
+        text, "word", options.min_count, min(options.max_words, VECTOR_WORDS)
     )
     if len(vocabulary) < _FEWEST_WORDS:
         return job

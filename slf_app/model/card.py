@@ -39,6 +39,8 @@ class Card(Stored):
     kept_round: int = 0
     scores: dict[str, dict[str, float | None]] = Field(default_factory=dict)
     """Precision, recall and F1 for each split that was scored."""
+    under_changes: dict[str, float] = Field(default_factory=dict)
+    """The F1 on a sample of the held-out text: as it is, and written in other ways."""
     caution: float = 0.0
     """The bias on the outside tag: above 0 for more precision, below for more recall."""
     warnings: dict[str, str] = Field(default_factory=dict)

@@ -18,6 +18,7 @@ from slf_app.model.card import Card, warnings_of
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
 from slf_app.model.profile import InputCheck, TextProfile
+from slf_app.model.respelling import Respelling, View
 from slf_app.model.rules.overrides import Overrides, TextSpans, TokenOverrides
 from slf_app.model.rules.rule import ANY_LABEL, Rule, Rules, Search, fitted
 from slf_app.model.stages import (
@@ -57,14 +58,17 @@ class Pipeline(Stored):
         tagger: Tagger,
         preparing: Sequence[Preparing] = (),
         ruling: Sequence[Ruling] = (),
+        respelling: Respelling | None = None,
     ) -> Self:
-        stages = (Cutting(tokeniser=tokeniser), *preparing, Tagging(tagger=tagger), *ruling)
+        first = (Cutting(tokeniser=tokeniser), *([respelling] if respelling else []))
+        stages = (*first, *preparing, Tagging(tagger=tagger), *ruling)
         return cls.model_validate({"stages": stages})
 
     @model_validator(mode="after")
     def _stages_fit_together(self) -> Self:
         preparing = self._preparing
-        order = [Cutting, *[Preparing] * len(preparing), Tagging, *[Ruling] * bool(self._ruling)]
+        first = [Cutting, *[Respelling] * bool(self._respelling)]
+        order = [*first, *[Preparing] * len(preparing), Tagging, *[Ruling] * bool(self._ruling)]
         in_order = len(order) == len(self.stages) and all(map(isinstance, self.stages, order))
         require(in_order, "its stages are out of order")
         filled = {column for stage in preparing for column in stage.columns}
@@ -82,6 +86,10 @@ class Pipeline(Stored):
     @cached_property
     def _preparing(self) -> list[Preparing]:
         return [stage for stage in self.stages if isinstance(stage, Preparing)]
+
+    @cached_property
+    def _respelling(self) -> Respelling | None:
+        return next(iter(self._stages_of(Respelling)), None)
 
     @cached_property
     def _ruling(self) -> Ruling | None:
@@ -140,9 +148,14 @@ class Pipeline(Stored):
             return self._with(Tagging(tagger=tagger)).but(card=self.card.but(caution=bias))
         return None
 
-    def prepare(self, batch: Batch) -> Batch:
-        """As the tagger is to see it."""
-        return prepared(self._preparing, batch)
+    def view(self, batch: Batch) -> View:
+        """As the tagger is to see it. Hints, like all rules, match the untouched text."""
+        if self._respelling is None or not len(batch):
+            return View(prepared(self._preparing, batch))
+        if not self._preparing:
+            return self._respelling.view(batch)
+        view = self._respelling.view(prepared(self._stages_of(Hinting), batch))
+        return replace(view, batch=prepared(self._preparing, view.batch))
 
     def input_check(self) -> InputCheck:
         """Few spans say nothing of the text where the user has asked for more precision."""
@@ -152,7 +165,8 @@ class Pipeline(Stored):
 
     def tagged(self, batch: Batch, confidence: bool = False) -> Spans:
         """By the tagger alone, before any must or never."""
-        return self.tagger.find(self.prepare(batch), confidence)
+        view = self.view(batch)
+        return view.spans(self.tagger.find(view.batch, confidence))
 
     def _overrides(self, batch: Batch, searches: Sequence[Search]) -> TokenOverrides | None:
         return (
@@ -187,7 +201,9 @@ class Pipeline(Stored):
         reads_text = self.rules_read_text and not gold_set.corpus.tokenised
         of_text = Overrides(gold_set.texts, self.searches) if reads_text else None
         of_tokens = None if reads_text else self._overrides(gold_set.batch, self.searches)
-        for bias, spans in self.tagger.find_at_each(self.prepare(gold_set.batch), biases):
+        view = self.view(gold_set.batch)
+        for bias, seen in self.tagger.find_at_each(view.batch, biases):
+            spans = view.spans(seen)
             ruled = of_tokens.overrule(spans) if of_tokens else spans
             found = gold_set.cut.character_spans(ruled, self.labels)
             yield bias, of_text.overrule(found, confidence=False) if of_text else found
@@ -203,7 +219,10 @@ class Pipeline(Stored):
         if not isinstance(tagger, SequenceTagger) or not len(batch):
             return None
         tags_of_labels = tagger.tag_set.label_numbers[:, None] == np.arange(len(self.labels))
-        probabilities = tagger.marginals(self.prepare(batch)) @ tags_of_labels.astype(np.float32)
+        view, probabilities = self.view(batch), np.zeros((0, len(self.labels)), np.float32)
+        if len(view.batch):
+            probabilities = tagger.marginals(view.batch) @ tags_of_labels.astype(np.float32)
+        probabilities = view.rows(probabilities, batch.token_count)
         searches = [each for each in self.searches if musts or each.effect == "never"]
         if overrides := self._overrides(batch, searches):
             overrides.settle(probabilities)

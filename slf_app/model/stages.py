@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from slf_app.compute.ragged import positions_of
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.tagger import AnyTagger
+from slf_app.model.respelling import Respelling
 from slf_app.model.rules.rule import Rules
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch, Column
@@ -113,5 +114,7 @@ class Ruling(Stored):
         return (cls(rules=own),) if (own := rules.only("must", "never")) else ()
 
 
-Stage = Cutting | Preparing | Tagging | Ruling
-StoredStage = Annotated[Cutting | Filler | Hinting | Tagging | Ruling, Field(discriminator="kind")]
+Stage = Cutting | Respelling | Preparing | Tagging | Ruling
+StoredStage = Annotated[
+    Cutting | Respelling | Filler | Hinting | Tagging | Ruling, Field(discriminator="kind")
+]

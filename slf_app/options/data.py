@@ -56,6 +56,7 @@ class DataOptions(SeedOptions):
         "Token style",
         "Where raw text is cut. By default, as in the labelled corpus.",
         choices={
+            "spaces": "Cut at spaces alone",
             "words": "Keep words and numbers whole",
             "hyphens": "Also cut at hyphens",
             "punctuation": "Cut at every punctuation mark",
@@ -63,10 +64,16 @@ class DataOptions(SeedOptions):
         },
         group=DATA,
     )
+    respell: bool = option(
+        True,
+        "Respell new text",
+        "Restore its letter case and accents, and pass over kinds of token that training lacks.",
+        group=DATA,
+    )
     line_breaks: str | None = option(
         None,
         "Line breaks",
-        "Whether a line break in raw text ends a sentence. By default this is read off the text.",
+        "Whether a line break ends a sentence. By default this is read off each text.",
         choices={"end": "End a sentence", "wrap": "Only wrap the text"},
         group=DATA,
     )

@@ -17,6 +17,7 @@ QI: dict[str, Any] = {
     "slf_kinds": ("word",),
     "slf_attributes": ("caps", "suffix3"),
     "slf_values": "shares",
+    "respell": False,
 }
 _QI_NETWORK = QI | {"learner": "window-net"}
 _PAPER: dict[str, Any] = {"classic": True, "min_count": 1}
@@ -42,6 +43,7 @@ PRESETS = {
         _PAPER
         | {
             "method": "two-stage",
+            "respell": False,
             "rounds": 40,
             "seed_tokens": 20,
             "seed_spans": 10,

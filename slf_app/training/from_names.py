@@ -28,6 +28,7 @@ from slf_app.tokens.cutting import tokeniser_for
 from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.data import Data
+from slf_app.training.habits import respelling_for
 from slf_app.training.jobs import Setup
 from slf_app.version import VERSION
 
@@ -83,7 +84,6 @@ class Bootstrap:
         sample = RawSample(
             _sample(texts, job.rng()), features.embeddings[-1], features.lexicons[-1]
         )
-        tokeniser = tokeniser.but(lines_end_sentences=stored[0].lines_end_sentences)
         return cls(replace(job, features=features), tokeniser, sample, options)
 
     def study(self, lists: WordLists, struck: Sequence[str] = ()) -> Study:
@@ -124,4 +124,6 @@ class Bootstrap:
             "options": {"method": "bootstrap", **self.options.model_dump()},
             "warnings": warnings_of("no score", "raw words"),
         }
-        return Pipeline.of(self.tokeniser, tagger).but(card=Card.model_validate(card))
+        respelling = respelling_for(silver, job.raw, self.options, "spans")
+        model = Pipeline.of(self.tokeniser, tagger, respelling=respelling)
+        return model.but(card=Card.model_validate(card))

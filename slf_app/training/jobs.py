@@ -20,6 +20,7 @@ from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Fitter, Job
 from slf_app.methods.recommended import fit_once
 from slf_app.model.pipeline import Pipeline
+from slf_app.model.respelling import Respelling
 from slf_app.model.rules.rule import Rules, fitted
 from slf_app.model.stages import Filler, Hinting, Preparing, Ruling, prepared
 from slf_app.options.methods import VocabularyOptions
@@ -153,8 +154,8 @@ class Setup:
     def gold_set(self, corpus: Corpus) -> GoldSet:
         return GoldSet(corpus, self.tokeniser, self.prepare)
 
-    def pipeline(self, tagger: Tagger) -> Pipeline:
-        return Pipeline.of(self.tokeniser, tagger, self.preparing, self.ruling)
+    def pipeline(self, tagger: Tagger, respelling: Respelling | None = None) -> Pipeline:
+        return Pipeline.of(self.tokeniser, tagger, self.preparing, self.ruling, respelling)
 
 
 RawSource = Callable[[Tokeniser], RawText]

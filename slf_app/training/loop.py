@@ -169,6 +169,7 @@ class Training:
 
     def model(self, result: Result) -> Pipeline:
         card = card_of(result, self.preparation, self.data.names, self.options, self.overlaps)
+        card = card.but(under_changes=self.scorer.under_changes(result.rounds))
         held_out = self.scorer.held_out(result.rounds)
         model = self.preparation.pipeline(result.round.tagger)
         return model.but(card=card, held_out=held_out, profile=self._profile(result))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,10 @@ from slf_app.methods.job import Checkpoints, HiddenLabels, Job, content_key
 from slf_app.methods.labellers import Labeller, SilverLabels
 from slf_app.methods.teacher import Teacher
 from slf_app.model.pipeline import Pipeline
+from slf_app.model.respelling import Respelling
 from slf_app.model.stages import prepared
 from slf_app.options.data import DataOptions
+from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import SILVER_WEIGHT, FineTuningOptions, TeachingOptions
 from slf_app.raw.shards import RawFile, StoredText, store
@@ -31,6 +33,7 @@ from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.style import reach
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.data import TEST, VALIDATION, Data, fold_count, fold_numbers
+from slf_app.training.habits import respelling_for
 from slf_app.training.jobs import Setup
 from slf_app.version import VERSION
 
@@ -66,8 +69,21 @@ class Preparation:
     notes: list[str]
     """On what was left out of the labelled data."""
 
-    def pipeline(self, tagger: Tagger) -> Pipeline:
-        return self.setup.pipeline(tagger)
+    @cached_property
+    def _respellings(self) -> list[Respelling | None]:
+        """Each fold has its own, which knows nothing of the fold's held-out text."""
+        options, jobs = self.setup.options, [self.job, *(job for job, _ in self.folds)]
+        limits = options.part(VocabularyOptions)
+        return [
+            respelling_for(job.labelled, job.raw, limits, job.tag_set.task)
+            if options.respell
+            else None
+            for job in jobs
+        ]
+
+    def pipeline(self, tagger: Tagger, chain: int = 0) -> Pipeline:
+        """`chain` is 0 for a tagger of all labels, and counts the folds from 1."""
+        return self.setup.pipeline(tagger, self._respellings[chain])
 
 
 def _tokeniser_and_texts(
@@ -75,12 +91,8 @@ def _tokeniser_and_texts(
 ) -> tuple[Tokeniser, list[StoredText]]:
     """Given tokens show their style even without labels. Other text shows it only by its spans."""
     tokeniser = tokeniser_for(whole if whole.tokenised else labelled, options.tokens)
-    texts = _stored_texts(files, options, tokeniser, cache)
-    if options.line_breaks:
-        return tokeniser.but(lines_end_sentences=options.line_breaks == "end"), texts
-    if whole.tokenised and texts:
-        return tokeniser.but(lines_end_sentences=texts[0].lines_end_sentences), texts
-    return tokeniser, texts
+    tokeniser = tokeniser.with_line_breaks(options.line_breaks)
+    return tokeniser, _stored_texts(files, options, tokeniser, cache)
 
 
 def _stored_texts(

@@ -1,7 +1,7 @@
 """Scoring a round: on the dev and test sets, and fold by fold on what each fold did not see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -9,8 +9,11 @@ from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import Counts, LabelCounts, Predictions, added, f1_of, score, total
+from slf_app.evaluation.text_changes import versions
+from slf_app.learners.tagger import FeatureTagger
 from slf_app.methods.job import Round
 from slf_app.model.held_out import HeldOut
+from slf_app.tokens.cutting import with_sentences
 from slf_app.training.data import VALIDATION
 from slf_app.training.preparation import Preparation
 
@@ -18,7 +21,22 @@ MAIN = "model"
 """The series of the whole model. Methods may add series for their parts."""
 OUTSIDE_BIASES = [step / 4 for step in range(-8, 13)]
 
+_SAMPLE_CHARS, _SLOW_SAMPLE_CHARS = 60_000, 6_000
+
 Series = dict[str, LabelCounts]
+
+
+def _sample(corpus: Corpus, chars: int) -> Corpus:
+    """Evenly spread documents. One that is longer than all may be gives its first sentences."""
+    step = 1 + sum(len(each.text) for each in corpus.documents) // chars
+    documents = []
+    for document in corpus.documents[::step]:
+        if len(document.text) > chars:
+            [document] = with_sentences(replace(corpus, documents=(document,))).documents
+            first, *rest = document.sentences
+            document = document.excerpt([first, *(each for each in rest if each.end <= chars)])
+        documents.append(document)
+    return replace(corpus, documents=tuple(documents))
 
 
 class Scorer:
@@ -28,6 +46,7 @@ class Scorer:
         self._preparation, self._labels = preparation, preparation.job.tag_set.labels
         self.splits = {split: [(0, each)] for split, each in preparation.gold_sets.items()}
         """Each split's gold sets, with the number of the round that is scored on each."""
+        self._versions: dict[tuple[int, int], dict[str, GoldSet]] = {}
         if preparation.folds:
             self.splits[VALIDATION] = list(enumerate((each for _, each in preparation.folds), 1))
 
@@ -43,8 +62,10 @@ class Scorer:
             for split, gold_sets in self.splits.items()
         }
 
-    def _score_on(self, gold_set: GoldSet, current: Round) -> tuple[Predictions, Series]:
-        pipeline = self._preparation.pipeline(current.tagger)
+    def _score_on(
+        self, gold_set: GoldSet, current: Round, chain: int
+    ) -> tuple[Predictions, Series]:
+        pipeline = self._preparation.pipeline(current.tagger, chain)
         found = pipeline.predictions(gold_set)
         series = {MAIN: score(gold_set.corpus, found)}
         for name, probe in current.probes.items():
@@ -54,7 +75,9 @@ class Scorer:
 
     def score(self, rounds: Sequence[Round]) -> tuple[dict[str, Series], dict[str, Predictions]]:
         """The scores and the predictions, each by split."""
-        pairs = [(each, rounds[chain]) for some in self.splits.values() for chain, each in some]
+        pairs = [
+            (each, rounds[chain], chain) for some in self.splits.values() for chain, each in some
+        ]
         outcomes = iter(parallel_map(lambda pair: self._score_on(*pair), pairs))
         series, predictions = {}, dict[str, Predictions]()
         for split, gold_sets in self.splits.items():
@@ -67,7 +90,7 @@ class Scorer:
         """What redaction chooses its threshold from, if there is anything."""
         parts = []
         for chain, gold_set in self.splits.get(VALIDATION, ()):
-            pipeline = self._preparation.pipeline(rounds[chain].tagger)
+            pipeline = self._preparation.pipeline(rounds[chain].tagger, chain)
             if pipeline.task != "spans":
                 return None
             if (probabilities := pipeline.label_probabilities(gold_set.batch)) is not None:
@@ -75,11 +98,24 @@ class Scorer:
                 parts.append(HeldOut.of(pipeline.labels, truth, probabilities))
         return HeldOut.joined(parts) if parts else None
 
+    def under_changes(self, rounds: Sequence[Round]) -> dict[str, float]:
+        """The F1 on a sample of the validation text, as it is and written in other ways."""
+        parts, counts = self.splits.get(VALIDATION, []), dict[str, list[LabelCounts]]()
+        for chain, gold_set in parts if self._preparation.job.tag_set.task == "spans" else ():
+            model = self._preparation.pipeline(rounds[chain].tagger, chain)
+            room = _SAMPLE_CHARS if isinstance(model.tagger, FeatureTagger) else _SLOW_SAMPLE_CHARS
+            if (chain, room) not in self._versions:
+                sample = _sample(gold_set.corpus, room // len(parts))
+                self._versions[chain, room] = versions(sample, model.tokeniser)
+            for name, text in self._versions[chain, room].items():
+                counts.setdefault(name, []).append(score(text.corpus, model.predictions(text)))
+        return {name: f1_of(added(each)) for name, each in counts.items()}
+
     def trade_off(self, rounds: Sequence[Round]) -> dict[float, Counts]:
         """Validation counts at each step from more recall to more precision, if there are any."""
         curve: dict[float, list[Counts]] = {}
         for chain, gold_set in self.splits.get(VALIDATION, ()):
-            pipeline = self._preparation.pipeline(rounds[chain].tagger)
+            pipeline = self._preparation.pipeline(rounds[chain].tagger, chain)
             for bias, found in pipeline.predictions_at_each(gold_set, OUTSIDE_BIASES):
                 curve.setdefault(bias, []).extend(score(gold_set.corpus, found).values())
         return {bias: total(counts) for bias, counts in curve.items()}

@@ -126,6 +126,18 @@ def _card(card: Card, measure: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Model card", "Value"])
 
 
+def _show_changes(card: Card) -> None:
+    if not card.under_changes:
+        return
+    plain_f1 = next(iter(card.under_changes.values()))
+    rows = [
+        (name.capitalize(), f"{100 * f1:.1f}", f"{100 * (f1 - plain_f1):+.1f}" * bool(at))
+        for at, (name, f1) in enumerate(card.under_changes.items())
+    ]
+    widgets.table(pd.DataFrame(rows, columns=["Held-out text", "F1", "Change"]), "changes")
+    st.caption("A sample of the held-out text, written in other ways and tagged as trained.")
+
+
 def show(run: Run) -> None:
     model, outputs = state.model(run), state.workspace().outputs
     left, right = st.columns(2, gap="large")
@@ -158,4 +170,5 @@ def show(run: Run) -> None:
             st.warning(plain(warning), icon=":material/visibility:")
         st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)
     with right:
+        _show_changes(model.card)
         widgets.table(_card(model.card, run.measure), "card")

@@ -58,7 +58,7 @@ def _grid(parts: Sequence[Contribution], length: int) -> pd.DataFrame:
     return frame.pivot_table("score", "source", "token", "sum")
 
 
-def _chart(grid: pd.DataFrame, sentence: Sentence, bold: range) -> go.Figure:
+def _chart(grid: pd.DataFrame, tokens: Sequence[str], bold: range) -> go.Figure:
     reach = float(np.nanmax(np.abs(grid.to_numpy()))) or 1.0
     chart = charts.figure(height=70 + 30 * len(grid))
     chart.add_heatmap(
@@ -75,7 +75,7 @@ def _chart(grid: pd.DataFrame, sentence: Sentence, bold: range) -> go.Figure:
         xgap=2,
         ygap=2,
     )
-    words = [charts.text(each) for each in (*sentence.tokens, "(sentence)")]
+    words = [charts.text(each) for each in (*tokens, "(sentence)")]
     names = [f"<b>{words[each]}</b>" if each in bold else words[each] for each in grid.columns]
     chart.update_xaxes(tickvals=list(range(len(names))), ticktext=names, side="top")
     return chart.update_yaxes(showgrid=False)
@@ -84,16 +84,19 @@ def _chart(grid: pd.DataFrame, sentence: Sentence, bold: range) -> go.Figure:
 def _show_reasons(
     run: Run, model: Pipeline, document: Document, sentence: Sentence, span: CharacterSpan
 ) -> None:
-    tagger, batch = model.tagger, model.prepare(Batch.of_documents([document]))
+    tagger, whole = model.tagger, Batch.of_documents([document])
+    view = model.view(whole)
     if not tagger.can_explain or len(tagger.tag_set) < 2:
         st.info(
             "Only the score of a CRF, with several tags to choose from, falls into exact parts."
         )
         return
     assert isinstance(tagger, LinearTagger)
-    first = batch.bounds[document.sentences.index(sentence)]
-    (start, end), found = sentence.token_range(span.start, span.end), tagger.find(batch)
-    numbers = np.flatnonzero((found.starts == first + start) & (found.ends == first + end))
+    batch, found = view.batch, tagger.find(view.batch)
+    opening = whole.bounds[document.sentences.index(sentence)]
+    own = opening + np.array([0, *sentence.token_range(span.start, span.end), len(sentence.tokens)])
+    first, start, end, last = view.places(own).tolist()
+    numbers = np.flatnonzero((found.starts <= start) & (found.ends >= end) & (start < end))
     if not len(numbers) or model.labels[found.labels[numbers[0]]] != span.label:
         st.info("One of the model's rules gave this span its label.")
         return
@@ -102,11 +105,12 @@ def _show_reasons(
             f"#### Why is “{plain(document.text[span.start : span.end])}” {plain(span.label)}?",
             width="stretch",
         )
-        rival = _rival(model, tagger.marginals(batch)[first + start], span)
+        rival = _rival(model, tagger.marginals(batch)[start], span)
         parts = explain(tagger, batch, numbers[0], rival)
         if st.button("Open the word"):
-            widgets.open_word(" ".join(sentence.tokens[start:end]), run)
-    charts.show(_chart(_grid(parts, len(sentence.tokens)), sentence, range(start, end)), "reasons")
+            widgets.open_word(" ".join(batch.tokens(start, end)), run)
+    tokens, bold = batch.tokens(first, last), range(start - first, end - first)
+    charts.show(_chart(_grid(parts, len(tokens)), tokens, bold), "reasons")
     st.caption(
         "Blue speaks for the label and orange against. "
         f"The parts add up to its lead of {sum(each.score for each in parts):+.2f}."

@@ -116,6 +116,6 @@ class Assistant:
             batch, owners = cut.batch, ids.repeat(np.diff(cut.text_bounds))
         rest, tagger = np.flatnonzero(~np.isin(owners, done)), model.tagger
         assert isinstance(tagger, SequenceTagger)
-        batch, rng = model.prepare(batch.select(rest)), np.random.default_rng(revision)
+        batch, rng = model.view(batch.select(rest)).batch, np.random.default_rng(revision)
         best = list(islice(most_instructive(tagger, batch, rng), _RANKED))
         return list(dict.fromkeys(owners[rest[best]].tolist()))
