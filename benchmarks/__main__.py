@@ -18,6 +18,7 @@ NAMES = (
     "records",
     "vectors",
     "notices",
+    "robustness",
     "qi",
     "kozareva",
     "bootstrapping",

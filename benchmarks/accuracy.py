@@ -17,7 +17,7 @@ _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 _NAMES = {"pos": "POS"} | {name: name.capitalize() for name in FIVE[:3]}
 
 
-def _as_sentences(corpus: Corpus) -> Corpus:
+def as_sentences(corpus: Corpus) -> Corpus:
     """Each alone, so that corpora with and without documents are tagged alike."""
     alone = (each.excerpt([sentence]) for each in corpus.documents for sentence in each.sentences)
     return replace(corpus, documents=tuple(alone))
@@ -28,7 +28,7 @@ def _default(
 ) -> dict[str, Any]:
     """With the supervised baseline on the same sentences, and whether the default is
     surely worse."""
-    data = replace(bench.data(name), test=_as_sentences(bench.corpus(name, "test")))
+    data = replace(bench.data(name), test=as_sentences(bench.corpus(name, "test")))
     if raw != "own":
         other = bench.raw("english" if RAW_TEXTS[name] == "biomedical" else "genes")
         data = replace(
