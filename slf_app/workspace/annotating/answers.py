@@ -54,10 +54,11 @@ class Answer:
         cuts = tuple(values.get("cuts", ()))
         return cls(start, end, status, labels, spans, cuts, offered, pending)
 
-    def content(self, ids: Mapping[str, int]) -> str:
-        """As it is stored, with ids in place of the labels' names."""
+    def content(self, ids: Mapping[str, int], names: Mapping[int, str]) -> str:
+        """As it is stored, with ids in place of the labels' names. It is for each label that was
+        merged into one of its own, so that an undone merge brings back no span that it deleted."""
         values = {
-            "labels": sorted(ids[each] for each in self.labels),
+            "labels": sorted(number for number, name in names.items() if name in self.labels),
             "cuts": self.cuts,
             **{
                 name: [(each.start, each.end, ids[each.label]) for each in getattr(self, name)]

@@ -94,7 +94,7 @@ def neighbourhoods(
 def _derive(
     connection: sqlite3.Connection, project: Project, found: Iterable[Neighbourhood], version: int
 ) -> None:
-    ids = project.label_ids()
+    ids, names = project.label_ids(), project.label_names()
     for stored, layers in (each for each in found if each.layers):
         rulings, views = layers[SETTLED], layers | {SETTLED: answers.settled(layers)}
         for live in stored:
@@ -103,7 +103,15 @@ def _derive(
             connection.executemany(
                 "INSERT INTO current_answers VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [
-                    (live.id, layer, live.corpus, version, now.status, now.content(ids), is_ruled)
+                    (
+                        live.id,
+                        layer,
+                        live.corpus,
+                        version,
+                        now.status,
+                        now.content(ids, names),
+                        is_ruled,
+                    )
                     for layer, pieces in views.items()
                     for now in [answers.on_sentence(pieces, live.sentence)]
                 ],
@@ -221,13 +229,13 @@ class Change:
         return Answer.from_stored(start, end, row[0], row[1], names) if row else Answer(start, end)
 
     def _insert(self, said: Iterable[tuple[int, Answer]], layer: int, seen: int) -> None:
-        ids = self.project.label_ids()
+        ids, names = self.project.label_ids(), self.project.label_names()
         self.connection.executemany(
             "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 (
                     *(self.id, self.corpus_id, document, each.start, each.end, *each.reach),
-                    *(layer, seen, each.status, each.content(ids)),
+                    *(layer, seen, each.status, each.content(ids, names)),
                 )
                 for document, each in said
             ),
