@@ -16,6 +16,7 @@ from slf_app.options.redaction import RedactOptions
 from slf_app.training.data import Data
 
 COVERAGES = (None, 0.98, 0.99, 0.995)
+DRAWS, DRAWN_NOTES = 10, 60
 
 
 def notes(bench: Bench, split: str) -> Corpus:
@@ -65,12 +66,38 @@ def measure(model: Pipeline, test: Corpus, coverage: float | None) -> list[float
     return [100 * float(each) for each in shares]
 
 
+def _drawn(bench: Bench, seed: int) -> list[list[float]]:
+    """With no dev set, so the thresholds come from the folds."""
+    data = Data(notes(bench, "train"))
+    model = bench.saved_model(bench.training(data, documents=DRAWN_NOTES, seed=seed))
+    return [measure(model, notes(bench, "test"), each) for each in COVERAGES]
+
+
+def _draws(bench: Bench) -> str:
+    measured = np.array(
+        [bench.once(["coverage draw", seed], partial(_drawn, bench, seed)) for seed in range(DRAWS)]
+    )
+    rows = [
+        [
+            str(coverage or "none"),
+            coverage and f"{(hidden >= 100 * coverage).sum()} of {DRAWS}",
+            *map(float, (hidden.mean(), hidden.min(), tokens.mean(), tokens.max())),
+        ]
+        for coverage, (hidden, _, tokens, _) in zip(
+            COVERAGES, measured.transpose(1, 2, 0), strict=True
+        )
+    ]
+    header = ["coverage", "reached", "spans wholly hidden, %", "least", "tokens hidden, %", "most"]
+    return table(header, rows, digits=2)
+
+
 def run(bench: Bench) -> Tables:
     model, test = stored.load(Pipeline, model_path(bench)), notes(bench, "test")
     rows = [
-        [str(each or "none"), *bench.once(["redaction", each], partial(measure, model, test, each))]
+        [str(each or "none"), *bench.once(["coverage", each], partial(measure, model, test, each))]
         for each in COVERAGES
     ]
     header = ["coverage", "spans wholly hidden, %", "hidden tokens in a span, %"]
     header += ["tokens hidden, %", "notes with no miss, %"]
     yield "Redaction", table(header, rows, digits=2)
+    yield "Redaction from few notes", _draws(bench)

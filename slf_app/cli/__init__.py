@@ -23,6 +23,7 @@ COMMANDS = {
     "bootstrap": ("bootstrap", "Make a tagger from a few names and raw text."),
     "tag": ("tag", "Tag a file, folder or zip of any size."),
     "redact": ("tag", "Hide what a model finds in files and records."),
+    "coverage": ("tag", "Print what each coverage of redaction costs."),
     "serve": ("tag", "Tag and redact over HTTP."),
     "evaluate": ("evaluate", "Score predictions by label."),
     "agreement": ("evaluate", "Say how far annotators agree."),

@@ -155,6 +155,19 @@ def redact(
 
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=flags.PATH)
+@flags.flags_of(RedactOptions, "style", "key", "common_rules")
+def coverage(model_path: Path, **values: Any) -> None:
+    """Print what each coverage of redaction hid on held-out text, and how much text that took."""
+    from slf_app.model.redaction.redactor import Redactor, curve_rows
+
+    rows = curve_rows(Redactor(load_model(model_path, None), _options(values)).curve())
+    widths = [max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]]
+    for cells in [list(rows[0]), *(list(row.values()) for row in rows)]:
+        click.echo("  ".join(map(str.rjust, cells, widths)))
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=flags.PATH)
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one."
 )

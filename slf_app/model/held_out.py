@@ -1,7 +1,7 @@
 """How sure a model was of true spans that it had not seen, and the thresholds that follow."""
 
-import math
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,22 +13,64 @@ from slf_app.tokens.batch import Spans
 
 SURE = 0.5
 """A token as likely as this is hidden at any coverage."""
-_RULE_OF_THREE = 3  # no miss in n trials puts the rate below 3 / n, with 95% confidence
+COVERAGES = (0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
+"""The points of a curve."""
+_Z = 1.645  # each end of an interval holds with 95% confidence
+_USUAL_CLUSTERING = 2.0  # where there are too few documents or misses to measure it
+_FEWEST_DOCUMENTS, _FEWEST_MISSES = 5, 20
 _STEPS = np.append(0, np.geomspace(1e-10, SURE, 200))
 
 
 class Threshold(NamedTuple):
     """Hiding each token that is this likely to be in a span hid `hidden` of `spans` wholly."""
 
+    coverage: float
+    """As asked for."""
     probability: float
     hidden: int
     spans: int
+    low: float
+    high: float
+    """The 90% interval for the share of spans that it hides in new documents."""
     share_of_words: float
     """What it cost, at most: how much of the held-out text was hidden."""
 
+    @property
+    def is_supported(self) -> bool:
+        return self.low >= self.coverage
 
-def spans_needed(coverage: float) -> int:
-    return math.ceil(round(_RULE_OF_THREE / (1 - coverage), 6))
+
+class _Ranking(NamedTuple):
+    """Each threshold that hides other spans than the next, from the lowest up."""
+
+    probabilities: np.ndarray
+    hidden: np.ndarray
+    spans: int
+    lows: np.ndarray
+    highs: np.ndarray
+
+
+def _clustering(documents: np.ndarray) -> np.ndarray:
+    """The design effect, for each number of misses from 0 up, of spans in the order in which they
+    are missed: how many times more the misses vary between documents than chance would have it."""
+    _, documents, sizes = np.unique(documents, return_inverse=True, return_counts=True)
+    count = len(documents)
+    if len(sizes) < _FEWEST_DOCUMENTS or count < 2 * _FEWEST_MISSES:
+        return np.full(count + 1, _USUAL_CLUSTERING)
+    earlier = np.empty(count)  # misses in the same document
+    earlier[documents.argsort(kind="stable")] = positions_of(np.zeros_like(sizes), sizes)
+    rates = np.arange(1, count + 1) / count
+    squares = np.cumsum(2 * earlier + 1) - 2 * rates * np.cumsum(sizes[documents])
+    squares += rates**2 * np.square(sizes).sum()
+    effects = squares[:-1] / (count * rates * (1 - rates))[:-1] * len(sizes) / (len(sizes) - 1)
+    return effects[np.arange(count + 1).clip(_FEWEST_MISSES, count - 1) - 1].clip(1)
+
+
+def _wilson(shares: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    centres = shares + _Z**2 / (2 * trials)
+    reaches = _Z * np.sqrt(shares * (1 - shares) / trials + (_Z / (2 * trials)) ** 2)
+    scales = 1 + _Z**2 / trials
+    return ((centres - reaches) / scales).clip(0), ((centres + reaches) / scales).clip(max=1)
 
 
 class HeldOut(Stored):
@@ -43,6 +85,8 @@ class HeldOut(Stored):
     """For each unsure token, of being in a span of each label."""
     tokens_above: CountArray
     """Of all held-out tokens, how many were at least as likely to be in a span as each step."""
+    span_documents: Ids | None = None
+    """For each true span. Format version 2 did not keep them."""
 
     @model_validator(mode="after")
     def _arrays_fit_together(self) -> Self:
@@ -52,10 +96,14 @@ class HeldOut(Stored):
         require(len(counts) == len(_STEPS) and counts[0] > 0, "held-out tokens are miscounted")
         require_indices(self.span_labels, len(self.labels) + 1)
         require_indices(self.token_spans, len(self.span_labels))
+        known = self.span_documents
+        require(known is None or len(known) == len(self.span_labels), "a span has no document")
         return self
 
     @classmethod
-    def of(cls, labels: Sequence[str], truth: Spans, probabilities: np.ndarray) -> Self:
+    def of(
+        cls, labels: Sequence[str], truth: Spans, probabilities: np.ndarray, documents: np.ndarray
+    ) -> Self:
         rows = probabilities[positions_of(truth.starts, truth.ends)]
         spans = np.arange(len(truth), dtype=np.int32).repeat(truth.ends - truth.starts)
         own = np.pad(rows, ((0, 0), (0, 1)))[np.arange(len(rows)), truth.labels[spans]]
@@ -66,6 +114,7 @@ class HeldOut(Stored):
             token_spans=spans[own < SURE],
             probabilities=rows[own < SURE],
             tokens_above=len(risks) - risks.searchsorted(_STEPS).astype(np.int64),
+            span_documents=documents.astype(np.int32),
         )
 
     @classmethod
@@ -78,21 +127,49 @@ class HeldOut(Stored):
             ),
             probabilities=np.concatenate([each.probabilities for each in parts]),
             tokens_above=sum(each.tokens_above for each in parts),
+            span_documents=np.concatenate([each._documents for each in parts]),
         )
 
-    def threshold(self, coverage: float, kept: Collection[str] = ()) -> Threshold:
-        """Split conformal prediction: a new span is as likely to take any rank among these, so
-        it falls below the kth least likely of n with probability k / (n + 1) at most."""
+    @property
+    def _documents(self) -> np.ndarray:
+        return (
+            np.zeros_like(self.span_labels) if self.span_documents is None else self.span_documents
+        )
+
+    @cached_property
+    def _latest(self) -> dict[frozenset[str], _Ranking]:
+        """A server asks again with each request."""
+        return {}
+
+    def _ranking(self, kept: frozenset[str]) -> _Ranking:
         to_hide = np.array([*(label not in kept for label in self.labels), True])
         weakest = np.full(len(self.span_labels), SURE, np.float32)
         np.minimum.at(weakest, self.token_spans, self.probabilities[:, to_hide[:-1]].sum(axis=1))
-        weakest = np.sort(weakest[to_hide[self.span_labels]])
-        rank = max(1, math.floor(round((1 - coverage) * (len(weakest) + 1), 6)))
-        candidates = weakest[rank - 1 :]  # a threshold of 0 would hide every word
-        probability = float(candidates[candidates > 0].min(initial=SURE))
-        cost = (
-            self.tokens_above[_STEPS.searchsorted(probability, "right") - 1] / self.tokens_above[0]
-        )
+        order = np.flatnonzero(to_hide[self.span_labels])
+        order = order[weakest[order].argsort(kind="stable")]
+        weakest, count = weakest[order], len(order)
+        # A threshold of 0 would hide every word.
+        probabilities = np.unique(np.append(weakest[weakest > 0], np.float32(SURE)))
+        misses = weakest.searchsorted(probabilities)
+        trials = max(count, 1) / _clustering(self._documents[order])[misses]
+        hidden = count - misses
+        return _Ranking(probabilities, hidden, count, *_wilson(hidden / max(count, 1), trials))
+
+    def threshold(self, coverage: float, kept: Collection[str] = ()) -> Threshold:
+        """Thresholds are tried from the lowest up, for as long as the interval stays above the
+        coverage. If even the first falls short, it is the best there is."""
+        if (ranking := self._latest.get(key := frozenset(kept))) is None:
+            self._latest.clear()
+            self._latest[key] = ranking = self._ranking(key)
+        probabilities, hidden, spans, lows, highs = ranking
+        at = max(int(np.append(lows < coverage, True).argmax()) - 1, 0)
+        above = self.tokens_above[_STEPS.searchsorted(probabilities[at], "right") - 1]
         return Threshold(
-            probability, int((weakest >= probability).sum()), len(weakest), float(cost)
+            coverage,
+            probabilities.item(at),
+            hidden.item(at),
+            spans,
+            lows.item(at),
+            highs.item(at),
+            float(above / self.tokens_above[0]),
         )

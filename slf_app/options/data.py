@@ -45,7 +45,7 @@ class DataOptions(SeedOptions):
         None,
         "Held-out folds",
         "Without a dev set, the labelled data is cut into five parts, and so many of them are held "
-        "out in turn for scoring. By default, enough to score 10,000 tokens. "
+        "out in turn for scoring. By default, enough to score 10,000 tokens and 100 documents. "
         "With 0 nothing is scored, and the last round is kept.",
         group=DATA,
         ge=0,

@@ -1,5 +1,6 @@
 """What a run learns from, what it is scored on, and where those two overlap."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -136,6 +137,7 @@ def annotated_part(corpus: Corpus) -> Corpus:
 
 FOLDS = 5
 _HELD_OUT_TOKENS = 10_000
+_HELD_OUT_DOCUMENTS = 100  # for the coverage of redaction, whose misses come by the document
 # In sentences. With fewer, a score would be noise and the loss of labels felt.
 _FEWEST_TO_HOLD_OUT = 20
 
@@ -145,7 +147,10 @@ def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
         return 0
     if options.too_costly_for_folds:
         return 1
-    return options.folds or min(FOLDS, -(-_HELD_OUT_TOKENS * FOLDS // train.token_count))
+    shares = [_HELD_OUT_TOKENS / train.token_count]
+    if train.has_documents and not train.tokenised:
+        shares.append(_HELD_OUT_DOCUMENTS / len(train.documents))
+    return options.folds or min(FOLDS, math.ceil(FOLDS * max(shares)))
 
 
 def fold_numbers(units: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
+
 from slf_app.compute.threads import parallel_map
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.gold_set import GoldSet
@@ -88,14 +90,19 @@ class Scorer:
 
     def held_out(self, rounds: Sequence[Round]) -> HeldOut | None:
         """What redaction chooses its threshold from, if there is anything."""
-        parts = []
+        parts, numbers = [], dict[str, int]()
         for chain, gold_set in self.splits.get(VALIDATION, ()):
             pipeline = self._preparation.pipeline(rounds[chain].tagger, chain)
             if pipeline.task != "spans":
                 return None
             if (probabilities := pipeline.label_probabilities(gold_set.batch)) is not None:
                 truth = gold_set.touched_tokens(pipeline.labels)
-                parts.append(HeldOut.of(pipeline.labels, truth, probabilities))
+                documents = [  # by id, since one document's sentences may be in several folds
+                    numbers.setdefault(each.id, len(numbers))
+                    for each in gold_set.corpus.documents
+                    for _ in each.spans
+                ]
+                parts.append(HeldOut.of(pipeline.labels, truth, probabilities, np.array(documents)))
         return HeldOut.joined(parts) if parts else None
 
     def under_changes(self, rounds: Sequence[Round]) -> dict[str, float]:

@@ -75,8 +75,8 @@ def share_hidden(notes, labels=("NAME", "PLACE", "DATE", "PHONE", "ID"), **optio
 def test_the_coverage_holds_on_fresh_notes_and_is_not_overdone():
     notes = fresh_notes(300)
     assert share_hidden(notes) < 0.9
-    assert share_hidden(notes, coverage=0.93) == pytest.approx(0.93, abs=0.025)
-    assert share_hidden(notes, coverage=0.99) == pytest.approx(0.99, abs=0.009)
+    assert 0.93 <= share_hidden(notes, coverage=0.93) < 0.975
+    assert share_hidden(notes, coverage=0.98) >= 0.98
 
 
 def test_the_coverage_is_of_the_labels_that_are_hidden():
@@ -92,34 +92,62 @@ def test_the_balance_does_not_move_the_threshold():
     assert cautious == pytest.approx(pipeline.label_probabilities(batch))
 
 
-@given(st.integers(0, 999), st.sampled_from([0.5, 0.9, 0.99]), st.sampled_from(["", "A", "B"]))
-def test_the_threshold_is_that_of_a_plain_count(seed, coverage, kept):
+@given(st.integers(0, 999), st.sampled_from([0.5, 0.8, 0.9]), st.sampled_from(["", "A", "B"]))
+def test_the_threshold_and_its_interval_are_those_of_a_plain_count(seed, coverage, kept):
     rng = np.random.default_rng(seed)
-    probabilities = rng.dirichlet([0.5] * 3, 400)[:, :2].astype(np.float32)
-    starts = np.arange(0, 400, 2)
-    truth = Spans(starts, starts + rng.integers(1, 3, 200), rng.integers(0, 3, 200))
+    probabilities = rng.dirichlet([0.5] * 3, 800)[:, :2].astype(np.float32)
+    starts, documents = np.arange(0, 800, 2), rng.integers(0, 12, 400)
+    truth = Spans(starts, starts + rng.integers(1, 3, 400), rng.integers(0, 3, 400))
     halves = [
-        HeldOut.of("AB", truth.take(each), probabilities) for each in (starts < 99, starts > 99)
+        HeldOut.of("AB", truth.take(each), probabilities, documents[each])
+        for each in (starts < 99, starts > 99)
     ]
+    own = HeldOut.joined(halves).threshold(coverage, [kept])
     risks = probabilities[:, [label != kept for label in "AB"]].sum(axis=1)
-    weakest = sorted(
-        min(0.5, *risks[start:end])
-        for start, end, label in zip(truth.starts, truth.ends, truth.labels, strict=True)
-        if "ABC"[label] != kept
-    )
-    misses = max(0, int((1 - coverage) * (len(weakest) + 1) + 1e-9) - 1)
-    threshold = HeldOut.joined(halves).threshold(coverage, [kept])
-    assert (threshold.probability, threshold.spans) == (weakest[misses], len(weakest))
-    assert threshold.hidden >= coverage * threshold.spans
-    cost = np.mean(probabilities.sum(axis=1) >= threshold.probability)
-    assert cost <= threshold.share_of_words < cost + 0.1
+    counted = np.array(list("ABC"))[truth.labels] != kept
+    weakest = np.array([risks[a:b].min() for a, b in zip(truth.starts, truth.ends, strict=True)])
+    missed, documents = weakest[counted] < own.probability, documents[counted]
+    assert (own.hidden, own.spans) == ((~missed).sum(), len(missed))
+    assert coverage <= own.low < coverage + 0.03
+    if missed.sum() >= 20:
+        share, spread = 1 - missed.mean(), np.bincount(documents, missed - missed.mean())
+        variance = max(np.square(spread).sum() * 12 / 11 / len(missed), missed.var())
+        for end in (own.low, own.high):  # the score test is just met at each
+            error = np.sqrt(end * (1 - end) * variance / missed.var() / len(missed))
+            assert abs(share - end) == pytest.approx(1.645 * error)
+    cost = np.mean(probabilities.sum(axis=1) >= own.probability)
+    assert cost <= own.share_of_words < cost + 0.1
+
+
+def test_the_coverage_is_reached_though_misses_come_by_the_document():
+    def weakest(rng, notes):
+        logits = rng.normal(0, 2, notes).repeat(25) + rng.normal(3, 1, notes * 25)
+        return (1 / (1 + np.exp(-logits))).astype(np.float32)
+
+    rng, places, reached = np.random.default_rng(0), np.arange(60 * 25), []
+    population, truth = weakest(rng, 10_000), Spans(places, places + 1, 0 * places)
+    for _ in range(200):
+        held_out = HeldOut.of("A", truth, weakest(rng, 60)[:, None], places // 25)
+        reached.append(np.mean(population >= held_out.threshold(0.97).probability) >= 0.97)
+    assert 0.9 <= np.mean(reached) < 1
+
+
+def test_the_curve_is_printed(tmp_path):
+    weak_model().save(tmp_path / "weak.slf")
+    header, *lines = slf("coverage", tmp_path / "weak.slf", "--coverage", 0.93).stdout.splitlines()
+    rows = [line.split() for line in lines]
+    assert "90% interval" in header
+    assert [row[0] for row in rows[:3]] == ["0.9", "0.93", "0.95"]
+    costs = [float(row[-2].rstrip("%")) for row in rows]
+    assert costs == sorted(costs) != costs[::-1]
+    assert (rows[0][-1], rows[-1][-1]) == ("yes", "no")
 
 
 def test_folds_stand_in_for_a_dev_set_and_too_few_spans_are_named():
     notes = fresh_notes(10)
     model = slf_app.train(notes, method="supervised", folds=5, quiet=True)
     count = sum(len(spans) for _, spans in notes)
-    with pytest.warns(UserWarning, match=f"too few held-out spans.*: {count}, where it takes 600"):
+    with pytest.warns(UserWarning, match=f"too few held-out spans.*: {count}, which show only"):
         model.redact(NOTE, coverage=0.995)
 
 

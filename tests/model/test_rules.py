@@ -123,7 +123,8 @@ def test_scores_and_the_trade_off_count_the_rules(train):
     training, (result,) = train(Data(labelled, dev, rules=rules), method="supervised")
     assert result.f1("held-out") == 1
     assert training.scorer.trade_off(result.rounds)[0].f1 == 1
-    assert training.model(result).held_out.threshold(0.9) == (0.5, 2, 2, pytest.approx(2 / 9))
+    threshold = training.model(result).held_out.threshold(0.9)
+    assert (*threshold[1:4], threshold.share_of_words) == (0.5, 2, 2, pytest.approx(2 / 9))
 
 
 def test_one_tag_a_token_takes_musts_and_refuses_nevers(train):

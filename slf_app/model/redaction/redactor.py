@@ -1,6 +1,7 @@
 """Redacting texts and documents, and what is written in the place of hidden text."""
 
 import hmac
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -10,7 +11,7 @@ from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
 from slf_app.model.card import WARNINGS
-from slf_app.model.held_out import Threshold, spans_needed
+from slf_app.model.held_out import COVERAGES, HeldOut, Threshold
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.hiding import Hiding
 from slf_app.model.rules.common import COMMON_RULES
@@ -87,13 +88,32 @@ def _check(model: Pipeline, labels: Sequence[str], kept: Sequence[str]) -> None:
         raise InputError("Every label is kept, so nothing would be hidden. Keep fewer.")
 
 
-def _threshold(model: Pipeline, coverage: float, kept: Sequence[str]) -> Threshold:
+def _held_out(model: Pipeline) -> HeldOut:
     if model.held_out is None:
         raise InputError(
             "This model holds no held-out predictions, so no coverage can be supported. Train it "
             "again, with a CRF or a network and with a dev set or folds; or leave the coverage out."
         )
-    return model.held_out.threshold(coverage, kept)
+    return model.held_out
+
+
+def _interval(threshold: Threshold) -> str:
+    """Rounded outwards."""
+    low, high = math.floor(1e4 * threshold.low), math.ceil(round(1e4 * threshold.high, 6))
+    return f"{low / 100:.2f}% to {high / 100:.2f}%"
+
+
+def curve_rows(curve: Sequence[Threshold]) -> list[dict[str, str]]:
+    return [
+        {
+            "coverage": f"{each.coverage:g}",
+            "held-out spans hidden": f"{each.hidden:,} of {each.spans:,}",
+            "90% interval": _interval(each),
+            "words hidden": f"{each.share_of_words:.1%}",
+            "supported": "yes" if each.is_supported else "no",
+        }
+        for each in curve
+    ]
 
 
 class Redactor:
@@ -101,22 +121,28 @@ class Redactor:
         more = _common_rules(model) if options.common_rules else []
         self.labels = tuple(dict.fromkeys([*model.labels, *(each.label for each in more)]))
         _check(model, self.labels, options.keep)
-        self.options = options
-        self.threshold = (
-            _threshold(model, options.coverage, options.keep) if options.coverage else None
-        )
+        self.options, self._model, self.threshold = options, model, None
+        if options.coverage:
+            self.threshold = _held_out(model).threshold(options.coverage, options.keep)
         probability = self.threshold.probability if self.threshold else None
         self.hiding = Hiding.by(model, options.keep, probability, more)
 
+    def curve(self) -> list[Threshold]:
+        """What each of the usual coverages would cost, and the one that is chosen."""
+        held_out, coverages = _held_out(self._model), {*COVERAGES, self.options.coverage}
+        return [
+            held_out.threshold(each, self.options.keep) for each in sorted(filter(None, coverages))
+        ]
+
     def estimate(self) -> str | None:
         """What the coverage rests on."""
-        if self.threshold is None:
+        if (own := self.threshold) is None:
             return None
-        probability, hidden, spans, cost = self.threshold
         return (
-            f"Words with a probability of {probability:.2g} or more of being in a span are hidden. "
-            f"On held-out text, that wholly hid {hidden:,} of {spans:,} spans, and up to "
-            f"{cost:.0%} of all words: an estimate for text like it, and no guarantee."
+            f"Words with a probability of {own.probability:.2g} or more of being in a span are "
+            f"hidden. On held-out text, that wholly hid {own.hidden:,} of {own.spans:,} spans "
+            f"(90% interval: {_interval(own)}), and up to {own.share_of_words:.0%} of all words: "
+            "an estimate for text like it, and no guarantee."
         )
 
     def notice(self) -> str | None:
@@ -125,20 +151,20 @@ class Redactor:
 
     def warnings(self) -> list[str]:
         """Why the coverage may not be met."""
-        coverage, found = self.options.coverage, []
-        if coverage is None or self.threshold is None:
+        if (own := self.threshold) is None:
             return []
-        _, hidden, spans, _ = self.threshold
-        if spans < spans_needed(coverage):
+        found = []
+        if own.hidden < own.coverage * own.spans:
             found.append(
-                f"There are too few held-out spans to support a coverage of {coverage:g}: "
-                f"{spans:,}, where it takes {spans_needed(coverage):,}. Label more text, and "
-                "train again with a larger dev set or with more folds."
+                f"A coverage of {own.coverage:g} is out of reach: the model gives "
+                f"{own.spans - own.hidden:,} held-out spans no chance at all. Check the rules that "
+                "say never."
             )
-        if hidden < coverage * spans:
+        elif not own.is_supported:
             found.append(
-                f"A coverage of {coverage:g} is out of reach: the model gives {spans - hidden:,} "
-                "held-out spans no chance at all. Check the rules that say never."
+                f"There are too few held-out spans to support a coverage of {own.coverage:g}: "
+                f"{own.spans:,}, which show only {_interval(own)}. Label more documents, and "
+                "train again with a larger dev set or with more folds."
             )
         return found + [WARNINGS["new rules"]] * self.hiding.card.has_new_rules
 

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+import pandas as pd
 import streamlit as st
 from pydantic import TypeAdapter
 
@@ -12,20 +13,20 @@ from slf_app.documents.corpus import Document
 from slf_app.formats.blocks import blocks_to_tag, text_fields
 from slf_app.formats.objects.paths import FieldChoice, leaves
 from slf_app.formats.records import logging_omissions, omissions_in_words
+from slf_app.model.held_out import COVERAGES
 from slf_app.model.redaction.files import redact_files
 from slf_app.model.redaction.records import RecordRedactor
-from slf_app.model.redaction.redactor import Redactor
+from slf_app.model.redaction.redactor import Redactor, curve_rows
 from slf_app.model.redaction.report import RedactionReport
 from slf_app.options.redaction import RedactOptions
 from slf_app.raw.shards import RawFile, digest
-from slf_app.ui import state, widgets
+from slf_app.ui import charts, state, widgets
 from slf_app.ui.messages import counted, explained, plain, warn, warn_with_lines
 from slf_app.ui.models import checking, results, samples
 from slf_app.ui.models.checking import Decided, Reviewed
 from slf_app.workspace.runs.records import Run
 
 _SPECS = RedactOptions.specs()
-_COVERAGES = (0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 _PART_CHARS = 300_000
 _VALUE_CHARS = 50  # what any value counts for beside its length, so that a part has a few thousand
 _REPORT = TypeAdapter(RedactionReport)
@@ -33,7 +34,7 @@ _REPORT = TypeAdapter(RedactionReport)
 
 def _options(labels: Sequence[str]) -> RedactOptions:
     style, coverage, keep, key = (_SPECS[name] for name in ("style", "coverage", "keep", "key"))
-    shares = {0.0: coverage.unset} | {each: f"{100 * each:g}% of true spans" for each in _COVERAGES}
+    shares = {0.0: coverage.unset} | {each: f"{100 * each:g}% of true spans" for each in COVERAGES}
     with st.container(horizontal=True):
         chosen = {
             "style": widgets.choose(style.title, style.choices, "redact style", help=style.help),
@@ -51,6 +52,35 @@ def _options(labels: Sequence[str]) -> RedactOptions:
         common.title, help=common.help, key="common rules", **widgets.KEPT
     )
     return RedactOptions.checked(**chosen)
+
+
+def _curve(redactor: Redactor) -> None:
+    curve = redactor.curve()
+    points = {each.probability: each for each in reversed(curve)}.values()
+    shares = [100 * each.hidden / max(each.spans, 1) for each in points]
+    chart = charts.figure("Words hidden, %", "Held-out spans wholly hidden, %", 280)
+    chart.add_scatter(
+        x=[100 * each.share_of_words for each in points],
+        y=shares,
+        error_y={
+            "array": [100 * each.high - share for each, share in zip(points, shares, strict=True)],
+            "arrayminus": [
+                share - 100 * each.low for each, share in zip(points, shares, strict=True)
+            ],
+        },
+        text=[f"  {100 * each.coverage:g}%" for each in points],
+        mode="lines+markers+text",
+        textposition="bottom right",
+        cliponaxis=False,
+        hovertemplate="%{y:.2f}% of spans, %{x:.1f}% of words<extra></extra>",
+    )
+    if redactor.threshold:
+        chart.add_vline(
+            100 * redactor.threshold.share_of_words, line={"dash": "dot", "color": "grey"}
+        )
+    with st.expander("What each coverage costs"):
+        charts.show(chart, "coverage")
+        widgets.table(pd.DataFrame(curve_rows(curve)).rename(columns=str.capitalize), "coverages")
 
 
 @st.cache_data(show_spinner="Looking for fields", max_entries=8)
@@ -181,6 +211,8 @@ def show(run: Run) -> None:
         st.caption(plain(redactor.estimate() or "No model finds everything."))
         for warning in redactor.warnings():
             warn(warning)
+        if model.held_out:
+            _curve(redactor)
         source = samples.choose(run, "redact", samples.TYPED, samples.ANOTHER)
         if isinstance(source, str):
             _typed_text(redactor, source)
