@@ -5,14 +5,13 @@ import zlib
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
-from itertools import islice, pairwise, repeat
+from itertools import accumulate, chain, islice, pairwise, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from slf_app.documents.corpus import Document
-    from slf_app.documents.spans import CharacterSpan
     from slf_app.model.pipeline import Pipeline
 
 T = TypeVar("T")
@@ -112,14 +111,11 @@ def spans_to_frame(texts: Iterable[TaggedText], ids: Sequence[object]) -> "pd.Da
 
 
 def tagged_text(document: "Document") -> TaggedText:
-    return _with_text(document.text, document.spans)
-
-
-def _with_text(text: str, found: Iterable["CharacterSpan"]) -> TaggedText:
     """A span that a person gave has the confidence 1."""
+    text = document.text
     spans = (
         Span(start, end, label, text[start:end], 1.0 if confidence is None else confidence)
-        for start, end, label, confidence in found
+        for start, end, label, confidence in document.spans
     )
     return TaggedText(spans, text)
 
@@ -133,22 +129,35 @@ def _in_bulk(kind: type[T], count: int, **columns: Iterable[Any]) -> list[T]:
     return made
 
 
-def spans_in(texts: Sequence[str], model: "Pipeline") -> list[TaggedText]:
-    if model.rules_read_text:
-        return list(map(_with_text, texts, model.spans_of(texts)))
+def _columns(texts: Sequence[str], model: "Pipeline") -> tuple[Any, ...]:
+    """Each text's first span, and then the spans' texts, starts, ends, labels and confidences."""
     cut = model.tokeniser.cut(texts)
+    if model.rules_read_text:
+        ruled = model.spans_in(texts, cut, confidence=True)
+        owners = [owner for owner, spans in enumerate(ruled) for _ in spans]
+        *places, sureness = zip(*chain.from_iterable(ruled), strict=True) if owners else [()] * 4
+        confidences = [1.0 if each is None else each for each in sureness]
+        return accumulate(map(len, ruled), initial=0), owners, *places, confidences
     found = model.find(cut.batch, confidence=True)
-    firsts, owners, starts, ends = cut.places(found)
+    return (
+        *cut.places(found),
+        map(model.labels.__getitem__, found.labels.tolist()),
+        repeat(1.0) if found.confidences is None else found.confidences.tolist(),
+    )
+
+
+def spans_in(texts: Sequence[str], model: "Pipeline") -> list[TaggedText]:
+    firsts, owners, starts, ends, labels, confidences = _columns(texts, model)
     spans = _in_bulk(
         Span,
         len(starts),
         start=starts,
         end=ends,
-        label=map(model.labels.__getitem__, found.labels.tolist()),
+        label=labels,
         text=[
             texts[owner][start:end] for owner, start, end in zip(owners, starts, ends, strict=True)
         ],
-        confidence=repeat(1.0) if found.confidences is None else found.confidences.tolist(),
+        confidence=confidences,
     )
     if len(texts) == 1:
         return [TaggedText(spans, texts[0])]
