@@ -9,7 +9,8 @@ from pydantic import model_validator
 
 from slf_app.compute.ragged import lengths_to_bounds, positions_of
 from slf_app.stored import CountArray, Ids, Matrix, Stored, require, require_indices
-from slf_app.tokens.batch import Spans
+from slf_app.tokens.batch import Batch, Spans
+from slf_app.tokens.gaps import NEW_LINE
 
 SURE = 0.5
 """A token as likely as this is hidden at any coverage."""
@@ -18,6 +19,7 @@ COVERAGES = (0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 _Z = 1.645  # each end of an interval holds with 95% confidence
 _USUAL_CLUSTERING = 2.0  # where there are too few documents or misses to measure it
 _FEWEST_DOCUMENTS, _FEWEST_MISSES = 5, 20
+_SHORT_TOKEN, _BRIDGING_SHARE, _MOST_RAISED = 3, 0.3, 300
 _STEPS = np.append(0, np.geomspace(1e-10, SURE, 200))
 
 
@@ -48,6 +50,22 @@ class _Ranking(NamedTuple):
     spans: int
     lows: np.ndarray
     highs: np.ndarray
+
+
+def bridged(probabilities: np.ndarray, batch: Batch) -> np.ndarray:
+    """A tagger is far too sure that "de la" or a full stop amid a name is outside it. So a short
+    token takes some of the probability that stands on both sides of it, on its line."""
+    short = np.flatnonzero(batch.token_lengths <= _SHORT_TOKEN)
+    lines = np.cumsum(batch.gaps >= NEW_LINE)
+
+    def at(offset: int) -> np.ndarray:
+        others = (short + offset).clip(0, batch.token_count - 1)
+        return probabilities[others] * (lines[others] == lines[short])[:, None]
+
+    sides = np.minimum(np.maximum(at(-1), at(-2)), np.maximum(at(1), at(2)))
+    own, raised = probabilities[short], probabilities.copy()
+    raised[short] = np.maximum(own, np.minimum(_BRIDGING_SHARE * sides, _MOST_RAISED * own))
+    return raised
 
 
 def _clustering(documents: np.ndarray) -> np.ndarray:

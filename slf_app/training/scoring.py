@@ -14,7 +14,7 @@ from slf_app.evaluation.scores import Counts, LabelCounts, Predictions, added, f
 from slf_app.evaluation.text_changes import versions
 from slf_app.learners.tagger import FeatureTagger
 from slf_app.methods.job import Round
-from slf_app.model.held_out import HeldOut
+from slf_app.model.held_out import HeldOut, bridged
 from slf_app.tokens.cutting import with_sentences
 from slf_app.training.data import VALIDATION
 from slf_app.training.preparation import Preparation
@@ -96,6 +96,7 @@ class Scorer:
             if pipeline.task != "spans":
                 return None
             if (probabilities := pipeline.label_probabilities(gold_set.batch)) is not None:
+                probabilities = bridged(probabilities, gold_set.batch)
                 truth = gold_set.touched_tokens(pipeline.labels)
                 documents = [  # by id, since one document's sentences may be in several folds
                     numbers.setdefault(each.id, len(numbers))

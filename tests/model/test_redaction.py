@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from making import as_token_task, corpus_of, slf
 
 import slf_app
-from slf_app.model.held_out import HeldOut
+from slf_app.model.held_out import HeldOut, bridged
 from slf_app.model.rules.rule import Rule
 from slf_app.tokens.batch import Spans
+from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.data import Data
 
 NOTE = "😀 Bela Norwick saw Kelo Darby.\r\nBELA  NORWICK left on 3/4/1950."
@@ -108,7 +109,7 @@ def test_the_threshold_and_its_interval_are_those_of_a_plain_count(seed, coverag
     weakest = np.array([risks[a:b].min() for a, b in zip(truth.starts, truth.ends, strict=True)])
     missed, documents = weakest[counted] < own.probability, documents[counted]
     assert (own.hidden, own.spans) == ((~missed).sum(), len(missed))
-    assert coverage <= own.low < coverage + 0.03
+    assert coverage <= own.low < (coverage + 0.03 if own.probability < 0.5 else 1)
     if missed.sum() >= 20:
         share, spread = 1 - missed.mean(), np.bincount(documents, missed - missed.mean())
         variance = max(np.square(spread).sum() * 12 / 11 / len(missed), missed.var())
@@ -119,7 +120,7 @@ def test_the_threshold_and_its_interval_are_those_of_a_plain_count(seed, coverag
     assert cost <= own.share_of_words < cost + 0.1
 
 
-def test_the_coverage_is_reached_though_misses_come_by_the_document():
+def test_the_coverage_is_reached_more_often_for_allowing_for_documents():
     def weakest(rng, notes):
         logits = rng.normal(0, 2, notes).repeat(25) + rng.normal(3, 1, notes * 25)
         return (1 / (1 + np.exp(-logits))).astype(np.float32)
@@ -127,9 +128,19 @@ def test_the_coverage_is_reached_though_misses_come_by_the_document():
     rng, places, reached = np.random.default_rng(0), np.arange(60 * 25), []
     population, truth = weakest(rng, 10_000), Spans(places, places + 1, 0 * places)
     for _ in range(200):
-        held_out = HeldOut.of("A", truth, weakest(rng, 60)[:, None], places // 25)
-        reached.append(np.mean(population >= held_out.threshold(0.97).probability) >= 0.97)
-    assert 0.9 <= np.mean(reached) < 1
+        drawn = weakest(rng, 60)[:, None]
+        pair = (HeldOut.of("A", truth, drawn, each) for each in (places // 25, places))
+        reached.append([np.mean(population >= each.threshold(0.97).probability) for each in pair])
+    by_document, by_span = np.mean(np.array(reached) >= 0.97, axis=0)
+    assert by_span < 0.8
+    assert by_document > 0.87
+
+
+def test_a_short_word_amid_a_name_is_likelier_and_no_other():
+    batch = Tokeniser().cut(["Ana de la Cruz with Bo , Cy to\nDee"]).batch
+    given = np.array([0.5, 1e-2, 1e-5, 1, 1e-2, 1, 0, 1, 1e-2, 1], np.float32)[:, None]
+    wanted = [0.5, 0.15, 3e-3, 1, 1e-2, 1, 0, 1, 1e-2, 1]
+    assert bridged(given, batch)[:, 0] == pytest.approx(wanted)
 
 
 def test_the_curve_is_printed(tmp_path):

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.model.held_out import bridged
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.profile import InputCheck
 from slf_app.model.redaction.mentions import mentions
@@ -80,8 +81,8 @@ class Hiding(Pipeline):
         probabilities = self.label_probabilities(batch, musts)
         if probabilities is None:
             return None
-        probabilities *= self._to_hide
-        return Risks(probabilities.sum(axis=1), probabilities.argmax(axis=1))
+        probabilities = bridged(probabilities, batch) * self._to_hide
+        return Risks(probabilities.sum(axis=1).clip(max=1), probabilities.argmax(axis=1))
 
     def places(
         self, texts: Sequence[str], cut: Tokenised, records: Sequence[int]
