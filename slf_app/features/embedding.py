@@ -23,6 +23,7 @@ _LETTERS_READ = 40
 _EDGE = ord(" ")
 _STEPS = 3.5  # in a typical number of a stored vector, which then compresses to under four bits
 _LENGTH = 2.0  # of a word's vector; it weighs the vectors against the other features
+_WHOLE_WORD_WEIGHT = 1.6  # published vectors have seen far more text than ours
 
 
 @plain_kernel
@@ -156,7 +157,8 @@ class Embedding(Stored):
 
     def look_up(self, types: Words) -> np.ndarray:
         if self.cut == "whole words":
-            return _directions(self.vectors, self.whole_rows(types), np.arange(len(types) + 1))
+            found = _directions(self.vectors, self.whole_rows(types), np.arange(len(types) + 1))
+            return found * np.float32(_WHOLE_WORD_WEIGHT)
         words, index = types if self.keeps_case else types.lowered(), self._index.parts
         if self.cut == "word pieces":
             rows, bounds = piece_rows(words.chars, words.bounds, index)
