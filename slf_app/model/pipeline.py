@@ -13,6 +13,7 @@ from pydantic import model_validator
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.documents.spans import EVERYWHERE
 from slf_app.evaluation.gold_set import GoldSet, as_given
+from slf_app.features.embedding import Embedding
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import Card, warnings_of
 from slf_app.model.held_out import HeldOut
@@ -157,11 +158,22 @@ class Pipeline(Stored):
         view = self._respelling.view(prepared(self._stages_of(Hinting), batch))
         return replace(view, batch=prepared(self._preparing, view.batch))
 
+    @property
+    def raw_words(self) -> Embedding | None:
+        """The vectors that it made of the raw text's words, if it reads any."""
+        embeddings = (
+            self.tagger.features.embeddings if isinstance(self.tagger, FeatureTagger) else ()
+        )
+        return next((each for each in embeddings if each.cut == "n-grams"), None)
+
     def input_check(self) -> InputCheck:
         """Few spans say nothing of the text where the user has asked for more precision."""
-        if self.profile and self.card.caution > 0:
-            return InputCheck(self.profile.but(spans_a_word=0))
-        return InputCheck(self.profile)
+        profile = self.profile
+        if profile and self.card.caution > 0:
+            profile = profile.but(spans_a_word=0)
+        if self._respelling:
+            return InputCheck(profile, self.raw_words, self._respelling.spelled)
+        return InputCheck(profile, self.raw_words)
 
     def tagged(self, batch: Batch, confidence: bool = False) -> Spans:
         """By the tagger alone, before any must or never."""

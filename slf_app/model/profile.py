@@ -4,7 +4,7 @@ import math
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,7 @@ from pydantic import Field
 
 from slf_app.compute.keys import KeyIndex, distinct, pair_keys
 from slf_app.documents.corpus import Document
+from slf_app.features.embedding import Embedding
 from slf_app.features.spelling import word_keys
 from slf_app.stored import Keys, Stored
 from slf_app.tokens.batch import Batch
@@ -24,6 +25,7 @@ _STRAY_LETTERS = 0.02
 _FOREIGN_LETTERS, _FEWEST_LETTERS = 0.3, 8
 _COMMON_LEFT, _KNOWN_LEFT, _FEWEST_WORDS = 0.25, 0.6, 15  # in another language, of what is usual
 _MORE_UNKNOWN, _CHANCE = 0.12, 4.0  # a short text may stray by _CHANCE / its words' square root
+_MORE_UNHEARD, _TIMES_UNHEARD = 0.06, 3
 _SPANS_LEFT, _FEWEST_SPANS = 0.4, 40
 
 
@@ -44,6 +46,10 @@ def _letters_by_script(types: Words, uses: np.ndarray) -> Counter[str]:
     return found
 
 
+def _is_unheard(types: Words, raw_words: Embedding | None) -> np.ndarray:
+    return raw_words.ranks(types) < 0 if raw_words else np.ones(len(types), bool)
+
+
 class TextProfile(Stored):
     words: Keys
     """In any case. Those that are spread most widely over the text come first."""
@@ -52,12 +58,16 @@ class TextProfile(Stored):
     common_share: float = Field(ge=0, le=1)
     unknown_share: float = Field(ge=0, le=1)
     """Of the words of more text like it."""
+    unheard_share: float = Field(ge=0, le=1)
+    """The part of that which the raw text lacks too."""
     scripts: tuple[str, ...]
     spans_a_word: float = Field(ge=0)
     """That the model finds in text like it. 0 where every token has a tag."""
 
     @classmethod
-    def of(cls, batch: Batch, units: np.ndarray, spans: float) -> Self | None:
+    def of(
+        cls, batch: Batch, units: np.ndarray, spans: float, raw_words: Embedding | None = None
+    ) -> Self | None:
         """`units` has each sentence's document, or whatever else is drawn as one. A word that is in
         just one would be unknown without it, which gives the share to expect (Good-Turing)."""
         types, uses = _uses(batch)
@@ -72,11 +82,13 @@ class TextProfile(Stored):
         order, shares = np.argsort(-spread, kind="stable"), np.bincount(numbers) / len(keys)
         common = min(_COMMON_WORDS, int((spread >= _FEWEST_UNITS).sum()))
         letters = _letters_by_script(types, uses)
+        is_unheard = _is_unheard(types, raw_words).take(batch.words.ids)[is_word][firsts]
         return cls(
             words=keys[firsts[order]],
             common=common,
             common_share=min(shares[order[:common]].sum(), 1),
             unknown_share=min(shares[spread == 1].sum(), 1),
+            unheard_share=min(shares[(spread == 1) & is_unheard].sum(), 1),
             scripts=tuple(
                 name
                 for name, count in letters.most_common()
@@ -94,17 +106,27 @@ class InputCheck:
     """Counts text as it is tagged, on any thread, to say once whether it is unlike the labelled
     text. Without a profile it says nothing."""
 
-    def __init__(self, profile: TextProfile | None) -> None:
-        self._profile, self._lock = profile, threading.Lock()
+    def __init__(
+        self,
+        profile: TextProfile | None,
+        raw_words: Embedding | None = None,
+        spelled: Callable[[Words], Words] = lambda types: types,
+    ) -> None:
+        """`spelled` gives the words as the tagger reads them."""
+        self._profile, self._raw_words, self._spelled = profile, raw_words, spelled
+        self._lock = threading.Lock()
         self._letters = Counter[str]()
-        self._words = self._common = self._unknown = self._spans = 0
+        self._words = self._common = self._unknown = self._unheard = self._spans = 0
 
     def add(self, batch: Batch, spans: int) -> None:
         if self._profile is None or not batch.token_count:
             return
         types, uses = _uses(batch)
+        types = self._spelled(types)
         ranks, letters = self._profile.index.find(word_keys(types)), _letters_by_script(types, uses)
+        is_unheard = (ranks < 0) & _is_unheard(types, self._raw_words)
         with self._lock:
+            self._unheard += int(uses[is_unheard].sum())
             self._letters += letters
             self._words += int(uses.sum())
             self._common += int(uses[(ranks >= 0) & (ranks < self._profile.common)].sum())
@@ -132,11 +154,20 @@ class InputCheck:
                 f"where {usual.unknown_share:.0%} is usual."
             )
             is_foreign = 1 - unknown < _KNOWN_LEFT * (1 - usual.unknown_share)
-            leeway = max(_MORE_UNKNOWN, _CHANCE / math.sqrt(self._words))
+            unheard, chance = self._unheard / self._words, _CHANCE / math.sqrt(self._words)
+            most_unheard = max(
+                usual.unheard_share + max(_MORE_UNHEARD, chance),
+                usual.unheard_share * _TIMES_UNHEARD,
+            )
             if is_foreign and common < _COMMON_LEFT * usual.common_share:
                 yield f"It seems to be in another language, or not to be running text: {figures}"
-            elif unknown > usual.unknown_share + leeway:
+            elif unknown > usual.unknown_share + max(_MORE_UNKNOWN, chance):
                 yield f"It has far more unknown words: {figures}"
+            elif unheard > most_unheard:
+                yield (
+                    f"It has far more unknown words: {unheard:.0%} of its words are new to the "
+                    f"model, where {usual.unheard_share:.0%} is usual."
+                )
 
     def notice(self) -> str | None:
         if (usual := self._profile) is None:

@@ -172,16 +172,16 @@ class Training:
         card = card.but(under_changes=self.scorer.under_changes(result.rounds))
         held_out = self.scorer.held_out(result.rounds)
         model = self.preparation.pipeline(result.round.tagger)
-        return model.but(card=card, held_out=held_out, profile=self._profile(result))
+        return model.but(card=card, held_out=held_out, profile=self._profile(result, model))
 
-    def _profile(self, result: Result) -> TextProfile | None:
+    def _profile(self, result: Result, model: Pipeline) -> TextProfile | None:
         """A tagger with few labels finds fewer spans than there are, also in text like its own."""
         job, share = self.preparation.job, _USUAL_SHARE_FOUND
         if VALIDATION in result.series:
             counts = total(result.series[VALIDATION][MAIN].values())
             share = min(counts.predicted / max(counts.gold, 1), 1)
         spans = share * len(job.labelled.spans) * (job.tag_set.task == "spans")
-        return TextProfile.of(job.labelled.batch, job.units, spans)
+        return TextProfile.of(job.labelled.batch, job.units, spans, model.raw_words)
 
     def teacher(self) -> Pipeline | None:
         """After the last round: the teacher as a model with scores of its own, if it is wanted."""

@@ -1,12 +1,16 @@
 """The notice that input is unlike the training text."""
 
+import numpy as np
 import pytest
 from making import SAMPLE, corpus_of, save, slf
 
 from slf_app import stored
 from slf_app.documents.splits import sampling_units
+from slf_app.features.embedding import Embedding
+from slf_app.features.spelling import word_keys
 from slf_app.model.profile import InputCheck, TextProfile
 from slf_app.tokens.batch import Batch
+from slf_app.tokens.words import Words
 
 UNLIKE = "unlike the model's training text"
 GERMAN = (
@@ -55,3 +59,18 @@ def test_the_usual_share_of_unknown_words_is_that_of_words_in_one_sentence():
     check = InputCheck(profile)
     check.add(Batch.of_tokens([["THE", "new", "new", "new", "7"]] * 100), 0)
     assert "75% of its words are not in the labelled text, where 44% is usual" in check.notice()
+
+
+def test_words_that_the_raw_text_lacks_too_tell_sooner():
+    corpus = corpus_of(*(f"the old {word}" for word in ("cat", "dog", "hen", "cow")))
+    known = word_keys(Words.of(["cat", "dog", "hen", "cow", "fox"]))
+    raw_words = Embedding(name="", cut="n-grams", keys=known, vectors=np.ones((5, 2), np.int8))
+    profile = TextProfile.of(Batch.of(corpus.sentences), sampling_units(corpus), 0, raw_words)
+
+    def notice(word):
+        check = InputCheck(profile, raw_words)
+        check.add(Batch.of_tokens([["the", "old", word]] * 100), 0)
+        return check.notice()
+
+    assert notice("fox") is None
+    assert "33% of its words are new to the model, where 0% is usual" in notice("lol")
