@@ -46,10 +46,15 @@ def read_word_lists(*paths: Path) -> WordLists:
             for entry, name in _entries(Reading(source, AS_FOUND, omissions_log())):
                 found.setdefault(name, []).append(entry)
         _check(path, found)
+        for name in sorted(found, key=lambda each: -len(found[each])):  # the commonest spelling
+            spellings.setdefault(_bare(name), name)
         for name, entries in found.items():
-            bare = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-            lists.setdefault(spellings.setdefault(bare, name), []).extend(entries)
+            lists.setdefault(spellings[_bare(name)], []).extend(entries)
     return lists
+
+
+def _bare(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _check(path: Path, lists: WordLists) -> None:
