@@ -48,10 +48,11 @@ def convert(
 ) -> None:
     """Write a corpus in another format. Whatever had to change is listed.
 
+    Of spans that overlap, the longest stays unless you add --nested.
     IN may be - for standard input, and OUT for standard output.
     """
     from slf_app.formats.reader import NoLabelsError
-    from slf_app.formats.writer import capacity_of, output_for, written_part
+    from slf_app.formats.writer import capacity_of, output_for, with_layers_for, written_part
 
     flags.check_target(target, source)
     output = flags.styled(output_for(target, values["to"], tokenised=False), values)
@@ -64,7 +65,7 @@ def convert(
         flags.write(target, texts, "spans", replace(output, labelled_by="nobody"), source)
         return
     output = flags.styled(output_for(target, values["to"], corpus.tokenised), values)
-    output = replace(output, keep_partial=keep_partial)
+    output = with_layers_for(corpus, replace(output, keep_partial=keep_partial))
     written = written_part(corpus, output)
     if not written.documents:
         raise InputError(

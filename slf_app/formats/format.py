@@ -12,6 +12,7 @@ from types import MappingProxyType
 from typing import IO, Any, Literal, NamedTuple
 
 from slf_app.documents.corpus import Document, Sentence, Task, spaced_sentence
+from slf_app.documents.spans import CharacterSpan
 from slf_app.formats.objects.fields import as_list, holds_spans
 from slf_app.formats.objects.paths import Key, with_leaves
 from slf_app.formats.records import Marked, Reading, Tagged
@@ -33,6 +34,8 @@ class Output:
     keep_partial: bool = False
     """Whether to write a document whose unannotated parts will then pass for having no spans."""
     task: Task = "spans"
+    layers: int = 1
+    """How many columns or lists of tags to write, so that spans may nest."""
     labelled_by: Literal["people", "a model", "nobody"] = "people"
     """For a tool that keeps guesses apart from annotations."""
 
@@ -191,6 +194,16 @@ def written_anew(write: Write) -> WriteBack:
 def write_lines(stream: IO[bytes], lines: Iterable[str]) -> None:
     for line in lines:
         stream.write(line.encode())
+
+
+def in_layers(document: Document, most: int) -> tuple[list[Document], list[CharacterSpan]]:
+    """Flat copies, the first with the outermost spans; and the spans that fit in none of them."""
+    flat, rest = document.flattened()
+    layers = [flat]
+    while rest and len(layers) < most:
+        flat, rest = replace(document, spans=tuple(rest)).flattened()
+        layers.append(flat)
+    return layers, rest
 
 
 def token_ranges(document: Document) -> Iterator[tuple[Sentence, list[tuple[int, int, str]]]]:

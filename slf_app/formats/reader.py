@@ -1,23 +1,24 @@
 """Reading any supported file, folder or zip as a labelled corpus, and looking over its labels."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from slf_app.compute.garbage import collection_paused
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError, quote
 from slf_app.formats.building import annotators
-from slf_app.formats.building.marked import join_spans, keep_one_layer, marked_to_corpus
+from slf_app.formats.building.marked import join_spans, keep_layers, marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
 from slf_app.formats.objects.fields import list_paths
 from slf_app.formats.objects.label_studio import UNACCEPTED
 from slf_app.formats.records import (
     Alteration,
+    FileCounts,
     Marked,
     Places,
     Reading,
@@ -30,6 +31,8 @@ from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import AS_FOUND, ReadOptions
 
+_EXPECTED = 10  # spans of a label, at the other files' rate, whose absence is no chance
+_LONG_TEXT = 20_000
 _SHORT_FORMS = {
     "person": "per",
     "pers": "per",
@@ -167,9 +170,10 @@ def _no_labels(
         )
     choice = options.layer or options.tag_column
     under = f"under {quote(choice)}" if choice else "under the usual names"
+    both = ", or read all that hold tags with --nested" * (flag != "--layer" and not options.nested)
     return (
         f"no labels were found {under}. Its records have the lists "
-        f"{', '.join(map(quote, list(lists)[:20]))}. Choose one with {flag}."
+        f"{', '.join(map(quote, list(lists)[:20]))}. Choose one with {flag}{both}."
     )
 
 
@@ -260,6 +264,31 @@ def _corpus(
     return corpus
 
 
+def _mixed_label_sets(
+    files: dict[str, FileCounts], renames: Mapping[str, str]
+) -> Iterator[Alteration]:
+    """A file that never uses a label which the others use often may not have been annotated for
+    it. One text may well lack a label, so files of one text are judged by their folder."""
+    sizes, counts = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for name, file in files.items():
+        is_one_text = file.documents == 1 and file.characters < _LONG_TEXT
+        part = f"{PurePosixPath(name).parent}/" if is_one_text else name
+        sizes[part] += file.characters
+        for label, count in file.labels.items():
+            counts[renames.get(label, label)][part] += count
+    counts.pop("", None)
+    rates = {label: each.total() / sum(sizes[x] for x in each) for label, each in counts.items()}
+    for part, size in sizes.items():
+        missing = [
+            x for x in sorted(rates) if part not in counts[x] and rates[x] * size >= _EXPECTED
+        ]
+        if missing:
+            detail = (
+                f"it has no {', '.join(missing)}, which training will take for none being there"
+            )
+            yield Alteration("File that never uses a label of the others", part, detail, 0)
+
+
 @collection_paused()
 def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
     changes: list[Alteration] = []
@@ -271,7 +300,7 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
     if not (annotated := _annotated(documents, changes)):
         raise NoLabelsError(f"{path.name}, line 1: {_no_labels(documents, options, changes)}")
     documents = annotated
-    keep_one_layer([each for each in documents if isinstance(each, Marked)], options.layer, changes)
+    keep_layers([each for each in documents if isinstance(each, Marked)], options, changes)
     texts = annotators.gathered(documents, changes)
     works = annotators.work_by_annotator(texts)
     if options.annotator:
@@ -281,6 +310,7 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
     corpus = _corpus(path, chosen, options, changes, places := Places())
     if not corpus.documents:
         raise empty_error(path)
+    changes += _mixed_label_sets(places.files, parse_renames(options.relabel))
     builders = {
         name: partial(_corpus, path, work, options, [], Places()) for name, work in works.items()
     }

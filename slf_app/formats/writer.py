@@ -13,7 +13,7 @@ from slf_app.files import replacing, replacing_files
 from slf_app.formats.blocks import Block
 from slf_app.formats.cells import SEPARATORS
 from slf_app.formats.columns import conll
-from slf_app.formats.format import Documents, Format
+from slf_app.formats.format import Documents, Format, in_layers
 from slf_app.formats.format import Output as Output
 from slf_app.formats.objects import span_json
 from slf_app.formats.records import Alteration, nested_span_dropped
@@ -22,6 +22,7 @@ from slf_app.formats.registry import WRITERS as WRITERS
 from slf_app.tokens.cutting import fitted_to_spans, with_sentences
 
 _CUT_AT_ONCE = 2000
+_MOST_LAYERS = 16
 
 
 def _by_name(asked: str) -> Format:
@@ -102,9 +103,12 @@ def _held(documents: Documents, output: Output, omitted: list[Alteration]) -> It
             kind = "Partly annotated document, left out because the format cannot say which parts"
             omitted.append(Alteration(kind, document.id, "", len(document.spans)))
             continue
-        flat, lost = (document, []) if capacity.nests else document.flattened()
-        omitted += (nested_span_dropped(document, span, document.id) for span in lost)
-        yield flat
+        if not capacity.nests:
+            layers, lost = in_layers(document, output.layers if capacity.has_tags else 1)
+            omitted += (nested_span_dropped(document, span, document.id) for span in lost)
+            if lost:
+                document = document.with_spans(span for each in layers for span in each.spans)
+        yield document
 
 
 def _fitted(document: Document) -> Document:
@@ -126,6 +130,12 @@ def _prepared(documents: Documents, output: Output, omitted: list[Alteration]) -
     for first in held:
         some = [first] if first.cut is not None else [first, *islice(held, size)]
         yield from map(_fitted, with_sentences(Corpus(tuple(some), output.task)).documents)
+
+
+def with_layers_for(corpus: Corpus, output: Output) -> Output:
+    """With as many layers of tags as its spans need."""
+    depths = (len(in_layers(each, _MOST_LAYERS)[0]) for each in corpus.documents)
+    return replace(output, layers=max(depths, default=1))
 
 
 def written_part(corpus: Corpus, output: Output) -> Corpus:

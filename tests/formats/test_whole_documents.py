@@ -85,7 +85,7 @@ def test_nested_spans_are_read_and_flattening_names_their_place(read, name, cont
 def test_a_writer_keeps_nested_spans_or_reports_them(tmp_path, name):
     corpus, nests = (
         plain(Document("a", TEXT, (BANK, OSLO))),
-        name in (*("spans", "label-studio", "gliner", "parquet", "brat", "table"),),
+        name in ("spans", "label-studio", "gliner", "parquet", "brat", "table", "docbin"),
     )
     assert phrases(round_trip(tmp_path, corpus, name)) == (NESTED if nests else NESTED[:1])
     omitted = write_stream(io.BytesIO(), corpus.documents, "spans", Output(name))
@@ -118,6 +118,10 @@ def test_a_partly_annotated_document_is_marked_or_left_out(tmp_path, name):
             [],
         )
         assert (omitted, documents_left_out(corpus, Output(name))) == ([], 0)
+        return
+    if name == "huggingface":
+        unknown = [back.documents[0].text[a:b] for a, b in back.documents[0].unknown()]
+        assert (phrases(back), unknown, omitted) == (phrases(corpus), ["Ask Ada Quill ."], [])
         return
     assert phrases(back) == [("Lima", "LOC")]
     assert [each.place for each in omitted] == ["half"]

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch
 from slf_app.errors import InputError, quote
 from slf_app.formats.records import CURATION, Alteration, Marked, Tagged
 
@@ -51,6 +52,16 @@ def _keyed(documents: Sequence[Work]) -> Iterator[tuple[Hashable, Work]]:
             yield number, each
 
 
+def _known_from(parts: list[Marked], spans: list[CharacterSpan]) -> tuple[Stretch, ...]:
+    """Rows of a table of spans cover their text. Yes-or-no answers cover only what was asked."""
+    asked = [each.annotated for each in parts if each.annotated != EVERYWHERE]
+    if not asked or any(each.annotated == EVERYWHERE and not each.marks for each in parts):
+        return EVERYWHERE
+    known = {Stretch(*span[:2]) for span in spans}
+    known |= {stretch for each in asked for stretch in each if stretch.labels}
+    return tuple(sorted(known, key=lambda each: (each[:2], sorted(each.labels or ()))))
+
+
 def _one_persons(answers: list[Work], changes: list[Alteration]) -> Work:
     """Answers about one span each add up. Of whole answers, the latest counts."""
     if len(answers) == 1:
@@ -65,10 +76,16 @@ def _one_persons(answers: list[Work], changes: list[Alteration]) -> Work:
     if isinstance(latest, Tagged) or len(whole) == len(answers):
         return latest
     parts = [each for each in answers if isinstance(each, Marked) and each.provenance.partial]
-    marks = {mark.span: mark for each in [latest, *parts] for mark in each.marks or ()}
+    marks = {mark.span: mark for mark in latest.marks or ()}
+    for each in sorted(parts, key=lambda part: part.provenance.when):
+        for start, end, labels in each.annotated:  # a no takes back an earlier yes
+            for label in labels or () if not whole else ():
+                marks.pop(CharacterSpan(start, end, label), None)
+        marks |= {mark.span: mark for mark in each.marks or ()}
+    annotated = latest.annotated if whole else _known_from(parts, list(marks))
     kind = "Records of one text, each with some of its spans, joined"
     changes.append(Alteration(kind, latest.place, f"{len(answers):,} records", 0))
-    return replace(latest, marks=list(marks.values()))
+    return replace(latest, marks=list(marks.values()), annotated=annotated)
 
 
 def _without_idle_copies(versions: Versions, changes: list[Alteration]) -> Versions:

@@ -57,6 +57,8 @@ def join_spans(texts: Sequence[Marked], rows: Sequence[SpanRow]) -> None:
 
 
 _SMALL_PAIR = regex.compile(r"[\p{Lu}\p{Ll}]\p{Ll}")
+ALL_SPANS = "sc"
+"""spaCy's usual span group. Our DocBins have every span there, and the flat ones as entities."""
 _ENTITIES = {"namedentity", "ents", "ner", "entity", "entities"}
 _GRAMMAR = re.compile(
     r"pos(_\w+)?|tag|lemma|stem|morphologicalfeatures|chunk|coreferencelink|surfaceform|tokenform"
@@ -94,35 +96,72 @@ def _chosen(names: Counter[str], asked: str | None) -> str | None:
     return _evident_feature([name for name in names if _layer(name) == layer])
 
 
-def keep_one_layer(
-    documents: Sequence[Marked], asked: str | None, changes: list[Alteration]
+def _holds_all(documents: Sequence[Marked], wider: str, other: str) -> bool:
+    return all(
+        {mark.span for mark in marks if mark.layer == other}
+        <= {mark.span for mark in marks if mark.layer == wider}
+        for marks in (each.marks or () for each in documents)
+    )
+
+
+def _layers_to_read(
+    documents: Sequence[Marked], names: Counter[str], options: ReadOptions
+) -> list[str | None]:
+    """None stands for one that is not clear."""
+    if options.layer:
+        return [_chosen(names, each.strip()) for each in options.layer.split(",")]
+    layers = [each for each in dict.fromkeys(map(_layer, names)) if not _GRAMMAR.fullmatch(each)]
+    if options.nested and layers:
+        return [_chosen(names, each) for each in layers]
+    if set(layers) == {"ents", ALL_SPANS} and _holds_all(documents, ALL_SPANS, "ents"):
+        return ["ents", ALL_SPANS]
+    return [_chosen(names, None)]
+
+
+def _kept_marks(marks: Sequence[FileSpan], chosen: str) -> list[FileSpan]:
+    """A span whose feature is not filled in has no label."""
+    kept = [mark for mark in marks if mark.layer == chosen]
+    labelled = {mark.span[:2] for mark in kept}
+    return kept + [
+        mark._replace(span=mark.span._replace(label=""))
+        for mark in marks
+        if mark.layer == chosen.partition(".")[0] and mark.span[:2] not in labelled
+    ]
+
+
+def keep_layers(
+    documents: Sequence[Marked], options: ReadOptions, changes: list[Alteration]
 ) -> None:
+    """The one that is asked for or evident, or with `nested` all that are not grammar."""
     layered = [each for each in documents if any(mark.layer for mark in each.marks or ())]
     names = Counter(mark.layer for each in layered for mark in each.marks or ())
     if not names:
         return
-    source, chosen = layered[0].source, _chosen(names, asked)
-    if chosen is None:
+    source, asked = layered[0].source, options.layer
+    found = _layers_to_read(layered, names, options)
+    if len(chosen := [each for each in found if each is not None]) < len(found):
         listed = ", ".join(
             f"{name} ({count:,})"
             for name, count in names.most_common(20)
             if not any(other.startswith(f"{name}.") for other in names)
         )
         cause = f"{quote(asked)} does not name one layer" if asked else "it has several span layers"
-        raise source.error(None, f"{cause}. Choose one with --layer: {listed}.")
+        every = "Read all with --nested, or choose" if not (asked or options.nested) else "Choose"
+        raise source.error(None, f"{cause}. {every} one with --layer: {listed}.")
     for name, count in names.items():
-        if "." not in name and _layer(name) != _layer(chosen):
-            kind = f"Layer other than {chosen}, not read; choose it with --layer"
+        if "." not in name and _layer(name) not in map(_layer, chosen):
+            kind = f"Layer other than {', '.join(chosen)}, not read; choose it with --layer"
             lost = 0 if asked or _GRAMMAR.fullmatch(_layer(name)) else count
             changes.append(Alteration(kind, source.name, name, lost))
     for each in layered:
-        kept = [mark for mark in each.marks or () if mark.layer == chosen]
-        labelled = {mark.span[:2] for mark in kept}
-        each.marks = kept + [
-            mark._replace(span=mark.span._replace(label=""))
-            for mark in each.marks or ()
-            if mark.layer == chosen.partition(".")[0] and mark.span[:2] not in labelled
-        ]
+        kept = list[FileSpan]()
+        for layer in chosen:
+            earlier = {mark.span for mark in kept}
+            kept += (x for x in _kept_marks(each.marks or (), layer) if x.span not in earlier)
+        each.marks = kept
+    for each in documents:
+        if each.layers is not None and each.layers.isdisjoint(chosen):
+            each.annotated = ()
 
 
 def _checked(

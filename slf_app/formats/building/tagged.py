@@ -4,19 +4,21 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, compress, groupby, pairwise, takewhile
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document, Sentence, Task, spaced_sentence
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, outside
 from slf_app.errors import quote
 from slf_app.formats.records import Alteration, Places, Tagged, TaggedSentence, Where
 from slf_app.formats.source import Source
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.schemes import (
     OUTSIDE,
+    UNNAMED,
     Tag,
     TokenRange,
+    continues,
     ill_formed_edges,
     parse_tag,
     tags_to_spans,
@@ -24,6 +26,11 @@ from slf_app.tokens.schemes import (
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 
 BLANK_TAGS = ("", "_", "-", "0")
+UNKNOWN_TAG = "-100"
+"""What PyTorch's loss ignores, and so Hugging Face's tag for a token that nobody labelled."""
+FURTHER_LAYER = "Further layer of spans, not read; add --nested"
+_UNKNOWN = "\0"
+"""The label with which such tokens travel among a sentence's spans."""
 _NO_TAG = Tag(OUTSIDE, "")
 _BREAKS = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
 _SOFT_HYPHEN = "\u00ad"
@@ -38,9 +45,39 @@ def looks_like_spans(tags: Counter[str]) -> bool:
     return lettered > roles[""] or roles[OUTSIDE] > 0.4 * roles.total()
 
 
+def _settled(tags: list[Tag], unknown: list[int], tokens: Sequence[str]) -> list[TokenRange]:
+    """The tokens that stay unknown. One in the middle of a span, or the later piece of a word,
+    is given the tag that it must have."""
+    left = list[TokenRange]()
+    for _, numbered in groupby(enumerate(unknown), lambda pair: pair[1] - pair[0]):
+        run = [position for _, position in numbered]
+        before = tags[run[0] - 1] if run[0] else _NO_TAG
+        after = next(iter(tags[run[-1] + 1 : run[-1] + 2]), _NO_TAG)
+        pieces = list(takewhile(lambda at: tokens[at].startswith("##"), run)) if tokens else []
+        known = run if after.role and continues(before, after) else pieces
+        for position in known:
+            tags[position] = before._replace(role="I") if before.role in ("B", "I") else before
+        if len(known) < len(run):
+            left.append((run[len(known)], run[-1] + 1, _UNKNOWN))
+    return left
+
+
+def layer_spans(name: str, written: Sequence[str]) -> list[TokenRange]:
+    """Those of a further column or list of tags. A bare B and I are labelled with its name."""
+    own = re.sub(r"(?i)^(ner_)?(tags?|labels?)[_ ]|[_ ](tags?|labels?)$", "", name)
+    tags = [_NO_TAG if each in (*BLANK_TAGS, UNKNOWN_TAG) else parse_tag(each) for each in written]
+    unknown = _settled(tags, [at for at, each in enumerate(written) if each == UNKNOWN_TAG], ())
+    return unknown + [
+        (first, last, own if len(written[first]) == 1 and label == UNNAMED else label)
+        for first, last, label in tags_to_spans(tags)
+    ]
+
+
 def name_tags(document: Tagged, names: Sequence[str]) -> None:
     for sentence in document.sentences:
         for position, tag in enumerate(sentence.tags or []):
+            if tag == UNKNOWN_TAG:
+                continue
             if not names:
                 raise document.source.error(
                     sentence.places[position],
@@ -53,13 +90,17 @@ def name_tags(document: Tagged, names: Sequence[str]) -> None:
                     f"tag {quote(tag)} has no name: --tag-names lists {len(names)}, numbered "
                     "from 0. Give the whole list.",
                 )
-        sentence.tags = sentence.tags and [names[int(tag)] for tag in sentence.tags]
+        sentence.tags = sentence.tags and [
+            tag if tag == UNKNOWN_TAG else names[int(tag)] for tag in sentence.tags
+        ]
 
 
 def count_tags(documents: Sequence[Tagged]) -> Counter[str]:
-    return Counter(
+    counts = Counter(
         tag for document in documents for each in document.sentences for tag in each.tags or []
     )
+    del counts[UNKNOWN_TAG]
+    return counts
 
 
 class Decoder:
@@ -67,10 +108,11 @@ class Decoder:
 
     def __init__(self, documents: Sequence[Tagged], task: str | None, changes: list[Alteration]):
         written = count_tags(documents)
-        spans = task == "spans" or (task is None and looks_like_spans(written))
+        spans = task == "spans" or (task is None and (looks_like_spans(written) or not written))
         self.task: Task = "spans" if spans else "tokens"
         self.changes = changes
         self.parsed = {tag: _NO_TAG if tag in BLANK_TAGS else parse_tag(tag) for tag in written}
+        self.parsed[UNKNOWN_TAG] = _NO_TAG
         roles = Counter[str]()
         for tag, count in written.items():
             roles[self.parsed[tag].role] += count
@@ -105,7 +147,8 @@ class Decoder:
                 raise source.error(sentence.places[position], message)
             for first, _, _ in sentence.spans:
                 note("Span in a file that is read as one tag a token, dropped", first, lost=1)
-            return [(position, position + 1, tag) for position, tag in enumerate(written)]
+            labels = (_UNKNOWN if tag == UNKNOWN_TAG else tag for tag in written)
+            return [(position, position + 1, label) for position, label in enumerate(labels)]
         tags = [self.parsed[tag] for tag in written]
         for position, tag in enumerate(tags):
             if written[position] in BLANK_TAGS:
@@ -113,18 +156,22 @@ class Decoder:
             elif self.lettered and not tag.role and tag.label not in self.known:
                 note("Ill-formed tag, read as outside", position, lost=1)
                 tags[position] = _NO_TAG
+        unknown = [at for at, tag in enumerate(written) if tag == UNKNOWN_TAG]
+        holes = _settled(tags, unknown, sentence.tokens) if unknown else []
         spans = tags_to_spans(tags)
         if self.lettered:
             for position in ill_formed_edges(tags, spans, self.scheme):
                 note("Ill-formed tag sequence, read as a span's edge", position)
         for first, last, written_label in sentence.spans:
             span = (first, last, label := " ".join(written_label.split()))
-            if label and span not in spans:
+            if label == _UNKNOWN:
+                holes.append(span)
+            elif label and span not in spans:
                 spans.append(span)
             else:
                 kind = "Repeated span" if label else "Span with no text or no label"
                 note(f"{kind}, dropped", first, lost=1)
-        return spans
+        return spans + holes
 
 
 def _cleaned(
@@ -212,7 +259,10 @@ def _document(
     record = rows[0].fields if len(rows) == 1 else None
     fields = {key: each for key, each in (record or {}).items() if not isinstance(each, list)}
     bare = Document(name, "\n".join(texts), cut=tuple(cut), fields=fields)
-    return places.attach(bare, source, found) if found else bare
+    if holes := [span[:2] for span in found if span.label == _UNKNOWN]:
+        bare = replace(bare, annotated=outside(EVERYWHERE, holes))
+        found = {span: where for span, where in found.items() if span.label != _UNKNOWN}
+    return places.attach(bare, source, found)
 
 
 def _lists_a_tag_a_token(rows: Sequence[TaggedSentence], task: str | None) -> bool:

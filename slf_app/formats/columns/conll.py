@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import IO
 
 from slf_app.documents import limits
-from slf_app.documents.corpus import Sentence
+from slf_app.documents.corpus import Document, Sentence
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
 from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, sample_size
@@ -15,6 +15,7 @@ from slf_app.formats.format import (
     Documents,
     Format,
     Output,
+    in_layers,
     token_ranges,
     write_lines,
     written_anew,
@@ -171,7 +172,7 @@ def read(reading: Reading) -> Iterator[Tagged]:
     return documents_of(reading, _rows(reading))
 
 
-def written_tags(
+def _written_tags(
     sentence: Sentence, spans: Sequence[tuple[int, int, str]], output: Output
 ) -> list[str]:
     if output.task == "spans":
@@ -180,13 +181,25 @@ def written_tags(
     return [labels.get(token, "_") for token in range(len(sentence.tokens))]
 
 
+def tagged_sentences(
+    document: Document, output: Output
+) -> Iterator[tuple[Sentence, list[list[str]]]]:
+    """Each sentence with its tags in each of the output's layers, the outermost first."""
+    layers = in_layers(document, output.layers)[0] if output.layers > 1 else [document]
+    for found in zip(*map(token_ranges, layers), strict=True):
+        sentence = found[0][0]
+        ranges = [spans for _, spans in found] + [[]] * (output.layers - len(found))
+        yield sentence, [_written_tags(sentence, spans, output) for spans in ranges]
+
+
 def _lines(documents: Documents, output: Output) -> Iterator[str]:
     for document in documents:
         if output.mark_documents:
-            yield f"{DOCUMENT_MARK}\tO\n\n"
-        for sentence, spans in token_ranges(document):
-            tags = written_tags(sentence, spans, output)
-            yield "".join(map("{}\t{}\n".format, sentence.tokens, tags)) + "\n"
+            yield DOCUMENT_MARK + "\tO" * output.layers + "\n\n"
+        # The outermost come last, where a reader of flat spans looks for them.
+        for sentence, layers in tagged_sentences(document, output):
+            rows = zip(sentence.tokens, *reversed(layers), strict=True)
+            yield "\n".join(map("\t".join, rows)) + "\n\n"
 
 
 def _write(stream: IO[bytes], documents: Documents, output: Output) -> None:

@@ -8,9 +8,15 @@ from itertools import chain, islice, pairwise
 
 from slf_app.documents import limits
 from slf_app.errors import quote
-from slf_app.formats.building.tagged import BLANK_TAGS, looks_like_spans
+from slf_app.formats.building.tagged import (
+    BLANK_TAGS,
+    FURTHER_LAYER,
+    UNKNOWN_TAG,
+    layer_spans,
+    looks_like_spans,
+)
 from slf_app.formats.records import KEPT, Reading, Tagged, TaggedSentence
-from slf_app.tokens.schemes import TokenRange, parse_tag, tags_to_spans
+from slf_app.tokens.schemes import OUTSIDE, TokenRange, parse_tag
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
 
 
@@ -32,8 +38,8 @@ class ColumnRoles:
 
     token: int
     tag: int | None
-    inner_tags: list[int]
-    """Further layers, of nested spans."""
+    layers: dict[int, str]
+    """Further columns of tags, with their names."""
     sentence: int | None
     document: int | None
     counter: int | None
@@ -86,17 +92,17 @@ def _other_spans(roles: ColumnRoles, rows: list[TokenRow]) -> list[TokenRange]:
         for first, row in enumerate(rows)
         for length, label in row.opens_spans
     ]
-    for column in roles.inner_tags:
-        cells = (row.cells[column] for row in rows)
-        spans += tags_to_spans([parse_tag("O" if each in BLANK_TAGS else each) for each in cells])
+    for column, name in roles.layers.items():
+        spans += layer_spans(name, [row.cells[column] for row in rows])
     return spans
 
 
 def _sentence(roles: ColumnRoles, rows: list[TokenRow]) -> TaggedSentence:
     attributes = roles.attributes.items()
+    tags = None if roles.tag is None else [row.cells[roles.tag] for row in rows]
     return TaggedSentence(
         [row.cells[roles.token] for row in rows],
-        None if roles.tag is None else [row.cells[roles.tag] for row in rows],
+        [OUTSIDE] * len(rows) if roles.tag in roles.layers else tags,
         [row.line for row in rows],
         {name: [row.cells[column] or "_" for row in rows] for name, column in attributes}
         | {name: [row.cells[column] for row in rows] for name, column in roles.kept.items()},
@@ -246,13 +252,26 @@ class Grid:
     def _holds_spans(self, column: int) -> bool:
         return looks_like_spans(self._values(column))
 
+    def _is_a_layer(self, column: int) -> bool:
+        """Neither chunks, nor what the input had before we tagged it."""
+        labels = {parse_tag(tag).label for tag in self._values(column)} - {"", *BLANK_TAGS}
+        return bool(labels) and not labels & CHUNKS and not self.names[column].endswith("(input)")
+
     def _tag_columns(self, others: list[int], numbered: bool) -> list[int]:
         """The tag column, and after it any that hold a second layer of spans."""
-        if choice := self.reading.options.tag_column:
+        options = self.reading.options
+        if choice := options.tag_column:
             return [self.chosen(choice)]
         spans = [column for column in others if self._holds_spans(column)]
         named = self.named(TAG_NAMES)
+        attributes = [self.chosen(choice) for choice in options.attribute_columns]
+        layers = [each for each in spans if self._is_a_layer(each) and each not in attributes]
+        if options.nested and len(layers) > 1:
+            return sorted(layers, key=lambda each: (each != named, -each))
         if named is not None and (named in spans or not spans):
+            for column in (each for each in layers if each != named and named in layers):
+                name, cells = self.names[column], [row.cells[column] for row in self.rows]
+                self.reading.note(FURTHER_LAYER, None, quote(name), len(layer_spans(name, cells)))
             return [named]
         if not spans:
             filled = [each for each in others if set(self._values(each)) - set(BLANK_TAGS)]
@@ -264,7 +283,9 @@ class Grid:
         if numbered and not labels[0] & CHUNKS:  # GermEval: the outer spans come first
             return spans
         if len(spans) > 1 and not labels[0] & CHUNKS:
-            detail = f"{self.names[spans[-1]]}; choose another with --tag-column"
+            detail = (
+                f"{self.names[spans[-1]]}; choose another with --tag-column, or all with --nested"
+            )
             self.reading.note("Several columns could be the tags; one was read", None, detail)
         return spans[-1:]
 
@@ -303,13 +324,16 @@ class Grid:
         if tags:
             self._refuse_offsets(tags[0])
         wanted = [self.chosen(choice) for choice in self.reading.options.attribute_columns]
+        layers = tags[1:]
+        if layers and set(self._values(tags[0])) <= {*"BIESO", UNKNOWN_TAG}:
+            layers = tags  # it has no labels, and goes by its name as the others do
         if token in tags[:1] or set(tags[:1]) & set(wanted):
             message = "the tag column is also chosen as the tokens or as an attribute."
             raise self.reading.source.error(None, f"{message} Choose another for one of them.")
         return ColumnRoles(
             token,
             tags[0] if tags else None,
-            tags[1:],
+            {each: self.names[each] for each in layers},
             sentence,
             document,
             counter,

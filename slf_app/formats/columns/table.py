@@ -25,7 +25,7 @@ from slf_app.formats.cells import (
     write_workbook,
 )
 from slf_app.formats.columns import headers
-from slf_app.formats.columns.conll import written_tags
+from slf_app.formats.columns.conll import tagged_sentences
 from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, plain, sample_size
 from slf_app.formats.format import (
     Documents,
@@ -33,7 +33,6 @@ from slf_app.formats.format import (
     Format,
     Output,
     Records,
-    token_ranges,
 )
 from slf_app.formats.objects.fields import OWN_SPARE_KEY, TEXT_NAMES, key_among
 from slf_app.formats.objects.json_files import to_json
@@ -252,11 +251,12 @@ def read(reading: Reading) -> Iterator[Tagged | Marked]:
 
 def _token_columns(documents: Documents, output: Output) -> Iterator[dict]:
     """For each sentence, our own columns and then those of the table that it came in."""
-    placed = ((each.id, *pair) for each in documents for pair in token_ranges(each))
-    for number, (name, sentence, spans) in enumerate(placed, 1):
-        count, tags = len(sentence.tokens), written_tags(sentence, spans, output)
+    placed = ((each.id, *pair) for each in documents for pair in tagged_sentences(each, output))
+    for number, (name, sentence, (tags, *inner)) in enumerate(placed, 1):
+        count = len(sentence.tokens)
         own = ([name] * count, [number] * count, sentence.tokens, tags)
         columns = dict(zip(TOKEN_HEADER, own, strict=True))
+        columns |= {f"tag {layer}": each for layer, each in enumerate(inner, 2)}
         for key, cells in sentence.columns.items():
             if key.startswith(KEPT):
                 title = key.removeprefix(KEPT)

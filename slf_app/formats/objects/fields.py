@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from slf_app.documents.spans import CharacterSpan
@@ -88,6 +88,7 @@ _SPAN_KEYS = (
 )
 _PRODIGY_KEYS = ("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id")
 _DOCCANO_KEYS = ("Comments", "annotation_approver")
+_NO_LAYER = re.compile(r"(?i)predict|suggest|token|sent")
 _NUMBER = re.compile(r"-?\d{1,14}(\.\d+)?([eE]\+?\d\d?)?")
 _SPANS_IN_A_CELL = re.compile(r"""\s*\[\s*(\{.{0,200}["'](start|end)|[\[(]\s*\d+\s*,)""")
 _LIST_IN_A_CELL = re.compile(r"\s*\[\s*([\[({]|\]\s*$)")
@@ -178,15 +179,23 @@ def holds_spans(value: Any) -> bool:
     return listed is not None and (not listed or None not in parts(listed[0])[:2])
 
 
-def span_lists(record: dict[str, Any], text_key: str) -> dict[str, list[Any]]:
-    """The record's lists of spans by their keys, in its own order."""
+def _are_labelled_spans(listed: list[Any]) -> bool:
+    return None not in parts(listed[0])[:3] if listed else False
+
+
+def span_lists(
+    record: dict[str, Any], text_key: str, any_name: bool = False
+) -> dict[str, list[Any]]:
+    """The record's lists of spans by their keys, in its own order. With `any_name`, those under
+    unusual keys too, unless they are a model's guesses or the tokens."""
     found = {}
     for key, value in record.items():
         if key != text_key and (listed := as_list(value)) is not None:
             # Label Studio names the list after the control that made it.
             is_studios = listed and isinstance(listed[0], dict) and "labels" in listed[0]
             are_classes = listed and not any(isinstance(x, list | tuple | dict) for x in listed)
-            if is_studios or (key.lower() in _SPAN_KEYS and not are_classes):
+            is_layer = any_name and not _NO_LAYER.search(key) and _are_labelled_spans(listed)
+            if is_studios or is_layer or (key.lower() in _SPAN_KEYS and not are_classes):
                 found[key] = listed
     return found
 
@@ -240,6 +249,10 @@ def _edited_key(reading: Reading, where: Where, record: Any, lists: dict[str, An
     return last if doccanos[-1] == "label" and last == "label" else None
 
 
+def _joined(lists: Iterable[list[Any]]) -> list[Any]:
+    return list({repr(parts(span)[:3]): span for each in lists for span in each}.values())
+
+
 def chosen_spans(
     reading: Reading, where: Where, record: dict[str, Any], lists: dict[str, list[Any]]
 ) -> list[Any] | None:
@@ -247,6 +260,9 @@ def chosen_spans(
     if choice := reading.options.layer or reading.options.tag_column:
         groups = record["spans"] if isinstance(record.get("spans"), dict) else {}
         named = first_of(groups | record, choice)
+        if named is None and "," in choice:
+            found = [as_list(first_of(groups | record, x.strip())) for x in choice.split(",")]
+            return None if None in found else _joined(filter(None, found))
         return as_list(located(record, choice)[1] if named is None else named)
     if edited := _edited_key(reading, where, record, lists):
         return lists.get(edited, [])
@@ -258,9 +274,11 @@ def chosen_spans(
     is_ours = keys[:1] == [OWN_SPARE_KEY] or list(lists)[-2:] == ["label", "spans"]
     if is_ours and not lists[keys[0]] and not lists.get("label"):
         return []
+    if reading.options.nested and len(filled) > 1 and not is_ours:
+        return _joined(lists[key] for key in filled)
     for key in filled[1:]:
         if _differ(lists[key], lists[filled[0]]):
-            kind = "Second list of spans, dropped; choose it with --layer"
+            kind = "Second list of spans, dropped; choose it with --layer, or both with --nested"
             reading.note(kind, where, quote(key), len(lists[key]))
     if keys:
         return lists[(filled or keys)[0]]

@@ -1,12 +1,13 @@
 """Records with a text and its character spans: doccano, Prodigy, spaCy, or text alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from slf_app.documents.corpus import Document
-from slf_app.documents.spans import Stretch
+from slf_app.documents.spans import Stretch, outside
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import utf16_offsets
 from slf_app.formats.format import (
@@ -32,10 +33,11 @@ from slf_app.formats.objects.json_files import (
     write_json_list,
 )
 from slf_app.formats.objects.paths import located, with_leaves
-from slf_app.formats.records import NO_TEXT, Marked, Provenance, Reading, SpanRow, Where
+from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading, SpanRow, Where
 
 _STRETCHES = TypeAdapter(list[Stretch])
 _REFUSALS = ("reject", "ignore")
+_YES_OR_NO_VIEWS = ("ner", "spans")
 _OFFSET_NAMES = (fields.START_NAMES, fields.END_NAMES)
 _START_NAMES = set(map(str.lower, fields.START_NAMES))
 
@@ -52,7 +54,7 @@ def _provenance(record: dict[str, Any]) -> Provenance:
         name = record.get("_annotator_id") or record.get("_session_id")
         listed = record.get("spans")
         one_span = isinstance(listed, list) and len(listed) == 1 and "tokens" not in record
-        partial = record["_view_id"] in ("ner", "spans") if "_view_id" in record else one_span
+        partial = record["_view_id"] in _YES_OR_NO_VIEWS if "_view_id" in record else one_span
         when = str(record.get("_timestamp", 0)).zfill(20)
         return Provenance(name and str(name), when, partial=partial, item="text", may_repeat=True)
     if "annotation_id" in record:  # Label Studio's CSV and JSON-MIN
@@ -105,14 +107,39 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
     )
 
 
-def _accepted(reading: Reading, where: Where, listed: list[Any]) -> list[Any]:
-    """Where Prodigy has merged yes/no answers, each span has its own."""
-    kept = [
-        each for each in listed if not (isinstance(each, dict) and each.get("answer") in _REFUSALS)
-    ]
-    if lost := len(listed) - len(kept):
+def _is_yes_or_no(record: dict[str, Any], listed: list[Any]) -> bool:
+    """Whether Prodigy asked only about the spans that are listed, and not about the whole text."""
+    if not listed or not fields.is_prodigys(record) or fields.ANNOTATED_KEY in record:
+        return False
+    if "_view_id" in record:
+        return record["_view_id"] in _YES_OR_NO_VIEWS
+    objects = [each for each in listed if isinstance(each, dict)]
+    is_asked = len(listed) == 1 and "tokens" not in record
+    is_suggestion = any("score" in each or "source" in each for each in objects)
+    return any("answer" in each for each in objects) or (
+        is_asked and (is_suggestion or record.get("answer") == "reject")
+    )
+
+
+def _take_answers(reading: Reading, document: Marked, record: Any, listed: list[Any]) -> None:
+    """A span may have an answer of its own. After a yes, those words are known; after a no, it is
+    known that they lack that label. A question about the whole text leaves nothing open."""
+    where, answered = document.where, defaultdict[Any, list[FileSpan]](list)
+    for each in listed:
+        own = each.get("answer") if isinstance(each, dict) else None
+        answer = next((x for x in (record.get("answer"), own) if x in _REFUSALS), "accept")
+        answered[answer] += fields.read_marks(reading, where, each)
+    document.marks, rejected, ignored = (answered[each] for each in ("accept", *_REFUSALS))
+    if lost := len(rejected) + len(ignored):
         reading.note("Answer that was rejected or ignored, left out", where, "", lost)
-    return kept
+    if _is_yes_or_no(record, listed):
+        reading.note("Yes-or-no answer; the rest of its text is unknown", where)
+        known = [Stretch(*mark.span[:2]) for mark in document.marks]
+        known += (Stretch(*mark.span[:2], frozenset([mark.span.label])) for mark in rejected)
+        document.annotated = tuple(sorted(known, key=lambda each: each[:2]))
+        document.fields.pop("answer", None)
+    elif ignored:
+        document.annotated = outside(document.annotated, (mark.span[:2] for mark in ignored))
 
 
 def _annotated(reading: Reading, where: Where, value: Any) -> tuple[Stretch, ...]:
@@ -171,11 +198,12 @@ def marked(
     if stretches not in (None, ""):
         document.annotated = _annotated(reading, where, stretches)
     fields.refuse_broken_lists(reading, where, document.fields)
-    lists = fields.span_lists(document.fields, key)
+    lists = fields.span_lists(document.fields, key, reading.options.nested)
     if recounted := _doccanos_in_characters(reading, text, record, lists):
         lists, record = lists | recounted, record | recounted
     listed = fields.chosen_spans(reading, where, record, lists)
-    if record.get("answer") in _REFUSALS:
+    is_a_no = record.get("answer") == "reject" and _is_yes_or_no(record, listed or [])
+    if record.get("answer") in _REFUSALS and not is_a_no:
         kind = "Answer that was rejected or ignored, left out"
         reading.note(kind, where, quote(text), len(listed or []))
         return None
@@ -184,10 +212,7 @@ def marked(
     if listed is None and record.get("annotation_id"):
         listed = []  # Label Studio leaves the list out where an annotator found nothing
     if listed is not None:
-        listed = _accepted(reading, where, listed)
-        document.marks = [
-            mark for each in listed for mark in fields.read_marks(reading, where, each)
-        ]
+        _take_answers(reading, document, record, listed)
     document.fields = {each: value for each, value in document.fields.items() if each not in lists}
     document.provenance = _provenance(record)
     document.exact = bool(recounted) or ("_view_id" in record and "Comments" not in record)

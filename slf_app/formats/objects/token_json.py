@@ -1,13 +1,17 @@
 """Records with a list of tokens: with a list of tags, as Hugging Face datasets have, or with spans
 by the numbers of their first and last tokens, as GLiNER has."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import IO, Any
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Document, Sentence
 from slf_app.errors import quote
-from slf_app.formats.columns.conll import written_tags
+from slf_app.formats.building.tagged import FURTHER_LAYER, UNKNOWN_TAG, layer_spans
+from slf_app.formats.columns.conll import tagged_sentences
 from slf_app.formats.format import Documents, Format, Output, Records, token_ranges, written_anew
 from slf_app.formats.objects.fields import first_of, holds_spans, id_of, key_among, read_marks
 from slf_app.formats.objects.json_files import (
@@ -17,7 +21,7 @@ from slf_app.formats.objects.json_files import (
     write_json_list,
 )
 from slf_app.formats.records import Reading, Tagged, TaggedSentence, Where
-from slf_app.tokens.schemes import OUTSIDE, TokenRange
+from slf_app.tokens.schemes import OUTSIDE, TokenRange, parse_tag
 
 Labelling = tuple[list[str] | None, list[TokenRange]]
 """A record's tags, or None if nobody labelled it, and the spans that it lists."""
@@ -26,6 +30,7 @@ TagReader = Callable[[Reading, Where, dict[str, Any], list[str]], Labelling]
 _GLINER_TOKENS = "tokenized_text"
 _TOKEN_KEYS = ("tokens", "words", "token", "sentence", "text")
 _TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label", "ner_labels", "pos_tags", "upos", "pos")
+_GRAMMAR = re.compile(r"(?i)chunk|(\b|_)[ux]?pos(\b|_)")
 _DOCUMENT_KEYS = ("document", "document_id", "doc_id")
 _NAME_KEYS = ("tag_names", "label_names", "names", "ner_tags_names")
 
@@ -65,26 +70,55 @@ def _values(
 def _tag_key(reading: Reading, record: dict[str, Any]) -> str | None:
     """In a record that we wrote, our tags come after any that the input had."""
     ours = [key for key in record if key in ("ner_tags", "tags") and "document" in record]
-    return reading.options.tag_column or key_among(record, (*ours[-1:], *_TAG_KEYS), list)
+    choice = reading.options.tag_column or reading.options.layer
+    return choice or key_among(record, (*ours[-1:], *_TAG_KEYS), list)
+
+
+def _layer_keys(reading: Reading, record: dict[str, Any], count: int) -> list[str]:
+    """The lists with tags of spans, beside the one that is read anyway."""
+    options, main = reading.options, _tag_key(reading, record)
+    if options.tag_column or options.layer or options.task == "tokens":
+        return []
+    is_ours = main == "ner_tags" and "document" in record
+    taken = {main, token_key(reading, record), *options.attribute_columns}
+    return [
+        key
+        for key, tags in record.items()
+        if key not in taken
+        and isinstance(tags, list)
+        and len(tags) == count > 0
+        and (key.startswith("ner_tags_") if is_ours else not _GRAMMAR.search(key))
+        and all(
+            isinstance(tag, str) and (tag == UNKNOWN_TAG or parse_tag(tag).role) for tag in tags
+        )
+    ]
 
 
 def _tags(reading: Reading, where: Where, record: dict[str, Any], tokens: list[str]) -> Labelling:
-    key = _tag_key(reading, record)
-    if not key:
-        return None, []
-    tags = _values(reading, where, record, key, len(tokens))
-    if (listed := key_among(record, _NAME_KEYS, list)) and not reading.options.tag_names:
-        names = {str(number): str(name) for number, name in enumerate(record[listed])}
-        return [names.get(tag, tag) for tag in tags], []
+    key, tags = _tag_key(reading, record), None
+    if key:
+        tags = _values(reading, where, record, key, len(tokens))
+        if (listed := key_among(record, _NAME_KEYS, list)) and not reading.options.tag_names:
+            names = {str(number): str(name) for number, name in enumerate(record[listed])}
+            tags = [names.get(tag, tag) for tag in tags]
+    layers = {name: record[name] for name in _layer_keys(reading, record, len(tokens))}
+    if layers and reading.options.nested:
+        if tags is None or _GRAMMAR.search(key or ""):
+            tags = [OUTSIDE] * len(tokens)
+        return tags, [span for each in layers.items() for span in layer_spans(*each)]
+    for name in layers if key else ():
+        if lost := len(layer_spans(name, layers[name])):
+            reading.note(FURTHER_LAYER, where, quote(name), lost)
     return tags, []
 
 
-def _without_tags(reading: Reading, record: dict[str, Any]) -> dict[str, Any]:
+def _without_tags(reading: Reading, record: dict[str, Any], count: int) -> dict[str, Any]:
     """Tags that were read as the labels would go stale beside them."""
     if not reading.wants_labels:
         return record
-    read = _tag_key(reading, record) or ""
-    return {key: value for key, value in record.items() if key.lower() != read.lower()}
+    read = (_tag_key(reading, record) or "").lower()
+    layers = _layer_keys(reading, record, count) if reading.options.nested else ()
+    return {key: record[key] for key in record if key.lower() != read and key not in layers}
 
 
 def _sentence(
@@ -101,7 +135,7 @@ def _sentence(
             name.lower(): [each or "_" for each in _values(reading, where, record, name, count)]
             for name in reading.options.attribute_columns
         },
-        fields=_without_tags(reading, record),
+        fields=_without_tags(reading, record, count),
         spans=spans,
     )
 
@@ -139,18 +173,30 @@ def other_fields(document: Document, sentence: Sentence) -> dict[str, Any]:
     return dict(fields) | {"document": fields.get("document", document.id)}
 
 
+def _unknown_tokens(sentence: Sentence, unknown: list[tuple[int, int]]) -> Iterator[int]:
+    first = bisect_right(unknown, sentence.start, key=lambda part: part[1])
+    for part in takewhile(lambda part: part[0] < sentence.end, unknown[first:]):
+        yield from range(*sentence.token_range(*part))
+
+
 def records_of(documents: Documents, output: Output) -> Records:
     key = "ner_tags" if output.task == "spans" else "tags"
+    keys = [key, *(f"{key}_{layer}" for layer in range(2, output.layers + 1))]
     for document in documents:
-        confidences = (span.confidence for span in document.spans)
-        for sentence, spans in token_ranges(document):
+        unknown = [] if output.keep_partial else document.unknown()
+        sentences = zip(tagged_sentences(document, output), document.by_sentence(), strict=True)
+        for (sentence, layers), spans in sentences:
+            for at in _unknown_tokens(sentence, unknown):
+                for tags in layers if layers[0][at] in (OUTSIDE, "_") else ():
+                    tags[at] = UNKNOWN_TAG if tags[at] in (OUTSIDE, "_") else tags[at]
             fields = other_fields(document, sentence)
-            record = {name: fields[name] for name in fields if name not in (key, "token_spans")}
-            record |= {"tokens": sentence.tokens, key: written_tags(sentence, spans, output)}
+            record = {name: fields[name] for name in fields if name not in (*keys, "token_spans")}
+            record |= {"tokens": sentence.tokens} | dict(zip(keys, layers, strict=True))
             if scored := [
                 {"start": first, "end": last, "label": label, "confidence": round(confidence, 4)}
-                for (first, last, label), confidence in zip(spans, confidences, strict=False)
+                for start, end, label, confidence in spans
                 if confidence is not None
+                for first, last in [sentence.token_range(start, end)]
             ]:
                 record["token_spans"] = scored
             yield record
@@ -169,6 +215,7 @@ FORMAT = Format(
     written_title="JSON Lines with tokens and tags (Hugging Face)",
     suffixes=(".jsonl",),
     only_for_tokens=(".jsonl",),
+    holds_unknown=True,
     holds_fields=True,
     needs_tokens=True,
     has_tags=True,

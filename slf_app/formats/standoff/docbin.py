@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from slf_app.documents.corpus import Document, Task
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch, outside
+from slf_app.formats.building.marked import ALL_SPANS
 from slf_app.formats.format import (
     Documents,
     Format,
@@ -75,10 +76,10 @@ def read(reading: Reading) -> Iterator[Marked]:
         name = fields.get(reading.options.id_column or "id")
         marks = _marks(doc, where) if reading.wants_labels else None
         document = Marked(source, name and str(name), doc.text, marks, where, fields, exact=True)
-        is_of_entities = (reading.options.layer or "").lower() == "ents" or not (
-            reading.options.layer or doc.spans
-        )
-        if reading.wants_labels and is_of_entities and doc.has_annotation("ENT_IOB"):
+        known = ["ents"] * doc.has_annotation("ENT_IOB") + [x.replace(".", "_") for x in doc.spans]
+        document.layers = frozenset([*known, *(mark.layer for mark in marks or ())])
+        is_of_entities = (reading.options.layer or "ents").lower() in ("ents", ALL_SPANS)
+        if reading.wants_labels and is_of_entities and "ents" in known:
             document.annotated = _annotated(doc)
         if reading.wants_labels and doc.has_annotation("SENT_START", require_complete=True):
             document.cut = [
@@ -120,7 +121,11 @@ def _doc(spacy: ModuleType, vocabulary: Any, document: Document, task: Task) -> 
     doc = spacy.tokens.Doc(vocabulary, words, spaces, sent_starts=openers)
     spans = [doc.char_span(*span[:3]) for span in document.spans]
     if task == "spans":
-        doc.set_ents(spans, missing=_missing(doc, document, spans))
+        flat = [doc.char_span(*span[:3]) for span in document.flattened()[0].spans]
+        missing = _missing(doc, document, flat)
+        doc.set_ents(flat, missing=missing)
+        if len(flat) < len(spans) or not missing:  # a group cannot say what is unknown
+            doc.spans[ALL_SPANS] = spans
     for span in spans if task == "tokens" else ():
         span[0].tag_ = span.label_
     fields = {key: each for key, each in document.fields.items() if key != document.text_field}
@@ -144,6 +149,7 @@ FORMAT = Format(
     read=read,
     write=_write,
     suffixes=(".spacy",),
+    nests=True,
     holds_unknown=True,
     holds_fields=True,
     needs_tokens=True,
