@@ -11,6 +11,7 @@ from slf_app.compute.garbage import collection_paused
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError, quote
+from slf_app.formats.answers import take_answers
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_layers, marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
@@ -212,7 +213,9 @@ def _read_files(
             documents.append(plain[-1])
         else:
             titles[chosen.title] = None
-            documents += _as_one(source, list(chosen.read(reading)))
+            found = list(chosen.read(reading))
+            take_answers(reading, [each for each in found if isinstance(each, Marked)])
+            documents += _as_one(source, found)
         source.forget()
     if rows:
         for each in plain:

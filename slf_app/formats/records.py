@@ -113,6 +113,8 @@ class Marked:
     provenance: Provenance = field(default_factory=Provenance)
     exact: bool = False
     """Whether the format leaves no doubt that its offsets count characters."""
+    may_be_off: bool = False
+    """Whether a model may have made up its offsets, so that its quoted words count for more."""
     lost_bom: bool = False
     """Whether the text's file began with a byte-order mark, which the offsets may count."""
     cut: list[list[tuple[int, int]]] = field(default_factory=list)

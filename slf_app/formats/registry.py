@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from slf_app.errors import InputError, quote
-from slf_app.formats import text
+from slf_app.formats import answers, text
 from slf_app.formats.columns import conll, conllu, table
 from slf_app.formats.format import Format
 from slf_app.formats.objects import argilla, label_studio, parquet, span_json, token_json
@@ -27,6 +27,7 @@ _READ = (
     pubtator.FORMAT,
     conllu.FORMAT,
     table.FORMAT,
+    answers.FORMAT,
     conll.FORMAT,
     *kinds.FORMATS,
     text.FORMAT,

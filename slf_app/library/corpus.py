@@ -111,4 +111,5 @@ def _json_line(number: int, example: Example) -> str:
 def _span(text: str, start: int, end: int, label: str) -> dict[str, object]:
     """With its text, so that the offsets are known to count as Python does."""
     start, end = operator.index(start), operator.index(end)
-    return {"start": start, "end": end, "label": str(label), "text": text[start:end]}
+    quoted = text[start:end] if 0 <= start <= end <= len(text) else None
+    return {"start": start, "end": end, "label": str(label), "text": quoted}

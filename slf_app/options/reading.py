@@ -55,6 +55,7 @@ class ReadOptions(OptionSet):
             "crlf": "CR LF as one",
             "bom": "The byte-order mark",
             "utf-8": "Bytes",
+            "inclusive": "The last character as the end",
         },
     )
     tag_names: tuple[str, ...] = option(

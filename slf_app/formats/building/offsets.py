@@ -7,12 +7,14 @@ line end as one. A reading is judged by the words that the file quotes, or else 
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, combinations
 
 import regex
 
-from slf_app.documents.spans import solid
-from slf_app.errors import quote
+from slf_app.documents.spans import EVERYWHERE, solid
+from slf_app.errors import InputError, quote
+from slf_app.formats.building.placing import INSIDE_A_WORD, Placed, Quote, placed
 from slf_app.formats.records import Alteration, FileSpan, Marked
 
 Counting = tuple[str, ...]
@@ -23,10 +25,10 @@ _WAYS = {
     "crlf": "a Windows line end as one character",
     "bom": "the byte-order mark",
     "utf-8": "bytes",
+    "inclusive": "a span's last character as its end",
 }
-_LETTER = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
-_INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
 _ASTRAL = regex.compile(r"[^\0-\uffff]")
+_FEW = 0.05  # the share of texts whose offsets may be wrong without the whole file being so
 _BOM = "\ufeff"
 _CUT_WORD = 3  # the doubt that it raises, where a stray space at a span's edge raises 1
 
@@ -51,6 +53,9 @@ def utf16_offsets(text: str) -> list[int] | None:
 
 def recounted(text: str, marks: Sequence[FileSpan], counting: Counting) -> list[FileSpan] | None:
     """The marks in characters, or None if one of them falls outside the text or in a character."""
+    if "inclusive" in counting:
+        marks = [mark._replace(span=mark.span._replace(end=mark.span.end + 1)) for mark in marks]
+        counting = tuple(way for way in counting if way != "inclusive")
     if not counting:
         return list(marks) if all(mark.span.end <= len(text) for mark in marks) else None
     shift = 0
@@ -90,7 +95,7 @@ def _is_quoted_rightly(text: str, mark: FileSpan) -> bool:
 def _doubt(text: str, marks: Sequence[FileSpan]) -> int:
     doubt = 0
     for (start, end, *_), *_ in marks:
-        doubt += _CUT_WORD * sum(bool(_INSIDE_A_WORD.match(text, edge)) for edge in (start, end))
+        doubt += _CUT_WORD * sum(bool(INSIDE_A_WORD.match(text, edge)) for edge in (start, end))
         doubt += text[start : start + 1].isspace() + text[end - 1 : end].isspace()
     return doubt
 
@@ -147,6 +152,45 @@ def _as_written(document: Marked, changes: list[Alteration]) -> list[FileSpan]:
     return document.marks or []
 
 
+def take_placed(document: Marked, found: Placed, changes: list[Alteration]) -> None:
+    """Gives the document these spans, and says what is not certain."""
+    where, annotated = document.where, found.document.annotated
+    document.marks = [FileSpan(span, where) for span in found.document.spans]
+    document.exact = True
+    for words, label, *_ in found.unplaced:
+        kind = "Quoted span that is not in its text, which is not taken as fully labelled"
+        changes.append(Alteration(kind, document.place, f"{quote(words)} {label}", 1))
+    if annotated != EVERYWHERE:
+        document.annotated = annotated
+        for start, end in found.document.unknown() if not found.unplaced else ():
+            kind = "Words that the answer leaves open, such as a name's other mentions"
+            changes.append(Alteration(kind, document.place, quote(document.text[start:end]), 0))
+
+
+def _misfits(document: Marked, are_few: bool, changes: list[Alteration]) -> list[FileSpan]:
+    """No counting fits. Where that is rare, or a model's doing, the quoted words are looked for."""
+    marks = document.marks or []
+    is_quoted = all(mark.quoted for mark in marks)
+    if not (are_few or (is_quoted and document.may_be_off)):
+        return _as_written(document, changes)
+    with suppress(InputError):
+        if all(0 <= mark.span.start < mark.span.end for mark in marks):
+            notes = list[Alteration]()
+            kept = _as_written(document, notes)
+            changes += notes
+            return kept
+    if not is_quoted:
+        kind = "Offsets that do not fit their text, which is taken as not labelled"
+        changes.append(Alteration(kind, document.place, quote(document.text), len(marks)))
+        document.annotated = ()
+        return []
+    quotes = [Quote(mark.quoted or "", mark.span.label, mark.span.start) for mark in marks]
+    kind = "Offsets that miss their quoted words; the words were looked for"
+    changes.append(Alteration(kind, document.place, "", 0))
+    take_placed(document, placed(document.text, quotes), changes)
+    return document.marks or []
+
+
 def _unclear(document: Marked) -> Exception:
     ways = [each[0] for each in _countings(document) if len(each) == 1]
     return document.source.error(
@@ -160,6 +204,8 @@ def _unclear(document: Marked) -> Exception:
 def _candidates(document: Marked, asked: Sequence[str]) -> dict[Counting, list[FileSpan]]:
     for mark in document.marks or ():
         if not 0 <= mark.span.start <= mark.span.end:
+            if document.may_be_off and mark.quoted:
+                return {}
             message = f"a span runs from {mark.span.start} to {mark.span.end}. Correct its offsets."
             raise document.source.error(mark.where, message)
     if asked:
@@ -168,7 +214,8 @@ def _candidates(document: Marked, asked: Sequence[str]) -> dict[Counting, list[F
         return _best_readings(document, [()])
     readings = _best_readings(document, list(_countings(document)))
     if not readings and all(mark.quoted for mark in document.marks or ()):
-        return _best_readings(document, [("utf-8",)])
+        inclusive = [(*each, "inclusive") for each in _countings(document)]
+        return _best_readings(document, [*inclusive, ("utf-8",)])
     return readings
 
 
@@ -177,14 +224,14 @@ def verified_marks(
 ) -> Iterator[list[FileSpan]]:
     """Each document's marks, in characters. One that leaves the counting open follows the rest."""
     candidates = [_candidates(each, asked) for each in documents]
-    votes = Counter[str]()
+    votes, are_few = Counter[str](), candidates.count({}) <= _FEW * len(documents)
     for document, readings in zip(documents, candidates, strict=True):
         for way in max(_countings(document), key=len) if readings else ():
             votes[way] += all(way in each for each in readings)
             votes[way] -= all(way not in each for each in readings)
     for document, readings in zip(documents, candidates, strict=True):
         if not readings:
-            yield _as_written(document, changes)
+            yield _misfits(document, are_few, changes)
             continue
         support = {each: sum(votes[way] for way in each) for each in readings}
         liked = {

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from slf_app.documents.spans import CharacterSpan
@@ -68,6 +69,7 @@ LABEL_NAMES = (
     "entity_group",
     "category",
     "class",
+    "extraction_class",
     "entity",
 )
 OWN_SPARE_KEY = "slf_spans"
@@ -75,7 +77,7 @@ OWN_SPARE_KEY = "slf_spans"
 ANNOTATED_KEY = "slf_annotated"
 """The annotated stretches of a record that is not annotated throughout."""
 
-_SPAN_KEYS = (
+SPAN_KEYS = (
     OWN_SPARE_KEY,
     "spans",
     "entities",
@@ -84,8 +86,14 @@ _SPAN_KEYS = (
     "labels",
     "annotations",
     "annotation",
+    "extractions",
+    "named_entities",
     "ner",
 )
+_ENTITY_KEYS = ("entities", "ents", "ner", "named_entities", "extractions")
+_QUOTE_NAMES = ("text", "entity_value", "extraction_text")
+_WORD_NAMES = ("entity_text", "mention", "span", "word", "phrase", "quote", "name", "value")
+"""Beside offsets, these may hold something else, such as the usual name of what is meant."""
 _PRODIGY_KEYS = ("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id")
 _DOCCANO_KEYS = ("Comments", "annotation_approver")
 _NO_LAYER = re.compile(r"(?i)predict|suggest|token|sent")
@@ -126,11 +134,25 @@ def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
         pair = first_of(span, "span", "offsets", "offset")
         if start is None and isinstance(pair, list) and len(pair) == 2:
             start, end = pair
+        if start is None and isinstance(interval := span.get("char_interval"), dict):  # LangExtract
+            start, end = interval.get("start_pos"), interval.get("end_pos")
         lowered = {key.lower(): value for key, value in span.items()}
         named = [lowered[name] for name in LABEL_NAMES if name in lowered]
         labels = next((each for each in named if each not in (None, "")), next(iter(named), None))
-        quoted = first_of(span, "text", "entity_value")
+        quoted = first_of(span, *_QUOTE_NAMES)
     return _offset(start), _offset(end), labels, quoted if isinstance(quoted, str) else None
+
+
+def words_of(span: Any) -> str | None:
+    """The words that it quotes, as an object or as [words, label]."""
+    if isinstance(span, list | tuple) and len(span) == 2:
+        return span[0] if all(isinstance(each, str) for each in span) else None
+    start, _, label, quoted = parts(span)
+    if quoted is not None or start is not None or not isinstance(span, dict):
+        return quoted
+    is_the_label = label == span.get("entity")
+    key = key_among(span, _WORD_NAMES + ("entity",) * (not is_the_label), str)
+    return span[key] if key else None
 
 
 def read_marks(reading: Reading, where: Where, span: Any) -> list[FileSpan]:
@@ -157,6 +179,25 @@ def read_marks(reading: Reading, where: Where, span: Any) -> list[FileSpan]:
     return marks
 
 
+def _under(label: str, span: Any) -> Any:
+    """What is listed under its label need not repeat it."""
+    if isinstance(span, str):
+        return {"text": span, "label": label}
+    return span | {"label": label} if isinstance(span, dict) and parts(span)[2] is None else span
+
+
+def _by_label(value: Any) -> Any:
+    """Under a label, a model may give one name without a list, or none as null."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if not isinstance(value, dict) or not all(
+        isinstance(x, list | str | None) for x in value.values()
+    ):
+        return value
+    return {label: x if isinstance(x, list) else [x] * bool(x) for label, x in value.items()}
+
+
 def as_list(value: Any) -> list[Any] | None:
     """A list of spans: as it is, in a table's cell, in spaCy's groups, or a list for each part."""
     if isinstance(value, str) and _LIST_IN_A_CELL.match(value):
@@ -170,13 +211,19 @@ def as_list(value: Any) -> list[Any] | None:
             return [
                 dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=False)
             ]
-        return [span for group in value.values() for span in group]
+        return [_under(label, span) for label, group in value.items() for span in group]
     return value if isinstance(value, list) else None
 
 
 def holds_spans(value: Any) -> bool:
     listed = as_list(value)
     return listed is not None and (not listed or None not in parts(listed[0])[:2])
+
+
+def _are_classes_by_name(value: Any) -> bool:
+    """As in "labels": {"topic": ["sport"]}."""
+    groups = value.values() if isinstance(value, dict) and not key_among(value, START_NAMES) else ()
+    return any(isinstance(each, str) for group in groups for each in group)
 
 
 def _are_labelled_spans(listed: list[Any]) -> bool:
@@ -190,12 +237,14 @@ def span_lists(
     unusual keys too, unless they are a model's guesses or the tokens."""
     found = {}
     for key, value in record.items():
-        if key != text_key and (listed := as_list(value)) is not None:
+        may_quote = key.lower() in _ENTITY_KEYS
+        listed = None if key == text_key else as_list(_by_label(value) if may_quote else value)
+        if listed is not None and (may_quote or not _are_classes_by_name(value)):
             # Label Studio names the list after the control that made it.
             is_studios = listed and isinstance(listed[0], dict) and "labels" in listed[0]
             are_classes = listed and not any(isinstance(x, list | tuple | dict) for x in listed)
             is_layer = any_name and not _NO_LAYER.search(key) and _are_labelled_spans(listed)
-            if is_studios or is_layer or (key.lower() in _SPAN_KEYS and not are_classes):
+            if is_studios or is_layer or (key.lower() in SPAN_KEYS and not are_classes):
                 found[key] = listed
     return found
 
@@ -263,10 +312,10 @@ def chosen_spans(
         if named is None and "," in choice:
             found = [as_list(first_of(groups | record, x.strip())) for x in choice.split(",")]
             return None if None in found else _joined(filter(None, found))
-        return as_list(located(record, choice)[1] if named is None else named)
+        return as_list(_by_label(located(record, choice)[1] if named is None else named))
     if edited := _edited_key(reading, where, record, lists):
         return lists.get(edited, [])
-    order = {name: position for position, name in enumerate(_SPAN_KEYS)}
+    order = {name: position for position, name in enumerate(SPAN_KEYS)}
     keys = sorted(lists, key=lambda key: order.get(key.lower(), len(order)))
     if "ents" in lists and isinstance(record.get("spans"), dict):  # spaCy's groups come second
         keys.sort(key=lambda key: key == "spans")

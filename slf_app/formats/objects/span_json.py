@@ -9,7 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 from slf_app.documents.corpus import Document
 from slf_app.documents.spans import Stretch, outside
 from slf_app.errors import quote
-from slf_app.formats.building.offsets import utf16_offsets
+from slf_app.formats.building.offsets import take_placed, utf16_offsets
+from slf_app.formats.building.placing import is_pipelines, place
 from slf_app.formats.format import (
     Edited,
     Format,
@@ -104,6 +105,13 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
     return None not in fields.parts(record)[:2] or first_of(record, *fields.START_NAMES) in (
         None,
         "",
+    )
+
+
+def _is_quoted(listed: list[Any]) -> bool:
+    """Whether its spans have to be found by their words, or put together from pieces."""
+    return is_pipelines(listed) or any(
+        None in fields.parts(each)[:2] and fields.words_of(each) is not None for each in listed
     )
 
 
@@ -211,11 +219,17 @@ def marked(
         reading.note("Relations, not read", where, f"{len(relations)}")
     if listed is None and record.get("annotation_id"):
         listed = []  # Label Studio leaves the list out where an annotator found nothing
-    if listed is not None:
+    is_quoted = bool(listed) and _is_quoted(listed or [])
+    if is_quoted:
+        take_placed(document, place(text, listed), reading.changes)
+    elif listed is not None:
         _take_answers(reading, document, record, listed)
     document.fields = {each: value for each, value in document.fields.items() if each not in lists}
     document.provenance = _provenance(record)
-    document.exact = bool(recounted) or ("_view_id" in record and "Comments" not in record)
+    document.may_be_off = not fields.is_prodigys(record)
+    document.exact = (
+        is_quoted or bool(recounted) or ("_view_id" in record and "Comments" not in record)
+    )
     return document
 
 
