@@ -68,12 +68,13 @@ def bridged(probabilities: np.ndarray, batch: Batch) -> np.ndarray:
     return raised
 
 
-def _clustering(documents: np.ndarray) -> np.ndarray:
+def _clustering(documents: np.ndarray, unsure: int) -> np.ndarray:
     """The design effect, for each number of misses from 0 up, of spans in the order in which they
-    are missed: how many times more the misses vary between documents than chance would have it."""
+    are missed: how many times more the misses vary between documents than chance would have it.
+    Only the first `unsure` spans can be missed at all."""
     _, documents, sizes = np.unique(documents, return_inverse=True, return_counts=True)
     count = len(documents)
-    if len(sizes) < _FEWEST_DOCUMENTS or count < 2 * _FEWEST_MISSES:
+    if len(sizes) < _FEWEST_DOCUMENTS or 2 * unsure < _FEWEST_MISSES:
         return np.full(count + 1, _USUAL_CLUSTERING)
     earlier = np.empty(count)  # misses in the same document
     earlier[documents.argsort(kind="stable")] = positions_of(np.zeros_like(sizes), sizes)
@@ -81,7 +82,7 @@ def _clustering(documents: np.ndarray) -> np.ndarray:
     squares = np.cumsum(2 * earlier + 1) - 2 * rates * np.cumsum(sizes[documents])
     squares += rates**2 * np.square(sizes).sum()
     effects = squares[:-1] / (count * rates * (1 - rates))[:-1] * len(sizes) / (len(sizes) - 1)
-    return effects[np.arange(count + 1).clip(_FEWEST_MISSES, count - 1) - 1].clip(1)
+    return effects[np.arange(count + 1).clip(min(_FEWEST_MISSES, unsure), count - 1) - 1].clip(1)
 
 
 def _wilson(shares: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -169,7 +170,7 @@ class HeldOut(Stored):
         # A threshold of 0 would hide every word.
         probabilities = np.unique(np.append(weakest[weakest > 0], np.float32(SURE)))
         misses = weakest.searchsorted(probabilities)
-        trials = max(count, 1) / _clustering(self._documents[order])[misses]
+        trials = max(count, 1) / _clustering(self._documents[order], misses[-1])[misses]
         hidden = count - misses
         return _Ranking(probabilities, hidden, count, *_wilson(hidden / max(count, 1), trials))
 

@@ -97,6 +97,7 @@ def test_patterns_see_lines_but_never_the_next_document():
         "3",
     ]
     assert matched(r"(?s)a.*z", "a b", "c z", "a\n\nz") == ["a\n\nz"]
+    assert matched(r"\s(?P<span>a)", "a", "a") == ["a", "a"]
     assert matched(r"a[^x]+z", "a b", "c z") == []
 
 

@@ -33,7 +33,7 @@ _PHONES = (
 )
 _PHONE = rf"{_NUMBER_START}(?P<span>{'|'.join(_PHONES)})\b"
 _NAMED_PHONE = (
-    r"(?i)\b(?:t[eé]l(?:[eé](?:fono?|phone))?|phone|mobile?|cell|fax)\b[.: ]{1,3}"
+    r"(?i)\b(?:t[eé]l(?:[eé](?:fono?|phone))?|phone|mobile?|cell|call|fax)\b[.: ]{1,3}"
     r"(?P<span>\d(?:[ ./-]?\d){6,13})\b"
 )
 

@@ -65,9 +65,9 @@ def _encoded(
     character that each byte came from. Also whether anything looks like something else."""
     size = 4 * len(chars) + 3 * len(bounds)
     out, origins, filled, has_twins = np.empty(size, np.uint8), np.empty(size, np.uint32), 0, False
-    for text in range(len(bounds) - 1):
+    for text in range(-1, len(bounds) - 1):  # an empty one first, so that all begin alike
         first, blank, breaks = filled, -1, 0
-        for at in range(bounds[text], bounds[text + 1]):
+        for at in range(bounds[max(text, 0)], bounds[text + 1]):
             char, kind, twin = np.int64(chars[at]), table[chars[at], KIND], table[chars[at], TWIN]
             is_unseen = kind in (UNSEEN, UNSEEN_BREAK)
             has_twins |= is_unseen or (kind != BLANK and np.int64(twin) != char)

@@ -79,7 +79,7 @@ def _curve(redactor: Redactor) -> None:
             100 * redactor.threshold.share_of_words, line={"dash": "dot", "color": "grey"}
         )
     with st.expander("What each coverage costs"):
-        charts.show(chart, "coverage")
+        charts.show(chart.update_xaxes(rangemode="tozero"), "coverage")
         widgets.table(pd.DataFrame(curve_rows(curve)).rename(columns=str.capitalize), "coverages")
 
 
