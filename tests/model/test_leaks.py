@@ -20,7 +20,7 @@ from slf_app.model.rules.rule import Rule
 from slf_app.server.routes import application
 
 LINES = (Path(__file__).parents[1] / "data/leaks.jsonl").read_text("utf-8").splitlines()
-CASES = list(map(json.loads, LINES))[4:]
+CASES = list(map(json.loads, LINES))
 ASKED, SEEN = "we asked Wendeline Oakhurst to come", "we saw Kelo Darby leave"
 CHAT = {
     "id": 7,
@@ -31,17 +31,17 @@ CHAT = {
 }
 
 
-def model_with(phrases=(), patterns=()):
-    """It finds these and nothing else in lower-case text."""
+def model_with(phrases=(), patterns=(), never=r"\b(we|asked|to|come)\b"):
     rules = [Rule(label="NAME", effect="must", phrase=each) for each in phrases]
     rules += [Rule(label="ID", effect="must", pattern=each) for each in patterns]
-    rules.append(Rule(effect="never", pattern=r"\b[a-z]+\b|[.,]"))
+    rules.append(Rule(effect="never", pattern=never))
     return slf_app.Model(weak_model()._pipeline.with_rules(rules))
 
 
 @pytest.fixture(scope="module")
 def exact():
-    return model_with(["Wendeline Oakhurst", "Kelo Darby"])
+    """It finds these and nothing else in lower-case text."""
+    return model_with(["Wendeline Oakhurst", "Kelo Darby"], never=r"\b[a-z]+\b|[.,]")
 
 
 @pytest.fixture

@@ -102,7 +102,7 @@ class Hiding(Pipeline):
         if self.threshold is not None and (risks := self.risks(cut.batch, musts=False)):
             untagged = tagged.token_labels(cut.batch.token_count, -1) < 0
             runs = risks.runs(untagged & (risks.probabilities >= self.threshold), cut.batch)
-            doubtful = cut.character_spans(replace(runs, confidences=None), self.labels)
+            doubtful = cut.character_spans(runs, self.labels)
             claims = [[*own, *more] for own, more in zip(claims, doubtful, strict=True)]
         places = list(map(shared_out, texts, claims))
         return overrides.overrule(places, False) if overrides else places

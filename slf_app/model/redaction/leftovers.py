@@ -69,7 +69,7 @@ class Hidden:
         self._seek(text, label, False, is_faint)
         if "@" not in text and "://" not in text:
             for part in re.findall(r"[^\W\d_]{3,}|\d{5,}", unicodedata.normalize("NFC", text)):
-                if not part.islower():
+                if part != text and not part.islower():
                     self._seek(part, label, True, is_faint)
 
     def _seek(self, text: str, label: str, is_part: bool, is_faint: bool) -> None:

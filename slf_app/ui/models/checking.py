@@ -7,7 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from slf_app.documents.corpus import Document, Sentence
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import CharacterSpan, wording
 from slf_app.formats.format import Edit, spliced
 from slf_app.formats.objects.paths import Key
 from slf_app.model.redaction.hiding import Doubt, Doubts, doubts_in
@@ -53,7 +53,8 @@ class Reviewed(NamedTuple):
             parts = [document.id, " ".join([path_in(document, key), *positions])]
             name = ", ".join(parts[: 1 + (len(strings) > 1)])
             given = document.cut if key == OWN_TEXT else None
-            marked = Document(name, strings[key], tuple(places[key]), cut=given or cut)
+            spans = tuple(each._replace(confidence=None) for each in places[key])
+            marked = Document(name, strings[key], spans, cut=given or cut)
             texts.append(FieldText(number, key, marked))
         documents = [each.document for each in texts]
         return cls(texts, doubts_in(documents, redactor.hiding) if texts else None)
@@ -82,10 +83,15 @@ class _Review:
         return st.session_state.get(f"{self._key} place")
 
     def _go_to(self, place: Doubt) -> None:
-        page = self._sentence_at(self._texts[place.document], place.start) // _PAGE_SENTENCES
-        st.session_state[f"{self._key} place"] = st.session_state[f"{self._key} last doubt"] = place
-        st.session_state[f"{self._key} text"] = place.document
-        st.session_state[f"{self._key} page {place.document}"] = page
+        for name in ("place", "last doubt", "destination"):
+            st.session_state[f"{self._key} {name}"] = place
+
+    def _turn_the_page(self) -> None:
+        """A widget heeds a new value only if it is set in the run that draws it."""
+        if place := st.session_state.pop(f"{self._key} destination", None):
+            page = self._sentence_at(self._texts[place.document], place.start) // _PAGE_SENTENCES
+            st.session_state[f"{self._key} text"] = place.document
+            st.session_state[f"{self._key} page {place.document}"] = page
 
     def _line(self, doubt: Doubt) -> passages.Line:
         """The place among its neighbours, marked as it now stands."""
@@ -101,7 +107,12 @@ class _Review:
 
     def _ranking(self) -> Sequence[Doubt]:
         assert self._doubts is not None
-        doubts = self._doubts[_LISTS.index(widgets.section("doubts", _LISTS))]
+        listed = self._doubts[_LISTS.index(widgets.section("doubts", _LISTS))]
+        doubts = [  # a comma tells nobody's name
+            each
+            for each in listed
+            if wording(self._texts[each.document].document.text[each.start : each.end])
+        ]
         if not doubts:
             st.caption("The model has no such doubts.")
             return doubts
@@ -185,6 +196,7 @@ class _Review:
         return Doubt(number, *(click.span or word)[:3], 0.0)
 
     def _text(self, doubts: Sequence[Doubt]) -> None:
+        self._turn_the_page()
         number, page = self._choose_page()
         self._controls(number, doubts)
         text, place = self._texts[number], self._chosen
