@@ -26,6 +26,7 @@ SPANS_KEY = "slf"
 class SlfTagger:
     """Spans go to `doc.ents`, where they replace any that they overlap; they are also in
     `doc.spans["slf"]`, with their confidences in its `attrs["scores"]`. Tags go to `token.tag_`.
+    Of a nested model, `doc.ents` has the outermost spans, and the group has all.
 
     The model cuts the text in its own way, and spans are widened to spaCy's tokens.
     """
@@ -74,6 +75,7 @@ class SlfTagger:
         taken = {token.i for span in spans for token in span}
         earlier = [each for each in doc.ents if taken.isdisjoint(range(each.start, each.end))]
         doc.set_ents([*spans, *earlier])
+        spans = widened if self._loaded().nests else spans
         doc.spans[SPANS_KEY] = spans
         doc.spans[SPANS_KEY].attrs["scores"] = [scores[span] for span in spans]
 

@@ -1,6 +1,7 @@
 """Small corpora for tests."""
 
 import io
+import random
 import re
 import zipfile
 from dataclasses import replace
@@ -106,3 +107,25 @@ def zipped(files):
 
 def own_work(found):
     return {name: phrases(corpus) for name, corpus in found.by_annotator().items()}
+
+
+def nested_examples(count, seed=0):
+    """Places stand alone and inside organisations, which may stand inside another."""
+    rng, examples = random.Random(seed), []
+    places = ["Lisbon", "Oslo", "Quito", "Accra", "Hanoi", "Perth", "Turin"]
+    for _ in range(count):
+        inner, other = rng.sample(places, 2)
+        opening = rng.choice(["We wrote to the", "She left the", "They sued the", "He joined the"])
+        name, within = rng.choice(
+            [
+                (f"Bank of {inner}", (inner, "LOC")),
+                (f"Bank of {inner}", (inner, "LOC")),
+                ("Friends of Acme", ("Acme", "ORG")),
+                ("Acme", None),
+            ]
+        )
+        text = f"{opening} {name} {rng.choice(['about', 'in', 'near'])} {other} ."
+        marks = filter(None, [(name, "ORG"), within, (other, "LOC")])
+        spans = [(text.index(each), text.index(each) + len(each), label) for each, label in marks]
+        examples.append((text, spans))
+    return examples

@@ -29,21 +29,29 @@ def evaluate(
     """Score predictions by label. With two files, say whether one is really better.
 
     A span must be exact, but for overlap F1 it need only touch a gold span of its label.
-    The options on reading apply to GOLD.
+    The options on reading apply to GOLD. Its nested spans count if the predictions nest too, or
+    with --nested.
     """
     from slf_app.evaluation.alignment import aligned
     from slf_app.evaluation.report import seqeval_report, summary, summary_table
     from slf_app.evaluation.significance import paired_bootstrap
+    from slf_app.formats.reader import read_corpus
 
-    gold, paths = flags.read_labelled(gold_path, values), [first, *([second] if second else [])]
+    whole = read_corpus(gold_path, flags.read_options(values))
+    paths, nested = [first, *([second] if second else [])], values["nested"]
+    reading = flags.read_options({"task": values["task"], "nested": nested})
+    files = [read_corpus(path, reading) for path in paths]
+    nested = any(each.corpus.nests for each in files) if nested is None else nested
+    gold = flags.reported(whole, values | {"nested": nested})
+    left_out = whole.corpus.label_counts.total() - gold.label_counts.total()
     per_token = gold.task == "tokens"
     guesses, reports, tables = [], [], []
-    for path in paths:
-        predicted = flags.read_labelled(path, {name: values[name] for name in ("task", "nested")})
+    for path, file in zip(paths, files, strict=True):
+        predicted = flags.reported(file, {"nested": nested})
         if gold.labels and predicted.labels and not set(gold.labels) & set(predicted.labels):
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
         guesses.append(aligned(gold, predicted, path.name))
-        reports.append(summary(gold, guesses[-1]))
+        reports.append(summary(gold, guesses[-1], left_out))
         if for_paper:
             reports[-1]["report"] = seqeval_report(gold, guesses[-1])
         tables.append(reports[-1]["report"].rstrip() if for_paper else summary_table(reports[-1]))

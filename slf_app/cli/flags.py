@@ -19,6 +19,7 @@ from slf_app.terminal import say
 
 if TYPE_CHECKING:
     from slf_app.documents.corpus import Corpus, Document, Task
+    from slf_app.formats.reader import Import
     from slf_app.formats.writer import Output
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -88,9 +89,10 @@ def given(options: type[OptionSet], values: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def reading_flags(command: F) -> F:
+def reading_flags(command: F, *without: str) -> F:
     text = "List every change made while reading, not only the first of each kind."
-    return flags_of(ReadOptions)(click.option("--all-changes", is_flag=True, help=text)(command))
+    command = click.option("--all-changes", is_flag=True, help=text)(command)
+    return flags_of(ReadOptions, *without)(command)
 
 
 def read_options(values: dict[str, Any]) -> ReadOptions:
@@ -109,9 +111,14 @@ def saying_omissions() -> Iterator[None]:
 
 
 def read_labelled(path: Path, values: dict[str, Any]) -> "Corpus":
-    from slf_app.formats.reader import read_as_asked
+    from slf_app.formats.reader import read_corpus
 
-    found = read_as_asked(path, read_options(values))
+    return reported(read_corpus(path, read_options(values)), values)
+
+
+def reported(found: "Import", values: dict[str, Any]) -> "Corpus":
+    """Flat, unless `values` say nested. Whatever had to be changed is said."""
+    found = found if values.get("nested") else found.flattened()
     for line in found.warnings(None if values.get("all_changes") else 5):
         say(line)
     return found.corpus

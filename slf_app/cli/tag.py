@@ -19,6 +19,8 @@ from slf_app.terminal import progress_bars, say
 if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
 
+_PLAIN = ("conll", "iob2", False)
+
 
 def text_flags(command: flags.F, without: tuple[str, ...] = ()) -> flags.F:
     """How to read text that a model is to tag."""
@@ -69,7 +71,7 @@ def tag(
     output = flags.styled(output, values)
     flags.say_if_fields_are_lost(output, first.fields[0] if first.fields else ())
     check = model.input_check()
-    if (output.format, output.scheme, output.mark_documents) != ("conll", "iob2", False):
+    if (output.format, output.scheme, output.mark_documents) != _PLAIN or model.nests:
         flags.write(target, tagged_documents(model, blocks, check), model.task, output, source)
     else:
         with replacing(target) if target else nullcontext(sys.stdout.buffer) as stream:

@@ -19,7 +19,7 @@ from slf_app.terminal import say
 
 _COMMON = {
     *("--output", "--unlabeled", "--dev", "--test", "--rules", "--tag-column", "--vectors"),
-    *("--method", "--learner", "--pretrained", "--teacher", "--minutes", "--silver"),
+    *("--method", "--learner", "--pretrained", "--teacher", "--minutes", "--silver", "--nested"),
     *("--help-all", "--help"),
 }
 _MOST_NAMED = 2
@@ -80,16 +80,26 @@ class GroupedHelp(click.Command):
 
 
 def _data(values: dict[str, Any]) -> "Data":
+    from slf_app.formats.reader import read_corpus
     from slf_app.raw.shards import RawFile
     from slf_app.training.data import Data
 
     paths = {name: values[name] for name in _LABELLED if values[name]}
-    corpora = {name: flags.read_labelled(path, values) for name, path in paths.items()}
+    corpora = {}
+    for name, path in paths.items():
+        found = read_corpus(path, flags.read_options(values))
+        flags.reported(found, values)
+        corpora[name] = found.corpus  # a flat run counts the spans that its scores leave out
     reading = flags.read_options(values).for_raw_text(values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
     names = {name: path.name for name, path in paths.items()}
     lists = values["gazetteer"], values["triggers"]
     return Data.read(corpora, names, raw, *lists, values["table"], rules=values["rules"])
+
+
+def _reading_flags(command: flags.F) -> flags.F:
+    """One --nested serves both reading and training."""
+    return flags.reading_flags(command, "nested")
 
 
 @click.command(cls=GroupedHelp)
@@ -126,7 +136,7 @@ def _data(values: dict[str, Any]) -> "Data":
 @click.option("--scheduler", metavar="ADDRESS", help="Run the passes over raw text on Dask.")
 @click.option("--checkpoints", type=flags.PATH, help="A folder from which a cut-off run resumes.")
 @flags.flags_of(TrainOptions)
-@flags.reading_flags
+@_reading_flags
 @help_all
 @flags.saying_omissions()
 def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:

@@ -197,6 +197,12 @@ class Corpus:
         first = self.sentences[0].columns if self.sentences else {}
         return [name for name in first if all(name in each.columns for each in self.sentences)]
 
+    @cached_property
+    def nests(self) -> bool:
+        """Whether any span lies inside or overlaps another."""
+        pairs = (pair for document in self.documents for pair in pairwise(document.spans))
+        return any(before.end > after.start for before, after in pairs)
+
     @property
     def has_documents(self) -> bool:
         """Whether its documents group its sentences in some way that is worth keeping."""

@@ -13,8 +13,9 @@ def _rates(counts: Counts) -> dict[str, float]:
     return rates | counts._asdict()
 
 
-def summary(gold: Corpus, predicted: Predictions) -> dict[str, Any]:
-    """Of exact spans, with the same figures by overlap under "overlap"."""
+def summary(gold: Corpus, predicted: Predictions, left_out: int = 0) -> dict[str, Any]:
+    """Of exact spans, with the same figures by overlap under "overlap". `left_out` counts the
+    spans that were dropped to make `gold` flat."""
     exact, has_spans = score(gold, predicted), gold.task == "spans"
     touching = score_by_overlap(gold, predicted) if has_spans else {}
 
@@ -23,7 +24,12 @@ def summary(gold: Corpus, predicted: Predictions) -> dict[str, Any]:
         return _rates(total(map(exact.__getitem__, labels))) | overlap
 
     accuracy = {} if has_spans else {"accuracy": total(exact.values()).recall}
-    return row(list(exact)) | accuracy | {"labels": {label: row([label]) for label in exact}}
+    labels = {"labels": {label: row([label]) for label in exact}}
+    return row(list(exact)) | accuracy | ({"left_out": left_out} if left_out else {}) | labels
+
+
+def left_out_in_words(count: int) -> str:
+    return f"Gold spans left out of these scores, since they overlap a longer one: {count:,}."
 
 
 def summary_table(report: dict[str, Any]) -> str:
@@ -37,6 +43,8 @@ def summary_table(report: dict[str, Any]) -> str:
         + (f"  {100 * row['overlap']['f1']:10.2f}" if "overlap" in row else "")
         for label, row in rows
     ]
+    if "left_out" in report:
+        lines.append(f"{left_out_in_words(report['left_out'])} --nested counts them.")
     return "\n".join(lines)
 
 

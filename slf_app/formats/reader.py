@@ -318,9 +318,3 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
         name: partial(_corpus, path, work, options, [], Places()) for name, work in works.items()
     }
     return Import(corpus, titles, changes, dict(builders), places)
-
-
-def read_as_asked(path: Path, options: ReadOptions) -> Import:
-    """For the command line and the library, which are flat unless they are told otherwise."""
-    found = read_corpus(path, options)
-    return found if options.nested else found.flattened()

@@ -8,11 +8,14 @@ import numpy as np
 
 from slf_app.features.channels import Channel
 from slf_app.features.embedding import TOPIC
+from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.mentions import needs_second_pass
+from slf_app.learners.tagger import Tagger
 from slf_app.tokens.batch import Batch, Spans
 
 SENTENCE_EDGE, TAG_ORDER, OTHER_MENTIONS = "sentence edge", "order of tags", "other mentions"
+LAYER_BEFORE = "spans of the layer before"
 
 
 class Contribution(NamedTuple):
@@ -46,11 +49,15 @@ def _path_score(tagger: LinearTagger, tags: np.ndarray) -> float:
 
 
 def explain(
-    tagger: LinearTagger, document: Batch, span: int, rival: int | None
+    whole: Tagger, document: Batch, span: int, rival: int | None, layer: int = 0
 ) -> list[Contribution]:
     """The parts add up to the score of the best tags, less the score of the same tags with span
-    number `span` given the label `rival`, or with None left out."""
-    spans, tag_set = tagger.find(document), tagger.tag_set
+    number `span` of that layer given the label `rival`, or with None left out."""
+    tagger, by_layer, linked = whole.layers[layer], whole.find_by_layer(document), None
+    assert isinstance(tagger, LinearTagger)
+    spans, tag_set = by_layer[layer], tagger.tag_set
+    if layer and isinstance(whole, LayeredTagger):
+        linked = whole.linked(layer, by_layer[layer - 1], document.token_count)
     is_other = np.arange(len(spans)) != span
     changed = (
         spans.take(is_other)
@@ -70,6 +77,8 @@ def explain(
         contrast[[tags[token], rivals[token]]] = 1, -1
         if votes is not None:
             scores[token - first, OTHER_MENTIONS] += votes[token] @ contrast
+        if linked is not None:
+            scores[token - first, LAYER_BEFORE] += linked[token] @ contrast
         for offset, seen in enumerate(range(token - reach, token + reach + 1)):
             if not first <= seen < last:
                 edge = tagger.edge.reshape(-1, len(tag_set))[offset]

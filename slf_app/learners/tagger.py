@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, PlainValidator, SerializeAsAny, ValidationInfo, model_validator
 
+from slf_app.documents.layers import FLAT, Layering
 from slf_app.features.features import Features
 from slf_app.learners.chain import IMPOSSIBLE, Chain
 from slf_app.learners.lattice import Lattice
@@ -40,6 +41,18 @@ class Tagger(Stored):
     def find_at_each(self, batch: Batch, biases: Sequence[float]) -> Iterator[tuple[float, Spans]]:
         """The spans at each bias; nothing if it has no such choice."""
         return iter(())
+
+    @property
+    def layering(self) -> Layering:
+        return FLAT
+
+    def find_by_layer(self, batch: Batch, confidence: bool = False) -> list[Spans]:
+        return [self.find(batch, confidence)]
+
+    @property
+    def layers(self) -> tuple["Tagger", ...]:
+        """The flat taggers that it is made of."""
+        return (self,)
 
 
 class SequenceTagger(Tagger):
@@ -101,7 +114,9 @@ class SequenceTagger(Tagger):
         return self.but(outside_bias=0).chain if self.outside_bias else self.chain
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
-        lattice = self.final_lattice(batch)
+        return self.spans_in(self.final_lattice(batch), confidence)
+
+    def spans_in(self, lattice: Lattice, confidence: bool = False) -> Spans:
         parts = [self._spans(lattice, bounds, confidence) for bounds in lattice.pieces()]
         return parts[0] if len(parts) == 1 else Spans.joined(parts)
 
@@ -122,13 +137,22 @@ class SequenceTagger(Tagger):
 
     def marginals(self, batch: Batch, possible: np.ndarray | None = None) -> np.ndarray:
         """The probability of each tag at each token, given that only the `possible` are."""
-        lattice, parts = self.final_lattice(batch), []
+        return self.marginals_in(self.final_lattice(batch), possible)
+
+    def marginals_in(self, lattice: Lattice, possible: np.ndarray | None = None) -> np.ndarray:
+        parts = []
         for bounds in lattice.pieces():
             emissions = lattice.emissions(bounds)
             if possible is not None:
                 emissions = restricted(emissions, possible[bounds[0] : bounds[-1]])
             parts.append(Posterior.of(emissions, bounds, self.chain).marginals())
         return np.concatenate(parts)
+
+    def marginals_by_layer(self, batch: Batch) -> list[np.ndarray]:
+        return [self.marginals(batch)]
+
+    def label_probabilities(self, batch: Batch, label_count: int) -> np.ndarray:
+        return self.tag_set.by_label(self.marginals(batch), label_count)
 
 
 class FeatureTagger(SequenceTagger):
@@ -147,6 +171,7 @@ def _tagger(value: Any, info: ValidationInfo) -> Tagger:
         return value
     parts = (*LEARNERS.values(), *METHODS.values())
     classes = {kind: name for part in parts for kind, name in part.taggers.items()}
+    classes["layered"] = "slf_app.learners.layers:LayeredTagger"
     kind = value.get("kind") if isinstance(value, dict) else None
     require(isinstance(kind, str) and kind in classes, "its kind of tagger is unknown")
     return pkgutil.resolve_name(classes[str(kind)]).model_validate(value, context=info.context)

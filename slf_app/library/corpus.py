@@ -27,8 +27,9 @@ class Corpus:
     A slice is a corpus too.
     """
 
-    def __init__(self, content: "engine.Corpus", name: str) -> None:
-        self._content, self._name = content, name
+    def __init__(self, content: "engine.Corpus", name: str, nested: bool = False) -> None:
+        self._whole, self._name, self._nested = content, name, nested
+        self._content = content if nested else content.flattened()[0]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -38,9 +39,10 @@ class Corpus:
         return len(self._content.documents)
 
     def __getitem__(self, at: Any) -> Any:
-        chosen = self._content.documents[at]
         if isinstance(at, slice):
-            return Corpus(replace(self._content, documents=chosen), self._name)
+            some = replace(self._whole, documents=self._whole.documents[at])
+            return Corpus(some, self._name, self._nested)
+        chosen = self._content.documents[at]
         return chosen.text, [span[:3] for span in chosen.spans]
 
     def __iter__(self) -> Iterator[Example]:
@@ -72,26 +74,30 @@ def read(data: LabelledData, **options: Any) -> Corpus:
     overlap the longest stays, unless `nested=True`. Whatever had to be changed is listed on
     standard error. Raises `InputError` for what cannot be read.
     """
+    return corpus_of(data, options, bool(options.get("nested")))
+
+
+def corpus_of(data: LabelledData, options: dict[str, Any], nested: bool) -> Corpus:
     if isinstance(data, Corpus):
-        return data
+        return Corpus(data._whole, data._name, nested) if nested > data._nested else data
     if isinstance(data, str | PathLike):
-        return _read_file(Path(data), options)
+        return _read_file(Path(data), options, nested)
     # As a file, so that a list is checked just as the command line's input is.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "examples"
         path.write_text("".join(map(_json_line, count(1), data)))
-        return _read_file(path, options | {"format": "spans", "encoding": "utf-8"})
+        return _read_file(path, options | {"format": "spans", "encoding": "utf-8"}, nested)
 
 
-def _read_file(path: Path, options: dict[str, Any]) -> Corpus:
-    from slf_app.formats.reader import read_as_asked
+def _read_file(path: Path, options: dict[str, Any], nested: bool) -> Corpus:
+    from slf_app.formats.reader import read_corpus
     from slf_app.options.reading import ReadOptions
     from slf_app.terminal import say
 
-    found = read_as_asked(path, ReadOptions.checked(**ReadOptions.from_python(options)))
-    for line in found.warnings():
+    found = read_corpus(path, ReadOptions.checked(**ReadOptions.from_python(options)))
+    for line in (found if nested else found.flattened()).warnings():
         say(line)
-    return Corpus(found.corpus, path.name)
+    return Corpus(found.corpus, path.name, nested)
 
 
 def _json_line(number: int, example: Example) -> str:

@@ -34,6 +34,11 @@ class Model:
         return self._pipeline.labels
 
     @property
+    def layers(self) -> int:
+        """1 for a flat model. With more, its spans may nest and overlap."""
+        return len(self._pipeline.tagger.layers)
+
+    @property
     def card(self) -> dict[str, Any]:
         """The data, options, scores and version that the model was made with."""
         return self._pipeline.card.model_dump(mode="json")
@@ -51,13 +56,22 @@ class Model:
         return TaggedTexts(tagged, _index_of(texts))
 
     def tag_tokens(
-        self, sentences: Iterable[Sequence[str]], documents: Iterable[object] | None = None
+        self,
+        sentences: Iterable[Sequence[str]],
+        documents: Iterable[object] | None = None,
+        *,
+        layer: int | None = None,
     ) -> list[list[str]]:
         """A tag for each token of sentences that are already cut: IOB2, or the token's own tag.
 
         Each sentence is tagged alone, unless `documents` has an id for each: then neighbours with
         the same id are read together.
+
+        Tags cannot nest, so of a nested model they show the outermost spans. `layer`, from 1 up to
+        `layers`, gives that layer's instead.
         """
+        if layer is not None and layer not in range(1, self.layers + 1):
+            raise ValueError(f"layer is {quote(layer)}, but the model's are 1 to {self.layers}")
         refuse_table(sentences)
         listed = list(sentences)
         if str in set(map(type, listed)):
@@ -65,7 +79,7 @@ class Model:
         ids = None if documents is None else list(documents)
         if ids is not None and len(ids) != len(listed):
             raise ValueError(f"documents has {len(ids):,} ids for {len(listed):,} sentences")
-        return self._pipeline.tag_tokens(listed, ids)
+        return self._pipeline.tag_tokens(listed, ids, layer and layer - 1)
 
     def redact(
         self,

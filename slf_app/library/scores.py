@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from slf_app.library.corpus import LabelledData, read
+from slf_app.library.corpus import Corpus, LabelledData, corpus_of, read
 from slf_app.library.model import Model
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ class Scores:
     by_label: dict[str, "Scores"] = field(default_factory=dict, repr=False)
     overlap: "Scores | None" = field(default=None, repr=False, compare=False)
     """The same, where a span need only touch a gold one of its label. None with one tag a token."""
+    left_out: int = field(default=0, repr=False, compare=False)
+    """The gold spans that do not count, since they overlap a longer one and the model is flat."""
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each label, and a last one, "all", for them together."""
@@ -35,10 +37,13 @@ class Scores:
         return pd.DataFrame(values, pd.Index([*self.by_label, "all"], name="label"), _COLUMNS)
 
     def _repr_html_(self) -> str:
+        from slf_app.evaluation.report import left_out_in_words
+
         frame = self.to_frame()
         if self.overlap:
             frame["overlap f1"] = self.overlap.to_frame()["f1"]
-        return frame.to_html(float_format="{:.4f}".format)
+        note = f"<p>{left_out_in_words(self.left_out)}</p>" * bool(self.left_out)
+        return frame.to_html(float_format="{:.4f}".format) + note
 
 
 def _scores(summary: dict[str, Any]) -> Scores:
@@ -47,13 +52,16 @@ def _scores(summary: dict[str, Any]) -> Scores:
     if "overlap" in summary:
         labels = {label: each["overlap"] for label, each in summary.get("labels", {}).items()}
         overlap = _scores(summary["overlap"] | {"labels": labels})
-    return Scores(**{name: summary[name] for name in _COLUMNS}, by_label=by_label, overlap=overlap)
+    figures = {name: summary[name] for name in _COLUMNS}
+    left_out = summary.get("left_out", 0)
+    return Scores(**figures, by_label=by_label, overlap=overlap, left_out=left_out)
 
 
 def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
     """Score a model on labelled data, or score predictions for the same text.
 
-    A model gets tokens where the data gives them, and else the untouched text.
+    A model gets tokens where the data gives them, and else the untouched text. Nested gold
+    spans count if the model or the predictions nest, or if `gold` was read with `nested=True`.
     """
     from slf_app.evaluation.alignment import aligned
     from slf_app.evaluation.gold_set import GoldSet
@@ -63,13 +71,17 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
 
     if isinstance(gold, Model):
         raise TypeError("evaluate takes the labelled data first, and then the model")
-    truth = read(gold)._content
     if isinstance(predicted, Model):
+        given = read(gold, nested=predicted._pipeline.nests)
+        truth = given._content
         pipeline, labels = predicted._pipeline, predicted.labels
         found: Predictions = pipeline.predictions(GoldSet(truth, pipeline.tokeniser))
     else:
-        guesses = read(predicted)
+        guesses = predicted if isinstance(predicted, Corpus) else corpus_of(predicted, {}, True)
+        given = corpus_of(gold, {}, guesses._content.nests)
+        truth = given._content
         found, labels = aligned(truth, guesses._content, guesses._name), guesses.labels
     if truth.labels and labels and set(labels).isdisjoint(truth.labels):
         say("The predictions share no label with the gold data. Is its tag_column right?")
-    return _scores(summary(truth, found))
+    left_out = given._whole.label_counts.total() - truth.label_counts.total()
+    return _scores(summary(truth, found, left_out))

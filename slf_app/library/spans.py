@@ -2,8 +2,8 @@
 
 import html
 import zlib
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from itertools import accumulate, chain, islice, pairwise, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -53,12 +53,9 @@ class TaggedText(list[Span]):
         return [span.to_dict() for span in self]
 
     def _repr_html_(self) -> str:
-        text, pieces, done = self.text[:_CHARACTERS_SHOWN], [], 0
-        for span in sorted(self, key=lambda each: each.start):
-            if span.end <= len(text):
-                pieces += [html.escape(text[done : span.start]), _highlighted(span)]
-                done = span.end
-        pieces += [html.escape(text[done:]), "…" * (len(text) < len(self.text))]
+        text = self.text[:_CHARACTERS_SHOWN]
+        shown = [each for each in self if each.end <= len(text)]
+        pieces = [*_marked(text, shown), "…" * (len(text) < len(self.text))]
         # The classes keep Jupyter from typesetting what stands between two dollar signs.
         return (
             '<div class="tex2jax_ignore mathjax_ignore" '
@@ -88,12 +85,30 @@ class TaggedTexts(list[TaggedText]):
         return texts_to_html(self, len(self))
 
 
-def _highlighted(span: Span) -> str:
+def _marked(text: str, spans: Iterable[Span]) -> Iterator[str]:
+    """A span that reaches past the end of an earlier one is closed there, and opened again."""
+    opening = defaultdict[int, list[Span]](list)
+    edges, unclosed = {0, len(text)}, list[Span]()
+    for span in sorted(spans, key=lambda each: -each.end):
+        opening[span.start].append(span)
+        edges |= {span.start, span.end}
+    for start, end in pairwise(sorted(edges)):
+        unclosed += opening[start]
+        yield from map(_opening_tag, opening.pop(start))
+        yield html.escape(text[start:end])
+        while any(each.end == end for each in unclosed):
+            if (span := unclosed.pop()).end == end:
+                yield f' <b style="font-size:.7em">{html.escape(span.label)}</b>'
+            else:
+                opening[end].insert(0, span)
+            yield "</mark>"
+
+
+def _opening_tag(span: Span) -> str:
     hue = zlib.crc32(span.label.encode()) % 360
     return (
         f'<mark title="confidence {span.confidence:.2f}" style="color:inherit;padding:.2em;'
-        f'border-radius:.3em;background:hsl({hue} 80% 55% / .3)">{html.escape(span.text)} '
-        f'<b style="font-size:.7em">{html.escape(span.label)}</b></mark>'
+        f'border-radius:.3em;background:hsl({hue} 80% 55% / .3)">'
     )
 
 

@@ -58,13 +58,14 @@ def train(
     say = (lambda line: None) if quiet else terminal.say
     unlabeled = options.pop("unlabelled", unlabeled)
     reading = {name: options.pop(name) for name in ReadOptions.specs() if name in options}
+    options |= {"nested": reading.get("nested")}  # it serves both reading and training
     chosen = chosen_options(preset, TrainOptions.from_python(options), say)
     given = {"train": data, "dev": dev, "test": test, "silver": silver}
     corpora = {role: read(each, **reading) for role, each in given.items() if each is not None}
     raw_reading = ReadOptions.checked(**ReadOptions.from_python(reading)).for_raw_text(raw_column)
     raw = raw_files(unlabeled, raw_reading)
     inputs = Data.read(
-        {role: each._content for role, each in corpora.items()},
+        {role: each._whole for role, each in corpora.items()},
         {role: each._name for role, each in corpora.items()},
         raw,
         _paths(gazetteer),

@@ -151,11 +151,14 @@ class Teacher(Labeller):
 
     name = "the teacher"
 
-    def __init__(self, job: Job, options: TeachingOptions, tuning: FineTuningOptions) -> None:
+    def __init__(
+        self, job: Job, options: TeachingOptions, tuning: FineTuningOptions, layers: int = 1
+    ) -> None:
+        """The teachers of a nested run's `layers` take turns, and share the minutes."""
         if not job.raw.shards:
             raise InputError("A teacher needs raw text to label. Add some (--unlabeled FILE).")
         self._encoder, self._tuning = fetched(str(options.teacher), job), tuning
-        self._seconds = 60 * options.minutes
+        self._seconds, self._layers = 60 * options.minutes, layers
 
     def lessons(self, students: Students) -> Iterator[Lesson]:
         student, job = students.held_out, students.held_out.job
@@ -168,7 +171,7 @@ class Teacher(Labeller):
             is_last, left = number + 1 == len(_SHARES_OF_TIME_LEFT), self._seconds - log.seconds
             has_time = left > 0 or number < log.finished_rounds
             if on_all_labels := is_last and len(taggers) > 1 and has_time:
-                student, seconds = students.all[0], max(left * _CATCH_UP_SHARE, 1e-3)
+                student, seconds = students.all[0], max(left * _CATCH_UP_SHARE / self._layers, 1e-3)
                 encoder = caught_up(encoder, student.job, self._tuning, seconds)
                 network = _network(encoder, pool.batch)
                 taggers[0] = TransformerTagger.of(encoder, student.untaught)
@@ -176,7 +179,7 @@ class Teacher(Labeller):
                 used = log.sentences(number)
                 wanted = pool.best_first(student.tagger, used)
                 wanted = chain(wanted, used.tolist()) if on_all_labels else wanted
-                seconds = (self._seconds - log.seconds) * share
+                seconds = (self._seconds - log.seconds) * share / self._layers
                 _label(network, pool.batch, wanted, log, seconds, cost_a_token)
             if len(log.sentences(number)) > taught:
                 taught, started = len(log.sentences(number)), time.monotonic()
@@ -191,7 +194,7 @@ class Teacher(Labeller):
                 cost_a_token = (seconds + students.seconds) / batch.token_count
 
     def _tuned(self, job: Job) -> Encoder:
-        started, seconds = time.monotonic(), self._seconds * _TUNING_SHARE
+        started, seconds = time.monotonic(), self._seconds * _TUNING_SHARE / self._layers
         encoder = fine_tuned(self._encoder, job, self._tuning, "Fine-tuning the teacher", seconds)
         self.notes = [_CUT_SHORT] * (time.monotonic() - started >= seconds)
         return encoder

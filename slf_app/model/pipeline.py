@@ -11,9 +11,11 @@ import numpy as np
 from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
+from slf_app.documents.layers import FLAT
 from slf_app.documents.spans import EVERYWHERE
 from slf_app.evaluation.gold_set import GoldSet, as_given
 from slf_app.features.embedding import Embedding
+from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import Card, warnings_of
 from slf_app.model.held_out import HeldOut
@@ -117,8 +119,13 @@ class Pipeline(Stored):
     @property
     def reads_documents(self) -> bool:
         """Whether it is quick, and tags a sentence better within its document."""
-        tagger = self.tagger
+        tagger = self.tagger.layers[0]
         return isinstance(tagger, FeatureTagger) and bool(tagger.mentions or tagger.features.layout)
+
+    @property
+    def nests(self) -> bool:
+        """Whether its spans may lie inside or overlap each other."""
+        return self.tagger.layering.count > 1
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -161,9 +168,8 @@ class Pipeline(Stored):
     @property
     def raw_words(self) -> Embedding | None:
         """The vectors that it made of the raw text's words, if it reads any."""
-        embeddings = (
-            self.tagger.features.embeddings if isinstance(self.tagger, FeatureTagger) else ()
-        )
+        tagger = self.tagger.layers[0]
+        embeddings = tagger.features.embeddings if isinstance(tagger, FeatureTagger) else ()
         return next((each for each in embeddings if each.cut == "n-grams"), None)
 
     def input_check(self) -> InputCheck:
@@ -178,12 +184,17 @@ class Pipeline(Stored):
     def tagged(self, batch: Batch, confidence: bool = False) -> Spans:
         """By the tagger alone, before any must or never."""
         view = self.view(batch)
-        return view.spans(self.tagger.find(view.batch, confidence))
+        return self._outside(view, self.tagger.find(view.batch, confidence))
+
+    def _outside(self, view: View, seen: Spans) -> Spans:
+        """In the whole batch. Nested spans that fall into pieces there need sorting again."""
+        spans = view.spans(seen)
+        return Spans.union([spans]) if self.nests and len(spans) > len(seen) else spans
 
     def _overrides(self, batch: Batch, searches: Sequence[Search]) -> TokenOverrides | None:
-        return (
-            TokenOverrides(batch, searches, self.written_tags) if searches and len(batch) else None
-        )
+        if searches and len(batch):
+            return TokenOverrides(batch, searches, self.written_tags, self.tagger.layering)
+        return None
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
         """In whole tokens. Where there is a text, `spans_in` lets the rules read that."""
@@ -199,7 +210,7 @@ class Pipeline(Stored):
         if not self.rules_read_text:
             return cut.character_spans(self.find(cut.batch, confidence), self.labels)
         tagged = cut.character_spans(self.tagged(cut.batch, confidence), self.labels)
-        return Overrides(texts, self.searches).overrule(tagged, confidence)
+        return Overrides(texts, self.searches, self.tagger.layering).overrule(tagged, confidence)
 
     def predictions(self, gold_set: GoldSet) -> list[TextSpans]:
         if gold_set.corpus.tokenised:
@@ -211,11 +222,12 @@ class Pipeline(Stored):
     ) -> Iterator[tuple[float, list[TextSpans]]]:
         """As `with_outside_bias` and `predictions` for each, but the words are scored only once."""
         reads_text = self.rules_read_text and not gold_set.corpus.tokenised
-        of_text = Overrides(gold_set.texts, self.searches) if reads_text else None
+        layering = self.tagger.layering
+        of_text = Overrides(gold_set.texts, self.searches, layering) if reads_text else None
         of_tokens = None if reads_text else self._overrides(gold_set.batch, self.searches)
         view = self.view(gold_set.batch)
         for bias, seen in self.tagger.find_at_each(view.batch, biases):
-            spans = view.spans(seen)
+            spans = self._outside(view, seen)
             ruled = of_tokens.overrule(spans) if of_tokens else spans
             found = gold_set.cut.character_spans(ruled, self.labels)
             yield bias, of_text.overrule(found, confidence=False) if of_text else found
@@ -228,12 +240,11 @@ class Pipeline(Stored):
         """Of each token being in a span of each label, whatever the bias. None if the tagger
         gives no probabilities."""
         tagger = self._tagger_as_trained
-        if not isinstance(tagger, SequenceTagger) or not len(batch):
+        if not isinstance(tagger, SequenceTagger | LayeredTagger) or not len(batch):
             return None
-        tags_of_labels = tagger.tag_set.label_numbers[:, None] == np.arange(len(self.labels))
         view, probabilities = self.view(batch), np.zeros((0, len(self.labels)), np.float32)
         if len(view.batch):
-            probabilities = tagger.marginals(view.batch) @ tags_of_labels.astype(np.float32)
+            probabilities = tagger.label_probabilities(view.batch, len(self.labels))
         probabilities = view.rows(probabilities, batch.token_count)
         searches = [each for each in self.searches if musts or each.effect == "never"]
         if overrides := self._overrides(batch, searches):
@@ -274,15 +285,25 @@ class Pipeline(Stored):
         return TagSet(labels=self.labels, scheme="tokens" if self.task == "tokens" else "iob2")
 
     def tag_tokens(
-        self, sentences: Sequence[Sequence[str]], documents: Sequence[object] | None = None
+        self,
+        sentences: Sequence[Sequence[str]],
+        documents: Sequence[object] | None = None,
+        layer: int | None = None,
     ) -> list[list[str]]:
-        """`documents` names each sentence's document. Without it each sentence stands alone."""
+        """`documents` names each sentence's document. Without it each sentence stands alone.
+        Of nested spans it gives the outermost, or those of one `layer`."""
         batch = Batch.of_tokens(list(filter(len, sentences)))
         if documents is not None:
             names = [name for name, each in zip(documents, sentences, strict=True) if len(each)]
             goes_on = np.array([before == name for before, name in pairwise(names)], bool)
             batch.gaps[batch.bounds[1:-1][goes_on]] = NEW_LINE
-        numbers = self.written_tags.encode(self.find(batch), batch.token_count)
+        spans = self.find(batch)
+        if self.nests:
+            layers = (FLAT if layer is None else self.tagger.layering).dealt(
+                spans.listed(self.labels)
+            )
+            spans = Spans.of(layers[layer or 0], self.labels)
+        numbers = self.written_tags.encode(spans, batch.token_count)
         tags = np.array(self.written_tags.names, object).take(numbers).tolist()
         bounds = accumulate(map(len, sentences), initial=0)
         return [tags[first:last] for first, last in pairwise(bounds)]

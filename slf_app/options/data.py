@@ -33,6 +33,13 @@ class DataOptions(SeedOptions):
         group=DATA,
         ge=1,
     )
+    nested: bool = option(
+        False,
+        "Learn nested spans",
+        "Also learn the spans that lie inside or overlap others, in layers. Without it the model "
+        "is flat, and the longer of two such spans wins.",
+        group=DATA,
+    )
     raw_tokens: int | None = option(
         None,
         "Raw tokens",

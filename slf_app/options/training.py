@@ -107,6 +107,8 @@ class TrainOptions(_AllOptions):
         self.part(FeatureOptions)
         if self.too_costly_for_folds:
             self.require_teachable("A transformer")
+        if self.nested:
+            self.require_teachable("Nesting")
         self._parts_in_use()
         return self
 

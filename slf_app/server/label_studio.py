@@ -85,7 +85,7 @@ class LabelConfig:
         """Its score is that of its least sure span, so that sorting by it puts doubts first."""
         regions: list[dict[str, Any]] = [
             {
-                "id": f"slf-{start}",
+                "id": f"slf-{number}",
                 "from_name": self.from_name,
                 "to_name": self.to_name,
                 "type": "labels",
@@ -97,7 +97,7 @@ class LabelConfig:
                     "labels": [self.labels[label]],
                 },
             }
-            for start, end, label, confidence in spans
+            for number, (start, end, label, confidence) in enumerate(spans)
             if label in self.labels
         ]
         score = min((each["score"] for each in regions), default=1.0)

@@ -168,6 +168,29 @@ class Spans:
             np.concatenate(confidences) if len(confidences) == len(parts) else None,
         )
 
+    @classmethod
+    def union(cls, parts: Sequence["Spans"], shares_edges: bool = True) -> "Spans":
+        """Each span once, as the first part has it, and before those inside it. Without
+        `shares_edges`, spans that differ only in their labels are the same."""
+        spans = cls.joined(parts)
+        keys = np.stack([spans.labels * shares_edges, -spans.ends, spans.starts])
+        order = np.lexsort(keys)
+        return spans.take(order[np.diff(keys[:, order], prepend=-1).any(axis=0)])
+
+    @classmethod
+    def of(cls, listed: Sequence[CharacterSpan], labels: Sequence[str]) -> "Spans":
+        """The reverse of `listed`."""
+        rows = [(each.start, each.end, labels.index(each.label)) for each in listed]
+        starts, ends, numbers = np.array(rows, np.int64).reshape(-1, 3).T.copy()
+        sure = [each.confidence for each in listed]
+        return cls(starts, ends, numbers, None if None in sure else np.array(sure))
+
+    def listed(self, labels: Sequence[str]) -> list[CharacterSpan]:
+        """With tokens in the place of characters."""
+        names = map(labels.__getitem__, self.labels.tolist())
+        sure = repeat(None) if self.confidences is None else self.confidences.tolist()
+        return list(map(CharacterSpan, self.starts.tolist(), self.ends.tolist(), names, sure))
+
     def __len__(self) -> int:
         return len(self.starts)
 

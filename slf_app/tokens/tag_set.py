@@ -64,6 +64,11 @@ class TagSet(Stored):
         goes_on = is_open & (labels[:, None] == labels)
         return np.where(np.append(self.continuing, False), goes_on, may_close)
 
+    def by_label(self, marginals: np.ndarray, label_count: int) -> np.ndarray:
+        """From [token, tag] to [token, label]. Labels past its own get zeros."""
+        is_of_label = self.label_numbers[:, None] == np.arange(label_count)
+        return marginals @ is_of_label.astype(np.float32)
+
     def encode(self, spans: Spans, token_count: int) -> np.ndarray:
         tags = np.zeros(token_count, np.int32)
         if self.scheme == "tokens":

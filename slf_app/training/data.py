@@ -40,6 +40,8 @@ class Data:
     rules: tuple[Rule, ...] = ()
     silver: Corpus | None = None
     """Another tool's predictions."""
+    spans_left_out: dict[str, int] = field(default_factory=dict)
+    """For each corpus, by its name in notes: those that `learnable` dropped to make it flat."""
 
     @classmethod
     def read(
@@ -70,28 +72,30 @@ class Data:
             silver=corpora.get("silver"),
         )
 
-    def learnable(self) -> tuple["Data", list[str]]:
-        """With each corpus flat and cut, and only its annotated sentences. Notes say what went."""
+    def learnable(self, nested: bool = False) -> tuple["Data", list[str]]:
+        """With each corpus cut, flat unless `nested`, and with only its annotated sentences. Notes
+        say what went."""
         corpora: dict[str, Any] = {}
-        notes = []
+        notes, left_out = [], {}
         for role in ("train", "dev", "test", "silver"):
             if (corpus := getattr(self, role)) is not None:
-                flat, lost = corpus.flattened()
+                flat, lost = (corpus, []) if nested else corpus.flattened()
                 cut = with_sentences(flat)
                 corpora[role] = annotated_part(cut)
                 unannotated = len(cut.sentences) - len(corpora[role].sentences)
                 name = "training" if role == "train" else role
                 if lost:
+                    left_out[name] = len(lost)
                     notes.append(
                         f"Spans of the {name} data left out, since they overlap a longer one and "
-                        f"the model is flat: {len(lost):,}."
+                        f"the model is flat: {len(lost):,} of {corpus.label_counts.total():,}."
                     )
                 if unannotated:
                     notes.append(
                         f"Sentences of the {name} data left out, since nobody annotated them: "
                         f"{unannotated:,}."
                     )
-        return replace(self, **corpora), notes
+        return replace(self, **corpora, spans_left_out=left_out), notes
 
     def check(self) -> None:
         if not self.train.labels:
@@ -208,7 +212,7 @@ def _between_folds(train: Corpus, count: int) -> Overlap:
 
 def overlaps(data: Data, options: TrainOptions) -> list[Overlap]:
     """For each split that has any."""
-    data, _ = data.learnable()
+    data, _ = data.learnable(options.nested)
     train, _ = budget(data.train, options.sentences, options.seed, options.documents)
     learned = set(map(_wording, train.sentences)) - {""}
     found = [

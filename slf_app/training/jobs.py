@@ -8,6 +8,7 @@ import numpy as np
 from slf_app import progress
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Task
+from slf_app.documents.layers import FLAT, Layering
 from slf_app.documents.splits import sampling_units
 from slf_app.errors import InputError, quote
 from slf_app.evaluation.gold_set import GoldSet
@@ -84,6 +85,9 @@ class Setup:
     tag_set: TagSet
     features: Features
     triggers: tuple[Gazetteer, ...]
+    layering: Layering = FLAT
+    layer: int = 0
+    """The one that its jobs learn."""
 
     @classmethod
     def of(
@@ -108,7 +112,13 @@ class Setup:
             }
         )
         triggers = _gazetteers(data.triggers, tokeniser)
-        return cls(options, tokeniser, preparing, Ruling.of(rules), tag_set, features, triggers)
+        layering = Layering.of(train) if options.nested else FLAT
+        ruling = Ruling.of(rules)
+        return cls(options, tokeniser, preparing, ruling, tag_set, features, triggers, layering)
+
+    def flat(self, corpus: Corpus) -> Corpus:
+        """Cut for all its spans, so that layers share their tokens, and then with this layer's."""
+        return self.layering.layer(as_cut_by(self.tokeniser, corpus), self.layer)
 
     def prepare(self, batch: Batch) -> Batch:
         return prepared(self.preparing, batch)
@@ -131,11 +141,11 @@ class Setup:
         return labelled.select(kept), kept
 
     def labelled(self, corpus: Corpus) -> Labelled:
-        """From any labeller's flat documents."""
-        return self.learnable(as_cut_by(self.tokeniser, corpus))[0]
+        """From any labeller's documents."""
+        return self.learnable(self.flat(corpus))[0]
 
     def job(self, corpus: Corpus, raw: RawText) -> Job:
-        cut, options = as_cut_by(self.tokeniser, corpus), self.options
+        cut, options = self.flat(corpus), self.options
         labelled, kept = self.learnable(cut)
         second = options.method_traits.second_learner
         return Job(

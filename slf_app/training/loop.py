@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before threads are limited
 from threadpoolctl import threadpool_limits
@@ -18,7 +18,7 @@ from slf_app.compute.threads import parallel_map
 from slf_app.evaluation.scores import f1_of, total
 from slf_app.files import user_cache
 from slf_app.methods.fine_tuned import fetched, transformer_rounds
-from slf_app.methods.job import Job, Round
+from slf_app.methods.job import Round
 from slf_app.methods.labellers import Student, Students, taught_rounds
 from slf_app.model.card import WARNINGS, Card, warnings_of
 from slf_app.model.pipeline import Pipeline
@@ -28,17 +28,19 @@ from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import FineTuningOptions
 from slf_app.raw.cluster import mapper_for
 from slf_app.training.data import VALIDATION, Data, Overlap, overlaps
+from slf_app.training.layers import joined_round
 from slf_app.training.preparation import Preparation, Resources, prepare_run
 from slf_app.training.scoring import MAIN, Result, Scorer
 from slf_app.version import VERSION
 
+T = TypeVar("T")
 _USUAL_SHARE_FOUND = 0.5  # on the low side, for a run that holds nothing out
 
 
-def _in_step(chains: list[Iterator[Round]]) -> Iterator[list[Round]]:
-    rounds = list[Round]()
-    while (latest := parallel_map(lambda chain: next(chain, None), chains))[0]:
-        # A fold may run out of data a round early, and then stands still.
+def _in_step(chains: list[Iterator[T]], mapping: Callable = parallel_map) -> Iterator[list[T]]:
+    rounds = list[T]()
+    while (latest := list(mapping(lambda chain: next(chain, None), chains)))[0]:
+        # A fold or a layer may run out of data a round early, and then stands still.
         rounds = [new or rounds[chain] for chain, new in enumerate(latest)]
         yield rounds
 
@@ -72,6 +74,7 @@ class Training:
         self._started, self.data, self.options = time.monotonic(), data, options
         with threadpool_limits(1):
             self.preparation = prepare_run(data, options, resources)
+            self._layers = self.preparation.by_layer()
         self.scorer = Scorer(self.preparation)
         self.overlaps = overlaps(self.preparation.data, options)
 
@@ -100,17 +103,18 @@ class Training:
 
     def closing_notes(self) -> Iterator[str]:
         """What is known only after the last round."""
-        for labeller in self.preparation.labellers:
-            yield from labeller.notes
+        labellers = (each for layer in self._layers for each in layer.labellers)
+        yield from dict.fromkeys(note for each in labellers for note in each.notes)
         yield from self._best.notes(self.measure)
 
-    def _fast_rounds(self, jobs: Sequence[Job]) -> Iterator[tuple[list[Round], bool]]:
+    def _fast_rounds(self, layer: Preparation) -> Iterator[tuple[list[Round], bool]]:
         """The method's and then the labellers', with one round for each job, and whether they are
         taught."""
         run, own = self.options.method_traits.function(), self.options.of_method()
+        jobs = layer.jobs
         for last in _in_step([run(job, own) for job in jobs]):
             yield last, False
-        if labellers := self.preparation.labellers:
+        if labellers := layer.labellers:
             vocabulary = self.options.part(VocabularyOptions)
             students = Students(
                 [Student(*each, vocabulary) for each in zip(jobs, last, strict=True)]
@@ -118,14 +122,24 @@ class Training:
             for rounds in taught_rounds(students, labellers):
                 yield rounds, True
 
+    def _joined(self, by_layer: Sequence[Sequence[Round]]) -> list[Round]:
+        """A round for each job, from one for each layer and job."""
+        jobs = zip(*(layer.jobs for layer in self._layers), strict=True)
+        pairs = zip(zip(*by_layer, strict=True), jobs, strict=True)
+        return [joined_round(*pair, self.preparation.setup) for pair in pairs]
+
     def _rounds(self) -> Iterator[tuple[list[Round], bool]]:
-        jobs = [self.preparation.job, *(job for job, _ in self.preparation.folds)]
+        for latest in _in_step(list(map(self._rounds_of, self._layers)), map):
+            yield self._joined([rounds for rounds, _ in latest]), latest[0][1]
+
+    def _rounds_of(self, layer: Preparation) -> Iterator[tuple[list[Round], bool]]:
+        jobs = layer.jobs
         if not self.options.fine_tunes:
-            yield from self._fast_rounds(jobs)
+            yield from self._fast_rounds(layer)
             return
         # First, so that a wrong name costs no time.
         encoder = fetched(str(self.options.pretrained), jobs[0])
-        [(last, _)] = deque(self._fast_rounds(jobs), 1)
+        [(last, _)] = deque(self._fast_rounds(layer), 1)
         yield transformer_rounds(encoder, jobs, last, self.options.part(FineTuningOptions)), False
 
     def results(self) -> Iterator[Result]:
@@ -185,7 +199,11 @@ class Training:
 
     def teacher(self) -> Pipeline | None:
         """After the last round: the teacher as a model with scores of its own, if it is wanted."""
-        rounds = [Round(each) for some in self.preparation.labellers for each in some.taggers]
+        by_layer = [
+            [Round(each) for some in layer.labellers for each in some.taggers]
+            for layer in self._layers
+        ]
+        rounds = self._joined(by_layer) if all(by_layer) else []
         if not (rounds and self.options.keep_teacher):
             return None
         return self.model(replace(self._last, rounds=rounds, series=self.scorer.score(rounds)[0]))
@@ -237,6 +255,10 @@ def card_of(
                 "raw tokens": job.raw.token_count,
                 "raw sentences left out": preparation.left_out,
                 **_reach(preparation),
+                **{
+                    f"{name} spans left out": count
+                    for name, count in preparation.data.spans_left_out.items()
+                },
                 **{f"{each.split} sentences also in training": each.shared for each in overlaps},
             },
             "options": {

@@ -28,13 +28,14 @@ from slf_app.options.transformer import SILVER_WEIGHT, FineTuningOptions, Teachi
 from slf_app.raw.shards import RawFile, StoredText, store
 from slf_app.raw.text import Mapper, RawText
 from slf_app.tokens.batch import Batch, Labelled
-from slf_app.tokens.cutting import as_cut_by, tokeniser_for
+from slf_app.tokens.cutting import tokeniser_for
 from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.style import reach
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.data import TEST, VALIDATION, Data, fold_count, fold_numbers
 from slf_app.training.habits import respelling_for
 from slf_app.training.jobs import Setup
+from slf_app.training.layers import layering_notes
 from slf_app.version import VERSION
 
 # Folds only choose the round, so they need not count all of a huge text.
@@ -53,7 +54,7 @@ class Resources:
 @dataclass(frozen=True, eq=False)
 class Preparation:
     data: Data
-    """Flat and cut."""
+    """Cut, and flat unless the run is nested."""
     train: Corpus
     """What keeps its labels."""
     setup: Setup
@@ -72,7 +73,7 @@ class Preparation:
     @cached_property
     def _respellings(self) -> list[Respelling | None]:
         """Each fold has its own, which knows nothing of the fold's held-out text."""
-        options, jobs = self.setup.options, [self.job, *(job for job, _ in self.folds)]
+        options, jobs = self.setup.options, self.jobs
         limits = options.part(VocabularyOptions)
         return [
             respelling_for(job.labelled, job.raw, limits, job.tag_set.task)
@@ -84,6 +85,23 @@ class Preparation:
     def pipeline(self, tagger: Tagger, chain: int = 0) -> Pipeline:
         """`chain` is 0 for a tagger of all labels, and counts the folds from 1."""
         return self.setup.pipeline(tagger, self._respellings[chain])
+
+    @property
+    def jobs(self) -> list[Job]:
+        """The one on all labels, and then those of the folds."""
+        return [self.job, *(job for job, _ in self.folds)]
+
+    def by_layer(self) -> list["Preparation"]:
+        """Itself, which is for the first layer, and the like for each later one."""
+        layers = [self]
+        for number in range(1, self.setup.layering.count):
+            setup = replace(self.setup, layer=number)
+            own = setup.job(self.train, self.job.raw)
+            job = replace(self.job, labelled=own.labelled, units=own.units, hidden=own.hidden)
+            folds = _folds(job, self.train, fold_count(self.train, self.data, setup.options), setup)
+            labellers, _ = _labellers(self.data, setup, job, self.gold_sets.values())
+            layers.append(replace(self, setup=setup, job=job, folds=folds, labellers=labellers))
+        return layers
 
 
 def _tokeniser_and_texts(
@@ -174,9 +192,8 @@ def _labellers(
         silver, notes = _silver(data.silver, setup, gold)
         labellers.append(SilverLabels(silver))
     if options.teacher:
-        labellers.append(
-            Teacher(job, options.part(TeachingOptions), options.part(FineTuningOptions))
-        )
+        teaching, tuning = options.part(TeachingOptions), options.part(FineTuningOptions)
+        labellers.append(Teacher(job, teaching, tuning, setup.layering.count))
     return labellers, notes
 
 
@@ -189,7 +206,7 @@ def _check(data: Data, options: TrainOptions) -> None:
 
 
 def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Preparation:
-    data, notes = data.learnable()
+    data, notes = data.learnable(options.nested)
     _check(data, options)
     train, rest = budget(data.train, options.sentences, options.seed, options.documents)
     vectors = options.vectors if options.method_traits.uses_learner else None
@@ -204,7 +221,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     raw = replace(raw, prepare=partial(prepared, setup.preparing), mapper=resources.mapper)
     hidden = None
     if rest.sentences and options.reads_raw_text:
-        hidden = Labelled.of(as_cut_by(tokeniser, rest), setup.tag_set.labels)
+        hidden = Labelled.of(setup.flat(rest), setup.tag_set.labels)
     raw = raw.plus(hidden.batch) if hidden else raw
     raw = raw.first(options.raw_tokens or raw.token_count)
     scored = {name: each for name, each in ((VALIDATION, data.dev), (TEST, data.test)) if each}
@@ -221,10 +238,11 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         hidden=HiddenLabels(hidden),
         checkpoints=Checkpoints(resources.checkpoints and resources.checkpoints / circumstances),
     )
+    notes += layering_notes(setup, train)
     notes += published.notes(job.labelled.batch) if published else ()
     labellers, more_notes = _labellers(data, setup, job, gold_sets.values())
     if not options.reads_partial_labels:
-        known = Labelled.of(as_cut_by(tokeniser, train), setup.tag_set.labels).shares_known()
+        known = Labelled.of(setup.flat(train), setup.tag_set.labels).shares_known()
         if partly := ((known > 0) & (known < 1)).sum():
             notes.append(
                 f"Partly annotated sentences left out, since only the CRF reads them: {partly:,}."

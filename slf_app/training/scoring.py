@@ -111,7 +111,8 @@ class Scorer:
         parts, counts = self.splits.get(VALIDATION, []), dict[str, list[LabelCounts]]()
         for chain, gold_set in parts if self._preparation.job.tag_set.task == "spans" else ():
             model = self._preparation.pipeline(rounds[chain].tagger, chain)
-            room = _SAMPLE_CHARS if isinstance(model.tagger, FeatureTagger) else _SLOW_SAMPLE_CHARS
+            is_quick = isinstance(model.tagger.layers[0], FeatureTagger)
+            room = _SAMPLE_CHARS if is_quick else _SLOW_SAMPLE_CHARS
             if (chain, room) not in self._versions:
                 sample = _sample(gold_set.corpus, room // len(parts))
                 self._versions[chain, room] = versions(sample, model.tokeniser)

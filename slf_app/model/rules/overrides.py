@@ -2,25 +2,27 @@
 
 Each character goes to the strongest span that no never bars from it: the longest must, then the
 must of the earlier rule, then the tagger's. A span keeps what it does not lose, so a must never
-uncovers a word.
+uncovers a word. In a nested model a must stands beside the spans that lie in it or around it.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from slf_app.compute.ragged import positions_of
-from slf_app.documents.spans import CharacterSpan, trimmed
+from slf_app.documents.layers import FLAT, Layering, peeled
+from slf_app.documents.spans import CharacterSpan, in_order, trimmed
 from slf_app.model.rules.rule import ANY_LABEL, Search, matches_in
 from slf_app.model.rules.texts import MARK, BatchText, JoinedTexts, Range, kind_of
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
 
 TextSpans = tuple[CharacterSpan, ...]
-"""Of one text, in order. None overlaps another."""
+"""Of one text, in order. Only a nested model's overlap."""
 
 _NOBODY = -1
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
@@ -68,6 +70,25 @@ def shared_out(
     return tuple(sorted(kept))
 
 
+def _side_by_side(
+    musts: Sequence[CharacterSpan],
+    tagged: Sequence[CharacterSpan],
+    allowed: Callable[[Sequence[CharacterSpan]], Iterable[CharacterSpan]],
+    layering: Layering,
+) -> TextSpans:
+    """`allowed` gives what the nevers leave of flat spans. A must replaces only a span with its own
+    edges, and of layers by label only in its own."""
+    forced, found = (
+        {span[:3]: span for part in peeled(spans) for span in allowed(part)}
+        for spans in (musts, tagged)
+    )
+    settled = {(start, end, layering.group_of(label)) for start, end, label in forced}
+    rest = (
+        each for each in found.values() if (*each[:2], layering.group_of(each[2])) not in settled
+    )
+    return in_order([*forced.values(), *rest])
+
+
 def paragraphs(text: str, start: int, end: int) -> list[Range]:
     """The parts of a match between its blank lines."""
     edges = [
@@ -82,8 +103,10 @@ def paragraphs(text: str, start: int, end: int) -> list[Range]:
 class Overrides:
     """The step from texts and their spans to the spans that the rules leave."""
 
-    def __init__(self, texts: Sequence[str], searches: Iterable[Search]) -> None:
-        self._texts, joined = texts, JoinedTexts.of(texts)
+    def __init__(
+        self, texts: Sequence[str], searches: Iterable[Search], layering: Layering = FLAT
+    ) -> None:
+        self._texts, self._layering, joined = texts, layering, JoinedTexts.of(texts)
         self._matched: dict[int, tuple[list[CharacterSpan], list[CharacterSpan]]] = {}
         for search, ranges in matches_in(joined, searches):
             for match in ranges:
@@ -100,7 +123,11 @@ class Overrides:
         ruled = list(tagged)
         for owner, (musts, nevers) in self._matched.items():
             own = musts if confidence else [CharacterSpan(*each[:3]) for each in musts]
-            ruled[owner] = shared_out(self._texts[owner], [*own, *tagged[owner]], nevers)
+            allowed = partial(shared_out, self._texts[owner], nevers=nevers)
+            if self._layering.count == 1:
+                ruled[owner] = allowed([*own, *tagged[owner]])
+            else:
+                ruled[owner] = _side_by_side(own, tagged[owner], allowed, self._layering)
         return ruled
 
 
@@ -108,7 +135,10 @@ class TokenOverrides:
     """The same where the result must be whole tokens: a must takes each token that it touches,
     and is cut where a sentence ends."""
 
-    def __init__(self, batch: Batch, searches: Iterable[Search], tags: TagSet) -> None:
+    def __init__(
+        self, batch: Batch, searches: Iterable[Search], tags: TagSet, layering: Layering = FLAT
+    ) -> None:
+        self._labels, self._layering = tags.labels, layering
         self._barred = np.zeros((batch.token_count, len(tags.labels)), bool)
         self._is_edge = np.full(batch.token_count + 1, tags.task == "tokens")
         self._is_edge[batch.bounds] = True
@@ -124,7 +154,7 @@ class TokenOverrides:
             elif effect == "never":
                 columns = slice(None) if label == ANY_LABEL else tags.labels.index(label)
                 self._barred[positions_of(spans.starts, spans.ends), columns] = True
-        weakest_first = Spans.joined(musts[::-1])
+        self._matches = weakest_first = Spans.joined(musts[::-1])
         lengths = weakest_first.ends - weakest_first.starts
         self._musts = self._shared_out(weakest_first.take(lengths.argsort(kind="stable")))
 
@@ -140,7 +170,14 @@ class TokenOverrides:
         return replace(weakest_first.take(owners[starts]), starts=starts, ends=ends)
 
     def overrule(self, tagged: Spans) -> Spans:
-        return self._shared_out(Spans.joined([tagged, self._musts]))
+        if self._layering.count == 1:
+            return self._shared_out(Spans.joined([tagged, self._musts]))
+
+        def allowed(flat: Sequence[CharacterSpan]) -> list[CharacterSpan]:
+            return self._shared_out(Spans.of(flat, self._labels)).listed(self._labels)
+
+        musts, found = self._matches.listed(self._labels)[::-1], tagged.listed(self._labels)
+        return Spans.of(_side_by_side(musts, found, allowed, self._layering), self._labels)
 
     def settle(self, probabilities: np.ndarray) -> None:
         """`probabilities` are by token and label, and are changed in place."""

@@ -112,14 +112,18 @@ def _names(runs: Sequence[Run]) -> str:
 
 
 def show_caveats(runs: Sequence[Run]) -> None:
-    flattered = defaultdict(list)
+    flattered, flat = defaultdict(list), defaultdict(list)
     for run in runs:
+        if words := queue.left_out_in_words(run):
+            flat[words].append(run)
         for overlap in run.facts.overlaps:
             if overlap.is_large:
                 flattered[overlap.in_words()].append(run)
     with st.container():
         for warning, some in flattered.items():
             st.warning(plain(f"{warning} This concerns {_names(some)}."))
+        for words, some in flat.items():
+            st.caption(plain(f"{words.strip()} This concerns {_names(some)}."))
         if rebalanced := [run for run in runs if run.outside_bias]:
             st.caption(
                 plain(

@@ -11,6 +11,7 @@ import streamlit as st
 from slf_app.documents.corpus import Document, Sentence
 from slf_app.documents.spans import CharacterSpan
 from slf_app.learners.explanation import Contribution, explain
+from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.linear import LinearTagger
 from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch
@@ -86,27 +87,33 @@ def _show_reasons(
 ) -> None:
     tagger, whole = model.tagger, Batch.of_documents([document])
     view = model.view(whole)
-    if not tagger.can_explain or len(tagger.tag_set) < 2:
+    if not tagger.layers[0].can_explain or len(tagger.tag_set) < 2:
         st.info(
             "Only the score of a CRF, with several tags to choose from, falls into exact parts."
         )
         return
-    assert isinstance(tagger, LinearTagger)
-    batch, found = view.batch, tagger.find(view.batch)
+    assert isinstance(tagger, LinearTagger | LayeredTagger)
+    batch = view.batch
     opening = whole.bounds[document.sentences.index(sentence)]
     own = opening + np.array([0, *sentence.token_range(span.start, span.end), len(sentence.tokens)])
     first, start, end, last = view.places(own).tolist()
-    numbers = np.flatnonzero((found.starts <= start) & (found.ends >= end) & (start < end))
-    if not len(numbers) or model.labels[found.labels[numbers[0]]] != span.label:
+    covering = [
+        (each.end - each.start, layer, number)
+        for layer, found in enumerate(tagger.find_by_layer(batch))
+        for number, each in enumerate(found.listed(model.labels))
+        if each.start <= start < end <= each.end and each.label == span.label
+    ]
+    if not covering:
         st.info("One of the model's rules gave this span its label.")
         return
+    _, layer, number = min(covering)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.markdown(
             f"#### Why is “{plain(document.text[span.start : span.end])}” {plain(span.label)}?",
             width="stretch",
         )
-        rival = _rival(model, tagger.marginals(batch)[start], span)
-        parts = explain(tagger, batch, numbers[0], rival)
+        rival = _rival(model, tagger.marginals_by_layer(batch)[layer][start], span)
+        parts = explain(tagger, batch, number, rival, layer)
         if st.button("Open the word"):
             widgets.open_word(" ".join(batch.tokens(start, end)), run)
     tokens, bold = batch.tokens(first, last), range(start - first, end - first)

@@ -93,6 +93,25 @@ def _silver(method: Method, train: int) -> dict[str, Any]:
     return {"silver": chosen or None}
 
 
+@st.cache_resource(show_spinner=False, max_entries=16)
+def _inner_spans(version_id: int) -> tuple[int, int]:
+    """Those that a flat model leaves out, and all."""
+    corpus = state.corpus(version_id)
+    return len(corpus.flattened()[1]), corpus.label_counts.total()
+
+
+def _offer_nesting(train: int) -> None:
+    inner, spans = _inner_spans(state.workspace().version(train).id)
+    if not inner:
+        st.session_state.update(forms.widget_values("option", _SPECS, {"nested": False}))
+        return
+    forms.field("option", _SPECS["nested"])
+    st.caption(
+        f"Of the {spans:,} spans, {inner:,} lie inside or overlap a longer one. A flat model "
+        "neither learns them nor is scored on them. A nested one does, in about twice the time."
+    )
+
+
 def _apply_preset() -> None:
     preset = PRESETS.get(st.session_state["preset"])
     data = {name for name, spec in _SPECS.items() if spec.group == DATA}
@@ -104,7 +123,7 @@ def _more_options(values: dict[str, Any], train: int) -> dict[str, Any]:
     with st.expander("More options"):
         titles = {"": "Our defaults"} | {name: preset.title for name, preset in PRESETS.items()}
         widgets.choose("Start from", titles, "preset", on_change=_apply_preset)
-        shown = (*_UP_FRONT, *effort.own_options(values))
+        shown = (*_UP_FRONT, "nested", *effort.own_options(values))
         for group in (METHOD, TAGGER, TRANSFORMER, DATA):
             specs = [
                 each
@@ -121,6 +140,7 @@ def _more_options(values: dict[str, Any], train: int) -> dict[str, Any]:
 def show() -> None:
     data = _data()
     effort.show(data["train"], data["raw"])
+    _offer_nesting(data["train"])
     values = forms.current("option", _SPECS)
     forms.fields("option", [_SPECS[name] for name in _UP_FRONT if _SPECS[name].matters(values)], 2)
     data |= _more_options(values, data["train"])

@@ -39,6 +39,18 @@ def gain_in_words(run: Run) -> str:
     return f"{result} The raw text {_gain(start, kept, run.facts.gain_interval)}"
 
 
+def left_out_in_words(run: Run) -> str:
+    """To follow a flat run's scores."""
+    unscored = ("silver", "training") if run.inputs.dev else ("silver",)
+    counts = [
+        f"{count:,} of the {name} data"
+        for name, count in run.facts.spans_left_out.items()
+        if name not in unscored
+    ]
+    words = " The model is flat, so its scores leave out spans that overlap a longer one: "
+    return f"{words}{' and '.join(counts)}." * bool(counts)
+
+
 def _gain(start: float, kept: float, interval: tuple[float, float] | None) -> str:
     gain = round(100 * kept, 1) - round(100 * start, 1)  # so that the figures shown add up
     words = f"gained **{gain:.1f} points**, from {100 * start:.1f} without it"
@@ -124,7 +136,7 @@ def _card(run: Run, with_curve: bool) -> None:
     elif run.status == "finished":
         test = run.f1(TEST)
         on_test = "" if test is None else f" Test {run.measure} is **{100 * test:.1f}**."
-        st.write(gain_in_words(run) + on_test)
+        st.write(gain_in_words(run) + on_test + left_out_in_words(run))
     elif not run.is_active:
         trouble(run)
     if with_curve and run.rounds and VALIDATION in run.facts.gold_sets:

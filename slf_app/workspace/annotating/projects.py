@@ -147,7 +147,7 @@ def open_for_editing(workspace: Workspace, corpus_id: int) -> None:
     project = Project(
         task=corpus.task,
         labels=completed([Label(name=name) for name in names or ["ENTITY"]]),
-        nests=bool(corpus.flattened()[1]),
+        nests=corpus.nests,
         tokeniser=tokeniser_for(corpus),
         tokenised=corpus.tokenised,
     )

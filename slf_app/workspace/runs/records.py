@@ -56,6 +56,8 @@ class Facts(BaseModel, validate_by_name=True, serialize_by_alias=True):
     trade_off: tuple[TradeOff, ...] = ()
     gain_interval: tuple[float, float] | None = None
     """The 95% interval of the kept round's held-out gain over `Run.baseline`."""
+    spans_left_out: dict[str, int] = {}
+    """For each corpus, the gold spans that a flat run neither learns nor is scored on."""
     overlaps: tuple[Overlap, ...] = ()
     named_files: dict[int, str] | None = None
     """For each raw text that lies outside the workspace, its identity when it was read.

@@ -86,6 +86,7 @@ class Recorder:
             labels=job.tag_set.labels,
             notes=tuple(training.notes()),
             gold_sets={split: workspace.outputs.digest_of(each) for split, each in corpora.items()},
+            spans_left_out=training.preparation.data.spans_left_out,
             overlaps=tuple(training.overlaps),
             named_files=named_files,
             shards=tuple(

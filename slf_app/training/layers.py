@@ -1,0 +1,56 @@
+"""A nested run: the method learns each flat layer as it would a flat corpus, and the layers' rounds
+are joined into rounds of one tagger."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from slf_app.documents.corpus import Corpus
+from slf_app.errors import InputError
+from slf_app.features.slf_table import Table
+from slf_app.learners.layers import LayeredTagger
+from slf_app.learners.tagger import SequenceTagger
+from slf_app.methods.job import Job, Round
+from slf_app.training.jobs import Setup
+
+
+def layering_notes(setup: Setup, train: Corpus) -> Iterator[str]:
+    layering = setup.layering
+    if layering.count > 1:
+        layers = (f"{number}: {words}" for number, words in enumerate(layering.in_words(), 1))
+        yield f"The model has {layering.count} layers. {'; '.join(layers)}."
+        if left_out := layering.left_out(train):
+            yield f"Training spans that fit in no layer, and are not learned from: {left_out:,}."
+    elif setup.options.nested:
+        yield "No training span overlaps another, so the model is flat."
+
+
+def joined_round(rounds: Sequence[Round], jobs: Sequence[Job], setup: Setup) -> Round:
+    """From a round and a job for each layer."""
+    if len(rounds) == 1:
+        return rounds[0]
+    if not all(isinstance(each.tagger, SequenceTagger) for each in rounds):
+        raise InputError(
+            f"Nesting cannot be used with the classic form of {setup.options.method}, which is "
+            "also what runs on very little raw text. Choose the recommended method."
+        )
+    taggers, layers = [each.tagger for each in rounds], [each.labelled for each in jobs]
+    tables = [each.table for each in rounds if each.table]
+    return replace(
+        rounds[0],
+        tagger=LayeredTagger.of(taggers, layers, setup.layering),
+        table=_joined_table(tables) if tables else None,
+        additions=[addition for each in rounds for addition in each.additions],
+        probes={},
+        recount=None,
+    )
+
+
+def _joined_table(tables: Sequence[Table]) -> Table:
+    """To be shown. A word has each label as often as it does in the layer where that is most."""
+    tallies = (
+        alike[0].but(counts=np.maximum.reduce([each.counts for each in alike]))
+        for alike in zip(*(each.tallies for each in tables), strict=True)
+    )
+    return tables[0].but(tallies=tuple(tallies))
