@@ -12,7 +12,7 @@ from slf_app.training.data import TEST, Data
 _LABELLED = {"references": 200, "slots": 300}
 
 
-def _data(bench: Bench, name: str) -> Data:
+def records_data(bench: Bench, name: str) -> Data:
     """The first records keep their labels. For slots, the others are the raw text."""
     folder, count = bench.corpora / name, _LABELLED[name]
     train, test = (flat_corpus(folder / f"{split}.jsonl") for split in ("train", "test"))
@@ -24,7 +24,7 @@ def _data(bench: Bench, name: str) -> Data:
 
 
 def _measure(bench: Bench, name: str, method: str) -> list[float]:
-    data = _data(bench, name)
+    data = records_data(bench, name)
     best = kept(bench.training(data, method=method, folds=0).results())
     return [100 * best.f1(TEST), 100 * f1_of(score_by_overlap(data.test, best.predictions[TEST]))]
 

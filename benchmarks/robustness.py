@@ -7,12 +7,12 @@ from typing import Any
 
 from benchmarks.accuracy import as_sentences
 from benchmarks.bench import FIVE, Bench, Tables, flat_corpus, table
+from benchmarks.records import records_data
 from slf_app.documents.corpus import Corpus, Document, Sentence
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import f1_of, score
 from slf_app.evaluation.text_changes import versions
 from slf_app.model.pipeline import Pipeline
-from slf_app.raw.shards import RawFile
 from slf_app.training.data import Data
 
 _AT_SPACES = "references cut at spaces"
@@ -32,15 +32,14 @@ def _setting(bench: Bench, name: str) -> tuple[Data, dict[str, Any]]:
     if name in FIVE:
         test = as_sentences(bench.corpus(name, "test"))
         return replace(bench.data(name), test=test), {"sentences": 500}
-    folder = bench.corpora / name.split()[0]
-    suffix = "zip" if name == "clinical" else "jsonl"
-    train, test = (flat_corpus(folder / f"{each}.{suffix}") for each in ("train", "test"))
-    if name in ("slots", "clinical"):
-        return Data(train, None, test), {"sentences": 300} if name == "slots" else {"documents": 25}
-    train = replace(train, documents=train.documents[:200])
+    if name == "clinical":
+        train, test = (flat_corpus(bench.corpora / name / f"{x}.zip") for x in ("train", "test"))
+        return Data(train, None, test), {"documents": 25}
+    data = records_data(bench, name.split()[0])
+    assert data.test
     if name == _AT_SPACES:
-        return Data(_cut_at_spaces(train), None, _cut_at_spaces(test)), {}
-    return Data(train, None, test, [RawFile(folder / "raw.jsonl.gz")]), {}
+        return Data(_cut_at_spaces(data.train), None, _cut_at_spaces(data.test)), {}
+    return data, {}
 
 
 def _f1(model: Pipeline, gold: GoldSet) -> float:
