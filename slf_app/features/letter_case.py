@@ -143,10 +143,18 @@ def doubtful_tokens(
     table: np.ndarray, counts: np.ndarray, ids: np.ndarray, bounds: np.ndarray, gaps: np.ndarray
 ) -> np.ndarray:
     """The tokens whose case says nothing: a sentence, or else a line or a field of it."""
-    marks = np.zeros(len(ids), np.bool_)
+    marks, may_differ = np.zeros(len(ids), np.bool_), np.empty(len(table), np.bool_)
+    for word in range(len(table)):
+        may_differ[word] = table[word, CASE] == UPPER or table[word, TRAITS] & _COLON != 0
     for sentence in range(len(bounds) - 1):
         start, end = bounds[sentence], bounds[sentence + 1]
-        if _judge(table, counts, ids[start:end], start >= 0, marks[start:end]):
+        opens = start >= 0  # always, but a literal would have `_judge` compiled twice
+        if _judge(table, counts, ids[start:end], opens, marks[start:end]):
+            continue
+        has_parts = may_differ[ids[start]]
+        for token in range(start + 1, end):
+            has_parts |= may_differ[np.uintp(ids[token])] | (gaps[token] >= NEW_LINE)
+        if not has_parts:
             continue
         _mark_shouts(table, counts, ids[start:end], marks[start:end])
         first = start

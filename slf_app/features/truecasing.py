@@ -113,9 +113,9 @@ class Truecaser(Stored):
     def restore(self, batch: Batch) -> Batch:
         """The same batch if its case is to be trusted throughout. Its words must be composed."""
         types, ids, bounds = batch.words.types, batch.words.ids, batch.bounds
-        table = self._table(types)
-        is_doubtful = doubtful_tokens(table, self.counts, ids, bounds, batch.gaps)
-        if not np.count_nonzero(is_doubtful):
+        known = *character_tables(), self._index.parts, self.counts
+        table, is_doubtful = _survey(types.chars, types.bounds, *known, ids, bounds, batch.gaps)
+        if not len(is_doubtful):
             return batch
         views = _views(table, self.counts, False)
         cases = _predict(table, views, ids, bounds, is_doubtful, self.weights)
@@ -131,6 +131,26 @@ def upper_case() -> np.ndarray:
     capitals, upper = np.flatnonzero(classes == CAPITAL)[::-1], np.arange(TABLE_SIZE)
     upper[lower[capitals]] = capitals  # the first wins: K, not the sign for kelvin
     return upper.astype(np.uint32)
+
+
+@kernel
+def _survey(
+    chars: np.ndarray,
+    type_bounds: np.ndarray,
+    lower: np.ndarray,
+    classes: np.ndarray,
+    index: Any,
+    counts: np.ndarray,
+    ids: np.ndarray,
+    bounds: np.ndarray,
+    gaps: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """All that ordinary text needs, in one call. The marks are empty if no token is doubtful."""
+    table, any_marked = describe_case(chars, type_bounds, lower, classes, index), False
+    marks = doubtful_tokens(table, counts, ids, bounds, gaps)
+    for mark in marks:
+        any_marked |= mark
+    return table, marks[: len(marks) * any_marked]
 
 
 @kernel
@@ -235,10 +255,12 @@ def _predict(
     for sentence in range(len(bounds) - 1):
         own = ids[bounds[sentence] : bounds[sentence + 1]]
         for at, word in enumerate(own):
+            token = bounds[sentence] + at
+            if not is_doubtful[token] or table[word, CASE] == CASELESS:
+                cases[token] = CASELESS
+                continue
             written, case = table[word, CASE], SMALL
-            if written == CASELESS or not is_doubtful[bounds[sentence] + at]:
-                case = written
-            elif not (at and views[word, 2]):
+            if not (at and views[word, 2]):
                 _write_features(table, views, own, at, len(weights), rows)
                 title, upper = 0, 0
                 for row in rows:
@@ -247,8 +269,7 @@ def _predict(
                     case = TITLE if title >= upper else UPPER
                 elif at == 0 and written != SMALL:
                     case = TITLE
-            stays = case == written and (case != UPPER or not is_doubtful[bounds[sentence] + at])
-            cases[bounds[sentence] + at] = CASELESS if stays else case
+            cases[token] = CASELESS if case == written and case != UPPER else case
     return cases
 
 

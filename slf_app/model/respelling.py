@@ -12,7 +12,6 @@ from pydantic import Field, model_validator
 
 from slf_app.compute.kernel import inlined, kernel
 from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
-from slf_app.compute.ragged import positions_of
 from slf_app.features.truecasing import Truecaser, upper_case
 from slf_app.stored import Characters, IdMatrix, Keys, Stored, require
 from slf_app.tokens.batch import Batch, Column, Spans
@@ -24,7 +23,8 @@ WORD, NUMBER, ADDRESS, EMOJI = range(4)
 """Kinds of token. A token without letters and digits is of the kind of its first character."""
 STOPS = ".!?…。！？"
 _AT, _HASH, _SLASH, _COLON = map(ord, "@#/:")
-_LINKS = text_to_chars("&-–/:+")  # these may lie between the words of one span
+_SHOWN, _LINK, _BARRIER = range(3)
+_LINKS = tuple(map(ord, "&-–/:+"))  # these may lie between the words of one span
 _WWW = tuple(map(ord, "www."))
 _CHAR_BITS, _LONGEST_REPLACEMENT = 16, 3
 
@@ -93,16 +93,18 @@ def _respelled(
 
 
 @kernel
-def _shown(
-    kinds: np.ndarray,
+def _parts(
+    chars: np.ndarray,
+    type_bounds: np.ndarray,
+    classes: np.ndarray,
     is_known: np.ndarray,
     is_stop: np.ndarray,
     ids: np.ndarray,
     bounds: np.ndarray,
     gaps: np.ndarray,
-) -> tuple[np.ndarray, int]:
-    """Which tokens the tagger sees, and how many. A mark that joins two words stays."""
-    shown, count = np.empty(len(ids), np.bool_), 0
+) -> np.ndarray:
+    """Each token's part: a mark that joins two words stays. Empty if the tagger sees them all."""
+    kinds, parts, count = token_kinds(chars, type_bounds, classes), np.empty(len(ids), np.uint8), 0
     for sentence in range(len(bounds) - 1):
         first, end, is_last = bounds[sentence], bounds[sentence + 1], True
         for token in range(end - 1, first - 1, -1):
@@ -113,9 +115,11 @@ def _shown(
                 and gaps[token] == gaps[token + 1] == GLUED
                 and max(kinds[ids[token - 1]], kinds[ids[token + 1]]) <= NUMBER
             )
-            shown[token] = (is_known[kind] or joins) and not (is_last and is_stop[kind])
-            is_last, count = is_last and not shown[token], count + shown[token]
-    return shown, count
+            if (is_known[kind] or joins) and not (is_last and is_stop[kind]):
+                parts[token], is_last, count = _SHOWN, False, count + 1
+            else:
+                parts[token] = _LINK if kind in _LINKS else _BARRIER
+    return parts[: len(parts) * (count < len(parts))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,24 +130,21 @@ class View:
     tokens: np.ndarray | None = None
     """Where each of its tokens stands in the whole batch. None if it has them all."""
     barriers: np.ndarray | None = None
-    """For each of its tokens, how many were left out before it that no span may reach across."""
+    """Those of its tokens before which one was left out that no span may reach across."""
 
     @classmethod
-    def of(cls, batch: Batch, shown: np.ndarray, is_link: np.ndarray) -> Self:
-        tokens = shown.nonzero()[0]
-        bounds = np.unique(tokens.searchsorted(batch.bounds))
-        widest = batch.gaps[:0]
-        if len(tokens):
-            widest = np.maximum.reduceat(
-                batch.gaps[: tokens[-1] + 1], np.append(0, tokens[:-1] + 1)
-            )
-        columns = {
-            name: replace(each, ids=each.ids[tokens]) for name, each in batch.columns.items()
-        }
-        words = replace(batch.words, ids=batch.words.ids[tokens])
-        return cls(
-            Batch(words, bounds, widest, columns), tokens, np.cumsum(~(shown | is_link))[tokens]
+    def of(cls, batch: Batch, parts: np.ndarray) -> Self:
+        tokens, hidden = (parts == _SHOWN).nonzero()[0], (parts != _SHOWN).nonzero()[0]
+        following, gaps = tokens.searchsorted(hidden), np.append(batch.gaps[tokens], np.uint8(0))
+        np.maximum.at(gaps, following, batch.gaps[hidden])
+        bounds = batch.bounds - hidden.searchsorted(batch.bounds)
+        shown = Batch(
+            replace(batch.words, ids=batch.words.ids[tokens]),
+            bounds[np.append(True, bounds[1:] > bounds[:-1])],
+            gaps[:-1],
+            {name: replace(each, ids=each.ids[tokens]) for name, each in batch.columns.items()},
         )
+        return cls(shown, tokens, following[parts[hidden] == _BARRIER])
 
     def places(self, tokens: np.ndarray) -> np.ndarray:
         """Where these positions of the whole batch lie in this one."""
@@ -153,12 +154,16 @@ class View:
         """In the whole batch. A span falls into pieces at a barrier."""
         if self.tokens is None or self.barriers is None or not len(found):
             return found
-        own = positions_of(found.starts, found.ends)
-        inside = self.tokens[own]
-        owners = np.arange(len(found)).repeat(found.ends - found.starts)
-        opens = np.append(True, (np.diff(self.barriers[own]) > 0) | (np.diff(owners) > 0))
-        pieces = found.take(owners[opens])
-        return replace(pieces, starts=inside[opens], ends=inside[np.roll(opens, -1)] + 1)
+        owners = found.starts.searchsorted(self.barriers) - 1
+        is_inside = (owners >= 0) & (self.barriers < found.ends[owners])
+        if is_inside.any():
+            cuts = self.barriers[is_inside]
+            starts, ends = np.union1d(found.starts, cuts), np.union1d(found.ends, cuts)
+            pieces = found.take(found.starts.searchsorted(starts, "right") - 1)
+            found = replace(pieces, starts=starts, ends=ends)
+        return replace(
+            found, starts=self.tokens[found.starts], ends=self.tokens[found.ends - 1] + 1
+        )
 
     def rows(self, values: np.ndarray, token_count: int) -> np.ndarray:
         """From a row for each token that was shown. The others get zeros."""
@@ -208,17 +213,19 @@ class Respelling(Stored):
         return places, new.chars, index, self.accents, character_tables()[0], upper_case()
 
     @cached_property
-    def _kind_tables(self) -> tuple[np.ndarray, np.ndarray]:
+    def _kind_tables(self) -> tuple[np.ndarray, ...]:
         is_known, is_stop = np.zeros((2, TABLE_SIZE), np.bool_)
         is_known[self.kinds] = is_known[WORD] = True
         is_stop[text_to_chars(STOPS)] = not self.has_final_stops
-        return is_known, is_stop
+        return character_tables()[1], is_known, is_stop
 
     def spelled(self, types: Words) -> Words:
         """The step that each word takes alone."""
         types = types.composed()
         chars, bounds, has_changed = _respelled(types.chars, types.bounds, *self._spelling)
         types = Words(chars, bounds) if has_changed else types
+        if not isinstance(self.case, str):
+            return types
         if self.case == "upper":
             return Words.of([each.upper() for each in types.strings])
         return types.lowered() if self.case == "lower" else types
@@ -227,13 +234,10 @@ class Respelling(Stored):
         types = self.spelled(batch.words.types)
         if types is not batch.words.types:
             batch = replace(batch, words=Column(types, batch.words.ids))
-        if isinstance(self.case, Truecaser):
+        if not isinstance(self.case, str):
             batch = self.case.restore(batch)
         if self.kinds is None:
             return View(batch)
-        types, ids = batch.words.types, batch.words.ids
-        kinds = token_kinds(types.chars, types.bounds, character_tables()[1])
-        shown, count = _shown(kinds, *self._kind_tables, ids, batch.bounds, batch.gaps)
-        if count == len(shown):
-            return View(batch)
-        return View.of(batch, shown, (kinds[:, None] == _LINKS).any(axis=1)[ids])
+        types, tokens = batch.words.types, (batch.words.ids, batch.bounds, batch.gaps)
+        parts = _parts(types.chars, types.bounds, *self._kind_tables, *tokens)
+        return View.of(batch, parts) if len(parts) else View(batch)
