@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from slf_app.compute.garbage import collection_paused
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError, quote
 from slf_app.formats.answers import take_answers
 from slf_app.formats.building import annotators
@@ -73,11 +74,23 @@ def relabel(corpus: Corpus, renames: Mapping[str, str]) -> Corpus:
     if corpus.task == "tokens" and not all(renames.values()):
         raise InputError("Every token needs a tag, so none can be dropped. Merge it into another.")
 
+    def for_new_labels(stretch: Stretch) -> Stretch:
+        """A merged label has been looked for only where all of its parts were."""
+        if stretch.labels is None:
+            return stretch
+        known = {renames.get(each, each) for each in stretch.labels}
+        unknown = {renames.get(each, each) for each in corpus.labels if each not in stretch.labels}
+        return stretch._replace(labels=frozenset(known - unknown - {""}))
+
     def renamed(document: Document) -> Document:
         spans = (
             each._replace(label=renames.get(each.label, each.label)) for each in document.spans
         )
-        return replace(document, spans=tuple(dict.fromkeys(each for each in spans if each.label)))
+        return replace(
+            document,
+            spans=tuple(dict.fromkeys(each for each in spans if each.label)),
+            annotated=tuple(map(for_new_labels, document.annotated)),
+        )
 
     return replace(corpus, documents=tuple(map(renamed, corpus.documents)))
 

@@ -104,6 +104,20 @@ def test_prodigys_yes_and_no_say_nothing_of_the_rest(read):
     assert unknown(read("a.jsonl", lines(whole, answers[2])).corpus) == []
 
 
+def test_what_was_looked_for_follows_a_labels_new_name(read):
+    spans, stretch = [[0, 4, "A"], [5, 9, "B"]], {"start": 0, "end": 9, "labels": ["A"]}
+    content = lines({"text": "Mira left", "label": spans, "slf_annotated": [stretch]})
+    assert unknown(read("a.jsonl", content, relabel=("A=C",)).corpus, "C") == []
+    assert unknown(read("a.jsonl", content, relabel=("B=A",)).corpus, "A") == ["Mira left"]
+
+
+def test_our_docbin_with_nested_and_partly_annotated_documents_reads_back(read):
+    partly = {"text": "Oslo fell", "label": [[0, 4, "LOC"]], "slf_annotated": []}
+    corpus = read("a.jsonl", lines({"text": BANK, "label": DEEP}, partly)).corpus
+    back = read("a.spacy", corpus_to_bytes(corpus, Output("docbin"))).corpus
+    assert (phrases(back), unknown(back)) == (phrases(corpus), ["fell"])
+
+
 def test_a_file_that_lacks_a_common_label_is_named(read):
     def some(count, *spans):
         return lines(

@@ -155,6 +155,7 @@ ARGILLA = {
         "responses": {
             "ner": [{"value": [PERSON, PLACE], "user_id": "a"}, {"value": [], "user_id": "b"}],
             "mood": [{"value": "sad", "user_id": "a"}],
+            "topics": [{"value": [], "user_id": "c"}],
         },
     },
     "in columns": {

@@ -100,7 +100,7 @@ def _holds_all(documents: Sequence[Marked], wider: str, other: str) -> bool:
     return all(
         {mark.span for mark in marks if mark.layer == other}
         <= {mark.span for mark in marks if mark.layer == wider}
-        for marks in (each.marks or () for each in documents)
+        for marks in (each.marks or () for each in documents if wider in (each.layers or ()))
     )
 
 

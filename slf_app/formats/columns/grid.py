@@ -11,7 +11,6 @@ from slf_app.errors import quote
 from slf_app.formats.building.tagged import (
     BLANK_TAGS,
     FURTHER_LAYER,
-    UNKNOWN_TAG,
     layer_spans,
     looks_like_spans,
 )
@@ -325,7 +324,7 @@ class Grid:
             self._refuse_offsets(tags[0])
         wanted = [self.chosen(choice) for choice in self.reading.options.attribute_columns]
         layers = tags[1:]
-        if layers and set(self._values(tags[0])) <= {*"BIESO", UNKNOWN_TAG}:
+        if layers and all(len(tag) == 1 for tag in self._values(tags[0]) if parse_tag(tag).role):
             layers = tags  # it has no labels, and goes by its name as the others do
         if token in tags[:1] or set(tags[:1]) & set(wanted):
             message = "the tag column is also chosen as the tokens or as an attribute."

@@ -15,7 +15,6 @@ from slf_app.formats.objects import span_json
 from slf_app.formats.objects.fields import (
     TEXT_NAMES,
     as_list,
-    holds_spans,
     id_of,
     key_among,
     read_marks,
@@ -69,11 +68,17 @@ def _text_key(reading: Reading, where: Where, record: dict[str, Any]) -> str:
     return key
 
 
-def _versions(reading: Reading, record: dict[str, Any], bare: Marked) -> Iterator[Marked]:
-    """The text once for each person who answered a question with spans. Each is a layer."""
+def _is_about_spans(value: Any) -> bool:
+    return any(isinstance(each, dict) and "start" in each for each in as_list(value) or ())
+
+
+def _versions(
+    reading: Reading, record: dict[str, Any], bare: Marked, questions: set[str]
+) -> Iterator[Marked]:
+    """The text once for each person who answered any of these questions. Each is a layer."""
     by_user: dict[Any, Marked] = {}
     for question, value, user, status in _responses(record):
-        if not holds_spans(value):
+        if question not in questions or value is None:
             continue
         listed = as_list(value) or []
         if status in ("draft", "discarded") or record.get("status") == "discarded":
@@ -84,6 +89,7 @@ def _versions(reading: Reading, record: dict[str, Any], bare: Marked) -> Iterato
         version = by_user.setdefault(name, replace(bare, marks=[], provenance=provenance))
         marks = (mark for each in listed for mark in read_marks(reading, bare.where, each))
         layer = question.replace(".", "_")
+        version.layers = frozenset([*(version.layers or ()), layer])
         version.marks = [*(version.marks or ()), *(mark._replace(layer=layer) for mark in marks)]
     return iter(by_user.values() or [bare])
 
@@ -92,14 +98,16 @@ def read(reading: Reading) -> Iterator[Marked]:
     if not reading.wants_labels:
         yield from span_json.read(reading)
         return
-    for where, record in records(reading):
-        record = record if isinstance(record, dict) else {}
+    listed = [(where, each if isinstance(each, dict) else {}) for where, each in records(reading)]
+    responses = (each for _, record in listed for each in _responses(record))
+    questions = {each.question for each in responses if _is_about_spans(each.value)}
+    for where, record in listed:
         key = _text_key(reading, where, record)
         flat = record | record["fields"] if isinstance(record.get("fields"), dict) else record
         kept = {name: each for name, each in flat.items() if not isinstance(each, list | dict)}
         name = id_of(reading, where, flat)
         bare = Marked(reading.source, name, flat[key], None, where, kept | {key: None}, key)
-        yield from _versions(reading, record, bare)
+        yield from _versions(reading, record, bare, questions)
 
 
 FORMAT = Format(

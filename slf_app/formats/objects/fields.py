@@ -130,16 +130,19 @@ def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
     elif isinstance(span, dict) and (points := _points(span)):
         return parts(points[0])
     elif isinstance(span, dict):
-        start, end = first_of(span, *START_NAMES), first_of(span, *END_NAMES)
-        pair = first_of(span, "span", "offsets", "offset")
-        if start is None and isinstance(pair, list) and len(pair) == 2:
-            start, end = pair
-        if start is None and isinstance(interval := span.get("char_interval"), dict):  # LangExtract
-            start, end = interval.get("start_pos"), interval.get("end_pos")
         lowered = {key.lower(): value for key, value in span.items()}
-        named = [lowered[name] for name in LABEL_NAMES if name in lowered]
-        labels = next((each for each in named if each not in (None, "")), next(iter(named), None))
-        quoted = first_of(span, *_QUOTE_NAMES)
+
+        def values(names: tuple[str, ...]) -> list[Any]:
+            return [lowered[name] for name in map(str.lower, names) if name in lowered] or [None]
+
+        start, end = values(START_NAMES)[0], values(END_NAMES)[0]
+        if start is None:
+            pair = values(("span", "offsets", "offset", "char_interval"))[0]
+            if isinstance(pair, dict):  # LangExtract's
+                pair = [pair.get("start_pos"), pair.get("end_pos")]
+            start, end = pair if isinstance(pair, list) and len(pair) == 2 else (start, end)
+        named, quoted = values(LABEL_NAMES), values(_QUOTE_NAMES)[0]
+        labels = next((each for each in named if each not in (None, "")), named[0])
     return _offset(start), _offset(end), labels, quoted if isinstance(quoted, str) else None
 
 
