@@ -198,10 +198,11 @@ def _confusion_column(outcome: Outcome) -> str:
 
 def confusion(found: Iterable[Outcome]) -> Breakdown:
     """Gold labels by predicted ones. Wrong boundaries have a column of their own, so that the
-    diagonal holds only what is right."""
+    diagonal holds only what is right. They are filed as `by_group` files them."""
     cells: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
     for outcome in found:
-        row = cells[outcome.gold.label if outcome.gold else NOTHING]
+        filed_with = None if outcome.kind == SPURIOUS else outcome.gold or outcome.predicted
+        row = cells[filed_with.label if filed_with else NOTHING]
         row[_confusion_column(outcome)].append(outcome)
     columns = sorted(
         {column for row in cells.values() for column in row},

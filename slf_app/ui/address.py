@@ -69,6 +69,8 @@ def stop() -> NoReturn:
 
 
 def _as_text(value: Any) -> str:
+    if value is None:
+        return ""
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 

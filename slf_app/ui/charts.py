@@ -20,6 +20,10 @@ def translucent(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
+def ink() -> str:
+    return "#fafafa" if st.context.theme.type == "dark" else "#222"
+
+
 def figure(x: str = "", y: str = "", height: int = 360) -> go.Figure:
     return go.Figure(
         layout={
@@ -47,7 +51,7 @@ def stacked_shares(
     rest = [1 - sum(row) for row in zip(*shares.values(), strict=True)]
     parts = [
         *((label, values, colours.get(label, GREY)) for label, values in shares.items()),
-        ("no span", rest, translucent(GREY, 0.2)),
+        ("no span", rest, translucent(GREY, 0.45)),
     ]
     for name, values, colour in parts:
         if max(values, default=0) >= 0.005:
@@ -61,6 +65,7 @@ def stacked_shares(
                 marker_color=colour,
                 hovertemplate="%{x:.1%}",
             )
+    chart.update_traces(textfont_color=ink(), marker_line_color=GREY, selector={"name": "no span"})
     chart.update_layout(barmode="stack", showlegend=False, margin_t=0)
     chart.update_xaxes(range=[0, 1], tickformat=".0%", showgrid=True)
     chart.update_yaxes(

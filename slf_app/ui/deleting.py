@@ -4,7 +4,7 @@ import streamlit as st
 
 from slf_app.ui import actions, state
 from slf_app.ui.messages import announce, explained, plain
-from slf_app.workspace.trash import KEPT_DAYS, Deletable, DeletableKind, Trash
+from slf_app.workspace.trash import KEPT_DAYS, Deletable, DeletableKind, Trash, named
 
 _SEEN, _NOTICES = "items seen", "deletion notices"
 
@@ -62,7 +62,8 @@ def list_deleted(table: DeletableKind) -> None:
 
 def _erase(item: Deletable) -> None:
     with st.popover("Erase", key=f"erase {item[:2]}"):
-        runs = " Deleted runs that used it go too." * (item.table == "corpora")
-        st.write(f"Erase {_quoted(item)} for good?{runs} This cannot be undone.")
+        users = _trash().users(item)
+        others = plain(f"What needs it goes too: {named(users)}.") if users else ""
+        st.write(f"Erase {_quoted(item)} for good? {others} This cannot be undone.")
         if actions.once("Erase it", _trash().erase, item, about=item[:2], type="primary"):
             st.rerun()

@@ -1,6 +1,7 @@
 """Widgets made from the declared options."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,6 +9,8 @@ import streamlit as st
 from slf_app.options.base import Spec
 from slf_app.ui import address
 from slf_app.ui.widgets import KEPT
+
+_LARGEST = 2**53 - 1  # that a browser can count to
 
 
 def _as_widget_value(spec: Spec, value: Any) -> Any:
@@ -29,6 +32,27 @@ def widget_values(
     return {
         f"{prefix} {name}": _as_widget_value(specs[name], value) for name, value in values.items()
     }
+
+
+def _from_address(spec: Spec, text: str) -> Any:
+    if spec.choices:
+        known = {each: each for each in spec.choices}
+        chosen = [known[each] for each in text.split(",") if each]
+        return chosen if spec.many else chosen[0]
+    if spec.many or spec.kind is str:
+        return text
+    if spec.kind is bool:
+        return text == "True"
+    least, most = (-_LARGEST if spec.least is None else spec.least), spec.most or _LARGEST
+    if text and not least <= spec.kind(text) <= most:
+        raise ValueError(text)
+    return spec.kind(text) if text else None
+
+
+def keep_in_address(prefix: str, specs: Mapping[str, Spec]) -> None:
+    for name, spec in specs.items():
+        default = _as_widget_value(spec, spec.default)
+        address.recall(f"{prefix} {name}", default, partial(_from_address, spec))
 
 
 def current(prefix: str, specs: Mapping[str, Spec]) -> dict[str, Any]:

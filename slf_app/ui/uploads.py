@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -15,8 +15,8 @@ from slf_app.formats.records import omissions_in_words
 from slf_app.formats.registry import FORMATS
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, digest
-from slf_app.ui import forms, state, widgets
-from slf_app.ui.messages import plain, warn_with_lines
+from slf_app.ui import actions, forms, state, widgets
+from slf_app.ui.messages import explained, plain, warn_with_lines
 from slf_app.ui.widgets import KEPT
 
 _STALE_SECONDS = 24 * 3600
@@ -98,6 +98,23 @@ def ask(key: str) -> Path | None:
         **KEPT,
     ).strip(" \"'")
     return uploaded or (Path(typed).expanduser() if typed else None)
+
+
+def ask_for_moved(ids: Iterable[int], key: str) -> bool:
+    """Asks where these raw texts are, if any is not where it was, and returns whether so."""
+    corpora = state.workspace().corpora
+    moved = [entry for entry in map(corpora.get, ids) if entry.has_moved]
+    with st.container():
+        for entry in moved:
+            st.warning(plain(f"“{entry.name}” is no longer at {entry.about.path}."))
+            typed = st.text_input("Its new place", key=f"moved {key} {entry.id}").strip(" \"'")
+            path, about = Path(typed or entry.about.path).expanduser(), (key, entry.id)
+            with explained():
+                if actions.once(
+                    "Read it from there", corpora.relocate, entry.id, path, about=about
+                ):
+                    st.rerun()
+    return bool(moved)
 
 
 def forget(path: Path) -> None:

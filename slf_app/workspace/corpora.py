@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from slf_app.documents import splits
 from slf_app.documents.corpus import Corpus, Task
 from slf_app.errors import InputError, quote
+from slf_app.formats.blocks import read_blocks
 from slf_app.model.rules.files import rules_to_csv
 from slf_app.model.rules.rule import Rule
 from slf_app.options.reading import ReadOptions
@@ -43,6 +44,11 @@ class Entry(NamedTuple):
     about: About
     revision: int
     is_project: bool
+
+    @property
+    def has_moved(self) -> bool:
+        path = Path(self.about.path)
+        return path.is_absolute() and not path.exists()
 
 
 class Summary(BaseModel):
@@ -112,6 +118,10 @@ def _entry(row: sqlite3.Row) -> Entry:
     )
 
 
+def _size(path: Path) -> int:
+    return sum(each.stat().st_size for each in [path, *path.rglob("*")] if each.is_file())
+
+
 class Corpora:
     def __init__(self, database: Database, folder: Path) -> None:
         self._database, self._folder = database, folder
@@ -154,7 +164,7 @@ class Corpora:
         self, name: str, kind: EntryKind, file: RawFile, copy: bool, credit: str = ""
     ) -> int:
         path, home = file.path.resolve(), self._folder / "files" / uuid.uuid4().hex
-        size = sum(each.stat().st_size for each in [path, *path.rglob("*")] if each.is_file())
+        size = _size(path)
         try:
             if copy:
                 home.mkdir(parents=True)
@@ -174,8 +184,25 @@ class Corpora:
             return self.add_file(name, "rules", RawFile(path), copy=True)
 
     def file(self, corpus_id: int) -> RawFile:
-        about = self.get(corpus_id).about
-        return RawFile(self._folder / about.path, about.reading)
+        entry = self.get(corpus_id)
+        if entry.has_moved:
+            raise InputError(
+                f"{quote(entry.name)} is no longer at {entry.about.path}. "
+                "Point to its new place on the Corpora page."
+            )
+        return RawFile(self._folder / entry.about.path, entry.about.reading)
+
+    def relocate(self, corpus_id: int, path: Path) -> None:
+        """For a file that is read where it lies."""
+        about, path = self.get(corpus_id).about, path.resolve()
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder. Check the path.")
+        if path.is_dir() and (inside := path / Path(about.path).name).exists():
+            path = inside  # the folder that it was moved into
+        next(read_blocks(path, about.reading), None)  # it must be readable as before
+        moved = about.model_copy(update={"path": str(path), "size": _size(path)})
+        statement = "UPDATE corpora SET about = ? WHERE id = ?"
+        self._database.change(statement, moved.model_dump_json(), corpus_id)
 
     def folder(self, corpus_id: int) -> Path:
         """For files that belong to the corpus, and go with it. It may not exist yet."""

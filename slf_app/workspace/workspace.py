@@ -78,6 +78,8 @@ class Workspace:
                 "One corpus has two roles, which would flatter the scores. "
                 "Split it on the Corpora page."
             )
+        for each in inputs.raw:
+            self.corpora.file(each)  # it may have moved
         versions = {
             role: self.version(roles[role][0])
             for role in ("train", "dev", "test", "silver")

@@ -204,18 +204,25 @@ def test_the_train_page_teaches_and_the_teacher_can_be_taken_away(
     workspace.corpora.add_file("raw", "raw", example.raw[0], True)
     app = opened(workspace.folder, monkeypatch, "train")
     app.radio("effort").set_value("Transformer").run()
-    assert app.selectbox("option learner").value == "transformer"
-    assert app.text_input("option pretrained").value == "FacebookAI/xlm-roberta-base"
+    assert app.text_input("encoder").placeholder == "FacebookAI/xlm-roberta-base"
     app.radio("effort").set_value("Taught").run()
     app.selectbox("data train").set_value(english).run()
-    assert app.text_input("option teacher").value == "FacebookAI/roberta-base"
-    app.text_input("option teacher").set_value(encoder)
+    assert app.text_input("encoder").placeholder == "FacebookAI/roberta-base"
+    assert "will be cut short" in words_on(app.number_input("option minutes").set_value(0.01).run())
+    app.text_input("encoder").set_value(encoder).run()
+    assert "encoder of its size" in words_on(app) and "should suit" not in words_on(app)
+    assert "will be cut short" not in words_on(
+        app.number_input("option minutes").set_value(0.2).run()
+    )
+    for kind in ("Quick", "Taught"):
+        app.radio("effort").set_value(kind).run()
     app.checkbox("option keep_teacher").check()
     for name, value in {"raw_tokens": 1000, "tuning_epochs": 1, "steps": 5}.items():
         app.number_input(f"option {name}").set_value(value)
     click(app, "Start training")
     [run] = workspace.runs.all()
     assert (run.name, run.options.learner, run.options.pretrained) == ("Taught", "crf", None)
+    assert run.options.teacher == encoder
     work(workspace, run.id)
     assert workspace.runs.get(run.id).rounds[-1].taught
     assert "Teaching" in words_on(app.run())

@@ -125,9 +125,13 @@ def test_the_diagonal_of_the_confusion_matrix_holds_only_what_is_right(scene, er
         (label, f"as {twin}" if twin else kind)
         for label, kind, twin in judged(gold, predicted, "Label", "Missed")
     )
-    cells = shown.drop(index="(nothing)", columns="Errors").stack()
-    assert cells[cells > 0].to_dict() == expected
-    assert shown["Errors"].sum() == errors_page("Label").dataframe[0].value["Errors"].sum()
+    cells = shown.drop(index="(nothing)", columns=["Errors", "Wrong boundary"]).stack()
+    assert cells[cells > 0].to_dict() == {
+        cell: count for cell, count in expected.items() if cell[1] != "Wrong boundary"
+    }
+    by_label = errors_page("Label").dataframe[0].value.set_index("Label")
+    assert shown["Wrong boundary"].to_dict() == {**by_label["Wrong boundary"], "(nothing)": 0}
+    assert shown["Errors"].sum() == by_label["Errors"].sum()
 
 
 def cases_on(app):

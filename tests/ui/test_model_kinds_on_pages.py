@@ -30,21 +30,22 @@ def runs(workspace, example, tmp_path):
     kinds = {
         "silver": ({}, {"silver": silver, "rules": (rules,)}),
         "taught": (TUNING | {"teacher": encoder, "minutes": 0.01}, {}),
+        "two-stage": ({"method": "two-stage", "pool_tokens": 1000}, {}),
         "transformer": (TUNING | {"learner": "transformer", "pretrained": encoder}, {}),
     }
     for name, (options, inputs) in kinds.items():
         given = Inputs(train=train, raw=(raw,), **inputs)
-        work(workspace, workspace.launch(name, TrainOptions(**QUICK, **options), given))
+        work(workspace, workspace.launch(name, TrainOptions(**QUICK | options), given))
     return workspace.runs.all()
 
 
-def test_silver_taught_and_transformer_runs_are_drawn_on_every_page(runs, workspace, monkeypatch):
-    assert [run.status for run in runs] == ["finished"] * 3
+def test_silver_taught_two_stage_and_transformer_runs_are_drawn(runs, workspace, monkeypatch):
+    assert [run.status for run in runs] == ["finished"] * 4
     app = opened(workspace.folder, monkeypatch, "compare", {"compare_section": "Runs"})
     scores = [100 * run.f1("held-out") for run in runs]
     table = app.dataframe[0].value
-    assert list(table["Silver labels"]) == ["guessed", "none", "none"]
-    assert list(table["Held-out F1"]) == pytest.approx(scores) and len(set(scores)) == 3
+    assert list(table["Silver labels"]) == ["guessed", "none", "none", "none"]
+    assert list(table["Held-out F1"]) == pytest.approx(scores) and len(set(scores)) == 4
 
     def visit(page, section="", run=runs[1]):
         app.session_state[f"{page}_section"], app.session_state["run"] = section, run.id
@@ -56,13 +57,17 @@ def test_silver_taught_and_transformer_runs_are_drawn_on_every_page(runs, worksp
     assert all(f"Held-out F1 is **{each:.1f}**" in cards for each in scores)
     chart = visit("compare", "Curves").get("plotly_chart")[0].proto.spec
     assert all(f'"{run.name}' in chart for run in runs)
-    assert f"{scores[2]:.2f} against {scores[0]:.2f}" in words_on(visit("compare", "Verdict"))
+    assert f"{scores[3]:.2f} against {scores[0]:.2f}" in words_on(visit("compare", "Verdict"))
     assert visit("words", "Word").dataframe[0].value["Seen"].min() > 0
     for run, f1 in zip(runs, scores, strict=True):
         counts = total(run.rounds[run.kept].series["held-out"]["model"].values())
         errors = visit("compare", "Errors", run).dataframe[0].value
         assert errors["Correct"].sum() == counts.correct
-        assert visit("models", "Precision or recall", run).metric[2].value == f"{f1:.1f}"
+        balance = visit("models", "Precision or recall", run)
+        if run.facts.trade_off or run.name != "two-stage":
+            assert balance.metric[2].value == f"{f1:.1f}"
+        else:
+            assert "This needs a finished run" in words_on(balance)
         card = dict(visit("models", "Download", run).dataframe[0].value.to_numpy())
         assert card["Held-out F1"] == f"{f1:.2f}"
         rules = visit("models", "Rules", run).dataframe

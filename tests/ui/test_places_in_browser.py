@@ -55,6 +55,17 @@ def test_errors_keep_their_run_cell_and_page_through_back_and_a_reload(app):
     expect(page.get_by_label("Page", exact=True)).to_have_value("1")
 
 
+def test_the_first_click_adds_a_phrase(app):
+    workspace, user = app
+    user.open("models?run=1&models_section=Rules&new+effect=never")
+    user.page.get_by_label("Or phrases, one a line").fill("Ada")
+    user.page.get_by_role("button", name="Add to the rules").click(force=True)
+    user.sees("There are unsaved changes")
+    user.click("Save in the model")
+    user.sees("nothing new to save")
+    assert [each.phrase for each in workspace.outputs.edited_rules(1)] == ["Ada"]
+
+
 def test_back_leaves_a_page_in_one_step_and_a_stale_link_says_so(app):
     _, user = app
     user.open("models?run=99&models_section=Download")

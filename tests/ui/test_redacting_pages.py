@@ -8,7 +8,7 @@ import pytest
 import streamlit as st
 from clinic import CLINIC
 from making import save
-from paging import button, click, opened, words_on
+from paging import click, opened, words_on
 
 import slf_app
 from slf_app.formats.reader import read_corpus
@@ -123,14 +123,14 @@ def test_a_rule_is_previewed_saved_in_the_model_and_trained_with(workspace, run_
     app = opened(workspace.folder, monkeypatch, "models", state)
     phones = (CLINIC / "labelled.jsonl").read_text().count('"PHONE"')
     assert app.dataframe[0].value[["Matches", "As labelled"]].to_numpy().tolist() == [[phones] * 2]
-    assert button(app, "Save in the model").disabled
+    assert "nothing new to save" in words_on(app)
 
     app.text_input("new pattern").set_value("(").run()
     assert "not valid RE2" in app.error[0].value
     app.text_input("new pattern").set_value("")
     app.text_area("new phrases").set_value("the switchboard\n\n=extension").run()
     click(click(app, "Add to the rules"), "Save in the model")
-    assert button(app, "Save in the model").disabled
+    assert "nothing new to save" in words_on(app)
     assert model_of(workspace, run_id).redact("call the switchboard") == "call [PHONE]"
 
     click(app, "Keep for training")

@@ -83,6 +83,20 @@ def test_the_latest_pick_is_listed_and_all_of_it_is_ringed(page):
     assert not traces(select_cell(app, groups, 2, "Words"))[-1]["x"]
 
 
+def test_many_words_are_shown_and_the_rest_is_owned_up_to(page, trained):
+    words = trained.outputs.table(1, 1).words.layout.vocabulary.words.strings
+    words = [each for each in words if each.isalpha()][:21]
+    app = page("words", {"word": " ".join(words)})
+    assert looked_up(app) == words[:20] and f"up to “{words[19]}”" in words_on(app)
+
+
+def test_a_search_that_finds_nothing_on_the_map_says_why(page, monkeypatch):
+    assert "No mapped word starts with “zzz”" in words_on(page("clusters", {"map search": "zzz"}))
+    monkeypatch.setattr("slf_app.ui.clusters.word_map._MAPPED_WORDS", 10)
+    app = page("clusters", {"map search": "warmly", "clusters of 1": 4})
+    assert "“warmly” is in the table, but not among" in words_on(app)
+
+
 def test_no_two_clusters_look_alike(page):
     *clusters, _ = traces(page("clusters", {"clusters of 1": 64}))
     looks = {(each["marker"]["color"], each["marker"]["symbol"]) for each in clusters}

@@ -10,6 +10,8 @@ from paging import button, click, opened, words_on
 from slf_app.errors import InputError
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
+from slf_app.workspace.annotating.projects import start_project
+from slf_app.workspace.annotating.settings import Label, Project
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.trash import Deletable, Trash
 
@@ -43,6 +45,53 @@ def test_a_run_holds_its_corpus_and_brings_it_back(workspace, trash):
     assert names(workspace) == ["second"] and not workspace.runs.next_to_start()
     trash.restore(RUN)
     assert names(workspace) == ["first", "second", "my run"]
+
+
+@pytest.fixture
+def project(workspace, tmp_path):
+    """With the raw text and the word list that it needs."""
+    (path := tmp_path / "notes.txt").write_text("Ada ran home.\n")
+    raw, listed = (
+        workspace.corpora.add_file(kind, kind, RawFile(path), True) for kind in ("raw", "lists")
+    )
+    settings = Project(task="spans", labels=[Label(name="P")], raw=raw, word_lists=listed)
+    ids = {"notes": start_project(workspace, "notes", settings), "raw": raw, "lists": listed}
+    return [Deletable("corpora", each, name) for name, each in ids.items()]
+
+
+def test_a_project_holds_its_text_and_lists_and_brings_them_back(workspace, trash, project):
+    for needed in project[1:]:
+        with pytest.raises(InputError, match='used by "notes"'):
+            trash.put(needed)
+    for each in project:
+        trash.put(each)
+    assert trash.users(project[1]) == project[:1]
+    trash.restore(project[0])
+    assert not trash.items()
+
+
+def test_a_project_holds_the_run_that_suggests_but_is_not_erased_with_it(workspace, trash, project):
+    workspace.launch("my run", TrainOptions(), Inputs(train=1))
+    workspace.annotations(project[0].id).update_project(suggester=RUN.id)
+    with pytest.raises(InputError, match="suggestions come from this run"):
+        trash.put(RUN)
+    trash.put(project[0])
+    trash.put(RUN)
+    trash.erase(RUN)
+    assert trash.items() == project[:1]
+
+
+def test_the_purge_spares_what_an_earlier_release_let_go_too_soon(workspace, trash, project):
+    long_ago = "UPDATE corpora SET deleted_at = 1 WHERE name = 'raw'"
+    workspace.database.change(long_ago)
+    with pytest.raises(InputError, match="notes"):
+        trash.erase(project[1])
+    trash.erase_old()
+    assert "raw" in names(workspace)
+    trash.put(project[0])
+    workspace.database.change(long_ago)
+    trash.erase_old()
+    assert trash.items() == project[:2]
 
 
 def test_a_deleted_corpus_gives_up_its_name(workspace, trash):

@@ -11,6 +11,7 @@ from slf_app.raw.shards import digest
 from slf_app.training.from_names import Bootstrap
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.messages import explained, plain
+from slf_app.ui.train import form
 from slf_app.workspace.annotating import from_names
 from slf_app.workspace.annotating.from_names import Draft
 
@@ -101,7 +102,7 @@ def _finish(raw: int, text: Bootstrap, draft: Draft) -> None:
         widgets.download("The tagger", model_file, "from names", ".slf")
         st.caption("With no labelled sentence, it has no score.")
     if started:
-        chosen = {"data train": started.result, "data raw": [raw]}
+        chosen = form.for_corpus(started.result)
         widgets.go("annotate", project=started.result, annotate_section="Label", **chosen)
 
 

@@ -20,6 +20,7 @@ from slf_app.ui.annotate import (
 from slf_app.ui.annotate.names import show as show_names
 from slf_app.ui.messages import explained
 from slf_app.ui.team import visitor
+from slf_app.ui.train import form
 from slf_app.workspace.annotating import projects, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
@@ -73,7 +74,7 @@ def _start(texts: dict[int, str]) -> None:
                 "annotate",
                 project=started.result,
                 annotate_section="Label",
-                **{"data train": started.result, "data raw": [raw]},
+                **form.for_corpus(started.result),
             )
 
 

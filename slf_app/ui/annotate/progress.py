@@ -3,6 +3,7 @@
 import streamlit as st
 
 from slf_app.ui import charts, exporting, state, widgets
+from slf_app.ui.train import form
 from slf_app.workspace.annotating import team
 from slf_app.workspace.annotating.annotations import Annotations, CurvePoint
 from slf_app.workspace.colours import nth_colour
@@ -76,10 +77,6 @@ def show(annotations: Annotations) -> None:
         if st.button(
             "Train on it", key=f"train {corpus_id}", type="primary", disabled=not counts["Accepted"]
         ):
-            raw = annotations.project().raw
-            texts = [each.id for each in workspace.corpora.all("raw") if each.id == raw]
-            widgets.go(
-                "train", **{"data train": corpus_id} | ({"data raw": texts} if texts else {})
-            )
+            widgets.go("train", **form.for_corpus(corpus_id))
         exporting.corpus_menu(workspace, corpus_id)
     _curve(annotations)

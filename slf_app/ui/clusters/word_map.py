@@ -12,7 +12,7 @@ from slf_app.features import rankings
 from slf_app.features.slf_table import SlfKind, cluster, expand_kinds
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.clusters import map_chart
-from slf_app.ui.messages import counted, explained
+from slf_app.ui.messages import counted, explained, plain
 from slf_app.ui.words import search
 from slf_app.ui.words.word import KIND_TITLES
 from slf_app.workspace.projections import projection
@@ -142,6 +142,19 @@ def _found(word_map: WordMap, run: Run) -> pd.DataFrame | None:
     return words[words["Word"].str.startswith(starts)] if starts else None
 
 
+def _say_unmapped(words: pd.DataFrame, run: Run, number: int) -> None:
+    known = set(state.table(run.id, number).words.layout.vocabulary.words.strings)
+    for word in dict.fromkeys(map(search.folded, search.tokens_of(st.session_state[_SEARCH], run))):
+        if word in known and not (words["Word"] == word).any():
+            st.info(
+                plain(f"“{word}” is in the table, but not among the {len(words):,} mapped words.")
+            )
+            if st.button("Look it up", key=f"look up {word}"):
+                widgets.open_word(word, run)
+        elif not words["Word"].str.startswith(word).any():
+            st.info(plain(f"No mapped word starts with “{word}”."))
+
+
 def _clicked_cluster(word_map: WordMap) -> pd.DataFrame | None:
     words, groups = word_map.words, word_map.groups
     cell = widgets.table(groups, word_map.key, clickable=True, on_select=_forget_search)
@@ -170,7 +183,7 @@ def _lassoed(chart: go.Figure, word_map: WordMap) -> pd.DataFrame | None:
 
 def show(run: Run, number: int) -> None:
     if len(state.table(run.id, number).words.counts) < 3:
-        st.info("The raw text has too few words for a map.")
+        st.info("The table has too few words for a map.")
         return
     with st.container(horizontal=True):
         word_map = _chosen_map(run, number)
@@ -187,6 +200,8 @@ def show(run: Run, number: int) -> None:
         lassoed = _lassoed(chart, word_map)
     listed = next(each for each in (lassoed, picked, word_map.words) if each is not None)
     with right:
+        if found is not None:
+            _say_unmapped(word_map.words, run, number)
         st.caption(
             f"{counted(len(listed), 'word')}. Draw a lasso, search, or click a cluster below."
         )

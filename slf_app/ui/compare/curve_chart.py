@@ -82,8 +82,24 @@ def _points(group: Sequence[Run], view: View, series: str) -> np.ndarray:
     return np.column_stack([xs.mean(axis=1), ys.mean(axis=1), ys.min(axis=1), ys.max(axis=1)])
 
 
+def labels_of(run: Run, split: str, part: str) -> set[str]:
+    """Those that it was scored on."""
+    return {
+        label
+        for round_ in run.rounds
+        for name, scores in round_.series.get(split, {}).items()
+        if name.startswith(part)
+        for label in scores
+    }
+
+
 def lines_of(runs: Sequence[Run], view: View) -> list[Curve]:
-    shown = [run for run in runs if run.rounds and view.split in run.rounds[0].series]
+    shown = [
+        run
+        for run in runs
+        if run.rounds and view.split in run.rounds[0].series
+        if not view.label or view.label in labels_of(run, view.split, view.part)
+    ]
     lines = []
     for group in repeats(shown):
         all_series = group[0].rounds[0].series[view.split]

@@ -8,7 +8,16 @@ import streamlit as st
 from slf_app.training.data import TEST, VALIDATION
 from slf_app.training.scoring import MAIN
 from slf_app.ui import charts, widgets
-from slf_app.ui.compare.curve_chart import ALL_LABELS, AXES, View, chart, lines_of, repeats
+from slf_app.ui.compare.curve_chart import (
+    ALL_LABELS,
+    AXES,
+    View,
+    chart,
+    labels_of,
+    lines_of,
+    repeats,
+)
+from slf_app.ui.messages import plain
 from slf_app.ui.train import queue
 from slf_app.workspace.runs.records import Run
 
@@ -61,20 +70,14 @@ def scored(runs: Sequence[Run]) -> list[Run]:
 def _view(runs: Sequence[Run]) -> View:
     with st.container(horizontal=True):
         split = choose_split(runs)
-        series = {
-            name: scores
-            for run in runs
-            for name, scores in run.rounds[-1].series.get(split, {}).items()
-        }
+        series = {name for run in runs for name in run.rounds[-1].series.get(split, ())}
         parts = {
             each: title
             for each, title in _PARTS.items()
             if any(name.startswith(each) for name in series)
         }
         part = widgets.choose("Stage", parts, "part") if len(parts) > 1 else MAIN
-        labels = sorted(
-            {label for name, scores in series.items() if name.startswith(part) for label in scores}
-        )
+        labels = sorted({label for run in runs for label in labels_of(run, split, part)})
         measures = {
             "f1": runs[0].measure.capitalize(),
             "precision": "Precision",
@@ -98,6 +101,9 @@ def show(compared: Sequence[Run]) -> None:
     warn_if_unlike(runs, view.split)
     charts.show(figure := chart(runs, view), "curves")
     rows = [(line.name, *point) for line in lines_of(runs, view) for point in line.points.tolist()]
+    drawn = {run.id for line in lines_of(runs, view) for run in line.group}
+    if left_out := [f"“{run.title}”" for run in runs if run.id not in drawn]:
+        st.caption(plain(f"Not drawn, for lack of such a score: {', '.join(left_out)}."))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             "★ marks the round that was kept, chosen on held-out data. "

@@ -39,6 +39,11 @@ _FAMILIARITY = ("Never seen", "Seen only in raw text", "Seen in training")
 _LENGTHS = ("1 token", "2 tokens", "3 tokens", "4 tokens or more")
 
 _BY_OVERLAP = "Overlap F1"
+_ABOUT_GROUPS = "Click a count to see its cases, or a rate to see the errors that lower it."
+_ABOUT_CONFUSION = (
+    "Click a count to see its cases. Spurious spans have no gold label, so here they are errors of "
+    "the last row, and not of their own label."
+)
 _BEHIND_A_RATE = {
     "F1": "the errors behind F1",
     _BY_OVERLAP: "the errors, but for spans that touch one of their label",
@@ -166,7 +171,7 @@ def show(compared: Sequence[Run]) -> None:
     frame, key = _frame(table, grouping), f"errors {run.id} {run.kept} {split} {grouping}"
     cell = widgets.table(frame, key, clickable=True, most_rows=7)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Click a count to see its cases, or a rate to see the errors that lower it.")
+        st.caption(_ABOUT_CONFUSION if grouping == "Confusion" else _ABOUT_GROUPS)
         _offer_report(run, split)
         widgets.download_table(frame, "errors")
     title, cases = _opened(table, cell)

@@ -7,44 +7,24 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.evaluation.scores import f1_of
-from slf_app.options.training import TrainOptions
 from slf_app.training.data import TEST, VALIDATION
 from slf_app.ui import actions, deleting, state, widgets
 from slf_app.ui.compare import curves
 from slf_app.ui.messages import explained, plain
 from slf_app.ui.train import form, queue
-from slf_app.workspace.runs.records import Inputs, Run
+from slf_app.workspace.runs.records import Run
 from slf_app.workspace.trash import Deletable
 
 _MOST_NAMES = 3
 
 
 def _differences(runs: Sequence[Run]) -> pd.DataFrame:
-    specs = TrainOptions.specs()
     names = {each.id: each.name for each in state.workspace().corpora.all()}
-    options = pd.DataFrame(
-        [
-            {
-                specs[name].title: specs[name].in_words(value)
-                for name, value in run.options.relevant().items()
-            }
-            for run in runs
-        ]
-    )
-    data = pd.DataFrame(
-        [
-            {
-                Inputs.model_fields[role].title: ", ".join(names[each] for each in ids)
-                for role, ids in run.inputs.by_role().items()
-            }
-            for run in runs
-        ]
-    ).fillna("none")
+    both = pd.DataFrame([run.settings(names) for run in runs])
     if len({run.inputs.train for run in runs}) < len(
         {run.inputs.versions["train"] for run in runs}
     ):
-        data["Data version"] = [str(run.inputs.versions["train"]) for run in runs]
-    both = pd.concat([options, data], axis=1)
+        both["Data version"] = [str(run.inputs.versions["train"]) for run in runs]
     return both.loc[:, both.nunique() > 1]
 
 

@@ -2,7 +2,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const lines = data.lines.map((line, number) => {
     const clicked = (token, span) => setTriggerValue("click", [number, token, span]);
     const side = line.caption ? element("div", "caption", line.caption) : "";
-    if (side) side.title = line.caption;
+    if (line.caption.length > 14) side.classList.add("long");
     return element("div", line.joined ? "line joined" : "line", side, drawPieces(line, data.colours, clicked));
   });
   parentElement.querySelector(".passages")?.remove();

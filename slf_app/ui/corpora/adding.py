@@ -19,6 +19,7 @@ from slf_app.tokens.cutting import with_sentences
 from slf_app.ui import actions, forms, state, uploads, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, counted, explained, plain
+from slf_app.ui.train import form
 from slf_app.workspace import catalogue
 from slf_app.workspace.corpora import EntryKind, Summary
 from slf_app.workspace.runs import experiments
@@ -189,7 +190,7 @@ def _offer(entry: catalogue.PublicCorpus, sentences: int) -> None:
         if added or tried:
             announce(f"Added {entry.title}.")
         if added:
-            roles = {f"data {role}": added.result.get(role, 0) for role in ("train", "dev", "test")}
+            roles = form.showing(Inputs.model_validate(added.result))
             widgets.go(
                 "corpora", corpora_section="Your data", corpus=added.result["train"], **roles
             )

@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.training.data import annotated_part
-from slf_app.ui import actions, deleting, exporting, state, widgets
+from slf_app.ui import actions, deleting, exporting, state, uploads, widgets
 from slf_app.ui.corpora import preview
 from slf_app.ui.messages import announce, explained, plain
+from slf_app.ui.train import form
 from slf_app.workspace.corpora import Entry
 from slf_app.workspace.trash import Deletable
 
@@ -89,7 +90,7 @@ def _library(entries: dict[int, Entry]) -> None:
         version = workspace.version(entry.id) if entry.kind == "labelled" else None
         if version:
             if st.button("Train on it", type="primary", key=f"train on {entry.id}"):
-                widgets.go("train", **{"data train": entry.id})
+                widgets.go("train", **form.for_corpus(entry.id))
             _split(entry, version.id)
             exporting.corpus_menu(workspace, entry.id)
         elif entry.kind == "raw" and st.button(
@@ -99,6 +100,8 @@ def _library(entries: dict[int, Entry]) -> None:
         _rename_and_delete(entry)
     if entry.about.credit:
         st.caption(plain(entry.about.credit))
+    if uploads.ask_for_moved([entry.id], "library"):
+        return
     with explained():
         if version:
             preview.labelled(annotated_part(state.corpus(version.id)), "preview")

@@ -1,5 +1,6 @@
 """Trading precision for recall, the model's card, and everything that can be taken away."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,12 +14,13 @@ from slf_app.features.table_files import table_to_csv
 from slf_app.model.card import Card
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.cutting import fitted_to_spans
-from slf_app.ui import charts, exporting, state, widgets
+from slf_app.training.data import VALIDATION
+from slf_app.ui import address, charts, exporting, state, widgets
 from slf_app.ui.messages import plain
 from slf_app.ui.words.search import with_tables
 from slf_app.workspace.colours import nth_colour
-from slf_app.workspace.runs.outputs import predictions_of
-from slf_app.workspace.runs.records import Run
+from slf_app.workspace.runs.outputs import predictions_of, trade_off
+from slf_app.workspace.runs.records import Run, TradeOff
 
 _USE = """import slf_app
 
@@ -29,9 +31,27 @@ for span in model.tag("Your text"):
 # or, in a terminal: slf tag {0} texts/ -o tagged.csv --to report"""
 
 
+@st.cache_resource(show_spinner="Scoring", max_entries=4, hash_funcs=state.BY_KEPT_ROUND)
+def _trade_off_with_rules(run: Run) -> list[TradeOff]:
+    biases = [each.outside_bias for each in run.facts.trade_off]
+    return trade_off(state.model(run), state.gold_set(run, VALIDATION), biases)
+
+
+def _trade_off(run: Run) -> Sequence[TradeOff]:
+    if not (run.facts.trade_off and state.model(run).card.has_new_rules):
+        return run.facts.trade_off
+    if not run.is_scored_by_folds(VALIDATION):
+        return _trade_off_with_rules(run)
+    st.warning(
+        "These figures are from before the rules were changed: they came from the folds' own "
+        "models, which are gone. Keep the rules for training, and train again, to have new ones."
+    )
+    return run.facts.trade_off
+
+
 def show_balance(run: Run) -> None:
     runs = state.workspace().runs
-    curve = {each.outside_bias: each for each in run.facts.trade_off}
+    curve = {each.outside_bias: each for each in _trade_off(run)}
     if not curve:
         st.info(
             "This needs a finished run that tags spans with a CRF or a network, and that had "
@@ -39,7 +59,7 @@ def show_balance(run: Run) -> None:
         )
         return
     key = f"outside bias {run.id}"
-    st.session_state[key] = outside_bias = run.outside_bias or 0.0
+    address.hold(key, outside_bias := run.outside_bias or 0.0)
     st.select_slider(
         "From more recall to more precision",
         list(curve),
@@ -106,11 +126,16 @@ def _offer_predictions(run: Run) -> None:
             exporting.menu(load, run.facts.task, f"{run.name} {split}", label)
 
 
-def _card(card: Card, measure: str) -> pd.DataFrame:
+def _card(card: Card, run: Run) -> pd.DataFrame:
     specs = TrainOptions.specs()
     rows = [
         *(
-            (f"{split.capitalize()} {measure}", f"{100 * (each['f1'] or 0):.2f}")
+            (
+                f"{split.capitalize()} {run.measure}"
+                + ", with the earlier rules"
+                * (card.has_new_rules and run.is_scored_by_folds(split)),
+                f"{100 * (each['f1'] or 0):.2f}",
+            )
             for split, each in card.scores.items()
         ),
         *[("Balance of precision and recall", f"{card.caution:+.2f}")] * bool(card.caution),
@@ -171,4 +196,4 @@ def show(run: Run) -> None:
         st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)
     with right:
         _show_changes(model.card)
-        widgets.table(_card(model.card, run.measure), "card")
+        widgets.table(_card(model.card, run), "card")

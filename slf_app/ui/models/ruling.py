@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -96,6 +97,9 @@ class _RuleDraft:
     """Kept apart from the editor, which forgets when it leaves the page."""
 
     rows: pd.DataFrame
+    saved: tuple[Rule, ...] = ()
+    """The model's rules when this tab last looked."""
+    saved_at: int | None = None
     version: int = 0
     """A new one gives the editor a new key, so that it starts from the rows as they are."""
 
@@ -106,7 +110,14 @@ class _RuleDraft:
 
     def add(self, rules: Iterable[Rule]) -> None:
         self._become(pd.concat([self.rows, _frame(rules)]))
-        st.session_state["new pattern"] = st.session_state["new phrases"] = ""
+
+    def follow(self, saved: tuple[Rule, ...], saved_at: int | None) -> None:
+        """Takes in what has been saved since, by any tab, and keeps this tab's own changes."""
+        now, before = set(saved), set(self.saved)
+        dropped = set(map(tuple, _frame(before - now).to_numpy()))
+        kept = self.rows.loc[[tuple(row) not in dropped for row in self.rows.to_numpy()]]
+        self._become(pd.concat([kept, _frame(each for each in saved if each not in before)]))
+        self.saved, self.saved_at = saved, saved_at
 
     def take_edits(self, key: str) -> None:
         rows = self.rows.copy()
@@ -121,12 +132,12 @@ def _frame(rules: Iterable[Rule]) -> pd.DataFrame:
 
 
 def _draft_of(run: Run) -> _RuleDraft:
-    key = f"rules {run.id}"
-    if key not in st.session_state:
-        saved = state.workspace().outputs.edited_rules(run.id)
-        rows = _frame(state.model(run).rules if saved is None else saved)
-        st.session_state[key] = _RuleDraft(rows)
-    return st.session_state[key]
+    outputs = state.workspace().outputs
+    draft = st.session_state.setdefault(f"rules {run.id}", _RuleDraft(_frame([])))
+    if (saved_at := outputs.rules_saved_at(run.id)) != draft.saved_at or not draft.version:
+        saved = outputs.edited_rules(run.id)
+        draft.follow(state.model(run).rules if saved is None else saved, saved_at)
+    return draft
 
 
 def _typed_rules(labels: Sequence[str]) -> list[Rule]:
@@ -173,7 +184,11 @@ def _edited_rules(run: Run, draft: _RuleDraft) -> list[Rule]:
 def _adding(draft: _RuleDraft, typed: list[Rule]) -> None:
     corpora = state.workspace().corpora
     with st.container(horizontal=True):
-        st.button("Add to the rules", on_click=draft.add, args=[typed], disabled=not typed)
+        # Never disabled: phrases only reach the server with the click that leaves their field.
+        if st.button("Add to the rules") and typed:
+            draft.add(typed)
+            st.session_state["arriving"] = {"new pattern": "", "new phrases": ""}
+            st.rerun()
         if entries := corpora.all("rules"):
             with st.popover("Add kept rules"):
                 chosen = widgets.choose("Rules", {each.id: each.name for each in entries}, "kept")
@@ -181,21 +196,16 @@ def _adding(draft: _RuleDraft, typed: list[Rule]) -> None:
                 st.button("Add these", on_click=lambda: draft.add(read_rules(path)))
 
 
-def _saving(run: Run, rules: Rules) -> None:
+def _saving(run: Run, draft: _RuleDraft, rules: Rules) -> None:
     workspace, model = state.workspace(), state.model(run)
-    is_saved = model.with_rules(rules.rules) is model
+    is_saved = set(rules.rules) == set(draft.saved)
+    st.caption("There is nothing new to save." if is_saved else "There are unsaved changes.")
     with st.container(horizontal=True):
-        save, keep = workspace.outputs.set_rules, workspace.corpora.add_rules
-        if actions.once(
-            "Save in the model",
-            save,
-            run.id,
-            rules,
-            about=run.id,
-            type="primary",
-            disabled=is_saved,
-        ):
-            announce("The musts and nevers now hold on this page and in the downloaded model.")
+        keep = workspace.corpora.add_rules
+        save = partial(workspace.outputs.set_rules, seen=draft.saved_at)
+        if actions.once("Save in the model", save, run.id, rules, about=run.id, type="primary"):
+            draft.rows = _frame(rules.rules)  # as the model spells their labels
+            announce("Saved. Musts and nevers now hold on this page and in the downloaded model.")
             st.rerun()
         name = f"Rules of {run.name}"
         if actions.once(
@@ -222,7 +232,7 @@ def show(run: Run) -> None:
         with explained():
             edited = _edited_rules(run, draft) if len(draft.rows) else []
             listed = fitted(edited, model.tagger.tag_set)
-            _saving(run, Rules.of(listed, model.tokeniser))
+            _saving(run, draft, Rules.of(listed, model.tokeniser))
     with right, explained():
         if sample := samples.ask(run, "rules", samples.LABELLED, samples.TYPED, samples.ANOTHER):
             _show_matches(Rules.of(typed or listed, model.tokeniser), sample)

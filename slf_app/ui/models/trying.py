@@ -67,7 +67,7 @@ def _chart(grid: pd.DataFrame, tokens: Sequence[str], bold: range) -> go.Figure:
         y=list(map(charts.text, grid.index)),
         text=grid.map(lambda each: "" if pd.isna(each) else f"{each:+.1f}").to_numpy(),
         texttemplate="%{text}",
-        textfont_color="white" if st.context.theme.type == "dark" else "#222",
+        textfont_color=charts.ink(),
         colorscale=_AGAINST_TO_FOR,
         zmin=-reach,
         zmax=reach,

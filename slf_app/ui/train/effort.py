@@ -1,5 +1,4 @@
-"""The choice of a quick, a taught or a transformer model. It only sets the form's options, and is
-read back from them, so the two cannot disagree."""
+"""The choice of a quick, a taught or a transformer model, and what each will cost."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,12 +9,12 @@ from slf_app.learners.transformer import is_installed
 from slf_app.options.registry import METHODS
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, FineTuningOptions
-from slf_app.training.advice import Seconds, expected_seconds, suggested_encoder
-from slf_app.ui import forms, state, widgets
+from slf_app.training.advice import Seconds, encoder_size, expected_seconds, suggested_encoder
+from slf_app.ui import address, forms, state, widgets
+from slf_app.ui.messages import plain
 
 QUICK, TAUGHT, TRANSFORMER = "Quick", "Taught", "Transformer"
 _SPECS = TrainOptions.specs()
-_OWN_OPTIONS = {QUICK: (), TAUGHT: ("teacher", "minutes"), TRANSFORMER: ("pretrained",)}
 _REASONS = {
     ENGLISH_ENCODER: "The labelled text looks English",
     MULTILINGUAL_ENCODER: "The labelled text does not look English",
@@ -29,41 +28,15 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:,.0f} hours"
 
 
-def _effort(values: Mapping[str, Any]) -> str:
-    if _SPECS["learner"].matters(values) and values["learner"] == "transformer":
-        return TRANSFORMER
-    return TAUGHT if _SPECS["teacher"].matters(values) and values["teacher"] else QUICK
+def showing(options: TrainOptions) -> dict[str, Any]:
+    """The session state that makes the choice show these options."""
+    if options.fine_tunes:
+        rest = forms.widget_values("option", _SPECS, {"learner": "crf", "pretrained": None})
+        return {"effort": TRANSFORMER, "encoder": options.pretrained} | rest
+    return {"effort": TAUGHT, "encoder": options.teacher} if options.teacher else {"effort": QUICK}
 
 
-def own_options(values: Mapping[str, Any]) -> Sequence[str]:
-    """Those that have their fields here."""
-    return _OWN_OPTIONS[_effort(values)]
-
-
-def _set(**values: Any) -> None:
-    st.session_state.update(forms.widget_values("option", _SPECS, values))
-
-
-def _choose(encoder: str) -> None:
-    chosen, values = st.session_state["effort"], forms.current("option", _SPECS)
-    if chosen != QUICK and not METHODS[values["method"]].starts_from_labels:
-        _set(method=_SPECS["method"].default)
-    encoder = next((values[name] for name in own_options(values)), None) or encoder
-    _set(
-        learner="transformer" if chosen == TRANSFORMER else _SPECS["learner"].default,
-        teacher=encoder if chosen == TAUGHT else None,
-        pretrained=encoder if chosen == TRANSFORMER else None,
-    )
-
-
-def _follow_the_corpus(encoder: str) -> None:
-    """An encoder that was only suggested gives way to the next suggestion."""
-    before, values = st.session_state.get("suggested encoder"), forms.current("option", _SPECS)
-    _set(**{name: encoder for name in own_options(values)[:1] if before and values[name] == before})
-    st.session_state["suggested encoder"] = encoder
-
-
-def _seconds(train: int, raw: Sequence[int], values: Mapping[str, Any]) -> Seconds:
+def _seconds(train: int, raw: Sequence[int], values: Mapping[str, Any], size: float) -> Seconds:
     workspace = state.workspace()
     summary, raw_tokens = workspace.version(train).summary, 0
     for about in (workspace.corpora.get(each).about for each in raw):
@@ -75,6 +48,8 @@ def _seconds(train: int, raw: Sequence[int], values: Mapping[str, Any]) -> Secon
         summary.tokens * sentences // max(summary.sentences, 1),
         min(values["raw_tokens"] or raw_tokens, raw_tokens),
         FineTuningOptions(tuning_epochs=values["tuning_epochs"]),
+        METHODS[values["method"]],
+        size,
     )
 
 
@@ -92,37 +67,54 @@ def _captions(seconds: Seconds, minutes: float) -> list[str]:
     ]
 
 
-def _advise(effort: str, encoder: str, seconds: Seconds, minutes: float) -> None:
+def _advise(typed: str, suggested: str, size: float | None) -> None:
     if not is_installed():
         st.warning("This needs an extra: `pip install 'slf-workbench[transformers]'`")
-    st.caption(
-        f"{_REASONS[encoder]}, so `{encoder}` should suit it. Any other encoder on Hugging Face "
-        "will do, or its folder. It is downloaded once, and your text stays on this computer."
+    if typed in ("", suggested):
+        st.caption(
+            f"{_REASONS[suggested]}, so `{suggested}` should suit it. Any other encoder on Hugging "
+            "Face will do, or its folder. It is downloaded once, and your text stays on this "
+            "computer."
+        )
+        return
+    times = (
+        "The times are for an encoder of its size."
+        if size
+        else "It is not on this computer yet, so the times are for an encoder of the usual size."
     )
-    if effort == TAUGHT and seconds.teacher > 60 * minutes / 2:
+    st.caption(f"You chose {plain(typed)}. {times} Empty the field to have `{suggested}`.")
+
+
+def _advise_on_minutes(seconds: Seconds, minutes: float) -> None:
+    if seconds.teacher > 60 * minutes / 2:
         st.caption(
             "On a CPU the teacher's fine-tuning will be cut short. "
             f"It would be whole with about {2 * seconds.teacher / 60:,.0f} minutes."
         )
 
 
-def show(train: int, raw: Sequence[int]) -> None:
-    encoder = suggested_encoder(state.corpus(state.workspace().version(train).id))
-    _follow_the_corpus(encoder)
-    values = forms.current("option", _SPECS)
-    seconds = _seconds(train, raw, values)
-    st.session_state["effort"] = effort = _effort(values)
-    st.radio(
-        "Kind of model",
-        list(_OWN_OPTIONS),
-        captions=_captions(seconds, values["minutes"]),
-        key="effort",
-        on_change=_choose,
-        args=(encoder,),
-        **widgets.KEPT,
-    )
-    if effort != QUICK:
-        forms.fields("option", [_SPECS[name] for name in own_options(values)], 2)
-        _advise(effort, encoder, seconds, values["minutes"])
-    if effort == TAUGHT and not (raw or values["sentences"] or values["documents"]):
-        st.warning("A teacher needs raw text to label. Choose some above.")
+def show(train: int, raw: Sequence[int]) -> dict[str, Any]:
+    """Returns the options that the choice settles."""
+    suggested = suggested_encoder(state.corpus(state.workspace().version(train).id))
+    typed, values = address.recall("encoder", "", str).strip(), forms.current("option", _SPECS)
+    size = encoder_size(encoder := typed or suggested)
+    seconds = _seconds(train, raw, values, size or 1.0)
+    kinds = widgets.as_names([QUICK, TAUGHT, TRANSFORMER])
+    address.hold("effort", address.recall("effort", QUICK, kinds.__getitem__))
+    captions = _captions(seconds, values["minutes"])
+    effort = st.radio("Kind of model", kinds, captions=captions, key="effort", **widgets.KEPT)
+    with st.container():  # always there, so that the fields below keep their place
+        if effort == QUICK:
+            return {"teacher": None}
+        left, right = st.columns(2)
+        address.hold("encoder", st.session_state.get("encoder", ""))
+        left.text_input("Encoder", placeholder=suggested, key="encoder", **widgets.KEPT)
+        _advise(typed, suggested, size)
+        if effort == TRANSFORMER:
+            return {"teacher": None, "learner": "transformer", "pretrained": encoder}
+        with right:
+            forms.field("option", _SPECS["minutes"])
+        _advise_on_minutes(seconds, values["minutes"])
+        if not (raw or values["sentences"] or values["documents"]):
+            st.warning("A teacher needs raw text to label. Choose some above.")
+        return {"teacher": encoder}

@@ -1,9 +1,12 @@
 """Choosing the data and the options of a run, for `launching` to start."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from slf_app.options.base import Spec
 from slf_app.options.data import DATA
 from slf_app.options.methods import METHOD
 from slf_app.options.presets import PRESETS
@@ -11,25 +14,48 @@ from slf_app.options.registry import METHODS, Method
 from slf_app.options.tagger import TAGGER
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import TRANSFORMER
-from slf_app.ui import forms, state, widgets
+from slf_app.ui import forms, state, uploads, widgets
 from slf_app.ui.messages import explained
 from slf_app.ui.train import effort, launching
 from slf_app.workspace.corpora import EntryKind
 from slf_app.workspace.runs.records import Inputs, Run
+from slf_app.workspace.trash import Trash
 
 _SPECS = TrainOptions.specs()
 _UP_FRONT = ("method", "learner", "sentences", "raw_tokens", "vectors")
 _NONE = 0
 
 
+def showing(inputs: Inputs) -> dict[str, Any]:
+    return {
+        f"data {role}": list(ids) if isinstance(ids, tuple) else ids or _NONE
+        for role, ids in inputs.model_dump(exclude={"versions"}).items()
+    }
+
+
 def filled_with(run: Run) -> dict[str, Any]:
     """The session state that makes the form show this run."""
-    roles = run.inputs.model_dump(exclude={"versions"})
-    data = {
-        f"data {role}": list(ids) if isinstance(ids, tuple) else ids or _NONE
-        for role, ids in roles.items()
-    }
-    return data | forms.widget_values("option", _SPECS, run.options.model_dump())
+    options = forms.widget_values("option", _SPECS, run.options.model_dump())
+    return showing(run.inputs) | options | effort.showing(run.options)
+
+
+def for_corpus(train: int) -> dict[str, Any]:
+    """The session state that puts this corpus in the form, with nothing that was meant for another.
+    It gets the data of its last run, or else its own raw text, or else the newest unclaimed one."""
+    workspace, in_form = state.workspace(), st.session_state.get("data train")
+    runs = workspace.runs.all()
+    if own := [run.inputs for run in runs if run.inputs.train == train]:
+        return {} if in_form == train else showing(own[-1])
+    if workspace.corpora.get(train).is_project and (
+        raw := workspace.annotations(train).project().raw
+    ):
+        kept = {} if in_form == train else showing(Inputs(train=train))
+        return kept | {"data raw": [raw]}
+    claimed = {need.needed.id for need in Trash(workspace).needs() if need.needed.table != "runs"}
+    free = [each for each in _names("raw") if each not in claimed]
+    if len(_names("labelled")) > 1:
+        free = [each for each in free if each not in st.session_state.get("data raw", ())]
+    return {} if in_form == train else showing(Inputs(train=train, raw=tuple(free[-1:])))
 
 
 def _names(kind: EntryKind) -> dict[int, str]:
@@ -115,15 +141,16 @@ def _offer_nesting(train: int) -> None:
 def _apply_preset() -> None:
     preset = PRESETS.get(st.session_state["preset"])
     data = {name for name, spec in _SPECS.items() if spec.group == DATA}
-    values = TrainOptions(**(preset.options if preset else {})).model_dump(exclude=data)
-    st.session_state.update(forms.widget_values("option", _SPECS, values))
+    options = TrainOptions(**(preset.options if preset else {}))
+    values = forms.widget_values("option", _SPECS, options.model_dump(exclude=data))
+    st.session_state.update(values | effort.showing(options))
 
 
-def _more_options(values: dict[str, Any], train: int) -> dict[str, Any]:
+def _more_options(values: dict[str, Any], settled: Iterable[str], train: int) -> dict[str, Any]:
     with st.expander("More options"):
         titles = {"": "Our defaults"} | {name: preset.title for name, preset in PRESETS.items()}
         widgets.choose("Start from", titles, "preset", on_change=_apply_preset)
-        shown = (*_UP_FRONT, "nested", *effort.own_options(values))
+        shown = (*_UP_FRONT, *settled, "nested", "minutes")
         for group in (METHOD, TAGGER, TRANSFORMER, DATA):
             specs = [
                 each
@@ -137,15 +164,35 @@ def _more_options(values: dict[str, Any], train: int) -> dict[str, Any]:
         return _lists(method) | _silver(method, train)
 
 
+def _up_front(settled: dict[str, Any]) -> list[Spec]:
+    """With only the methods and learners that go with the kind of model."""
+    needs_labels = any(settled.values())
+    methods = [
+        name for name, each in METHODS.items() if each.starts_from_labels or not needs_labels
+    ]
+    learners = [name for name in _SPECS["learner"].choices if name != "transformer"]
+    specs = dict(_SPECS)
+    for option, names in (("method", methods), ("learner", learners)):
+        titles = {each: specs[option].choices[each] for each in names}
+        specs[option] = replace(specs[option], choices=titles)
+        if st.session_state.get(f"option {option}") not in (None, *names):
+            st.session_state[f"option {option}"] = specs[option].default
+    values = forms.current("option", _SPECS) | settled
+    return [
+        specs[name] for name in _UP_FRONT if name not in settled and specs[name].matters(values)
+    ]
+
+
 def show() -> None:
+    forms.keep_in_address("option", _SPECS)
     data = _data()
-    effort.show(data["train"], data["raw"])
+    uploads.ask_for_moved(data["raw"], "form")
+    settled = effort.show(data["train"], data["raw"])
     _offer_nesting(data["train"])
-    values = forms.current("option", _SPECS)
-    forms.fields("option", [_SPECS[name] for name in _UP_FRONT if _SPECS[name].matters(values)], 2)
-    data |= _more_options(values, data["train"])
+    forms.fields("option", _up_front(settled), 2)
+    values = forms.current("option", _SPECS) | settled
+    data |= _more_options(values, settled, data["train"])
     with explained():
-        values = forms.current("option", _SPECS)
         options = TrainOptions.checked(
             **{name: value for name, value in values.items() if _SPECS[name].matters(values)}
         )

@@ -43,7 +43,9 @@ def _values_to_sweep(options: TrainOptions) -> tuple[str, list[str]]:
     typed = st.text_input(
         "Its values", placeholder="50 100 200", key="sweep values", **widgets.KEPT
     )
-    return option, typed.replace(",", " ").split()
+    if values := experiments.numbers_in(typed, specs[option].kind):
+        st.caption(plain(f"{counted(len(values), 'run')}: {' · '.join(values)}"))
+    return option, values
 
 
 def _name_and_seeds(options: TrainOptions) -> tuple[str, int]:

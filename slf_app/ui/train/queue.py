@@ -4,7 +4,7 @@ import streamlit as st
 
 from slf_app.errors import InputError
 from slf_app.training.data import TEST, VALIDATION
-from slf_app.ui import actions, charts, state, widgets
+from slf_app.ui import actions, charts, state, uploads, widgets
 from slf_app.ui.compare import curve_chart
 from slf_app.ui.messages import explained, plain, without_flags
 from slf_app.ui.train.effort import duration
@@ -90,6 +90,8 @@ def _obstacle(run: Run) -> str | None:
 
 def trouble(run: Run) -> None:
     """Why a run stopped, and the way on."""
+    if uploads.ask_for_moved(run.inputs.raw, f"run {run.id}"):
+        return
     runs, obstacle = state.workspace().runs, _obstacle(run)
     if obstacle:
         st.warning(plain(obstacle))

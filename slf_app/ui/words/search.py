@@ -13,11 +13,20 @@ from slf_app.ui import address, state, widgets
 from slf_app.ui.messages import plain
 from slf_app.workspace.runs.records import Run
 
-_MOST_WORDS, _MOST_SUGGESTIONS = 6, 8
+_MOST_WORDS, _MOST_SUGGESTIONS = 20, 8
+_TEXTS = {"raw": "the raw text", "train": "the labelled data", "test": "the test text"}
 
 
 def with_tables(run: Run) -> list[int]:
     return [each.number for each in run.rounds if each.has_table]
+
+
+def source_of(run: Run) -> str:
+    return str(run.options.relevant().get("slf_source", "raw"))
+
+
+def counted_text(run: Run) -> str:
+    return _TEXTS[source_of(run)]
 
 
 def choose_table() -> tuple[Run, int]:
@@ -40,7 +49,12 @@ def choose_table() -> tuple[Run, int]:
     with row:
         numbers = sorted(with_tables(run), key=lambda number: number != run.kept)
         names = {number: f"Round {number}" + " (kept)" * (number == run.kept) for number in numbers}
-        return run, widgets.choose("Round", names, f"round of {run.id}", width=200)
+        number = widgets.choose("Round", names, f"round of {run.id}", width=200)
+    if source_of(run) == "train":
+        st.caption("This table counts the training labels themselves, and no tagger's output.")
+    elif source_of(run) == "test":
+        st.caption("This table counts how the tagger labelled the test text.")
+    return run, number
 
 
 def folded(word: str) -> str:
@@ -67,10 +81,12 @@ def _look_up(vocabulary: Vocabulary, typed: str, run: Run) -> dict[str, int | No
     pieces = [typed] if typed in vocabulary.words.strings else typed.split()
     words = [
         word
-        for piece in pieces[:_MOST_WORDS]
+        for piece in pieces
         for word in ([piece] if _is_entry(vocabulary, piece) else tokens_of(piece, run))
     ]
-    return {word: _row_of(vocabulary, word) for word in words[:_MOST_WORDS]}
+    return {
+        word: _row_of(vocabulary, word) for word in list(dict.fromkeys(words))[: _MOST_WORDS + 1]
+    }
 
 
 def _is_entry(vocabulary: Vocabulary, word: str) -> bool:
@@ -84,7 +100,7 @@ def _replace(key: str, words: list[str], old: str, new: str) -> None:
 def _say_missing(vocabulary: Vocabulary, word: str, words: list[str], key: str, run: Run) -> None:
     st.info(
         plain(
-            f"“{word}” is not in the table: the raw text has it fewer than "
+            f"“{word}” is not in the table: {counted_text(run)} has it fewer than "
             f"{run.options.min_count} times, or it is among the rarest."
         )
     )
@@ -116,6 +132,9 @@ def ask(tally: Tally, key: str, run: Run) -> list[int]:
     if not typed:
         return list(dict.fromkeys(_telling_rows(tally)))
     found = _look_up(tally.layout.vocabulary, typed, run)
+    if len(found) > _MOST_WORDS:
+        st.info(plain(f"Only {_MOST_WORDS} words are shown, up to “{list(found)[-2]}”."))
+        found.popitem()
     for word, row in found.items():
         if row is None:
             _say_missing(tally.layout.vocabulary, word, list(found), key, run)

@@ -1,6 +1,6 @@
 """One word, or several side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -12,6 +12,8 @@ from slf_app.features import rankings
 from slf_app.features.lexicon import COLUMN
 from slf_app.features.slf_table import SlfKind, Tally
 from slf_app.raw import concordance
+from slf_app.tokens.batch import Batch
+from slf_app.training.data import TEST
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
 from slf_app.ui.messages import plain
@@ -72,7 +74,11 @@ def _counts(tally: Tally, rows: list[int]) -> None:
 
 @st.cache_resource(show_spinner=False, max_entries=32, hash_funcs=state.BY_CACHED_TEXT)
 def _contexts(run: Run, word: str) -> list[passages.Line]:
-    batches = chain(state.raw_batches(run), [state.training_text(run).labelled])
+    batches: Iterable[Batch] = [state.training_text(run).labelled]
+    if search.source_of(run) == "raw":
+        batches = chain(state.raw_batches(run), batches)
+    elif search.source_of(run) == "test":
+        batches = [Batch.of(state.gold_set(run, TEST).sentences)]
     found = list(
         islice(
             (each for batch in batches for each in concordance.in_context(batch, word, _CONTEXTS)),
@@ -96,14 +102,15 @@ def _surroundings(run: Run, tally: Tally, row: int) -> None:
     left, right = st.columns([3, 1], gap="medium")
     with left:
         st.markdown(
-            f"**{plain(vocabulary.words.strings[row])} in the raw text**, "
+            f"**{plain(vocabulary.words.strings[row])} in {search.counted_text(run)}**, "
             f"tagged by the model of round {run.kept}, which the run kept"
         )
         if lines := _contexts(run, vocabulary.words.strings[row]):
             passages.show(lines, "contexts", run)
         else:
             st.caption("It does not occur in the part of the text that is searched.")
-        if len(state.workspace().outputs.raw_text(run).shards) < len(run.facts.shards):
+        cached = state.workspace().outputs.raw_text(run).shards
+        if search.source_of(run) == "raw" and len(cached) < len(run.facts.shards):
             st.caption(
                 "The raw text has left the workspace's cache. "
                 "It is searched again once another run has read it."

@@ -1,6 +1,8 @@
 """Sets of runs that one click starts."""
 
-from slf_app.errors import InputError
+import re
+
+from slf_app.errors import InputError, quote
 from slf_app.files import app_folder
 from slf_app.formats.reader import read_corpus
 from slf_app.options.presets import LADDER
@@ -10,6 +12,7 @@ from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.workspace import Workspace
 
 _MOST_SWEPT = 20
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _EXAMPLE_CREDIT = "Model-written and model-labelled. Its people and organisations are invented."
 
 
@@ -42,6 +45,23 @@ def ladder(workspace: Workspace, inputs: Inputs, options: TrainOptions) -> list[
     return [
         workspace.launch(name, options.but(**changes), inputs) for name, changes in LADDER.items()
     ]
+
+
+def numbers_in(typed: str, kind: type) -> list[str]:
+    """A comma may stand between values, or between thousands. Where it could be either, or a
+    decimal point, the user is asked."""
+    pieces, values = re.findall(r"[^\s;,]+(?:,[^\s;,]+)*", typed), []
+    for piece in pieces:
+        if _THOUSANDS.fullmatch(piece) and len(pieces) > 1 and kind is int:
+            values.append(piece.replace(",", ""))
+        elif _THOUSANDS.fullmatch(piece) or ("," in piece and kind is float and "." not in piece):
+            raise InputError(
+                f"{quote(piece)} can be read in two ways. Put spaces between the values, and no "
+                "commas inside them, as in 1500 2500 or 0.5 1.5."
+            )
+        else:
+            values += piece.split(",")
+    return values
 
 
 def sweep(

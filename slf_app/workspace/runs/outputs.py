@@ -1,9 +1,11 @@
 """What runs have made: their models, SLF tables and predictions. `worker` writes them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from slf_app import stored
 from slf_app.documents.corpus import Corpus
+from slf_app.errors import InputError
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import Counts, Predictions, rows_to_predictions, score, total
 from slf_app.features.slf_table import Table
@@ -22,6 +24,14 @@ def predictions_of(model: Pipeline, corpus: Corpus) -> Predictions:
     return model.predictions(GoldSet(corpus, model.tokeniser))
 
 
+def trade_off(model: Pipeline, corpus: Corpus, biases: Sequence[float]) -> list[TradeOff]:
+    gold_set = GoldSet(corpus, model.tokeniser)
+    return [
+        TradeOff.of(bias, total(score(corpus, found).values()))
+        for bias, found in model.predictions_at_each(gold_set, biases)
+    ]
+
+
 def rescored(model: Pipeline, run: Run, unseen: dict[str, Corpus]) -> Pipeline:
     """The splits in `unseen` are tagged again. The folds' own models are gone, but the run
     scored them at every balance."""
@@ -30,13 +40,13 @@ def rescored(model: Pipeline, run: Run, unseen: dict[str, Corpus]) -> Pipeline:
     for split in run.facts.gold_sets:
         if corpus := unseen.get(split):
             scores[split] = total(score(corpus, predictions_of(model, corpus)).values())
-        elif run.outside_bias in by_folds:
+        elif run.outside_bias and run.outside_bias in by_folds:
             scores[split] = by_folds[run.outside_bias]
     rates = {
         split: {"precision": each.precision, "recall": each.recall, "f1": each.f1}
         for split, each in scores.items()
     }
-    return model.but(card=model.card.but(scores=rates))
+    return model.but(card=model.card.but(scores=model.card.scores | rates))
 
 
 class Outputs:
@@ -55,8 +65,12 @@ class Outputs:
     def _rules_path(self, run_id: int) -> Path:
         return self._runs.folder(run_id) / "rules"
 
-    def set_rules(self, run_id: int, rules: Rules) -> None:
-        stored.save(rules, self._rules_path(run_id))
+    def set_rules(self, run_id: int, rules: Rules, seen: int | None = None) -> None:
+        """`seen` is the `rules_saved_at` of the rules that these were made from."""
+        with self._database.writing():  # as a lock
+            if self.rules_saved_at(run_id) != seen:
+                raise InputError("Another tab has just saved its rules. Press Save again.")
+            stored.save(rules, self._rules_path(run_id))
 
     def edited_rules(self, run_id: int) -> tuple[Rule, ...] | None:
         """None while the model has the rules that it was trained with."""

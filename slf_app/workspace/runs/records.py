@@ -1,12 +1,14 @@
 """What is known of a run: its inputs, its state and its rounds."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
 from slf_app.documents.corpus import Task
-from slf_app.evaluation.scores import LabelCounts, f1_of
+from slf_app.evaluation.scores import Counts, LabelCounts, f1_of
 from slf_app.options.training import TrainOptions
 from slf_app.training.data import VALIDATION, Overlap
 from slf_app.training.scoring import MAIN
@@ -41,6 +43,10 @@ class TradeOff(NamedTuple):
     precision: float
     recall: float
     f1: float
+
+    @classmethod
+    def of(cls, outside_bias: float, counts: Counts) -> Self:
+        return cls(outside_bias, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
 
 
 class Facts(BaseModel, validate_by_name=True, serialize_by_alias=True):
@@ -100,10 +106,24 @@ class Run:
     kept: int | None
     outside_bias: float | None
     rounds: tuple[RoundRecord, ...]
+    distinction: str = ""
+    """What tells it from the other runs of its name."""
 
     @property
     def title(self) -> str:
-        return self.name + " (transductive)" * self.options.transductive
+        return self.name + self.distinction + " (transductive)" * self.options.transductive
+
+    def settings(self, names: Mapping[int, str]) -> dict[str, str]:
+        """The options that matter to it, and its data, in words. `names` are the corpora's."""
+        specs, roles = TrainOptions.specs(), self.inputs.by_role()
+        return {
+            specs[name].title: specs[name].in_words(value)
+            for name, value in self.options.relevant().items()
+        } | {
+            field.title: ", ".join(names[each] for each in roles.get(role, ())) or "none"
+            for role, field in Inputs.model_fields.items()
+            if field.title
+        }
 
     @property
     def is_active(self) -> bool:
@@ -132,3 +152,27 @@ class Run:
 
     def f1(self, split: str) -> float | None:
         return None if self.kept is None else self.rounds[self.kept].f1(split)
+
+
+def _distinctions(runs: Sequence[Run], names: Mapping[int, str]) -> list[str]:
+    """Each setting that tells more of them apart is named. Twins get their numbers."""
+    settings, told = [run.settings(names) for run in runs], [""] * len(runs)
+    for title in dict.fromkeys(title for each in settings for title in each):
+        values = [each.get(title) for each in settings]
+        if len(set(zip(told, values, strict=True))) > len(set(told)):
+            said = f", {title[0].lower()}{title[1:]} "
+            told = [a + (said + b if b else "") for a, b in zip(told, values, strict=True)]
+    return [
+        each + f", run {run.id}" * (told.count(each) > 1)
+        for each, run in zip(told, runs, strict=True)
+    ]
+
+
+def told_apart(runs: Sequence[Run], names: Mapping[int, str]) -> list[Run]:
+    namesakes, found = defaultdict(list), dict[int, str]()
+    for run in runs:
+        namesakes[run.name].append(run)
+    for some in namesakes.values():
+        if len(some) > 1:
+            found |= zip((run.id for run in some), _distinctions(some, names), strict=True)
+    return [replace(run, distinction=found.get(run.id, "")) for run in runs]

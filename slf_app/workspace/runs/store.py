@@ -15,7 +15,7 @@ from slf_app.options.training import TrainOptions
 from slf_app.workspace.corpora import Corpora, tidy_name
 from slf_app.workspace.database import Database
 from slf_app.workspace.packing import parsed
-from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run
+from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run, told_apart
 
 _parse_round = lru_cache(maxsize=20_000)(partial(parsed, RoundRecord))
 _parse_options = lru_cache(maxsize=2_000)(partial(parsed, TrainOptions))
@@ -102,7 +102,8 @@ class Runs:
         return [_run(row, tuple(rounds[row["id"]]), row["id"] in dead) for row in rows]
 
     def all(self) -> list[Run]:
-        return self._read(None)
+        names = dict(map(tuple, self._database.rows("SELECT id, name FROM corpora")))
+        return told_apart(self._read(None), names)
 
     def get(self, run_id: int) -> Run:
         if found := self._read(run_id):
@@ -176,6 +177,6 @@ def check_inputs(corpora: Corpora, run: Run) -> None:
     for each, identity in (run.facts.named_files or {}).items():
         if run.rounds and now[each] != identity:
             raise InputError(
-                f"{quote(corpora.get(each).name)} has changed on disk since this run read it, so "
-                "its rounds cannot be continued. Start afresh, as a new run on today's text."
+                f"{quote(corpora.get(each).name)} has changed on disk, or moved, since this run "
+                "read it, so its rounds cannot be continued. Start afresh, on today's text."
             )

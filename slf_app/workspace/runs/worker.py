@@ -28,7 +28,6 @@ from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run, Trad
 from slf_app.workspace.workspace import Workspace
 
 _REPORT_SECONDS = 0.5
-_MOST_ADDITIONS = 5_000
 
 
 class Reporter:
@@ -113,7 +112,7 @@ class Recorder:
         if result.is_best:
             stored.save(self._training.model(result), outputs.model_path(run_id, result.number))
         record = _record(result, self._earlier_seconds).model_dump_json()
-        additions = pack(result.round.additions[:_MOST_ADDITIONS])
+        additions = pack(result.round.additions)
         with self._workspace.database.writing() as connection:
             connection.execute(
                 "INSERT INTO rounds VALUES (?, ?, ?, ?)", (run_id, result.number, record, additions)
@@ -141,7 +140,7 @@ class Recorder:
 
     def finish(self, best: Result) -> None:
         curve = tuple(
-            TradeOff(outside_bias, counts.precision or 0, counts.recall or 0, counts.f1 or 0)
+            TradeOff.of(outside_bias, counts)
             for outside_bias, counts in self._training.scorer.trade_off(best.rounds).items()
         )
         if teacher := self._training.teacher():
