@@ -22,7 +22,7 @@ _ENGLISH_SHARE, _SENTENCES_READ = 0.04, 2000
 # Work, as the operations that a matrix product would do in the same time. An encoder's is that of
 # the suggested ones, for one pass of fine-tuning.
 _PER_RAW_TOKEN, _PER_LABELLED_TOKEN, _PER_ENCODER_TOKEN = 1.7e4, 1.5e7, 1e9
-_PER_TOKEN_FITTED_ONCE = 3e6
+_PER_TOKEN_FITTED_ONCE = 2e6
 _FIRST_TOKENS, _MORE_PER_FIRST_TOKEN = 16_000, 4e7  # few labels are copied, with spans swapped
 _USUAL_ENCODER = 12 * 768**2
 _THREAD_POWER = 0.8  # twice the threads are not twice as fast

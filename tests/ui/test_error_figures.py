@@ -130,7 +130,7 @@ def test_the_diagonal_of_the_confusion_matrix_holds_only_what_is_right(scene, er
         cell: count for cell, count in expected.items() if cell[1] != "Wrong boundary"
     }
     by_label = errors_page("Label").dataframe[0].value.set_index("Label")
-    assert shown["Wrong boundary"].to_dict() == {**by_label["Wrong boundary"], "(nothing)": 0}
+    assert not shown["Wrong boundary"].sub(by_label["Wrong boundary"], fill_value=0).any()
     assert shown["Errors"].sum() == by_label["Errors"].sum()
 
 

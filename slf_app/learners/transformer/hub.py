@@ -36,6 +36,8 @@ def fetch(name: str) -> Encoder:
             raise InputError(
                 f"{quote(name)} cannot be fine-tuned: {quote(error.__cause__ or error, 200)}. "
                 f"It must be an encoder with safetensors weights and a tokenizer, as {_EXAMPLE} is."
+                + " If it is, check the connection, and try again."
+                * (not Path(name).is_dir())
             ) from None
     return encoder
 
