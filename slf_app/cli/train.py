@@ -28,7 +28,8 @@ _WANTS_ALL = "slf_app.help_all"
 if TYPE_CHECKING:
     from slf_app.training.data import Data
 
-_LABELLED = ("train", "dev", "test", "silver")
+_OTHER_ROLES = ("dev", "test", "silver")
+_LISTS = ("gazetteer", "triggers", "rules")
 
 
 def _only_with(spec: Spec) -> str | None:
@@ -79,22 +80,26 @@ class GroupedHelp(click.Command):
                 formatter.write_dl(groups[heading])
 
 
-def _data(values: dict[str, Any]) -> "Data":
+def read_data(values: dict[str, Any], options: TrainOptions) -> "Data":
+    """From the arguments and flags of `slf train`, or from some of them."""
     from slf_app.formats.reader import read_corpus
     from slf_app.raw.shards import RawFile
     from slf_app.training.data import Data
+    from slf_app.training.joining import NamedCorpus
 
-    paths = {name: values[name] for name in _LABELLED if values[name]}
-    corpora = {}
-    for name, path in paths.items():
+    def read(path: Path) -> NamedCorpus:
         found = read_corpus(path, flags.read_options(values))
         flags.reported(found, values)
-        corpora[name] = found.corpus  # a flat run counts the spans that its scores leave out
+        has_namesake = sum(each.name == path.name for each in values["train"]) > 1
+        # Whole, since a flat run counts the spans that its scores leave out.
+        return NamedCorpus(path.as_posix() if has_namesake else path.name, found.corpus)
+
+    roles = {"train": list(map(read, values["train"]))}
+    roles |= {role: [read(values[role])] for role in _OTHER_ROLES if values.get(role)}
     reading = flags.read_options(values).for_raw_text(values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
-    names = {name: path.name for name, path in paths.items()}
-    lists = values["gazetteer"], values["triggers"]
-    return Data.read(corpora, names, raw, *lists, values["table"], rules=values["rules"])
+    gazetteers, triggers, rules = (values.get(name, ()) for name in _LISTS)
+    return Data.read(roles, options, raw, gazetteers, triggers, values.get("table"), rules)
 
 
 def _reading_flags(command: flags.F) -> flags.F:
@@ -103,7 +108,7 @@ def _reading_flags(command: flags.F) -> flags.F:
 
 
 @click.command(cls=GroupedHelp)
-@click.argument("train", type=flags.INPUT)
+@click.argument("train", type=flags.INPUT, nargs=-1, required=True)
 @click.option("-o", "--output", "target", type=flags.PATH, required=True, help="The model file.")
 @click.option(
     "--unlabeled",
@@ -140,12 +145,13 @@ def _reading_flags(command: flags.F) -> flags.F:
 @help_all
 @flags.saying_omissions()
 def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:
-    """Train a tagger on TRAIN, and on any raw text."""
+    """Train a tagger on TRAIN, and on any raw text.
+
+    Several corpora may each be annotated for labels of their own.
+    """
     options = chosen_options(preset, flags.given(TrainOptions, values), say)
-    inputs = [values[name] for name in (*_LABELLED, "table")]
-    inputs += [
-        path for name in ("unlabeled", "gazetteer", "rules", "triggers") for path in values[name]
-    ]
+    inputs = [values[name] for name in (*_OTHER_ROLES, "table")]
+    inputs += [path for name in ("train", "unlabeled", *_LISTS) for path in values[name]]
     inputs += [Path(options.vectors)] if options.vectors else []
     teacher_path = target.parent / f"{target.stem}-teacher{target.suffix}"
     for path in filter(None, (target, save_table, teacher_path if options.keep_teacher else None)):
@@ -156,7 +162,7 @@ def train(target: Path, save_table: Path | None, preset: str | None, **values: A
     from slf_app.training.loop import train_here
 
     model, best, teacher = train_here(
-        _data(values), options, say, values["scheduler"], values["checkpoints"]
+        read_data(values, options), options, say, values["scheduler"], values["checkpoints"]
     )
     stored.save(model, target)
     say(f"Kept round {best.number}, and wrote {target}.")

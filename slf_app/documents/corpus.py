@@ -76,6 +76,8 @@ class Document:
     """The record or row that it came in, in order and less its spans, to be written back."""
     text_field: str = field(default="text", kw_only=True)
     """The field that held the text. In `fields` it is None, and only keeps its place."""
+    file: str = field(default="", kw_only=True, compare=False)
+    """The one that it was read from. A workspace does not keep this."""
 
     @property
     def sentences(self) -> tuple[Sentence, ...]:

@@ -1,15 +1,16 @@
 """Reading any supported file, folder or zip as a labelled corpus, and looking over its labels."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from slf_app.compute.garbage import collection_paused
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.label_sets import portions_of, unannotated_labels
 from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError, quote
 from slf_app.formats.answers import take_answers
@@ -20,7 +21,6 @@ from slf_app.formats.objects.fields import list_paths
 from slf_app.formats.objects.label_studio import UNACCEPTED
 from slf_app.formats.records import (
     Alteration,
-    FileCounts,
     Marked,
     Places,
     Reading,
@@ -33,8 +33,6 @@ from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.inception import project_files
 from slf_app.options.reading import AS_FOUND, ReadOptions
 
-_EXPECTED = 10  # spans of a label, at the other files' rate, whose absence is no chance
-_LONG_TEXT = 20_000
 _SHORT_FORMS = {
     "person": "per",
     "pers": "per",
@@ -280,29 +278,11 @@ def _corpus(
     return corpus
 
 
-def _mixed_label_sets(
-    files: dict[str, FileCounts], renames: Mapping[str, str]
-) -> Iterator[Alteration]:
-    """A file that never uses a label which the others use often may not have been annotated for
-    it. One text may well lack a label, so files of one text are judged by their folder."""
-    sizes, counts = Counter[str](), defaultdict[str, Counter[str]](Counter)
-    for name, file in files.items():
-        is_one_text = file.documents == 1 and file.characters < _LONG_TEXT
-        part = f"{PurePosixPath(name).parent}/" if is_one_text else name
-        sizes[part] += file.characters
-        for label, count in file.labels.items():
-            counts[renames.get(label, label)][part] += count
-    counts.pop("", None)
-    rates = {label: each.total() / sum(sizes[x] for x in each) for label, each in counts.items()}
-    for part, size in sizes.items():
-        missing = [
-            x for x in sorted(rates) if part not in counts[x] and rates[x] * size >= _EXPECTED
-        ]
+def _mixed_label_sets(corpus: Corpus) -> Iterator[Alteration]:
+    for portion, missing in unannotated_labels(portions_of(corpus)).items():
         if missing:
-            detail = (
-                f"it has no {', '.join(missing)}, which training will take for none being there"
-            )
-            yield Alteration("File that never uses a label of the others", part, detail, 0)
+            detail = f"it has no {', '.join(missing)}, and may not have been annotated for that"
+            yield Alteration("File that never uses a label of the others", portion.name, detail, 0)
 
 
 @collection_paused()
@@ -326,7 +306,7 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
     corpus = _corpus(path, chosen, options, changes, places := Places())
     if not corpus.documents:
         raise empty_error(path)
-    changes += _mixed_label_sets(places.files, parse_renames(options.relabel))
+    changes += _mixed_label_sets(corpus)
     builders = {
         name: partial(_corpus, path, work, options, [], Places()) for name, work in works.items()
     }

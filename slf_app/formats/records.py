@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -225,38 +225,21 @@ def omissions_in_words(log: Sequence[Alteration]) -> Iterator[str]:
         yield f"{STRIPPED}: {', '.join(stripped)}."
 
 
-@dataclass
-class FileCounts:
-    documents: int = 0
-    characters: int = 0
-    labels: Counter[str] = field(default_factory=Counter)
-
-
 class Places:
-    """Where spans came from, so as to report one that is dropped for an overlap, and a file that
-    lacks a label."""
+    """Where spans came from, so as to report one that is dropped for an overlap."""
 
     def __init__(self) -> None:
         self._places: dict[tuple[str, int, int], dict[str, str]] = {}
-        self.files = defaultdict[str, FileCounts](FileCounts)
 
     def attach(
         self, document: Document, source: Source, found: dict[CharacterSpan, Where]
     ) -> Document:
         """Spans of the same characters keep the file's order, since the first of them wins."""
-        if document.annotated == EVERYWHERE:
-            counts = self.files[source.name]
-            counts.documents += 1
-            counts.characters += len(document.text)
-            for span in found:
-                counts.labels[span.label] += 1
-        if not found:
-            return document
         spans = tuple(sorted(found, key=lambda span: (span.start, -span.end)))
         if any(before.end > after.start for before, after in pairwise(spans)):
             for (start, end, label, _), where in found.items():
                 self._places.setdefault((document.id, start, end), {})[label] = source.place(where)
-        return replace(document, spans=spans)
+        return replace(document, spans=spans, file=source.name)
 
     def _of(self, document: Document, span: CharacterSpan) -> str:
         by_label = self._places.get((document.id, span.start, span.end), {"": document.id})

@@ -77,6 +77,20 @@ def read(data: LabelledData, **options: Any) -> Corpus:
     return corpus_of(data, options, bool(options.get("nested")))
 
 
+def each_corpus(data: LabelledData | Iterable[LabelledData]) -> list[LabelledData]:
+    """A list of examples is one corpus. A list of paths, corpora or such lists is several."""
+    if isinstance(data, str | PathLike | Corpus):
+        return [data]
+
+    def is_corpus(item: Any) -> bool:
+        if isinstance(item, list | tuple):  # an example begins with its text
+            return bool(item) and isinstance(item[0], list | tuple)
+        return isinstance(item, str | PathLike | Corpus)
+
+    items: list[Any] = list(data)
+    return items if items and all(map(is_corpus, items)) else [items]
+
+
 def corpus_of(data: LabelledData, options: dict[str, Any], nested: bool) -> Corpus:
     if isinstance(data, Corpus):
         return Corpus(data._whole, data._name, nested) if nested > data._nested else data

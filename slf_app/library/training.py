@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slf_app.errors import InputError, quote
-from slf_app.library.corpus import LabelledData, read
+from slf_app.library.corpus import LabelledData, each_corpus, read
 from slf_app.library.model import Model, refuse_table
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ OneOrMore = AnyPath | Iterable[AnyPath]
 
 
 def train(
-    data: LabelledData,
+    data: LabelledData | Iterable[LabelledData],
     unlabeled: OneOrMore = (),
     *,
     dev: LabelledData | None = None,
@@ -42,8 +42,9 @@ def train(
     """Train a tagger, as `slf train` does. Every argument but `quiet` is the flag of its name.
 
     `data`, `dev`, `test` and `silver` are each a path, a corpus, or a list of
-    `(text, [(start, end, label), ...])`. `unlabeled` is a path, or a list of texts or of paths;
-    a string alone is a path. Progress goes to standard error unless `quiet` is set.
+    `(text, [(start, end, label), ...])`, and `data` may be a list of those. `unlabeled` is a path,
+    or a list of texts or of paths; a string alone is a path. Progress goes to standard error unless
+    `quiet` is set.
 
         model = slf_app.train("export.jsonl", unlabeled="notes/", method="slf", seed=1)
     """
@@ -53,6 +54,7 @@ def train(
     from slf_app.options.reading import ReadOptions
     from slf_app.options.training import TrainOptions
     from slf_app.training.data import Data, overlaps
+    from slf_app.training.joining import NamedCorpus
     from slf_app.training.loop import train_here
 
     say = (lambda line: None) if quiet else terminal.say
@@ -60,19 +62,26 @@ def train(
     reading = {name: options.pop(name) for name in ReadOptions.specs() if name in options}
     options |= {"nested": reading.get("nested")}  # it serves both reading and training
     chosen = chosen_options(preset, TrainOptions.from_python(options), say)
-    given = {"train": data, "dev": dev, "test": test, "silver": silver}
-    corpora = {role: read(each, **reading) for role, each in given.items() if each is not None}
+    others = {"dev": dev, "test": test, "silver": silver}
+    given = {"train": each_corpus(data)}
+    given |= {role: [each] for role, each in others.items() if each is not None}
+    roles = {
+        role: [NamedCorpus(x._name, x._whole) for x in (read(each, **reading) for each in some)]
+        for role, some in given.items()
+    }
     raw_reading = ReadOptions.checked(**ReadOptions.from_python(reading)).for_raw_text(raw_column)
     raw = raw_files(unlabeled, raw_reading)
     inputs = Data.read(
-        {role: each._whole for role, each in corpora.items()},
-        {role: each._name for role, each in corpora.items()},
+        roles,
+        chosen,
         raw,
         _paths(gazetteer),
         _paths(triggers),
         Path(table) if table else None,
         rules=_paths(rules),
     )
+    for note in inputs.notes if quiet else ():
+        warnings.warn(note, stacklevel=2)
     for overlap in overlaps(inputs, chosen) if quiet else ():  # else the log has it
         if overlap.is_large:
             warnings.warn(overlap.in_words(), stacklevel=2)

@@ -76,7 +76,11 @@ class Spec:
         if not self.many:
             return str(value) if self.kind is str else value
         if isinstance(value, Mapping):
-            return tuple(f"{old}={new or ''}" for old, new in value.items())
+            return tuple(
+                f"{key}={each or ''}"
+                for key, given in value.items()
+                for each in (given if given and isinstance(given, list | tuple | set) else [given])
+            )
         items = value if isinstance(value, list | tuple | set) else str(value).split(",")
         return tuple(str(item).strip() for item in items)
 

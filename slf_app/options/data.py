@@ -40,6 +40,14 @@ class DataOptions(SeedOptions):
         "is flat, and the longer of two such spans wins.",
         group=DATA,
     )
+    unknown_labels: tuple[str, ...] = option(
+        (),
+        "Unknown labels",
+        "NAME=LABEL,LABEL lists what the corpus or file NAME was not annotated for. NAME= means "
+        "nothing, and the word none means that for every corpus. By default, a label is unknown "
+        "where it is never used although the other data uses it often.",
+        group=DATA,
+    )
     raw_tokens: int | None = option(
         None,
         "Raw tokens",

@@ -20,6 +20,7 @@ from slf_app.model.rules.rule import Rule
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
 from slf_app.tokens.cutting import with_sentences
+from slf_app.training.joining import Roles, corpora_by_role
 
 VALIDATION, TEST = "held-out", "test"
 """As cards and workspaces store them. Validation is on the dev set, or else on folds."""
@@ -42,21 +43,25 @@ class Data:
     """Another tool's predictions."""
     spans_left_out: dict[str, int] = field(default_factory=dict)
     """For each corpus, by its name in notes: those that `learnable` dropped to make it flat."""
+    notes: tuple[str, ...] = ()
+    """On how the corpora were joined, and which labels are unknown in them."""
 
     @classmethod
     def read(
         cls,
-        corpora: Mapping[str, Corpus],
-        names: Mapping[str, str],
+        roles: Roles,
+        options: TrainOptions,
         raw: Sequence[RawFile] = (),
         gazetteers: Sequence[Path] = (),
         triggers: Sequence[Path] = (),
         table: Path | None = None,
         rules: Sequence[Path] = (),
+        names: Mapping[str, str] | None = None,
     ) -> "Data":
-        """`corpora` holds train, and perhaps dev, test and silver. Files go by their own names,
-        unless `names` has others."""
+        """Files go by their own names, unless `names` has others."""
+        corpora, notes = corpora_by_role(roles, options.unknown_labels)
         own_names = {"raw": ", ".join(file.path.name for file in raw)} if raw else {}
+        own_names |= {role: ", ".join(each.name for each in some) for role, some in roles.items()}
         for file in raw:
             file.identity()  # a wrong path is an error even for a method that reads no raw text
         return cls(
@@ -67,16 +72,17 @@ class Data:
             read_word_lists(*gazetteers),
             read_word_lists(*triggers),
             read_table(table) if table else None,
-            own_names | dict(names),
+            own_names | dict(names or {}),
             rules=read_rules(*rules),
             silver=corpora.get("silver"),
+            notes=tuple(notes),
         )
 
     def learnable(self, nested: bool = False) -> tuple["Data", list[str]]:
         """With each corpus cut, flat unless `nested`, and with only its annotated sentences. Notes
         say what went."""
         corpora: dict[str, Any] = {}
-        notes, left_out = [], {}
+        notes, left_out = list(self.notes), {}
         for role in ("train", "dev", "test", "silver"):
             if (corpus := getattr(self, role)) is not None:
                 flat, lost = (corpus, []) if nested else corpus.flattened()

@@ -175,11 +175,6 @@ def _silver_notes(left_out: int, given: Sequence[str], labels: Sequence[str]) ->
         yield f"Silver sentences left out, since they have gold labels: {left_out:,}."
     if foreign := ", ".join(each for each in given if each not in labels):
         yield f"Silver labels left out, since the training data lacks them: {quote(foreign)}."
-    if missing := ", ".join(each for each in labels if each not in given):
-        yield (
-            f"The silver data never uses {quote(missing)}, so it teaches the tagger to miss that. "
-            "If it has another name there, rename it."
-        )
 
 
 def _labellers(

@@ -70,21 +70,16 @@ class Workspace:
             connection.executemany("INSERT OR REPLACE INTO colours VALUES (?, ?)", chosen.items())
 
     def launch(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
-        roles = inputs.by_role()
-        if len({ids for role, ids in roles.items() if role in ("train", "dev", "test")}) < len(
-            roles.keys() & {"train", "dev", "test"}
-        ):
+        labelled = inputs.labelled()
+        gold = [each for key, each in labelled.items() if key != "silver"]
+        if len(set(gold)) < len(gold):
             raise InputError(
                 "One corpus has two roles, which would flatter the scores. "
                 "Split it on the Corpora page."
             )
         for each in inputs.raw:
             self.corpora.file(each)  # it may have moved
-        versions = {
-            role: self.version(roles[role][0])
-            for role in ("train", "dev", "test", "silver")
-            if role in roles
-        }
+        versions = {key: self.version(each) for key, each in labelled.items()}
         for version in versions.values():
             if not version.summary.labels:
                 raise InputError(

@@ -20,6 +20,7 @@ class Inputs(BaseModel, frozen=True):
     """By the ids of corpora."""
 
     train: int = Field(title="Labelled data")
+    more_train: tuple[int, ...] = Field((), title="More labelled data")
     dev: int | None = Field(None, title="Dev set")
     test: int | None = Field(None, title="Test set")
     raw: tuple[int, ...] = Field((), title="Raw text")
@@ -30,6 +31,16 @@ class Inputs(BaseModel, frozen=True):
     silver: int | None = Field(None, title="Silver labels")
     versions: dict[str, int] = {}
     """The exact version of each labelled corpus that the run sees."""
+
+    def labelled(self) -> dict[str, int]:
+        """The labelled corpora, by their keys in `versions`: a role, and perhaps a number."""
+        more = {f"train {number}": each for number, each in enumerate(self.more_train, 2)}
+        others = {"dev": self.dev, "test": self.test, "silver": self.silver}
+        return {"train": self.train, **more, **{key: each for key, each in others.items() if each}}
+
+    @property
+    def train_versions(self) -> tuple[int, ...]:
+        return tuple(each for key, each in self.versions.items() if key.startswith("train"))
 
     def by_role(self) -> dict[str, tuple[int, ...]]:
         roles = self.model_dump(exclude={"versions"})

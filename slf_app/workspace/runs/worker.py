@@ -9,7 +9,7 @@ import shutil
 import sys
 import time
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -19,12 +19,13 @@ from slf_app.evaluation.scores import Predictions, predictions_to_rows
 from slf_app.evaluation.significance import paired_bootstrap
 from slf_app.tokens.cutting import with_sentences
 from slf_app.training.data import VALIDATION, Data
+from slf_app.training.joining import NamedCorpus
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
 from slf_app.training.scoring import Result
 from slf_app.workspace.packing import pack, pack_corpus
 from slf_app.workspace.runs import store
-from slf_app.workspace.runs.records import Facts, Inputs, RoundRecord, Run, TradeOff
+from slf_app.workspace.runs.records import Facts, RoundRecord, Run, TradeOff
 from slf_app.workspace.workspace import Workspace
 
 _REPORT_SECONDS = 0.5
@@ -161,19 +162,24 @@ class Recorder:
                 path.unlink()
 
 
-def _data(workspace: Workspace, inputs: Inputs) -> Data:
-    corpora = workspace.corpora
+def _data(workspace: Workspace, run: Run) -> Data:
+    corpora, inputs, roles = workspace.corpora, run.inputs, defaultdict(list)
+    for key, each in inputs.labelled().items():
+        named = NamedCorpus(corpora.get(each).name, corpora.load(inputs.versions[key]))
+        roles[key.split()[0]].append(named)
     return Data.read(
-        {role: corpora.load(version) for role, version in inputs.versions.items()},
-        {
-            role: ", ".join(corpora.get(each).name for each in ids)
-            for role, ids in inputs.by_role().items()
-        },
+        roles,
+        run.options,
         [corpora.file(each) for each in inputs.raw],
         [corpora.file(each).path for each in inputs.gazetteers],
         [corpora.file(each).path for each in inputs.triggers],
         corpora.file(inputs.table).path if inputs.table else None,
         rules=[corpora.file(each).path for each in inputs.rules],
+        names={
+            role: ", ".join(corpora.get(each).name for each in ids)
+            for role, ids in inputs.by_role().items()
+            if role not in (*roles, "more_train")
+        },
     )
 
 
@@ -183,7 +189,7 @@ def _train(workspace: Workspace, run_id: int) -> None:
     named_files = store.named_files(workspace.corpora, run)
     resources = Resources(workspace.cache, workspace.runs.folder(run_id) / "checkpoints")
     progress.report("Reading the data")
-    training = Training(_data(workspace, run.inputs), run.options, resources)
+    training = Training(_data(workspace, run), run.options, resources)
     recorder = Recorder(workspace, run, training, named_files)
     recorder.finish(training.run(partial(print, flush=True), recorder.add))
 
