@@ -27,13 +27,11 @@ def plain(text: object) -> str:
     )
 
 
-def without_flags(message: str) -> str:
-    """The engine's messages name flags, where the app has fields."""
-    specs = {
-        each.flag[2:]: each.title
-        for kind in (ReadOptions, TrainOptions)
-        for each in kind.specs().values()
-    }
+def without_flags(message: str, of_reading: bool = False) -> str:
+    """The engine's messages name flags, where the app has fields. One flag may stand for a field
+    of reading and for one of training."""
+    kinds = (TrainOptions, ReadOptions) if of_reading else (ReadOptions, TrainOptions)
+    specs = {each.flag[2:]: each.title for kind in kinds for each in kind.specs().values()}
     return _FLAG.sub(
         lambda found: f"“{specs[found[1]]}”" if found[1] in specs else found[0] * bool(found[1]),
         message,
@@ -48,7 +46,9 @@ def explained() -> Iterator[None]:
     except Exception as error:
         if (message := in_words(error)) is None:
             raise
-        st.error(plain(visitor.told(without_flags(message))), icon=":material/error:")
+        st.error(
+            plain(visitor.told(without_flags(message, of_reading=True))), icon=":material/error:"
+        )
 
 
 def warn_with_lines(warning: str, lines: Sequence[str]) -> None:

@@ -9,12 +9,13 @@ import streamlit as st
 from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import read_table
 from slf_app.formats.blocks import read_blocks
+from slf_app.formats.records import logging_omissions, omissions_in_words
 from slf_app.formats.word_lists import read_word_lists
 from slf_app.model.rules.files import read_rules
 from slf_app.raw.shards import RawFile
 from slf_app.ui import charts, state, widgets
 from slf_app.ui.components import passages
-from slf_app.ui.messages import counted
+from slf_app.ui.messages import counted, warn_with_lines
 from slf_app.workspace import colours
 from slf_app.workspace.corpora import EntryKind, Summary
 
@@ -72,10 +73,11 @@ def _opening(file: RawFile, identity: str) -> str:
 
 
 def _word_lists(path: Path) -> None:
-    rows = [
-        (name, len(entries), ", ".join(entries[:12]))
-        for name, entries in read_word_lists(path).items()
-    ]
+    with logging_omissions() as log:
+        lists = read_word_lists(path)
+    if log:
+        warn_with_lines("Some of it is left out.", list(omissions_in_words(log)))
+    rows = [(name, len(entries), ", ".join(entries[:12])) for name, entries in lists.items()]
     widgets.table(pd.DataFrame(rows, columns=["List", "Entries", "The first ones"]), "word lists")
 
 
