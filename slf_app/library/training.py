@@ -71,15 +71,16 @@ def train(
     }
     raw_reading = ReadOptions.checked(**ReadOptions.from_python(reading)).for_raw_text(raw_column)
     raw = raw_files(unlabeled, raw_reading)
-    inputs = Data.read(
-        roles,
-        chosen,
-        raw,
-        _paths(gazetteer),
-        _paths(triggers),
-        Path(table) if table else None,
-        rules=_paths(rules),
-    )
+    with logging_omissions() as of_lists:
+        inputs = Data.read(
+            roles,
+            chosen,
+            raw,
+            _paths(gazetteer),
+            _paths(triggers),
+            Path(table) if table else None,
+            rules=_paths(rules),
+        )
     for note in inputs.notes if quiet else ():
         warnings.warn(note, stacklevel=2)
     for overlap in overlaps(inputs, chosen) if quiet else ():  # else the log has it
@@ -88,8 +89,8 @@ def train(
     with nullcontext() if quiet else terminal.progress_bars(), logging_omissions() as log:
         folder = Path(checkpoints) if checkpoints else None
         trained = train_here(inputs, chosen, say, scheduler, folder)
-    if log:
-        warnings.warn("\n".join(omissions_in_words(log)), stacklevel=2)
+    if omitted := of_lists + log:
+        warnings.warn("\n".join(omissions_in_words(omitted)), stacklevel=2)
     return Model(trained.model, trained.teacher)
 
 
