@@ -68,7 +68,8 @@ def test_silver_taught_two_stage_and_transformer_runs_are_drawn(runs, workspace,
             assert balance.metric[2].value == f"{f1:.1f}"
         else:
             assert "This needs a finished run" in words_on(balance)
-        card = dict(visit("models", "Download", run).dataframe[0].value.to_numpy())
+        tables = [each.value for each in visit("models", "Download", run).dataframe]
+        card = dict(next(each for each in tables if "Model card" in each).to_numpy())
         assert card["Held-out F1"] == f"{f1:.2f}"
         rules = visit("models", "Rules", run).dataframe
         assert [each.value["Matches"].sum() > 0 for each in rules[1:]] == [True] * bool(

@@ -186,7 +186,8 @@ def test_the_table_of_examples_added_agrees_with_its_chart(workspace, example, p
     workspace.corpora.add({"train": example.train})
     raw = workspace.corpora.add_file("raw", "raw", RawFile(SAMPLE / "raw.txt.gz"), False)
     options = TrainOptions(method="self-training", rounds=1, folds=0, sentences=120, steps=20)
-    run = carried_out(workspace, "self", options.but(ratio=0.02), train=1, raw=(raw,))
+    options = options.but(classic=True, ratio=0.015)
+    run = carried_out(workspace, "self", options, train=1, raw=(raw,))
     ((right, known),) = run.rounds[1].checked.values()
     said = words_on(page(workspace, "compare", {"compare_section": "Examples added"}))
     assert len(workspace.outputs.additions(run.id, 1)) > 5000
