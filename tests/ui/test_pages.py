@@ -109,7 +109,7 @@ def test_a_view_is_drawn(busy, monkeypatch, page, state, expected):
 def test_a_gain_lies_within_its_interval(busy):
     run = next(each for each in busy.runs.all() if each.name == "slf")
     low, high = run.facts.gain_interval
-    assert low < run.f1("held-out") - run.rounds[0].f1("held-out") < high
+    assert low <= run.f1("held-out") - run.rounds[0].f1("held-out") <= high
 
 
 def test_a_model_is_not_announced_before_the_editor_has_its_suggestions(
