@@ -1,7 +1,10 @@
 """The one error that is the user's to fix."""
 
 import errno
+import re
 import sqlite3
+
+_TORCH_OUT_OF_MEMORY = re.compile("out of memory|DefaultCPUAllocator")
 
 
 class InputError(ValueError):
@@ -14,11 +17,21 @@ def quote(text: object, limit: int = 60) -> str:
     return f'"{flat[:limit]}…"' if len(flat) > limit else f'"{flat}"'
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch says so with a RuntimeError, of a class of its own only for some devices."""
+    in_torch = isinstance(error, RuntimeError) and _TORCH_OUT_OF_MEMORY.search(str(error))
+    return (
+        isinstance(error, MemoryError)
+        or type(error).__name__ == "OutOfMemoryError"
+        or bool(in_torch)
+    )
+
+
 def in_words(error: BaseException) -> str | None:
     """The message for a failure that is no fault of the program, and None for one that is."""
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, MemoryError):
+    if is_out_of_memory(error):
         return "There is not enough memory. Close other programs, or use less text or fewer labels."
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""

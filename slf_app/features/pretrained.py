@@ -3,9 +3,9 @@ transformer, which itself is never run."""
 
 import json
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from slf_app.features.embedding import (
     piece_rows,
     to_bytes,
 )
+from slf_app.features.model_files import load_tokenizer, model_file, weight_files
 from slf_app.features.vectors import unit
 from slf_app.formats.vector_files import find_vectors, read_vectors
 from slf_app.raw.shards import RawFile
@@ -45,53 +46,10 @@ _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTE_OF = {256 + at: byte for at, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))}
 
 
-def _file(name: str, file: str) -> Path | None:
-    """None if the model is there, and has no such file."""
-    if Path(name).is_dir():
-        return Path(name) / file if (Path(name) / file).is_file() else None
-    import huggingface_hub
-
-    try:
-        return Path(huggingface_hub.hf_hub_download(name, file))
-    except huggingface_hub.errors.RemoteEntryNotFoundError:
-        return None
-    except Exception as error:  # its errors come from several HTTP libraries
-        raise InputError(
-            f"{quote(name)} is no folder, and Hugging Face did not give its {file} "
-            f"({type(error).__name__}). "
-            "Check the name, such as google-bert/bert-base-cased, and the connection."
-        ) from None
-
-
 def _tokenizer(name: str) -> str:
     """Its JSON. Older models keep their pieces in other files, which `transformers` can read."""
-    if path := _file(name, "tokenizer.json"):
-        return path.read_text("utf-8")
-    if not _file(name, "config.json"):
-        raise InputError(
-            f"{name} has no tokenizer.json and no config.json. "
-            "Save the model and its tokenizer with save_pretrained."
-        )
-    if not find_spec("transformers"):
-        raise InputError(
-            f"{name} has no tokenizer.json. To read its other files, install transformers: "
-            "pip install 'slf-workbench[transformers]'"
-        )
-    from transformers import AutoTokenizer
-
-    tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    return tokenizer.backend_tokenizer.to_str()
-
-
-def _weights(name: str) -> Path:
-    """The file that holds the table. Of a model in several files, only that one is fetched."""
-    path = _file(name, "model.safetensors")
-    if not path and (index := _file(name, "model.safetensors.index.json")):
-        files = json.loads(index.read_bytes())["weight_map"]
-        path = _file(name, next(files[each] for each in files if each.endswith(_TABLE_NAMES)))
-    if not path:
-        raise InputError(f"{name} has no model.safetensors. Save the model with safetensors.")
-    return path
+    path = model_file(name, "tokenizer.json")
+    return path.read_text("utf-8") if path else load_tokenizer(name).backend_tokenizer.to_str()
 
 
 def _pieces(model: dict[str, Any]) -> Iterator[tuple[int, str, bool]]:
@@ -109,6 +67,16 @@ def _pieces(model: dict[str, Any]) -> Iterator[tuple[int, str, bool]]:
 
 
 def _table(path: Path) -> np.ndarray:
+    if path.suffix == ".bin":
+        import torch
+
+        weights = torch.load(path, "cpu", weights_only=True)  # which runs no code
+        return (
+            next(weights[each] for each in weights if each.endswith(_TABLE_NAMES))
+            .float()
+            .detach()
+            .numpy()
+        )
     with safetensors.safe_open(path, "pt") as file:  # through torch, which knows 16-bit floats
         name = next(each for each in list(file.keys()) if each.endswith(_TABLE_NAMES))
         return file.get_tensor(name).float().numpy()
@@ -117,13 +85,21 @@ def _table(path: Path) -> np.ndarray:
 def pretrained_pieces(name: str, words: Words) -> Embedding:
     progress.report("Fetching the pretrained embeddings")
     try:
-        tokenizer, table = _tokenizer(name), _table(_weights(name))
+        tokenizer, table = _tokenizer(name), _table(weight_files(name, _TABLE_NAMES)[0])
         piece_count = len(json.loads(tokenizer)["model"]["vocab"])
         require(piece_count >= len(table) / 2, "without its files, a tokenizer comes empty")
         return piece_vectors(tokenizer, table.__getitem__, words)
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, StopIteration, safetensors.SafetensorError):
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        StopIteration,
+        RuntimeError,
+        UnpicklingError,
+        safetensors.SafetensorError,
+    ):
         raise InputError(
             f"{quote(name)}: no table of word-piece embeddings was found in it. Try a BERT model."
         ) from None

@@ -140,7 +140,7 @@ class TeacherLog:
             stored.save(saved, self._path)
 
 
-_PAGE_TOKENS = {"cpu": 4_000, "cuda": 50_000}
+_PAGE_TOKENS = {"cpu": 4_000, "mps": 15_000, "cuda": 50_000}
 _TRIAL_TOKENS = 1_000
 _MOST_TOKENS = 4_000_000  # this bounds the student's memory
 

@@ -1,16 +1,21 @@
 import json
 import shutil
+from pathlib import Path
+from unittest.mock import Mock
 
+import huggingface_hub
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 import transformers
+from making import SAMPLE, save
 from tiny_encoder import WINDOW, one_thread, save_tiny_encoder  # noqa: F401
 
 from slf_app import progress, stored
-from slf_app.errors import InputError
+from slf_app.errors import InputError, in_words
 from slf_app.features.pretrained import pretrained_pieces
-from slf_app.learners.transformer import fine_tuning
+from slf_app.learners.transformer import fine_tuning, network
 from slf_app.learners.transformer.encoder import Encoder
 from slf_app.learners.transformer.fine_tuning import Plan, fine_tune
 from slf_app.learners.transformer.hub import fetch
@@ -101,6 +106,81 @@ def test_a_model_in_several_files_with_an_older_tokenizer_is_the_same(folder, tm
     assert ours == pytest.approx(usual)
 
 
+def as_bin(folder, more=None):
+    weights = safetensors.torch.load_file(folder / "model.safetensors")
+    torch.save(weights | (more or {}), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+
+
+def test_a_cached_model_saved_as_biobert_is_works_offline_with_its_capitals(
+    folder, encoder, tmp_path, monkeypatch
+):
+    home = tmp_path / "models--toy--bio"
+    at = shutil.copytree(folder, home / "snapshots" / ("1" * 40))
+    save(home / "refs" / "main", "1" * 40)
+    pieces = json.loads((at / "tokenizer.json").read_text())["model"]["vocab"]
+    (at / "vocab.txt").write_text("\n".join(sorted(pieces, key=pieces.get)))
+    for each in at.glob("tokenizer*"):
+        each.unlink()
+    as_bin(at)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    ours = fetch("toy/bio").but(head=encoder.head)
+    assert Network.of(ours).scores(BATCH) == pytest.approx(Network.of(encoder).scores(BATCH))
+    words = Words.of(["the", "Qx"])
+    ours, usual = (pretrained_pieces(each, words).look_up(words) for each in ("toy/bio", folder))
+    assert ours == pytest.approx(usual)
+
+
+@pytest.mark.parametrize("kind", ["deberta", "longformer", "deberta-v2"])
+def test_other_architectures_are_fine_tuned(folder, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(network, "has_bfloat16", lambda: True)
+    at = shutil.copytree(folder, tmp_path / "copy")
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 1}
+    sizes |= {
+        "intermediate_size": 32,
+        "attention_window": 16,
+        "vocab_size": len(fetch(folder).table.rows),
+    }
+    if kind == "deberta-v2":  # as DeBERTa-v3 comes: with only a SentencePiece model
+        import sentencepiece
+
+        for each in at.glob("tokenizer*"):
+            each.unlink()
+        sentencepiece.SentencePieceTrainer.train(
+            input=SAMPLE / "train.conll", model_prefix=at / "spm", vocab_size=100, minloglevel=2
+        )
+        sizes["vocab_size"] = 110
+    config = transformers.AutoConfig.for_model(kind, **sizes)
+    transformers.AutoModel.from_config(config).save_pretrained(at)
+    untuned = fetch(str(at)).for_tags(2, np.random.default_rng(0))
+    tuned = fine_tune(untuned, BATCH, np.eye(2, dtype=bool)[CAPITALS], Plan("", 10, 0.01, 0))
+    assert (Network.of(tuned).scores(BATCH).argmax(1) == CAPITALS).mean() > 0.9
+
+
+def test_running_out_of_memory_is_not_blamed_on_the_model(folder, monkeypatch):
+    monkeypatch.setattr(Network, "forward", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    with pytest.raises(RuntimeError) as raised:
+        fetch(folder)
+    for error in (raised.value, torch.OutOfMemoryError("on the GPU")):
+        assert "not enough memory" in in_words(error)
+
+
+def test_apples_gpu_is_chosen(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (network.device().type, network.has_bfloat16()) == ("mps", False)
+
+
+def test_a_gated_model_says_how_to_log_in(monkeypatch):
+    def refuse(*_):
+        raise huggingface_hub.errors.GatedRepoError("", response=Mock(headers={}))
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    with pytest.raises(InputError, match=r"gated.*hf auth login"):
+        fetch("toy/gated")
+
+
 def change_config(folder, **changes):
     path = folder / "config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
@@ -111,7 +191,8 @@ def change_config(folder, **changes):
     [
         (lambda at: (at / "config.json").unlink(), "no readable config.json"),
         (lambda at: (at / "tokenizer.json").unlink(), "tokenizer is missing"),
-        (lambda at: (at / "model.safetensors").rename(at / "pytorch_model.bin"), "safetensors"),
+        (lambda at: (at / "model.safetensors").unlink(), "no model.safetensors"),
+        (lambda at: as_bin(at, {"code": Path(at)}), "cannot be fine-tuned"),
         (lambda at: (at / "model.safetensors").write_bytes(b"cut"), "cannot be fine-tuned"),
         (lambda at: change_config(at, num_hidden_layers=2), "weights lack"),
         (

@@ -1,4 +1,4 @@
-"""Fetching an encoder from the Hugging Face hub or a folder, with no code and no pickle."""
+"""Fetching an encoder from the Hugging Face hub or a folder, running no code of its own."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,8 @@ import transformers
 from torch import nn
 
 from slf_app import progress
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError, is_out_of_memory, quote
+from slf_app.features.model_files import load_tokenizer, model_file, weight_files
 from slf_app.learners.transformer.encoder import (
     WIDEST_WINDOW,
     Cutter,
@@ -30,33 +31,26 @@ def fetch(name: str) -> Encoder:
         try:
             encoder = _encoder(name, config)
             Network.of(encoder)
-        except MemoryError:
-            raise
         except Exception as error:  # the libraries raise many kinds, some of them bare
+            if is_out_of_memory(error) or (isinstance(error, InputError) and not error.__cause__):
+                raise
             raise InputError(
                 f"{quote(name)} cannot be fine-tuned: {quote(error.__cause__ or error, 200)}. "
-                f"It must be an encoder with safetensors weights and a tokenizer, as {_EXAMPLE} is."
-                + " If it is, check the connection, and try again."
-                * (not Path(name).is_dir())
+                f"It must be an encoder with its weights and a tokenizer, as {_EXAMPLE} is."
             ) from None
     return encoder
 
 
 def _config(name: str) -> transformers.PretrainedConfig:
     try:
-        settings = transformers.PretrainedConfig.get_config_dict(name)[0]
-    except Exception:  # its errors come from several HTTP libraries
-        settings = {}
-    if not settings and Path(name).is_dir():
+        settings = dict(json.loads((model_file(name, "config.json") or Path()).read_bytes()))
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError):
         raise InputError(
-            f"{name}: the folder has no readable config.json. "
-            "Save the model and its tokenizer there with save_pretrained."
-        )
-    if not settings:
-        raise InputError(
-            f"{quote(name)} is no folder, and Hugging Face did not give its config.json. "
-            f"Check the name, such as {_EXAMPLE}, and the connection."
-        )
+            f"{name}: it has no readable config.json. "
+            "Save the model and its tokenizer with save_pretrained."
+        ) from None
     kind = str(settings.get("model_type"))
     if kind not in transformers.CONFIG_MAPPING:
         raise InputError(
@@ -84,9 +78,9 @@ def _encoder(name: str, config: transformers.PretrainedConfig) -> Encoder:
 
 def _body(name: str, config: transformers.PretrainedConfig) -> Any:
     model, report = transformers.AutoModelForTokenClassification.from_pretrained(
-        name,
+        weight_files(name)[0].parent,
         config=config,
-        use_safetensors=True,
+        weights_only=True,  # so a .bin file's pickle can run no code
         use_kernels=False,
         output_loading_info=True,
         **SETTINGS,
@@ -98,7 +92,7 @@ def _body(name: str, config: transformers.PretrainedConfig) -> Any:
 
 
 def _cutter(name: str, config: transformers.PretrainedConfig) -> Cutter:
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    tokenizer = load_tokenizer(name)
     backend = tokenizer.backend_tokenizer
     backend.no_padding()
     framed = backend.encode("a")

@@ -14,14 +14,14 @@ from transformers.initialization import no_init_weights
 
 from slf_app import progress
 from slf_app.compute.threads import thread_count
-from slf_app.errors import InputError, quote
-from slf_app.learners.transformer.encoder import Encoder, Window
+from slf_app.errors import InputError, is_out_of_memory, quote
+from slf_app.learners.transformer.encoder import Encoder, PieceTable, Window
 from slf_app.stored import require
 from slf_app.tokens.batch import Batch
 
 SETTINGS: dict[str, Any] = {"trust_remote_code": False, "dtype": torch.float32}
 _DROPOUT = 0.1
-_PIECES_AT_ONCE = {"cpu": 768, "cuda": 16_384}
+_PIECES_AT_ONCE = {"cpu": 768, "mps": 4_096, "cuda": 16_384}
 _UNREPORTED_PARTS = 4
 _building = threading.RLock()
 
@@ -60,13 +60,26 @@ def packed(weights: Mapping[str, Tensor]) -> dict[str, np.ndarray]:
 
 
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def has_bfloat16() -> bool:
     if device().type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+class _LookUp(nn.Module):
+    """In the place of the embedding table, for an architecture that pads its input itself."""
+
+    def __init__(self, table: PieceTable) -> None:
+        super().__init__()
+        self._table = table
+
+    def forward(self, pieces: Tensor) -> Tensor:
+        return torch.from_numpy(self._table.look_up(pieces.cpu().numpy())).to(pieces.device)
 
 
 def _body(encoder: Encoder) -> Any:
@@ -78,7 +91,7 @@ def _body(encoder: Encoder) -> Any:
     with no_init_weights():
         model = transformers.AutoModelForTokenClassification.from_config(config, **SETTINGS)
     body = model.base_model
-    body.set_input_embeddings(nn.Identity())
+    body.set_input_embeddings(_LookUp(encoder.table))
     weights = {
         name: torch.from_numpy(encoder.layers[name]).view(each.shape)
         for name, each in body.state_dict().items()
@@ -92,7 +105,7 @@ class Network(nn.Module):
         super().__init__()
         self.encoder, self.body = encoder, _body(encoder)
         self.head = nn.Parameter(torch.tensor(encoder.head))
-        self.in_bfloat16 = has_bfloat16()
+        self.in_bfloat16 = False
         self.to(device()).eval()
 
     @classmethod
@@ -101,15 +114,24 @@ class Network(nn.Module):
         try:
             with quietly():
                 network = cls(encoder)
-            network.scores(Batch.of_tokens([["a"]]))
-        except MemoryError:
-            raise
+            network.in_bfloat16 = has_bfloat16() and network._runs_in_bfloat16()
+            network.scores(_trial())
         except Exception as error:
+            if is_out_of_memory(error):
+                raise
             raise InputError(
                 f"The model's encoder does not run with transformers {transformers.__version__} "
                 f"({quote(error, 200)}). Copy the model again, or upgrade transformers."
             ) from error
         return network
+
+    def _runs_in_bfloat16(self) -> bool:
+        """Some architectures, such as the first DeBERTa, overflow in it."""
+        self.in_bfloat16 = True
+        try:
+            return bool(np.isfinite(self.scores(_trial())).all())
+        except RuntimeError:
+            return False
 
     def stored(self) -> Encoder:
         head = self.head.detach().cpu().numpy().copy()
@@ -142,6 +164,11 @@ class Network(nn.Module):
             tokens = np.concatenate([each.tokens for each in some])
             scores[tokens] = self(some).log_softmax(1).cpu().numpy()
         return scores
+
+
+def _trial() -> Batch:
+    """Of two lengths, so that there is padding."""
+    return Batch.of_tokens([["a"], ["a", "b", "c"]])
 
 
 def _of_like_length(windows: list[Window]) -> Iterator[list[Window]]:
