@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -68,7 +69,7 @@ def tag(
     is_a_pipe = source.name == flags.STANDARD_INPUT and target is None
     if is_a_pipe and first.has_fields and not values["to"]:
         output = output_like(first)
-    output = flags.styled(output, values)
+    output = replace(flags.styled(output, values), layers=model.tagger.layering.count)
     flags.say_if_fields_are_lost(output, first.fields[0] if first.fields else ())
     check = model.input_check()
     if (output.format, output.scheme, output.mark_documents) != _PLAIN or model.nests:

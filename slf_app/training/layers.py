@@ -8,11 +8,14 @@ import numpy as np
 
 from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError
-from slf_app.features.slf_table import Table
+from slf_app.features.slf_table import Table, Tally
 from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
+from slf_app.methods.recommended import ENOUGH_TOKENS
 from slf_app.training.jobs import Setup
+
+_OPENING, _OUTSIDE = 2.0, 0.5
 
 
 def layering_notes(setup: Setup, train: Corpus) -> Iterator[str]:
@@ -30,12 +33,15 @@ def joined_round(rounds: Sequence[Round], jobs: Sequence[Job], setup: Setup) -> 
     """From a round and a job for each layer."""
     if len(rounds) == 1:
         return rounds[0]
-    if not all(isinstance(each.tagger, SequenceTagger) for each in rounds):
+    taggers = [each.tagger for each in rounds if isinstance(each.tagger, SequenceTagger)]
+    if len(taggers) < len(rounds):
         raise InputError(
             f"Nesting cannot be used with the classic form of {setup.options.method}, which is "
             "also what runs on very little raw text. Choose the recommended method."
         )
-    taggers, layers = [each.tagger for each in rounds], [each.labelled for each in jobs]
+    layers = [each.labelled for each in jobs]
+    if not setup.layering.groups and layers[0].batch.token_count <= ENOUGH_TOKENS:
+        taggers[0] = _splitting(taggers[0])
     tables = [each.table for each in rounds if each.table]
     return replace(
         rounds[0],
@@ -47,10 +53,26 @@ def joined_round(rounds: Sequence[Round], jobs: Sequence[Job], setup: Setup) -> 
     )
 
 
+def _splitting(innermost: SequenceTagger) -> SequenceTagger:
+    """With few labels it takes many a long span for one without parts. The next layer finds those
+    anyway, so this one is nudged towards more and shorter spans."""
+    tag_set, transitions = innermost.tag_set, innermost.transitions.copy()
+    transitions[:, np.flatnonzero((tag_set.label_numbers >= 0) & ~tag_set.continuing)] += _OPENING
+    transitions[:, 0] += _OUTSIDE
+    return innermost.but(transitions=transitions)
+
+
 def _joined_table(tables: Sequence[Table]) -> Table:
-    """To be shown. A word has each label as often as it does in the layer where that is most."""
-    tallies = (
-        alike[0].but(counts=np.maximum.reduce([each.counts for each in alike]))
-        for alike in zip(*(each.tallies for each in tables), strict=True)
-    )
-    return tables[0].but(tallies=tuple(tallies))
+    """To be shown: each layer's tagger reads its own."""
+    alike = zip(*(each.tallies for each in tables), strict=True)
+    return tables[0].but(tallies=tuple(map(_joined_tally, alike)))
+
+
+def _joined_tally(tallies: Sequence[Tally]) -> Tally:
+    """A word has each label as often as in the layer where that is most. If it then has more
+    labels than occurrences, they share those."""
+    joined = tallies[0].but(counts=np.maximum.reduce([each.counts for each in tallies]))
+    for kind in joined.layout.kinds:
+        counts, chances = joined.class_counts(kind)
+        counts[:] = counts * (chances / counts.sum(axis=1).clip(1)).clip(max=1)[:, None]
+    return joined

@@ -121,7 +121,7 @@ def test_the_command_line_trains_tags_and_scores_all_spans(tmp_path):
         assert scores["gold"] == sum(len(spans) for _, spans in test), form
         assert scores["f1"] == pytest.approx(counted) and counted > 0.9, form
     result = slf("tag", model, save(tmp_path / "new.txt", TEXT), "--to", "conll")
-    assert "Lisbon\tI-ORG\n" in result.stdout and "1 span lost" in result.stderr
+    assert "Lisbon\tB-LOC\tI-ORG\n" in result.stdout
 
 
 def test_tags_show_the_outermost_spans_or_one_layer(nested):

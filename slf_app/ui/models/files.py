@@ -1,5 +1,6 @@
 """Tagging a whole file or folder."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +26,8 @@ def _tag(model: Pipeline, file: RawFile, output: Output, target: Path) -> str:
     check = model.input_check()
     with logging_omissions() as unread:
         documents = tagged_documents(model, blocks_to_tag(file.path, file.options), check)
-        unwritten = write_file(target, documents, model.task, output)
+        layered = replace(output, layers=model.tagger.layering.count)
+        unwritten = write_file(target, documents, model.task, layered)
     return "\n".join(
         [check.notice() or "", *omissions_in_words(unread), *listed_changes(unwritten, None)]
     )
