@@ -62,7 +62,8 @@ def _array_of(dtype: type, dimensions: int) -> PlainValidator:
 
 def _set_aside(value: np.ndarray, info: SerializationInfo) -> str:
     arrays: Any = info.context
-    name = f"{len(arrays):05}"
+    same = (name for name, each in arrays.items() if each is value)  # layers share word vectors
+    name = next(same, f"{len(arrays):05}")
     arrays[name] = value
     return name
 

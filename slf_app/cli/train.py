@@ -96,6 +96,8 @@ def read_data(values: dict[str, Any], options: TrainOptions) -> "Data":
 
     roles = {"train": list(map(read, values["train"]))}
     roles |= {role: [read(values[role])] for role in _OTHER_ROLES if values.get(role)}
+    if not options.nested and any(each.corpus.nests for each in roles["train"]):
+        say("To learn the nested and overlapping spans too, add --nested.")
     reading = flags.read_options(values).for_raw_text(values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
     gazetteers, triggers, rules = (values.get(name, ()) for name in _LISTS)

@@ -17,7 +17,7 @@ from slf_app.tokens.batch import Batch, Labelled, Spans
 from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.tag_set import TagSet
 
-_LINK_WEIGHT = 0.3
+_LINK_WEIGHT = 0.2
 _PRIOR_TOKENS = 5
 _STRAY_TWINS = 0.005  # of all spans: so few with two labels are slips
 

@@ -10,12 +10,12 @@ from slf_app.documents.corpus import Corpus
 from slf_app.errors import InputError
 from slf_app.features.slf_table import Table, Tally
 from slf_app.learners.layers import LayeredTagger
-from slf_app.learners.tagger import SequenceTagger
+from slf_app.learners.tagger import FeatureTagger, SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.recommended import ENOUGH_TOKENS
 from slf_app.training.jobs import Setup
 
-_OPENING, _OUTSIDE = 2.0, 0.5
+_OPENING, _OUTSIDE = 2.0, 0.6
 
 
 def layering_notes(setup: Setup, train: Corpus) -> Iterator[str]:
@@ -40,8 +40,9 @@ def joined_round(rounds: Sequence[Round], jobs: Sequence[Job], setup: Setup) -> 
             "also what runs on very little raw text. Choose the recommended method."
         )
     layers = [each.labelled for each in jobs]
-    if not setup.layering.groups and layers[0].batch.token_count <= ENOUGH_TOKENS:
-        taggers[0] = _splitting(taggers[0])
+    has_few_labels = layers[0].batch.token_count <= ENOUGH_TOKENS
+    if has_few_labels and not setup.layering.groups and isinstance(taggers[0], FeatureTagger):
+        taggers = [_nudged(each, not number) for number, each in enumerate(taggers)]
     tables = [each.table for each in rounds if each.table]
     return replace(
         rounds[0],
@@ -53,13 +54,14 @@ def joined_round(rounds: Sequence[Round], jobs: Sequence[Job], setup: Setup) -> 
     )
 
 
-def _splitting(innermost: SequenceTagger) -> SequenceTagger:
-    """With few labels it takes many a long span for one without parts. The next layer finds those
-    anyway, so this one is nudged towards more and shorter spans."""
-    tag_set, transitions = innermost.tag_set, innermost.transitions.copy()
-    transitions[:, np.flatnonzero((tag_set.label_numbers >= 0) & ~tag_set.continuing)] += _OPENING
+def _nudged(tagger: SequenceTagger, is_innermost: bool) -> SequenceTagger:
+    """With few labels the innermost layer takes many a long span for one without parts, so it is
+    nudged towards more and shorter ones. Each layer can be warier, as another may find a span."""
+    tag_set, transitions = tagger.tag_set, tagger.transitions.copy()
+    opening = np.flatnonzero((tag_set.label_numbers >= 0) & ~tag_set.continuing)
+    transitions[:, opening] += _OPENING * is_innermost
     transitions[:, 0] += _OUTSIDE
-    return innermost.but(transitions=transitions)
+    return tagger.but(transitions=transitions)
 
 
 def _joined_table(tables: Sequence[Table]) -> Table:

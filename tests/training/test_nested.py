@@ -229,6 +229,15 @@ def test_each_way_to_train_gives_a_nested_model(options, tmp_path):
     assert named(model.tag(TEXT)) == FOUND
 
 
+def test_a_layer_may_have_no_span_in_a_fold():
+    flat = [(text, spans[-1:]) for text, spans in nested_examples(30)]
+    rare = ("Ask Oslo Council .", [(4, 16, "ORG"), (4, 8, "LOC")])
+    model = slf_app.train([*flat, rare], nested=True, folds=5, steps=10, quiet=True)
+    assert model.layers == 2 and model.tag("") == [] and model.tag_tokens([[]], layer=2) == [[]]
+    assert named(model.tag(TEXT))[-1] == FOUND[-1]
+    assert slf_app.train(flat, nested=True, **QUICK).layers == 1
+
+
 @pytest.mark.parametrize("method", ["two-stage", "active-learning", "co-training"])
 def test_a_method_that_cannot_nest_says_so(method):
     with pytest.raises(InputError, match=f"Nesting cannot be used with .* {method}"):

@@ -54,6 +54,7 @@ def start(workspace: Workspace, run: Run, raw: int, size: int, seed: int | None 
         tokeniser=model.tokeniser,
         tokenised=sample.tokenised,
         suggester="imported",
+        nests=model.nests,
     )
     name, ids = f"Audit of {run.name} on {text.name}", project.label_ids()
     rows = predictions_to_rows(spans_of(sample))
