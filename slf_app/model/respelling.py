@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 
 from slf_app.compute.kernel import inlined, kernel
 from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
+from slf_app.compute.ragged import positions_of
 from slf_app.features.truecasing import Truecaser, upper_case
 from slf_app.stored import Characters, IdMatrix, Keys, Stored, require
 from slf_app.tokens.batch import Batch, Column, Spans
@@ -151,16 +152,20 @@ class View:
         return tokens if self.tokens is None else self.tokens.searchsorted(tokens)
 
     def spans(self, found: Spans) -> Spans:
-        """In the whole batch. A span falls into pieces at a barrier."""
+        """In the whole batch. A span falls into pieces at a barrier. Spans may overlap."""
         if self.tokens is None or self.barriers is None or not len(found):
             return found
-        owners = found.starts.searchsorted(self.barriers) - 1
-        is_inside = (owners >= 0) & (self.barriers < found.ends[owners])
-        if is_inside.any():
-            cuts = self.barriers[is_inside]
-            starts, ends = np.union1d(found.starts, cuts), np.union1d(found.ends, cuts)
-            pieces = found.take(found.starts.searchsorted(starts, "right") - 1)
-            found = replace(pieces, starts=starts, ends=ends)
+        barriers = np.unique(self.barriers)
+        firsts = barriers.searchsorted(found.starts, "right")
+        lasts = barriers.searchsorted(found.ends)
+        if (lasts > firsts).any():
+            numbers, cuts = np.arange(len(found)), barriers[positions_of(firsts, lasts)]
+            owners = numbers.repeat(lasts - firsts)
+            found = replace(
+                found.take(numbers.repeat(1 + lasts - firsts)),
+                starts=np.insert(found.starts, owners + 1, cuts),
+                ends=np.insert(found.ends, owners, cuts),
+            )
         return replace(
             found, starts=self.tokens[found.starts], ends=self.tokens[found.ends - 1] + 1
         )

@@ -17,9 +17,10 @@ from slf_app.documents.layers import Layering
 from slf_app.documents.spans import CharacterSpan
 from slf_app.learners.explanation import LAYER_BEFORE, explain
 from slf_app.library.spans import TaggedText
+from slf_app.model.respelling import View
 from slf_app.model.rules.rule import Rule
 from slf_app.server.routes import application
-from slf_app.tokens.batch import Batch
+from slf_app.tokens.batch import Batch, Spans
 
 TEXT = "We wrote to the Bank of Lisbon about Oslo ."
 FOUND = [("Bank of Lisbon", "ORG"), ("Lisbon", "LOC"), ("Oslo", "LOC")]
@@ -142,6 +143,15 @@ def test_a_layer_sees_the_spans_of_the_one_before(nested):
     assert seeing > alone
     parts = explain(tagger, batch, 1, None, layer=1)
     assert sum(each.score for each in parts if each.source == LAYER_BEFORE) > 0
+
+
+def test_nested_spans_fall_into_pieces_at_what_the_tagger_is_not_shown():
+    batch = Batch.of_tokens([list("abcdef")])
+    view = View(batch, tokens=np.array([0, 1, 4, 5, 7, 8]), barriers=np.array([2, 2, 4]))
+    found = Spans(*np.array([(0, 6, 0), (0, 1, 1), (1, 3, 1), (4, 6, 1)]).T)
+    assert sorted(each[:3] for each in view.spans(found).listed("AB")) == [
+        (0, 1, "B"), (0, 2, "A"), (1, 2, "B"), (4, 5, "B"), (4, 6, "A"), (7, 9, "A"), (7, 9, "B"),
+    ]  # fmt: skip
 
 
 def test_spans_that_cross_or_share_their_edges_are_learned():
