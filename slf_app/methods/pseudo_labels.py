@@ -15,9 +15,12 @@ from slf_app.features.layout import layout_channels
 from slf_app.features.spelling import word_keys
 from slf_app.features.vocabulary import Vocabulary, vocabulary_of
 from slf_app.learners.examples import Examples
+from slf_app.learners.lattice import Lattice
+from slf_app.learners.posterior import restricted
 from slf_app.learners.tagger import SequenceTagger
-from slf_app.methods.job import Addition, Job
+from slf_app.methods.job import Addition, Fitter, Job
 from slf_app.options.methods import VocabularyOptions
+from slf_app.options.tagger import CrfOptions
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.words import Words
 
@@ -71,7 +74,8 @@ def nudged(tagger: SequenceTagger, gold: Labelled, pool: Batch) -> SequenceTagge
 
 
 def _bolder(tagger: SequenceTagger, gold: Labelled, sample: Batch) -> SequenceTagger:
-    wanted = _LEAST_DENSITY * len(gold.spans) * sample.token_count / gold.batch.token_count
+    count = gold.expected_counts(len(tagger.tag_set.labels)).sum()
+    wanted = _LEAST_DENSITY * count * sample.token_count / gold.batch.token_count
     for bias, spans in tagger.find_at_each(sample, _OUTSIDE_BIASES):
         tagger = tagger.but(outside_bias=bias)
         if len(spans) >= wanted:
@@ -83,20 +87,43 @@ def _balanced(tagger: SequenceTagger, gold: Labelled, sample: Batch) -> Sequence
     """So that it gives the labels in the proportions of the gold."""
     tag_set, lattice = tagger.tag_set, tagger.lattice(sample)
 
-    def log_shares(labels: np.ndarray) -> np.ndarray:
-        counts = np.bincount(labels, minlength=len(tag_set.labels)) + 1
-        return np.log(counts / counts.sum())
+    def log_shares(counts: np.ndarray) -> np.ndarray:
+        return np.log((counts + 1) / (counts + 1).sum())
 
+    wanted = log_shares(gold.expected_counts(len(tag_set.labels)))
     opening = np.flatnonzero((tag_set.label_numbers >= 0) & ~tag_set.continuing)
     biases, biased = np.zeros(len(tag_set.labels), np.float32), tagger
     for _ in range(_BALANCING_STEPS):
         found = tag_set.decode(lattice.best_tags(biased.path_scores), sample.bounds)
-        biases += log_shares(gold.spans.labels) - log_shares(found.labels)
+        biases += wanted - log_shares(np.bincount(found.labels, minlength=len(wanted)))
         biases = biases.clip(-_LARGEST_BIAS, _LARGEST_BIAS)
         transitions = tagger.transitions.copy()
         transitions[:, opening] += biases[tag_set.label_numbers[opening]]
         biased = tagger.but(transitions=transitions)
     return biased
+
+
+def filled_in(labelled: Labelled, tagger: SequenceTagger) -> Labelled:
+    """Where a sentence is not annotated for some labels, the tagger's best guess that keeps to
+    what is known. Sentences that are unknown only in stretches stay as they are."""
+    batch, tag_set, is_filled = labelled.batch, tagger.tag_set, labelled.lacks_labels()
+    assert labelled.unknown is not None
+    lattice, possible = tagger.lattice(batch), tag_set.possible(labelled)
+    emissions = np.concatenate([lattice.emissions(x)[:, : len(tag_set)] for x in lattice.pieces()])
+    open_paths = Lattice.of_emissions(restricted(emissions, possible), batch.bounds)
+    guessed = tag_set.decode(open_paths.best_tags(tagger.path_scores), batch.bounds)
+    is_given = np.isin(guessed.starts, labelled.spans.starts)
+    spans = guessed.take(is_given | is_filled[batch.sentence_of(guessed.starts)])
+    unknown = labelled.unknown & ~is_filled.repeat(batch.lengths)[:, None]
+    return replace(labelled, spans=spans, unknown=unknown)
+
+
+def with_labels_filled_in(job: Job) -> Job:
+    """For a detector: to it, a token that may have some label says nothing at all."""
+    if not job.labelled.lacks_labels().any():
+        return job
+    tagger = replace(job, learner=Fitter("crf", CrfOptions())).fit()
+    return replace(job, labelled=filled_in(job.labelled, tagger))
 
 
 _LEAST_TOKENS = 25_000

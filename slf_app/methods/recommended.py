@@ -17,7 +17,7 @@ from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
-from slf_app.methods.pseudo_labels import fit_with
+from slf_app.methods.pseudo_labels import filled_in, fit_with
 from slf_app.methods.slf import count_predictions, layouts_of
 from slf_app.options.base import OptionSet
 from slf_app.options.methods import RecommendedOptions, VocabularyOptions
@@ -144,7 +144,15 @@ def _sentences_with_spans(labelled: Labelled) -> Labelled:
 
 def with_swapped_copies(job: Job) -> Job:
     """With plenty of labels this gains nothing, so the copies thin out as the corpus grows."""
-    labelled, rng = job.labelled, job.rng()
+    labelled = job.labelled
+    if labelled.batch.token_count <= ENOUGH_TOKENS and labelled.lacks_labels().any():
+        # Guessed spans are swapped too. The originals stay open, so a later fit can differ.
+        labelled = filled_in(labelled, bolder(_with_copies_of(labelled, job).fit()))
+    return _with_copies_of(labelled, job)
+
+
+def _with_copies_of(labelled: Labelled, job: Job) -> Job:
+    rng = job.rng()
     if job.features.layout and len(labelled.spans):  # documents are mostly prose without spans
         labelled = _sentences_with_spans(labelled)
     count = min(_MOST_COPIES, ENOUGH_TOKENS // labelled.batch.token_count)

@@ -22,6 +22,7 @@ from slf_app.features.spelling import ATTRIBUTES
 from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Job, Round
+from slf_app.methods.pseudo_labels import with_labels_filled_in
 from slf_app.options.methods import SlfOptions, VocabularyOptions
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
@@ -98,7 +99,8 @@ def count_predictions(
 
 
 def count_labels(job: Job, layouts: Sequence[TallyShape]) -> Table:
-    whole = job.labelled.select(np.flatnonzero(job.labelled.shares_known() == 1))
+    labelled = with_labels_filled_in(job).labelled
+    whole = labelled.select(np.flatnonzero(labelled.shares_known() == 1))
     return add_up(layouts, [[each.cells(whole.batch, whole.spans) for each in layouts]])
 
 

@@ -12,7 +12,13 @@ from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.classic import procedures as classic
 from slf_app.methods.classic.bootstrapping import class_scores
 from slf_app.methods.job import Addition, Fitter, Job, Round
-from slf_app.methods.pseudo_labels import fit_with, nudged, pool_of, with_rare_words_masked
+from slf_app.methods.pseudo_labels import (
+    fit_with,
+    nudged,
+    pool_of,
+    with_labels_filled_in,
+    with_rare_words_masked,
+)
 from slf_app.methods.recommended import with_word_vectors
 from slf_app.methods.self_training import outside_probabilities, vote
 from slf_app.options.bootstrapping import TwoStageOptions
@@ -28,6 +34,7 @@ _EDGES = TagSet(labels=(UNNAMED,), scheme="iobes")
 
 def run(job: Job, options: TwoStageOptions) -> Iterator[Round]:
     job.raw.require("The two-stage method")
+    job = with_labels_filled_in(job)
     if options.classic or job.tag_set.task == "tokens":  # there is then nothing to find
         return classic.two_stage(job, options)
     if not len(job.labelled.spans) or (richer := with_word_vectors(job, options)) is job:

@@ -333,6 +333,25 @@ class Labelled:
             1 - np.add.reduceat(self.unknown.mean(1), self.batch.bounds[:-1]) / self.batch.lengths
         )
 
+    def _is_unmarked(self) -> np.ndarray:
+        return self.spans.token_labels(self.batch.token_count, -1) < 0
+
+    def expected_counts(self, label_count: int) -> np.ndarray:
+        """For each label, the spans that it would have if all were annotated for it."""
+        counts = np.bincount(self.spans.labels, minlength=label_count)
+        if self.unknown is None:
+            return counts
+        is_known = ~self.unknown[self._is_unmarked()]
+        return counts * (len(is_known) + 1) / (is_known.sum(axis=0) + 1)
+
+    def lacks_labels(self) -> np.ndarray:
+        """For each sentence: whether it is annotated for some labels, and nowhere for others."""
+        if self.unknown is None:
+            return np.zeros(len(self.batch), bool)
+        is_known, firsts = ~self.unknown & self._is_unmarked()[:, None], self.batch.bounds[:-1]
+        was_sought = np.logical_or.reduceat(is_known, firsts)
+        return was_sought.any(axis=1) & ~was_sought.all(axis=1)
+
     def unnamed(self) -> "Labelled":
         """With one label for all, for a learner that only finds the spans."""
         spans = replace(self.spans, labels=np.zeros_like(self.spans.labels))

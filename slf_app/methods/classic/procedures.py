@@ -14,7 +14,7 @@ from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.classic.classification import co_train
 from slf_app.methods.classic.detection import self_train
 from slf_app.methods.job import Job, Round
-from slf_app.methods.pseudo_labels import fit_with
+from slf_app.methods.pseudo_labels import fit_with, with_labels_filled_in
 from slf_app.options.bootstrapping import CoTrainingOptions, SelfTrainingOptions, TwoStageOptions
 from slf_app.tokens.batch import Labelled
 
@@ -57,7 +57,8 @@ def _surest(tagger: SequenceTagger, pool: Labelled, count: int) -> np.ndarray:
 def co_training(job: Job, options: CoTrainingOptions) -> Iterator[Round]:
     detection = None
     if job.tag_set.task == "spans":
-        detection = Round(replace(job, labelled=job.labelled.unnamed(), tag_set=BIO).fit())
+        found = with_labels_filled_in(job).labelled.unnamed()
+        detection = Round(replace(job, labelled=found, tag_set=BIO).fit())
     rounds = co_train(job, options, repeat(detection), ["spelling", "context"], "crossed")
     return islice(rounds, options.rounds_or(ITERATIONS) + 1)
 
