@@ -27,6 +27,7 @@ from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import FineTuningOptions
 from slf_app.raw.cluster import mapper_for
+from slf_app.training.best_round import BestRound
 from slf_app.training.data import VALIDATION, Data, Overlap, overlaps
 from slf_app.training.layers import joined_round
 from slf_app.training.preparation import Preparation, Resources, prepare_run
@@ -43,30 +44,6 @@ def _in_step(chains: list[Iterator[T]], mapping: Callable = parallel_map) -> Ite
         # A fold or a layer may run out of data a round early, and then stands still.
         rounds = [new or rounds[chain] for chain, new in enumerate(latest)]
         yield rounds
-
-
-class BestRound:
-    """A held-out part is too small to tell two taught rounds apart, so the later one is kept, as
-    long as it beats every untaught round."""
-
-    def __init__(self) -> None:
-        self._untaught, self._taught = -1.0, list[float]()
-
-    def is_replaced_by(self, held_out: float, taught: bool) -> bool:
-        is_best = held_out > self._untaught
-        if taught:
-            self._taught.append(held_out)
-        else:
-            self._untaught = max(self._untaught, held_out)
-        return is_best
-
-    def notes(self, measure: str) -> Iterator[str]:
-        if self._taught and max(self._taught) <= self._untaught:
-            yield (
-                f"Teaching did not help: the held-out {measure} is {100 * max(self._taught):.1f} "
-                f"with silver labels and {100 * self._untaught:.1f} without, so the untaught "
-                "tagger is kept."
-            )
 
 
 class Training:
@@ -151,8 +128,9 @@ class Training:
                     return
                 rounds, taught = latest
                 series, predictions = self.scorer.score(rounds)
+                found = self.scorer.found_by_label(rounds[0], series)
             held_out = f1_of(series[VALIDATION][MAIN]) if VALIDATION in series else float(number)
-            is_best = self._best.is_replaced_by(held_out, taught)
+            is_best = self._best.is_replaced_by(number, held_out, taught, found)
             tokens = rounds[0].labelled_tokens or self.preparation.job.labelled.batch.token_count
             seconds = time.monotonic() - self._started
             self._last = Result(

@@ -1,6 +1,6 @@
 """Scoring a round: on the dev and test sets, and fold by fold on what each fold did not see."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -15,6 +15,7 @@ from slf_app.evaluation.text_changes import versions
 from slf_app.learners.tagger import FeatureTagger
 from slf_app.methods.job import Round
 from slf_app.model.held_out import HeldOut, bridged
+from slf_app.tokens.batch import Batch
 from slf_app.tokens.cutting import with_sentences
 from slf_app.training.data import VALIDATION
 from slf_app.training.preparation import Preparation
@@ -24,6 +25,7 @@ MAIN = "model"
 OUTSIDE_BIASES = [step / 4 for step in range(-8, 13)]
 
 _SAMPLE_CHARS, _SLOW_SAMPLE_CHARS = 60_000, 6_000
+_SAMPLE_SENTENCES = 500
 
 Series = dict[str, LabelCounts]
 
@@ -87,6 +89,30 @@ class Scorer:
             series[split] = {name: added(each[name] for _, each in parts) for name in parts[0][1]}
             predictions[split] = [spans for found, _ in parts for spans in found]
         return series, predictions
+
+    @cached_property
+    def _unlabelled_sample(self) -> Batch | None:
+        """Never the training text, which even a tagger that has lost a label knows by heart."""
+        given, setup = self._preparation, self._preparation.setup
+        if given.data.silver is not None:
+            return setup.gold_set(_sample(given.data.silver, _SAMPLE_CHARS)).batch
+        raw = given.job.raw
+        count = min(_SAMPLE_SENTENCES, raw.sentence_count)
+        return raw.sample(count, given.job.rng()) if count else None
+
+    def found_by_label(self, latest: Round, series: dict[str, Series]) -> Mapping[str, int]:
+        """The right spans in validation, or with nothing held out all spans in unlabelled text.
+        Nothing where rounds differ in their labels, since the first ones then only guess."""
+        options = self._preparation.setup.options
+        if latest.labelled_tokens or options.fine_tunes:
+            return {}
+        if VALIDATION in series:
+            return {label: each.correct for label, each in series[VALIDATION][MAIN].items()}
+        if self._unlabelled_sample is None:
+            return {}
+        spans = latest.tagger.find(self._unlabelled_sample)
+        counts = np.bincount(spans.labels, minlength=len(self._labels))
+        return dict(zip(self._labels, counts.tolist(), strict=True))
 
     def held_out(self, rounds: Sequence[Round]) -> HeldOut | None:
         """What redaction chooses its threshold from, if there is anything."""

@@ -25,7 +25,8 @@ from slf_app.methods import teacher
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.batch import Batch, Labelled
-from slf_app.training.loop import BestRound, Training
+from slf_app.training.best_round import BestRound
+from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
 from slf_app.workspace.runs.worker import work
 
@@ -234,7 +235,7 @@ def test_the_train_page_teaches_and_the_teacher_can_be_taken_away(
 def kept_round(untaught, taught):
     best = BestRound()
     rounds = [(False, each) for each in untaught] + [(True, each) for each in taught]
-    bests = [best.is_replaced_by(f1, is_taught) for is_taught, f1 in rounds]
+    bests = [best.is_replaced_by(0, f1, is_taught, {}) for is_taught, f1 in rounds]
     return max(np.flatnonzero(bests)), next(best.notes("F1"), None)
 
 
