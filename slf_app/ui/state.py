@@ -17,6 +17,7 @@ from slf_app.raw import concordance
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.cutting import with_sentences
 from slf_app.training.data import fold_numbers
+from slf_app.training.joining import NamedCorpus, joined
 from slf_app.workspace.annotating.assistant import Assistant
 from slf_app.workspace.runs.records import Run
 from slf_app.workspace.runs.supervisor import Supervisor
@@ -45,6 +46,12 @@ def warm_up() -> WarmUp:
 @st.cache_resource(show_spinner="Opening the corpus", max_entries=4)
 def corpus(version_id: int) -> Corpus:
     return with_sentences(workspace().corpora.load(version_id))
+
+
+@st.cache_resource(show_spinner=False, max_entries=2)
+def joined_corpus(version_ids: tuple[int, ...]) -> Corpus:
+    titles = ("The labelled data", *["a further corpus"] * len(version_ids))
+    return joined(list(map(NamedCorpus, titles, map(corpus, version_ids))))
 
 
 @st.cache_resource(show_spinner=False, max_entries=4)
@@ -112,7 +119,7 @@ class TrainingText(NamedTuple):
 
 @st.cache_resource(show_spinner=False, max_entries=4, hash_funcs=BY_KEPT_ROUND)
 def training_text(run: Run) -> TrainingText:
-    whole = corpus(run.inputs.versions["train"])
+    whole = joined_corpus(run.inputs.train_versions)
     labelled, rest = budget(whole, run.options.sentences, run.options.seed, run.options.documents)
     folds = fold_numbers(sampling_units(labelled))
     return TrainingText(Batch.of(labelled.sentences), folds, Batch.of(rest.sentences))

@@ -143,7 +143,7 @@ def _labelled_data(line: Curve, split: str) -> frozenset[object]:
     """Equal for lines that learned from the same sentences, and were scored on the same."""
     return frozenset(
         (
-            run.inputs.versions["train"],
+            run.inputs.train_versions,
             (run.options.sentences, run.options.documents, run.options.seed)
             if run.options.sentences or run.options.documents
             else None,

@@ -21,10 +21,9 @@ _MOST_NAMES = 3
 def _differences(runs: Sequence[Run]) -> pd.DataFrame:
     names = {each.id: each.name for each in state.workspace().corpora.all()}
     both = pd.DataFrame([run.settings(names) for run in runs])
-    if len({run.inputs.train for run in runs}) < len(
-        {run.inputs.versions["train"] for run in runs}
-    ):
-        both["Data version"] = [str(run.inputs.versions["train"]) for run in runs]
+    versions = [", ".join(map(str, run.inputs.train_versions)) for run in runs]
+    if len({(run.inputs.train, run.inputs.more_train) for run in runs}) < len(set(versions)):
+        both["Data version"] = versions
     return both.loc[:, both.nunique() > 1]
 
 

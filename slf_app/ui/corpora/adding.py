@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.documents.corpus import Corpus
+from slf_app.documents.label_sets import portions_of, unannotated_labels, with_unknown
 from slf_app.errors import quote
 from slf_app.formats.reader import Import, check_labels, near_twins, read_corpus, relabel
 from slf_app.formats.records import count_changes
@@ -113,6 +114,16 @@ def _asked_annotators(found: Import, path: Path) -> list[str]:
     return list(found.annotators) if wanted else []
 
 
+def _with_asked_unknowns(corpus: Corpus, path: Path) -> Corpus:
+    """Settled now, since a workspace does not keep which file a document came from."""
+    unknown = unannotated_labels(portions_of(corpus))
+    if not (labels := sorted({label for each in unknown.values() for label in each})):
+        return corpus
+    title = f"Take {', '.join(labels)} as unknown, not as absent, in the files that never use it"
+    wanted = st.checkbox(plain(title), value=True, key=f"unknown {path}")
+    return with_unknown(corpus, unknown, corpus.labels) if wanted else corpus
+
+
 def _labelled(file: RawFile) -> None:
     found = _read(file.identity(), file)
     summary = st.empty()
@@ -122,6 +133,7 @@ def _labelled(file: RawFile) -> None:
     corpus = relabel(found.corpus, renames)
     check_labels(file.path, corpus)
     summary.write(f"Read as **{plain(found.format)}**: {preview.sizes(Summary.of(corpus))}")
+    corpus = _with_asked_unknowns(corpus, file.path)
     people = _asked_annotators(found, file.path)
 
     def add(name: str) -> int:

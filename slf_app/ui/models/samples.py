@@ -59,7 +59,7 @@ def choose(run: Run, key: str, *kinds: str) -> Corpus | str | RawFile | None:
     names |= {each.id: each.name for each in corpora.all("raw")}
     chosen = widgets.choose("Text", names, f"{key} source", width=420)
     if chosen == LABELLED:
-        return state.corpus(run.inputs.versions["train"])
+        return state.joined_corpus(run.inputs.train_versions)
     if chosen == TYPED:
         return st.text_area(
             "Your text",

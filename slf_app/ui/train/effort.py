@@ -36,16 +36,19 @@ def showing(options: TrainOptions) -> dict[str, Any]:
     return {"effort": TAUGHT, "encoder": options.teacher} if options.teacher else {"effort": QUICK}
 
 
-def _seconds(train: int, raw: Sequence[int], values: Mapping[str, Any], size: float) -> Seconds:
+def _seconds(
+    trained: Sequence[int], raw: Sequence[int], values: Mapping[str, Any], size: float
+) -> Seconds:
     workspace = state.workspace()
-    summary, raw_tokens = workspace.version(train).summary, 0
+    summaries, raw_tokens = [workspace.version(each).summary for each in trained], 0
+    labelled = sum(each.sentences for each in summaries)
     for about in (workspace.corpora.get(each).about for each in raw):
         is_packed = about.path.lower().endswith((".gz", ".zip", ".bz2", ".xz", ".parquet"))
         raw_tokens += about.size // (_PACKED_BYTES_A_TOKEN if is_packed else _BYTES_A_TOKEN)
-    sentences = min(values["sentences"] or summary.sentences, summary.sentences)
+    sentences = min(values["sentences"] or labelled, labelled)
     return expected_seconds(
         sentences,
-        summary.tokens * sentences // max(summary.sentences, 1),
+        sum(each.tokens for each in summaries) * sentences // max(labelled, 1),
         min(values["raw_tokens"] or raw_tokens, raw_tokens),
         FineTuningOptions(tuning_epochs=values["tuning_epochs"]),
         METHODS[values["method"]],
@@ -93,12 +96,12 @@ def _advise_on_minutes(seconds: Seconds, minutes: float) -> None:
         )
 
 
-def show(train: int, raw: Sequence[int]) -> dict[str, Any]:
+def show(trained: Sequence[int], raw: Sequence[int]) -> dict[str, Any]:
     """Returns the options that the choice settles."""
-    suggested = suggested_encoder(state.corpus(state.workspace().version(train).id))
+    suggested = suggested_encoder(state.corpus(state.workspace().version(trained[0]).id))
     typed, values = address.recall("encoder", "", str).strip(), forms.current("option", _SPECS)
     size = encoder_size(encoder := typed or suggested)
-    seconds = _seconds(train, raw, values, size or 1.0)
+    seconds = _seconds(trained, raw, values, size or 1.0)
     kinds = widgets.as_names([QUICK, TAUGHT, TRANSFORMER])
     address.hold("effort", address.recall("effort", QUICK, kinds.__getitem__))
     captions = _captions(seconds, values["minutes"])

@@ -16,7 +16,7 @@ from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import TRANSFORMER
 from slf_app.ui import forms, state, uploads, widgets
 from slf_app.ui.messages import explained
-from slf_app.ui.train import effort, launching
+from slf_app.ui.train import effort, label_sets, launching
 from slf_app.workspace.corpora import EntryKind
 from slf_app.workspace.runs.records import Inputs, Run
 from slf_app.workspace.trash import Trash
@@ -36,7 +36,7 @@ def showing(inputs: Inputs) -> dict[str, Any]:
 def filled_with(run: Run) -> dict[str, Any]:
     """The session state that makes the form show this run."""
     options = forms.widget_values("option", _SPECS, run.options.model_dump())
-    return showing(run.inputs) | options | effort.showing(run.options)
+    return showing(run.inputs) | options | effort.showing(run.options) | label_sets.showing(run)
 
 
 def for_corpus(train: int) -> dict[str, Any]:
@@ -69,7 +69,14 @@ def _data() -> dict[str, Any]:
         train = widgets.choose("Labelled data", labelled, "data train")
     with right:
         texts = widgets.choose_many("Raw text", raw, "data raw", list(raw)[-1:], placeholder="None")
-    others = {each: name for each, name in labelled.items() if each != train}
+    others, more = {each: name for each, name in labelled.items() if each != train}, []
+    if others:
+        hint = "They are learned from together, and each may have labels of its own."
+        more = widgets.choose_many(
+            "More labelled data", others, "data more_train", placeholder="None", help=hint
+        )
+    others = {each: name for each, name in others.items() if each not in more}
+    left, right = st.columns(2)
     with left:
         dev = widgets.choose(
             "Dev set",
@@ -84,7 +91,8 @@ def _data() -> dict[str, Any]:
             "data test",
             help="It is scored, and steers nothing.",
         )
-    return {"train": train, "raw": texts, "dev": dev or None, "test": test or None}
+    chosen = {"train": train, "more_train": more, "raw": texts}
+    return chosen | {"dev": dev or None, "test": test or None}
 
 
 def _lists(method: Method) -> dict[str, Any]:
@@ -126,8 +134,9 @@ def _inner_spans(version_id: int) -> tuple[int, int]:
     return len(corpus.flattened()[1]), corpus.label_counts.total()
 
 
-def _offer_nesting(train: int) -> None:
-    inner, spans = _inner_spans(state.workspace().version(train).id)
+def _offer_nesting(trained: Iterable[int]) -> None:
+    counts = [_inner_spans(state.workspace().version(each).id) for each in trained]
+    inner, spans = map(sum, zip(*counts, strict=True))
     if not inner:
         st.session_state.update(forms.widget_values("option", _SPECS, {"nested": False}))
         return
@@ -150,7 +159,7 @@ def _more_options(values: dict[str, Any], settled: Iterable[str], train: int) ->
     with st.expander("More options"):
         titles = {"": "Our defaults"} | {name: preset.title for name, preset in PRESETS.items()}
         widgets.choose("Start from", titles, "preset", on_change=_apply_preset)
-        shown = (*_UP_FRONT, *settled, "nested", "minutes")
+        shown = (*_UP_FRONT, *settled, "nested", "minutes", "unknown_labels")
         for group in (METHOD, TAGGER, TRANSFORMER, DATA):
             specs = [
                 each
@@ -187,12 +196,15 @@ def show() -> None:
     forms.keep_in_address("option", _SPECS)
     data = _data()
     uploads.ask_for_moved(data["raw"], "form")
-    settled = effort.show(data["train"], data["raw"])
-    _offer_nesting(data["train"])
+    trained, unknown_labels = [data["train"], *data["more_train"]], st.container()
+    settled = effort.show(trained, data["raw"])
+    _offer_nesting(trained)
     forms.fields("option", _up_front(settled), 2)
     values = forms.current("option", _SPECS) | settled
     data |= _more_options(values, settled, data["train"])
     with explained():
+        with unknown_labels:
+            values["unknown_labels"] = label_sets.choose(Inputs(**data))
         options = TrainOptions.checked(
             **{name: value for name, value in values.items() if _SPECS[name].matters(values)}
         )

@@ -17,12 +17,13 @@ from slf_app.workspace.runs.records import Inputs
     show_spinner="Comparing the sentences", max_entries=16, hash_funcs={TrainOptions: repr}
 )
 def _overlaps(versions: list[int | None], options: TrainOptions) -> list[Overlap]:
-    train, dev, test = (state.corpus(each) if each else None for each in versions)
-    return overlaps(Data(train, dev, test), options) if train and train.sentences else []
+    train = state.joined_corpus(tuple(filter(None, versions[2:])))
+    dev, test = (state.corpus(each) if each else None for each in versions[:2])
+    return overlaps(Data(train, dev, test), options) if train.sentences else []
 
 
 def _has_consent(inputs: Inputs, options: TrainOptions) -> bool:
-    corpora = (inputs.train, inputs.dev, inputs.test)
+    corpora = (inputs.dev, inputs.test, inputs.train, *inputs.more_train)
     versions = [state.workspace().version(each).id if each else None for each in corpora]
     found = _overlaps(versions, options)
     for overlap in found:
