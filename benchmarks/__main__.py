@@ -16,6 +16,8 @@ NAMES = (
     "comparison",
     "documents",
     "records",
+    "partial",
+    "forecast",
     "vectors",
     "notices",
     "robustness",

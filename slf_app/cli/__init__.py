@@ -20,6 +20,7 @@ from slf_app.version import VERSION
 
 COMMANDS = {
     "train": ("train", "Train a tagger on labelled text, and on any raw text."),
+    "forecast": ("forecast", "Say what more labels are likely to give."),
     "bootstrap": ("bootstrap", "Make a tagger from a few names and raw text."),
     "tag": ("tag", "Tag a file, folder or zip of any size."),
     "redact": ("tag", "Hide what a model finds in files and records."),

@@ -163,6 +163,8 @@ CREATE TABLE learning_curve (
     sentences INTEGER NOT NULL,
     scored INTEGER NOT NULL,
     f1 REAL NOT NULL,
+    counts TEXT NOT NULL DEFAULT '{}',   -- JSON: the spans learned from, by label
+    scores TEXT NOT NULL DEFAULT '{}',   -- JSON: correct, predicted and gold spans, by label
     PRIMARY KEY (corpus, sentences)
 );
 

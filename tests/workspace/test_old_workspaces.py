@@ -97,7 +97,7 @@ def project_as_json(annotations):
         "id": annotations.corpus_id,
         "settings": annotations.project().model_dump(),
         "documents": annotations.document_names(),
-        "curve": annotations.learning_curve(),
+        "curve": [each[:3] for each in annotations.learning_curve()],
         "sentences": [
             [
                 item.id,

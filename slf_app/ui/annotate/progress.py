@@ -1,59 +1,77 @@
 """Whether more labelling still pays."""
 
+import pandas as pd
 import streamlit as st
 
+from slf_app.evaluation.forecast import CurvePoint, Forecast, forecast
+from slf_app.evaluation.scores import Counts
 from slf_app.ui import charts, exporting, state, widgets
+from slf_app.ui.messages import plain
 from slf_app.ui.train import form
 from slf_app.workspace.annotating import team
-from slf_app.workspace.annotating.annotations import Annotations, CurvePoint
+from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating.settings import Project
 from slf_app.workspace.colours import nth_colour
 
-_WORTHWHILE_POINTS = 1.5
-_ENOUGH_SCORED = 40
+
+def _forecast(curve: list[CurvePoint], project: Project) -> Forecast:
+    """A run learns from the scoring sample too."""
+    last = curve[-1]
+    counts = {
+        label.name: last.counts.get(label.name, 0) + last.scores.get(label.name, Counts()).gold
+        for label in project.labels
+    }
+    return forecast(curve, last.learned_from + last.scored_on, counts)
 
 
-def _advice(curve: list[CurvePoint]) -> str:
-    middle, last = curve[(len(curve) - 1) // 2], curve[-1]
-    gain = 100 * (last.f1 - middle.f1)
-    trend = (
-        f"Going from {middle.learned_from:,} to {last.learned_from:,} sentences changed the score "
-        f"by **{gain:+.1f} points**."
+def _chart(curve: list[CurvePoint], ahead: Forecast, measure: str, unit: str) -> None:
+    chart = charts.figure(f"{unit} learned from", measure, 320)
+    chart.add_scatter(
+        x=[each.spans for each in curve],
+        y=[100 * each.f1 for each in curve],
+        text=[f"{each.learned_from:,} sentences" for each in curve],
+        name="Measured",
+        mode="lines+markers",
+        line_color=nth_colour(0),
     )
-    if last.scored_on < _ENOUGH_SCORED:
-        return f"{trend} With only {last.scored_on} sentences to score on, that is a rough guess."
-    return f"{trend} " + (
-        "More labelling should still pay."
-        if gain > _WORTHWHILE_POINTS
-        else "More labelling pays little now: a review may gain more."
+    above, below = 100 * (ahead.high - ahead.gain), 100 * (ahead.gain - ahead.low)
+    chart.add_scatter(
+        x=[ahead.spans, 2 * ahead.spans],
+        y=[100 * ahead.f1, 100 * (ahead.f1 + ahead.gain)],
+        error_y={"array": [0, above], "arrayminus": [0, below]},
+        text=["All of today's labels", "Twice as many"],
+        name="Forecast",
+        mode="lines+markers",
+        line={"color": nth_colour(1), "dash": "dot"},
     )
+    charts.show(chart, "learning curve")
 
 
 @st.fragment(run_every=3)
 def _curve(annotations: Annotations) -> None:
     state.assistant(annotations.corpus_id).keep_up()
-    if not (curve := annotations.learning_curve()):
+    curve, project = annotations.learning_curve(), annotations.project()
+    if not (curve and curve[-1].spans):
         st.info(
             "One sentence in five is set aside at random for scoring. "
             "The curve appears after about 25."
         )
         return
-    chart = charts.figure(
-        "Sentences learned from",
-        "F1" if annotations.project().task == "spans" else "Accuracy",
-        320,
-    )
-    chart.add_scatter(
-        x=[each.learned_from for each in curve],
-        y=[100 * each.f1 for each in curve],
-        mode="lines+markers",
-        line_color=nth_colour(0),
-    )
-    charts.show(chart, "learning curve")
-    st.write(_advice(curve))
+    measure, unit = ("F1", "Spans") if project.task == "spans" else ("accuracy", "Tokens")
+    ahead = _forecast(curve, project)
+    _chart(curve, ahead, measure, unit)
+    for line in ahead.in_words(measure):
+        st.write(plain(line))
     st.caption(
         f"Every point is scored on the same {curve[-1].scored_on:,} random sentences, which "
         "the suggesting model never learns from."
     )
+    rows = [
+        (label, spans, None if f1 is None else 100 * f1, "short" * is_short)
+        for label, spans, f1, is_short in ahead.labels
+    ]
+    frame = pd.DataFrame(rows, columns=["Label", unit, "F1", "Examples"])
+    widgets.table(frame.astype({"F1": float}), "label standings")
 
 
 def _counts(annotations: Annotations) -> dict[str, int]:

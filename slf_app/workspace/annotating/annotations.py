@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from slf_app.documents.corpus import Document, Sentence
 from slf_app.documents.edits import cut_at
 from slf_app.documents.spans import solid
+from slf_app.evaluation.forecast import CurvePoint
+from slf_app.evaluation.scores import Counts
 from slf_app.workspace.annotating import sentences
 from slf_app.workspace.annotating.answers import OWNER, SETTLED, Answer, AnswerStatus, answer_in
 from slf_app.workspace.annotating.sentences import StoredSentence
@@ -48,12 +50,6 @@ def cut_for(sentence: Sentence, answers: Sequence[Answer]) -> Sentence:
     """With its words cut wherever these answers cut them, or have a span's edge."""
     edges = (edge for each in answers for span in each.spans for edge in span[:2])
     return cut_at(sentence, [*edges, *(cut for each in answers for cut in each.cuts)])
-
-
-class CurvePoint(NamedTuple):
-    learned_from: int
-    scored_on: int
-    f1: float
 
 
 def _item(row: sqlite3.Row, names: Mapping[int, str]) -> Item:
@@ -173,13 +169,23 @@ class Annotations:
         return [row[0] for row in self.rows(query)]
 
     def learning_curve(self) -> list[CurvePoint]:
-        query = "SELECT sentences, scored, f1 FROM learning_curve WHERE corpus = :corpus ORDER BY 1"
-        return [CurvePoint(*row) for row in self.rows(query)]
+        query = (
+            "SELECT sentences, scored, f1, counts, scores FROM learning_curve "
+            "WHERE corpus = :corpus ORDER BY 1"
+        )
+        return [
+            CurvePoint(
+                *row[:3],
+                json.loads(row[3]),
+                {x: Counts(*each) for x, each in json.loads(row[4]).items()},
+            )
+            for row in self.rows(query)
+        ]
 
     def set_learning_curve(self, points: Iterable[CurvePoint]) -> None:
         with self.database.writing() as connection:
             connection.execute("DELETE FROM learning_curve WHERE corpus = ?", (self.corpus_id,))
             connection.executemany(
-                "INSERT INTO learning_curve VALUES (?, ?, ?, ?)",
-                [(self.corpus_id, *each) for each in points],
+                "INSERT INTO learning_curve VALUES (?, ?, ?, ?, ?, ?)",
+                [(self.corpus_id, *each[:3], *map(json.dumps, each[3:])) for each in points],
             )

@@ -19,7 +19,9 @@ from slf_app.raw.shards import RawFile, store
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.training.data import annotated_part
 from slf_app.training.jobs import quick_model
+from slf_app.training.learning_curve import learning_curve
 from slf_app.workspace.annotating import learning, projects
 from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.annotating.suggestions import Advice
@@ -97,9 +99,9 @@ class Assistant:
         model = quick_model(corpus, self.raw_text)
         ranking = self._rank(model, corpus.tokenised, [item.id for item in accepted], revision)
         self.advice = Advice(model, len(taught), ranking, learning.phrases_of(project, lists, ()))
-        if learning.is_curve_due(self._annotations.learning_curve(), len(taught), sample):
-            scored = learning.corpus_of(self._annotations, sample)
-            curve = learning.learning_curve(corpus, self.raw_text, model, scored)
+        if learning.is_curve_due(self._annotations.learning_curve(), taught, sample):
+            scored = annotated_part(learning.corpus_of(self._annotations, sample))
+            curve = learning_curve(corpus, scored, self.raw_text, model)
             self._annotations.set_learning_curve(curve)
 
     def _rank(self, model: Pipeline, tokenised: bool, done: list[int], revision: int) -> list[int]:

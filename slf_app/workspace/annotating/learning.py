@@ -1,29 +1,22 @@
 """Between a project and a model: the documents that it learns from and is scored on, and what it
 finds in a sentence. Both see the sentence in its document, as a run does."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.edits import words_of
 from slf_app.documents.spans import CharacterSpan, Stretch
-from slf_app.evaluation.gold_set import GoldSet
-from slf_app.evaluation.scores import f1_of, score
+from slf_app.evaluation.forecast import CurvePoint
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
 from slf_app.model.pipeline import Pipeline
 from slf_app.tokens.batch import Batch, with_found
-from slf_app.training.data import annotated_part
-from slf_app.training.jobs import RawSource, quick_model
-from slf_app.workspace.annotating.annotations import Annotations, CurvePoint, Item
+from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.settings import Project
 
 _FEWEST_SCORED = 5
-_CURVE_POINTS = 6
 _CURVE_GROWTH = 1.1
 _CONTEXT = 10_000  # characters, at least, on either side of a sentence
 _Passage = tuple[int, int, int]
@@ -135,30 +128,16 @@ def phrases_of(project: Project, lists: WordLists, marked: Sequence[Item]) -> di
     return {label: Gazetteer.of(label, each, project.tokeniser) for label, each in entries.items()}
 
 
-def is_curve_due(curve: Sequence[CurvePoint], taught: int, sample: Sequence[Item]) -> bool:
+def is_curve_due(
+    curve: Sequence[CurvePoint], taught: Sequence[Item], sample: Sequence[Item]
+) -> bool:
     if len(sample) < _FEWEST_SCORED or not any(item.answer.spans for item in sample):
         return False
+    counts = Counter(span.label for item in taught for span in item.answer.spans)
     return not (
         curve
-        and curve[-1].learned_from <= taught < _CURVE_GROWTH * curve[-1].learned_from
+        and curve[-1].counts.keys() == counts.keys()
+        and all(counts[label] < 2 * count for label, count in curve[-1].counts.items())
+        and curve[-1].learned_from <= len(taught) < _CURVE_GROWTH * curve[-1].learned_from
         and curve[-1].scored_on <= len(sample) < curve[-1].scored_on + _FEWEST_SCORED
     )
-
-
-def learning_curve(
-    taught: Corpus, raw: RawSource, model: Pipeline, sample: Corpus
-) -> list[CurvePoint]:
-    """Every point is scored again on today's scoring sample, so that the points compare."""
-    size, scored = len(taught.sentences), annotated_part(sample)
-    order = np.random.default_rng(0).permutation(size).tolist()
-
-    def point(count: int) -> CurvePoint:
-        part, f1 = taught.select(order[:count]), 0.0
-        if part.labels:
-            fitted = model if count == size else quick_model(part, raw)
-            gold = GoldSet(scored, fitted.tokeniser)
-            f1 = f1_of(score(scored, fitted.predictions(gold)))
-        return CurvePoint(count, len(sample.sentences), f1)
-
-    counts = {math.ceil(size * (step + 1) / _CURVE_POINTS) for step in range(_CURVE_POINTS)}
-    return list(map(point, sorted(counts)))

@@ -58,6 +58,9 @@ INSERT INTO comments
 SELECT change, document, start, stop, text FROM old_comments JOIN sentences ON id = sentence;
 DROP TABLE old_comments;
 
+ALTER TABLE learning_curve ADD COLUMN counts TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE learning_curve ADD COLUMN scores TEXT NOT NULL DEFAULT '{}';
+
 -- A project's versions lacked the text that was not accepted. Those that runs saw stay for them,
 -- below every revision, so that the project's next version is made from its answers.
 DELETE FROM versions WHERE revision > 0
