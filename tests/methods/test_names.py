@@ -1,5 +1,6 @@
 """A tagger from a few names, on the command line and in the app."""
 
+import gzip
 from collections import Counter
 
 import pytest
@@ -111,11 +112,19 @@ def test_ticking_in_the_app_leads_to_a_project_with_that_tagger(workspace, monke
     controls = [each for each in app.get("button_group") if each.key.startswith("verdict")]
     controls[0].set_value("✓")
     controls[1].set_value("✗")
+    app.text_area[1].set_value("just typed")
     app = click(app, "Take these, and find more")
     draft = from_names.read_draft(workspace, raw)
-    assert next(iter(draft.lists().values()))[-1] == first and draft.struck == second
+    assert next(iter(draft.lists().values()))[-1] == first
+    assert draft.struck_phrases == ["just typed", second]
     assert not {first, second} & {each.value for each in app.text}
+    third = app.text[0].value
+    next(each for each in app.get("button_group") if each.key.startswith("verdict")).set_value("✗")
     app = click(app, "Start labelling with this tagger")
     project = workspace.corpora.all("labelled")[0]
-    assert slf_app.load(from_names.starter_path(workspace, project.id)).labels == tuple(lists)
+    starter = slf_app.load(from_names.starter_path(workspace, project.id))
+    assert starter.labels == tuple(lists)
+    lines = gzip.decompress(RAW.read_bytes()).decode().splitlines()
+    found = {span.text for line in lines if third in line for span in starter.tag(line)}
+    assert third not in found
     assert not app.exception and "suggestions come from your names" in words_on(app)

@@ -36,22 +36,37 @@ def _findings(raw: int, tokens: str | None, typed: str) -> tuple[list[Proposal],
     return typable, study.missing
 
 
-def _typed(raw: int) -> Draft:
-    """The workspace keeps it, so that a reload or a second tab loses nothing."""
-    saved = from_names.read_draft(state.workspace(), raw)
-    with st.form(f"names {raw} {digest(saved)}"):
-        left, right = st.columns([3, 2])
-        names = left.text_area(
-            "A few common names for each label", saved.names, placeholder=_EXAMPLE
-        )
-        struck = right.text_area("Phrases that get no label", saved.struck)
-        if st.form_submit_button("Find more like these"):
-            from_names.save_draft(state.workspace(), raw, Draft(names=names, struck=struck))
-            st.rerun()
-    return saved
+def _taken(raw: int) -> Draft:
+    """What the proposals follow from. The workspace keeps it for a reload, and the session so that
+    another tab does not pull it from under what is being typed."""
+    return st.session_state.setdefault(
+        f"names taken {raw}", from_names.read_draft(state.workspace(), raw)
+    )
 
 
-def _verdict(proposal: Proposal) -> str | None:
+def _take(raw: int, draft: Draft) -> None:
+    from_names.save_draft(state.workspace(), raw, draft)
+    st.session_state[f"names taken {raw}"] = draft
+    st.rerun()
+
+
+def _typed(raw: int, taken: Draft) -> Draft:
+    left, right = st.columns([3, 2])
+    key = f"{raw} {digest(taken)}"
+    names = left.text_area(
+        "A few common names for each label",
+        taken.names,
+        placeholder=_EXAMPLE,
+        key=f"names {key}",
+        **widgets.KEPT,
+    )
+    struck = right.text_area(
+        "Phrases that get no label", taken.struck, key=f"struck {key}", **widgets.KEPT
+    )
+    return Draft(names=names, struck=struck)
+
+
+def _verdict(proposal: Proposal, visit: str) -> str | None:
     left, right = st.columns([2, 3], vertical_alignment="center", gap="xsmall")
     hint = f"{proposal.mentions:,} times, as in: {proposal.example}"
     right.text(proposal.phrase, help=plain(hint))
@@ -59,38 +74,43 @@ def _verdict(proposal: Proposal) -> str | None:
         return st.segmented_control(
             plain(proposal.phrase),
             [_TICK, _STRIKE],
-            key=f"verdict {digest(proposal[:2])}",
+            key=f"verdict {digest(visit, proposal[:2])}",
             label_visibility="collapsed",
+            **widgets.KEPT,
         )
 
 
-def _review(raw: int, draft: Draft, proposals: Sequence[Proposal]) -> None:
-    labels, verdicts = list(draft.lists()), dict[Proposal, str | None]()
-    with st.form(f"proposals {raw} {digest(draft)}"):
-        st.caption(
-            "What it would add next. Tick what is right, and strike what should get no label at "
-            "all. If a phrase belongs to another label, type it there."
-        )
-        for first in range(0, len(labels), _COLUMNS):
-            columns = st.columns(min(max(len(labels), 2), _COLUMNS), gap="medium")
-            for column, label in zip(columns, labels[first:], strict=False):
-                with column:
-                    st.markdown(f"**{plain(label)}**")
-                    verdicts |= {each: _verdict(each) for each in proposals if each.label == label}
-        if st.form_submit_button("Take these, and find more"):
-            ticked = [each[:2] for each, verdict in verdicts.items() if verdict == _TICK]
-            struck = [each.phrase for each, verdict in verdicts.items() if verdict == _STRIKE]
-            from_names.save_draft(state.workspace(), raw, draft.plus(ticked, struck))
-            st.rerun()
+def _verdicts(
+    taken: Draft, proposals: Sequence[Proposal]
+) -> tuple[list[tuple[str, str]], list[str]]:
+    """The ticked phrases with their labels, and the struck ones."""
+    labels, visit, verdicts = list(taken.lists()), digest(taken), dict[Proposal, str | None]()
+    st.caption(
+        "What it would add next. Tick what is right, and strike what should get no label at "
+        "all. If a phrase belongs to another label, type it there."
+    )
+    for first in range(0, len(labels), _COLUMNS):
+        columns = st.columns(min(max(len(labels), 2), _COLUMNS), gap="medium")
+        for column, label in zip(columns, labels[first:], strict=False):
+            with column:
+                st.markdown(f"**{plain(label)}**")
+                verdicts |= {
+                    each: _verdict(each, visit) for each in proposals if each.label == label
+                }
+    ticked = [each[:2] for each, verdict in verdicts.items() if verdict == _TICK]
+    return ticked, [each.phrase for each, verdict in verdicts.items() if verdict == _STRIKE]
 
 
 def _finish(raw: int, text: Bootstrap, draft: Draft) -> None:
+    """Every button acts on all that is on the screen: what is typed, ticked and struck."""
     making = (state.workspace(), raw, text, draft)
 
     def model_file() -> bytes:
         return stored.to_bytes(from_names.model_of(*making))
 
     with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Take these, and find more"):
+            _take(raw, draft)
         with st.spinner("Making the tagger"):
             started = actions.once(
                 "Start labelling with this tagger",
@@ -109,15 +129,20 @@ def _finish(raw: int, text: Bootstrap, draft: Draft) -> None:
 def show(texts: dict[int, str]) -> None:
     styles = {"": "Automatic"} | NamesOptions.specs()["tokens"].choices
     with st.container(horizontal=True, width=640):
-        raw = widgets.choose_in_address("Raw text", texts, "project_raw")
-        tokens = widgets.choose_in_address("Token style", styles, "names_tokens") or None
-    draft = _typed(raw)
-    if not draft.names.strip():
-        return
+        raw = widgets.choose("Raw text", texts, "project_raw")
+        tokens = widgets.choose("Token style", styles, "names_tokens") or None
+    taken = _taken(raw)
+    typed = _typed(raw, taken)
     with explained():
-        draft.lists()  # a slip in typing is told before the text is read
-        proposals, missing = _findings(raw, tokens, draft.model_dump_json())
-        if missing:
-            st.warning(plain(f"Not in the raw text, and left out: {', '.join(missing)}."))
-        _review(raw, draft, proposals)
-        _finish(raw, _text(raw, tokens), draft)
+        if taken.names.strip():
+            taken.lists()  # a slip in typing is told before the text is read
+            proposals, missing = _findings(raw, tokens, taken.model_dump_json())
+            if missing:
+                st.warning(plain(f"Not in the raw text, and left out: {', '.join(missing)}."))
+            with st.container(border=True):
+                verdicts = _verdicts(taken, proposals)
+            with explained():
+                _finish(raw, _text(raw, tokens), typed.plus(*verdicts))
+            return
+    if st.button("Find more like these"):
+        _take(raw, typed)

@@ -50,10 +50,12 @@ class Draft(BaseModel, frozen=True):
         return _items(self.struck)
 
     def plus(self, ticked: Iterable[tuple[str, str]], struck: Iterable[str]) -> "Draft":
-        """`ticked` holds phrases with their labels."""
-        lists = self.lists()
+        """`ticked` holds phrases with their labels. A label that is not typed takes none."""
+        if not (lists := self.lists()):
+            raise InputError("Type a label with its names, as “Place: Oslo, Lima”.")
+        by_label = {label.casefold(): names for label, names in lists.items()}
         for phrase, label in ticked:
-            lists.setdefault(label, []).append(phrase)
+            by_label.get(label.casefold(), []).append(phrase)
         lines = (f"{label}: {', '.join(dict.fromkeys(names))}" for label, names in lists.items())
         all_struck = dict.fromkeys([*self.struck_phrases, *struck])
         return Draft(names="\n".join(lines), struck=", ".join(all_struck))
@@ -90,6 +92,7 @@ def model_of(workspace: Workspace, raw: int, text: Bootstrap, draft: Draft) -> P
 
 def start_project(workspace: Workspace, raw: int, text: Bootstrap, draft: Draft) -> int:
     model = model_of(workspace, raw, text, draft)
+    save_draft(workspace, raw, draft)
     labels = [Label(name=name) for name in model.labels]
     project = Project(task="spans", labels=labels, tokeniser=model.tokeniser, raw=raw)
     name = f"{workspace.corpora.get(raw).name}, annotated"
