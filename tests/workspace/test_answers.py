@@ -348,3 +348,16 @@ def test_more_is_not_taken_from_a_text_that_has_changed(workspace, monkeypatch):
     path.write_text('{"text": "Zero."}\n' + path.read_text())
     with pytest.raises(InputError, match="has changed"):
         projects.take_in_more(workspace, annotations.corpus_id)
+
+
+def test_undoing_a_marked_phrase_reaches_sentences_that_were_only_put_off(workspace):
+    annotations = start_project(workspace, "Ada came. Ada left. Ada stayed.")
+    phrases.mark(annotations, "Ada", phrases.unmarked(annotations, "Ada", "P"))
+    statuses = ["skipped", "flagged", "accepted"]
+    for item, status in zip(annotations.containing(""), statuses, strict=True):
+        Tab(annotations).send(item, status=status, spans=item.answer.spans)
+    assert all(item.answer.spans for item in annotations.containing(""))
+    phrases.undo(annotations, phrases.last_marking(annotations))
+    items = annotations.containing("")
+    assert [item.status for item in items] == statuses
+    assert list(map(spans_of, items)) == [[], [], [("Ada", "P")]]

@@ -22,6 +22,7 @@ _LARGEST_ID = 2**53
 _Number = Annotated[int, Field(ge=0, le=_LARGEST_ID)]
 _SentSpan = tuple[_Number, _Number, int]
 """Characters of the document, and a label's id."""
+_TAKING_BACK = {("accepted", "skipped"), ("accepted", "flagged"), ("flagged", "skipped")}
 
 
 class Event(BaseModel):
@@ -102,11 +103,15 @@ def _as_answer(change: Change, event: Event, live: StoredSentence) -> Answer:
 
 def _answer(change: Change, event: Event, live: StoredSentence) -> None:
     answer, latest = _as_answer(change, event, live), change.current(live, event.layer)
-    unaccepts = latest.status == "accepted" and answer.status not in ("accepted", "edited")
-    if (unaccepts or latest.spans != answer.spans) and change.is_overtaken(
+    takes_back = (latest.status, answer.status) in _TAKING_BACK
+    if (takes_back or latest.spans != answer.spans) and change.is_overtaken(
         live, event.layer, event.seen
     ):
         raise _ConflictError("This sentence was changed in another tab.")
+    is_put_off = answer.status in ("skipped", "flagged") and latest.status != "accepted"
+    if is_put_off and not event.settles and latest.spans == answer.spans:
+        # It vouches for no span, so that undoing a marked phrase still takes those away.
+        answer = replace(answer, labels=frozenset(), spans=())
     if event.settles and answer.status == "edited" and latest.status != "new":
         answer = replace(answer, status=latest.status)  # a correction is a ruling
     change.say(live.document, event.layer, answer, event.seen)

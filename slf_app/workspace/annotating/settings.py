@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from slf_app.documents import limits
 from slf_app.documents.corpus import Task
@@ -13,7 +13,7 @@ from slf_app.errors import InputError, quote
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.workspace.packing import parsed
 
-LABEL_KEYS = "1234567890abcdeghiklmnopqrtuvw"
+LABEL_KEYS = "1234567890abcdeghiklmopqrtuvw"
 """The editor's own commands have the other letters."""
 
 
@@ -26,6 +26,12 @@ class Label(BaseModel):
     former_names: list[str] = []
     """The oldest first. Models and files may still use them."""
     merged_into: int | None = None
+
+    @field_validator("key")
+    @classmethod
+    def _not_the_naming_key(cls, key: str) -> str:
+        """Version 2 gave it to the 22nd label, and then no label could be chosen by name."""
+        return "" if key == "n" else key
 
 
 class Project(BaseModel):
