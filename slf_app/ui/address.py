@@ -101,6 +101,11 @@ def recall(
     return st.session_state.get(key, default)
 
 
+def carry(key: str) -> None:
+    """Leaves in the address a choice whose widget is not on show."""
+    _place().written[key] = lambda: _as_text(st.session_state.get(key) or "") or None
+
+
 def hold(key: str, value: object, look: object = None) -> None:
     """Makes a widget show this value, under the name `look`. The browser is only told what is new
     to it: telling it at every rerun would undo a click that is on its way."""

@@ -48,17 +48,6 @@ def choose(label: str, names: Mapping[T, str], key: str, **more: Any) -> T:
     return st.selectbox(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
 
 
-def choose_in_address(label: str, names: Mapping[T, str], key: str, **more: Any) -> T:
-    """The choice is kept in the page's address, so that a reload does not change it."""
-    written = {str(value): value for value in names}
-    if key not in st.session_state and st.query_params.get(key) in written:
-        st.session_state[key] = written[st.query_params[key]]
-    chosen = choose(label, names, key, **more)
-    if st.query_params.get(key) != str(chosen):
-        st.query_params[key] = str(chosen)
-    return chosen
-
-
 def choose_many(
     label: str, names: Mapping[T, str], key: str, default: Sequence[T] = (), **more: Any
 ) -> list[T]:
@@ -79,9 +68,13 @@ def number(label: str, least: int, most: int, key: str, **more: Any) -> int:
     return st.number_input(label, least, most, key=key, **KEPT, **more)
 
 
-def search(label: str, key: str, **more: Any) -> str:
+def text(label: str, key: str, **more: Any) -> str:
     address.hold(key, address.recall(key, "", str))
-    return st.text_input(label, key=key, live=True, icon=":material/search:", **KEPT, **more)
+    return st.text_input(label, key=key, **KEPT, **more)
+
+
+def search(label: str, key: str, **more: Any) -> str:
+    return text(label, key, live=True, icon=":material/search:", **more)
 
 
 def toggle(label: str, key: str) -> bool:

@@ -58,9 +58,34 @@ def test_review_hides_what_the_owner_may_still_be_handed_and_progress_counts_dis
         Tab(second).accept(item, (0, 1, "P"))
     Tab(owner).accept(owner.with_status("new")[0], (0, 1, "L"))
     words = words_on(page("Review", review="browse"))
-    assert "second answer is in: 1 sentence" in words and "Nothing was found" in words
+    assert "second answer is in: 1 sentence" in words and "Nothing was found" not in words
     figures = {each.label: each.value for each in page("Progress").metric}
     assert figures == {"Accepted": "1", "Unsettled, left out": "1", "Flagged": "0"}
+
+
+def test_the_owner_reads_a_question_on_a_sentence_that_awaits_its_second_answer(
+    workspace, owner, page
+):
+    second = add_second(workspace, owner)
+    owner.update_project(doubled_percent=100)
+    item = second.with_status("new")[0]
+    Tab(second).accept(item, (0, 1, "P"))
+    Tab(second).send(item, "comment", text="Is Bo a person?")
+    app = page("Review", review="comments")
+    assert [each.value for each in app.text] == ["Ada met Bo.\n    Second: Is Bo a person?"]
+
+
+def test_a_name_with_a_space_after_it_is_the_same_name_and_remove_asks_first(
+    workspace, owner, page
+):
+    second = add_second(workspace, owner)
+    app = page("Team")
+    next(each for each in app.text_input if each.value == "Second").set_value("Second ").run(
+        timeout=20
+    )
+    assert "Take Second off this corpus?" in words_on(app)
+    click(app, "Remove them")
+    assert "no longer an annotator" in words_on(page("Label", annotator=second.annotator))
 
 
 def test_marking_leaves_accepted_spans_unticked_and_can_be_undone(workspace, owner, page):

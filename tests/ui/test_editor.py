@@ -301,3 +301,46 @@ def test_two_annotators_answer_blind_and_the_owner_settles_by_keyboard(app):
     owner.press("Enter")
     owner.saved()
     assert marked(app.workspace, annotations) == [("Ada Ek", "P"), ("Bo", "P"), ("Paris", "L")]
+
+
+def test_the_owner_holds_nothing_by_looking_and_next_goes_past_unfinished_documents(app):
+    owner = app.project(*(f"Note{n} is here." for n in range(5)), by_document=True)
+    second = app.workspace.annotations(owner.corpus_id, team.add_member(owner, "Second"))
+    user = app.tab(owner, "document")
+    user.is_at("Note0")
+    assert [item.stored.document for item in queues.documents(second)] == [0, 1]
+    user.is_at("Note2")
+    team.remove_member(owner, second.annotator)
+    for number in range(5):
+        user.is_at(f"Note{number}")
+        user.press("ArrowDown")
+    user.is_at("You went past 5 unfinished sentences")
+    user.editor_button("Return to them").click()
+    user.is_at("Note0")
+
+
+def test_suggestions_go_when_they_are_turned_off_and_a_refused_join_spares_the_undo(app):
+    annotations = app.project(TEXT, doubled_percent=100)
+    spans = (CharacterSpan(11, 13, "P"), CharacterSpan(50, 54, "L"))
+    predictions.store(annotations, Corpus((Document("", TEXT, spans),), tokenised=False))
+    second = app.workspace.annotations(annotations.corpus_id, team.add_member(annotations, "Bo"))
+    Tab(second).accept(second.containing("Nobody")[0])
+    user = app.tab(annotations)
+    user.press("ArrowRight 1 j")
+    user.sees("they stay apart")
+    user.sees_spans("Ada P", "Bo P ?")
+    annotations.update_project(suggester="none")
+    user.sees_spans("Ada P")
+    user.press("z")
+    user.sees_spans()
+
+
+def test_a_note_with_many_labels_gets_most_of_the_window(app):
+    annotations = app.project(numbered(200), labels=[f"Label_number_{n}" for n in range(40)])
+    user = app.tab(annotations, "document")
+    user.settle()
+    assert user.page.locator(".page").bounding_box()["height"] > 500
+    expect(user.page.locator(".tools")).to_be_in_viewport(ratio=1)
+    user.press("ArrowRight n")
+    user.page.keyboard.type("label_number_39\n")
+    user.sees_spans("Ada Label_number_39")

@@ -208,3 +208,11 @@ def test_a_name_is_one_person_in_the_whole_workspace(workspace):
         team.rename(workspace.database, owner.annotator, "ANNOTATOR 2")
     team.remove_member(owner, second.annotator)
     assert team.projects_of(workspace.database, second.annotator) == [other.corpus_id]
+
+
+def test_what_is_passed_stays_held_and_more_comes(workspace):
+    owner, second = start_team(workspace, numbered(60), size=2)
+    passed = [item.id for item in queue(owner, Pool.in_order)]
+    beyond = queues.sentences(owner, "queue", Pool.in_order, queues.Position(passed))
+    ids = [*passed, *(item.id for item in [*beyond, *queue(second, Pool.in_order)])]
+    assert ids == [item.id for item in owner.containing("")]

@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from slf_app.evaluation.agreement import Agreement, Figures, Pair, Passage
-from slf_app.ui import widgets
+from slf_app.raw.shards import digest
+from slf_app.ui import address, widgets
 from slf_app.ui.annotate import review
 from slf_app.ui.messages import counted, plain
 from slf_app.workspace.annotating import team
@@ -15,7 +16,7 @@ from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.team import Comparison
 
 _LISTED = 200
-_OPENED = "agreement opened"
+_OPENED, _ROW = "agreement opened", "disagreement"
 
 
 class _Row(NamedTuple):
@@ -78,16 +79,23 @@ def _confusion_rows(found: Agreement, pair: Pair | None) -> list[_Row]:
     return rows
 
 
+def _open(row: _Row, corpus_id: int, compared: list[Comparison]) -> None:
+    ids = [compared[number].id for number in sorted(set(row.passages))]
+    st.session_state[_OPENED] = _Opened(corpus_id, row.title, ids)
+    st.session_state[_ROW] = digest(row.title)[:12]
+    st.rerun()
+
+
 def _table(name: str, rows: list[_Row], corpus_id: int, compared: list[Comparison]) -> None:
     if not rows:
         return
+    for row in rows:
+        if digest(row.title)[:12] == st.session_state.get(_ROW):  # as the address names it
+            _open(row, corpus_id, compared)
     frame, visit = pd.DataFrame(row.cells for row in rows), st.session_state.get("figure visits", 0)
     if cell := widgets.table(frame, f"{name} {corpus_id} {visit}", clickable=True, most_rows=8):
-        row = rows[cell[0]]
-        ids = [compared[number].id for number in sorted(set(row.passages))]
-        st.session_state[_OPENED] = _Opened(corpus_id, row.title, ids)
         st.session_state["figure visits"] = visit + 1  # a new key forgets the click
-        st.rerun()
+        _open(rows[cell[0]], corpus_id, compared)
     widgets.download_table(frame, name)
 
 
@@ -101,7 +109,9 @@ def _without_the_aided(compared: list[Comparison]) -> list[Comparison]:
         "same suggestions, which inflates agreement. Under Team, the doubly labelled share can be "
         "shown without them."
     )
-    return unaided if unaided and st.toggle("Leave those sentences out") else compared
+    return (
+        unaided if unaided and widgets.toggle("Leave those sentences out", "unaided") else compared
+    )
 
 
 def _headline(found: Agreement, sentences: int) -> None:
@@ -134,8 +144,11 @@ def _figures(annotations: Annotations, compared: list[Comparison]) -> None:
     _table("Agreement by pair", _pair_rows(found, aided), corpus_id, compared)
     chosen = None
     if len(found.pairs) > 1:
-        pairs = {None: "All pairs"} | {pair: " and ".join(pair) for pair in found.pairs}
-        chosen = widgets.choose("Labels and confusions of", pairs, "agreement pair", width=340)
+        pairs = {" and ".join(pair): pair for pair in found.pairs}
+        options = {"": "All pairs"} | widgets.as_names(list(pairs))
+        chosen = pairs.get(
+            widgets.choose("Labels and confusions of", options, "agreement pair", width=340)
+        )
     left, right = st.columns([2, 3])
     with left:
         _table("Agreement by label", _label_rows(found, chosen), corpus_id, compared)
@@ -147,7 +160,7 @@ def _sentences(annotations: Annotations, opened: _Opened) -> None:
     count = len(opened.sentence_ids)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Back to the figures", icon=":material/arrow_back:"):
-            del st.session_state[_OPENED]
+            st.session_state[_ROW] = ""
             st.rerun()
         first = f", of which these are the first {_LISTED}" * (count > _LISTED)
         st.markdown(f"**{plain(opened.title)}** · {counted(count, 'sentence')}{first}")
@@ -156,8 +169,10 @@ def _sentences(annotations: Annotations, opened: _Opened) -> None:
 
 
 def show(annotations: Annotations) -> None:
-    opened = st.session_state.get(_OPENED)
-    if opened and opened.corpus_id == annotations.corpus_id:
+    opened, row = st.session_state.get(_OPENED), address.recall(_ROW, "", str)
+    if opened and (opened.corpus_id, digest(opened.title)[:12]) == (annotations.corpus_id, row):
+        for key in ("unaided", "agreement pair"):  # a reload finds the row again by these
+            address.carry(key)
         _sentences(annotations, opened)
     elif compared := team.comparisons(annotations):
         _figures(annotations, _without_the_aided(compared))

@@ -1,42 +1,20 @@
-"""The editor at work: on sentences, on documents or on disputes, with the guidelines beside it."""
+"""The editor at work: on sentences, on documents or on disputes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.annotate import suggesting
 from slf_app.ui.components import editor
+from slf_app.ui.components.editor import Queue
 from slf_app.ui.messages import counted, explained, plain
 from slf_app.ui.team import visitor
 from slf_app.workspace.annotating import projects, queues, team
-from slf_app.workspace.annotating.annotations import Annotations, Item
+from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
 from slf_app.workspace.annotating.queues import Pool
-
-
-@contextmanager
-def beside_guidelines(annotations: Annotations) -> Iterator[None]:
-    """What is drawn within takes the full width if there are none."""
-    project = annotations.project()
-    labels = [each for each in project.labels if each.guideline]
-    if not (project.guidelines or labels):
-        yield
-        return
-    main, side = st.columns([3, 1])
-    with side, st.container(height=460):
-        st.markdown("**Guidelines**")
-        if project.guidelines:
-            st.text(project.guidelines)
-        for label in labels:
-            with st.container(gap=None):
-                st.markdown(f"**{plain(label.name)}**")
-                st.text(label.guideline)
-    with main:
-        yield
-
 
 _SENTENCE_ORDERS = {
     "instructive": "Sentences that teach most",
@@ -47,8 +25,6 @@ _SENTENCE_ORDERS = {
 _DOCUMENT_ORDERS = {"document": "Whole documents"}
 _LISTED_DOCUMENTS, _MOST_FOUND = 5_000, 20_000
 _UNFINISHED = -1
-
-Queue = Callable[[], Sequence[Item]]
 
 
 def _standing(annotations: Annotations, learned: int) -> str:
@@ -68,15 +44,31 @@ def _standing(annotations: Annotations, learned: int) -> str:
     )
 
 
+def _where_the_rest_is(annotations: Annotations, order: str) -> str:
+    if not (left := Pool(annotations).size()):
+        return ""
+    if order == "search":
+        return "No other unfinished sentence holds this text."
+    where = "in the others' queues" if team.is_team(annotations) else "in earlier documents"
+    return f"What is still to go is {where}: {counted(left, 'sentence')}."
+
+
 @st.fragment(run_every=1.5)
-def _desk(annotations: Annotations, source: str, layout: editor.EditorMode, queue: Queue) -> None:
+def _desk(annotations: Annotations, order: str, source: str, queue: Queue) -> None:
+    if order not in _orders(annotations):  # the owner has changed how work is shared
+        st.rerun()
     place, trouble = st.container(), st.container()
     with trouble, explained():
         assistant = state.assistant(annotations.corpus_id)
         advice = assistant.advice  # read once: the caption must speak of the editor's own model
         with place:
             editor.show(
-                annotations, source, layout, queue, suggesting.suggester(annotations, advice)
+                annotations,
+                source,
+                "document" if order == "document" else "stream",
+                queue,
+                suggesting.suggester(annotations, advice),
+                ending=partial(_where_the_rest_is, annotations, order),
             )
         assistant.keep_up()
         st.caption(_standing(annotations, advice.sentences))
@@ -91,7 +83,7 @@ def _choose_documents(annotations: Annotations) -> tuple[str, Queue]:
             {_UNFINISHED: "From the first unfinished one"} | names,
             f"document {annotations.corpus_id}",
             label_visibility="collapsed",
-            width=340,
+            width=250,
         )
     start = None if first == _UNFINISHED else first
     return f"document {first}", partial(queues.documents, annotations, start)
@@ -100,12 +92,12 @@ def _choose_documents(annotations: Annotations) -> tuple[str, Queue]:
 def _choose_sentences(annotations: Annotations, order: str) -> tuple[str, Queue]:
     assistant, text = state.assistant(annotations.corpus_id), ""
     if order == "search":
-        text = st.text_input(
+        text = widgets.text(
             "Search",
-            key="sought",
+            "sought",
             placeholder="A word or phrase",
             label_visibility="collapsed",
-            **widgets.KEPT,
+            width=220,
         )
     found = annotations.ids_containing(text)[:_MOST_FOUND] if text else []
     draws: dict[str, queues.Draw] = {
@@ -141,10 +133,10 @@ def _offer_more_text(annotations: Annotations) -> None:
             st.rerun()
 
 
-def show(annotations: Annotations) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        order = widgets.choose_in_address(
-            "Next", _orders(annotations), "order", label_visibility="collapsed", width=260
+def show(annotations: Annotations, bar: DeltaGenerator) -> None:
+    with bar:
+        order = widgets.choose(
+            "Next", _orders(annotations), "order", label_visibility="collapsed", width=235
         )
         if order == "document":
             source, queue = _choose_documents(annotations)
@@ -154,8 +146,7 @@ def show(annotations: Annotations) -> None:
             suggesting.menu(annotations)
             if annotations.project().has_more_text:
                 _offer_more_text(annotations)
-    with beside_guidelines(annotations):
-        _desk(annotations, source, "document" if order == "document" else "stream", queue)
+    _desk(annotations, order, source, queue)
 
 
 _DISPUTES_AHEAD = 60
@@ -172,7 +163,7 @@ def _disputes_desk(settled: Annotations) -> None:
                 settled,
                 "disputes",
                 "stream",
-                lambda: settled.with_status("disputed", _DISPUTES_AHEAD),
+                lambda at: settled.with_status("disputed", _DISPUTES_AHEAD + len(at.passed)),
                 hints,
             )
         assistant.keep_up()
@@ -183,5 +174,4 @@ def _disputes_desk(settled: Annotations) -> None:
 
 
 def adjudicate(annotations: Annotations) -> None:
-    with beside_guidelines(annotations):
-        _disputes_desk(annotations.settled())
+    _disputes_desk(annotations.settled())

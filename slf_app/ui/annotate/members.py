@@ -6,12 +6,13 @@ from functools import partial
 import streamlit as st
 
 from slf_app.ui import actions, exporting, state, widgets
-from slf_app.ui.messages import announce, counted, explained
+from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.ui.team import visitor
 from slf_app.workspace import links, team_address
 from slf_app.workspace.annotating import exports, labels, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.answers import OWNER
+from slf_app.workspace.corpora import tidy_name
 
 _JUST_MADE = "link just made"
 
@@ -77,7 +78,7 @@ def _member(annotations: Annotations, member: team.Member) -> None:
             label_visibility="collapsed",
             width=200,
         )
-        if name != member.name:
+        if name != member.name and tidy_name(name) != member.name:
             team.rename(workspace.database, member.id, name)
             st.rerun()
         st.caption(f"{member.accepted:,} accepted" + ", and has left" * member.has_left, width=110)
@@ -90,11 +91,14 @@ def _member(annotations: Annotations, member: team.Member) -> None:
         _link_menu(member.id)
         if member.id == OWNER or member.has_left:
             return
-        hint = "Their answers stay. Adding the name again brings them back."
-        if actions.once(
-            "Remove", team.remove_member, annotations, member.id, about=about, help=hint
-        ):
-            st.rerun()
+        with st.popover("Remove", key=f"remove {about}"):
+            st.write(
+                f"Take {plain(member.name)} off this corpus? Their answers stay, and adding the "
+                "name again brings them back."
+            )
+            removing = (team.remove_member, annotations, member.id)
+            if actions.once("Remove them", *removing, about=about, type="primary"):
+                st.rerun()
 
 
 def _sharing(annotations: Annotations) -> None:

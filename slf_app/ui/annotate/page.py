@@ -1,8 +1,11 @@
 """The Annotate page: choosing what to annotate, and the sections that someone gets."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions
@@ -27,17 +30,17 @@ from slf_app.workspace.annotating.answers import OWNER
 from slf_app.workspace.annotating.settings import Label, Project
 
 _NEW, _FROM_NAMES = 0, -1
+_PURPOSE = "Label text, with a model that learns as you go."
 
 
 def _start(texts: dict[int, str]) -> None:
     workspace = state.workspace()
     with st.container(border=True, width=640), explained():
         raw = widgets.choose("Raw text", texts, "project_raw")
-        names = st.text_input(
+        names = widgets.text(
             "Labels, with commas between them",
+            "project labels",
             placeholder="Person, Place, Organisation",
-            key="project labels",
-            **widgets.KEPT,
         )
         with st.container(horizontal=True):
             task = widgets.choose("Task", ReadOptions.specs()["task"].choices, "project task")
@@ -107,73 +110,75 @@ def _choices(texts: dict[int, str]) -> dict[int, str]:
 
 
 def _choose_annotator(annotations: Annotations) -> int:
+    """Those who have left stay on the list, or their open page would become the owner's."""
     if not (team.is_team(annotations) and visitor.shares_the_browser()):
         return visitor.signed_in()
-    names = {each.id: f"As {each.name}" for each in team.members(annotations) if not each.has_left}
-    return widgets.choose_in_address(
-        "Annotator", names, "annotator", label_visibility="collapsed", width=220
-    )
+    names = {
+        each.id: f"As {each.name}{' (removed)' * each.has_left}"
+        for each in team.members(annotations)
+    }
+    return widgets.choose("Annotator", names, "annotator", label_visibility="collapsed", width=170)
 
 
-def _choose() -> Annotations:
+def _choose(top: DeltaGenerator, bar: DeltaGenerator) -> Annotations:
     """Ends the page unless a corpus is open for editing."""
     workspace = state.workspace()
     texts = {each.id: each.name for each in workspace.corpora.all("raw")}
-    names = _choices(texts)
+    former = team.former_projects(workspace.database, visitor.signed_in())
+    names = _choices(texts) | {each: f"{name} (closed)" for each, name in former.items()}
     if not names and visitor.signed_in() != OWNER:
         st.info("You are not an annotator of any corpus. Ask the owner to add you.")
         address.stop()
     if not names:
+        top.caption(_PURPOSE)
         widgets.dead_end(
             "Add some raw text to label, or a labelled corpus to review.",
             "corpora",
             "Go to Corpora",
         )
-    with st.container(horizontal=True):
-        chosen = widgets.choose_in_address(
-            "Corpus", names, "project", label_visibility="collapsed", width=420
-        )
+    with bar:
+        chosen = widgets.choose("Corpus", names, "project", label_visibility="collapsed", width=300)
         annotator = _choose_annotator(workspace.annotations(chosen))
-    if chosen == _NEW:
-        _start(texts)
+    if chosen in former or not visitor.allows(chosen, annotator):
+        st.warning("You are no longer an annotator of this corpus. Your answers have been kept.")
         address.stop()
-    if chosen == _FROM_NAMES:
-        show_names(texts)
-        address.stop()
-    if not workspace.corpora.get(chosen).is_project:
-        _offer_review(chosen)
+    if chosen in (_NEW, _FROM_NAMES) or not workspace.corpora.get(chosen).is_project:
+        top.caption(_PURPOSE)
+        if chosen in (_NEW, _FROM_NAMES):
+            (_start if chosen == _NEW else show_names)(texts)
+        else:
+            _offer_review(chosen)
         address.stop()
     return workspace.annotations(chosen, annotator)
 
 
-Sections = dict[str, Callable[[Annotations], None]]
-
-_ALONE: Sections = {
-    "Label": labelling.show,
-    "Mark a phrase": phrases.show,
-    "Review": review.show,
-    "Progress": progress.show,
-    "Labels": labels.show,
-}
-_OF_AN_ANNOTATOR: Sections = {
-    "Label": labelling.show,
-    "Mark a phrase": phrases.show,
-    "Your answers": review.show_own,
-}
-_OF_A_TEAMS_OWNER: Sections = {
-    **_OF_AN_ANNOTATOR,
-    "Agreement": agreement.show,
-    "Adjudicate": labelling.adjudicate,
-    **_ALONE,
-    "Team": members.show,
-}
+def _sections(
+    annotations: Annotations, bar: DeltaGenerator
+) -> dict[str, Callable[[Annotations], None]]:
+    """Those for teams appear with the second annotator."""
+    shared = {"Label": partial(labelling.show, bar=bar), "Mark a phrase": phrases.show}
+    annotators = {"Your answers": partial(review.show_own, bar=bar)}
+    owners = {
+        "Review": partial(review.show, bar=bar),
+        "Progress": progress.show,
+        "Labels": labels.show,
+    }
+    settling = {"Agreement": agreement.show, "Adjudicate": labelling.adjudicate}
+    parts: list[Any] = [shared, owners]
+    if annotations.annotator != OWNER:
+        parts = [shared, annotators]
+    elif team.is_team(annotations):
+        parts = [shared, annotators, settling, owners, {"Team": members.show}]
+    return {name: section for part in parts for name, section in part.items()}
 
 
 def show() -> None:
-    """The sections for teams appear with the second annotator."""
-    annotations = _choose()
-    if annotations.annotator != OWNER:
-        sections = _OF_AN_ANNOTATOR
-    else:
-        sections = _OF_A_TEAMS_OWNER if team.is_team(annotations) else _ALONE
-    sections[widgets.section("annotate_section", list(sections))](annotations)
+    """All choices share two rows, so that the editor gets the rest of the window."""
+    top = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    top.title("Annotate", width="content")
+    annotations = _choose(top, bar)
+    sections = _sections(annotations, bar)
+    with top:
+        chosen = widgets.section("annotate_section", list(sections))
+    sections[chosen](annotations)

@@ -78,9 +78,7 @@ def _offer_marking(annotations: Annotations, phrase: str, found: list[Occurrence
 def show(annotations: Annotations) -> None:
     names = widgets.as_names([each.name for each in annotations.project().labels])
     with st.container(horizontal=True, vertical_alignment="bottom"), explained():
-        phrase = st.text_input(
-            "Phrase", key="phrase", placeholder="Letter case does not matter", **widgets.KEPT
-        ).strip()
+        phrase = widgets.text("Phrase", "phrase", placeholder="Letter case does not matter").strip()
         label = widgets.choose("Label", names, "phrase label", width=240)
         _offer_undo(annotations)
     if not phrase:

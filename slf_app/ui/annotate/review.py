@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from slf_app.documents.edits import occurrences
 from slf_app.errors import InputError
 from slf_app.training import review
-from slf_app.ui import state, widgets
-from slf_app.ui.annotate.labelling import beside_guidelines
+from slf_app.ui import address, state, widgets
 from slf_app.ui.components import editor
 from slf_app.ui.messages import counted, explained
 from slf_app.workspace.annotating import learning, team
 from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.queues import Pool
 
-_LISTED = 200
+_LISTED, _FEW = 200, 3
 _FEWEST_SENTENCES = 20
 Listing = Mapping[int, str]
 """The ids of sentences, each with a note to show beside it."""
@@ -31,10 +31,12 @@ def _disagreement(suspect: review.Suspect) -> str:
 
 def _suspects(annotations: Annotations) -> Listing | None:
     key = f"suspects {annotations.corpus_id}"
-    if st.button(
-        "Look again" if key in st.session_state else "Find likely mistakes",
-        type="secondary" if key in st.session_state else "primary",
-    ):
+    asked = f"searched {annotations.corpus_id}"
+    is_return = address.recall(asked, False, "True".__eq__) and key not in st.session_state
+    is_first = not (is_return or key in st.session_state)
+    title = "Find likely mistakes" if is_first else "Look again"
+    if st.button(title, type="primary" if is_first else "secondary") or is_return:
+        st.session_state[asked] = False
         items = annotations.with_status("accepted")
         if len(items) < _FEWEST_SENTENCES or not any(item.answer.spans for item in items):
             raise InputError(
@@ -47,6 +49,7 @@ def _suspects(annotations: Annotations) -> Listing | None:
                 :_LISTED
             ]
         st.session_state[key] = {items[each.sentence].id: _disagreement(each) for each in found}
+        st.session_state[asked] = True
     return st.session_state.get(key)
 
 
@@ -92,9 +95,7 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
         width=170,
         **hidden,
     )
-    text = st.text_input(
-        "Text", key="browse text", placeholder="Holding the text…", **hidden, **widgets.KEPT
-    )
+    text = widgets.text("Text", "browse text", placeholder="Holding the text…", **hidden)
 
     def find() -> list[int]:
         items = annotations.containing(text, status)
@@ -119,22 +120,43 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
 def _desk(annotations: Annotations, listing: Listing, layout: editor.EditorMode) -> None:
     with explained():
         source = str(hash(tuple(listing)))
-        editor.show(annotations, source, layout, lambda: annotations.items(listing), notes=listing)
+        editor.show(
+            annotations, source, layout, lambda _: annotations.items(listing), notes=listing
+        )
 
 
-def show_sentences(annotations: Annotations, listing: Listing, layout: editor.EditorMode) -> None:
-    """Nobody is shown another's answer to a sentence that they may still be handed."""
-    if annotations.settles:
-        awaited = Pool(replace(annotations, settles=False), respected=0).awaiting_a_second_answer()
-        hidden = listing.keys() & awaited
-        listing = {each: note for each, note in listing.items() if each not in hidden}
-        if hidden:
-            st.caption(f"Left out until a second answer is in: {counted(len(hidden), 'sentence')}.")
-    if not listing:
+def _awaited(settled: Annotations, listing: Listing) -> list[int]:
+    """The sentences that the owner may still be handed, and so should not see an answer to."""
+    awaited = set(Pool(replace(settled, settles=False), respected=0).awaiting_a_second_answer())
+    if not (hidden := [each for each in listing if each in awaited]):
+        return []
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f"Left out until a second answer is in: {counted(len(hidden), 'sentence')}.",
+            width="content",
+        )
+        is_shown = widgets.toggle("Show them, though my own answer is then not blind", "unblind")
+    return [] if is_shown else hidden
+
+
+def _comments_alone(settled: Annotations, ids: Sequence[int]) -> None:
+    items = settled.items(ids)
+    with st.container(border=True, height=260 if len(items) > _FEW else "content"):
+        for item, comments in zip(items, team.comments(settled, items), strict=True):
+            lines = (f"    {name}: {text}" for name, text in comments)
+            st.text("\n".join([item.sentence.written(), *lines]))
+
+
+def show_sentences(
+    annotations: Annotations, listing: Listing, layout: editor.EditorMode, of_comments: bool = False
+) -> None:
+    hidden = _awaited(annotations, listing) if annotations.settles else []
+    if hidden and of_comments:
+        _comments_alone(annotations, hidden)
+    if shown := {each: note for each, note in listing.items() if each not in hidden}:
+        _desk(annotations, shown, layout)
+    elif not hidden:
         st.success("Nothing was found.")
-        return
-    with beside_guidelines(annotations):
-        _desk(annotations, listing, layout)
 
 
 def _revision(annotations: Annotations) -> int:
@@ -145,13 +167,13 @@ def _commented(annotations: Annotations, visit: int) -> Listing:
     return {item.id: "" for item in team.commented(annotations)[:_LISTED]}
 
 
-def show_own(annotations: Annotations) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+def show_own(annotations: Annotations, bar: DeltaGenerator) -> None:
+    with bar:
         listing = _browse(annotations, _revision(annotations))
     show_sentences(annotations, listing, "lines")
 
 
-def show(annotations: Annotations) -> None:
+def show(annotations: Annotations, bar: DeltaGenerator) -> None:
     """In a team this is the settled corpus, and a correction is a ruling."""
     ways = {
         "suspects": "Likely mistakes",
@@ -161,7 +183,7 @@ def show(annotations: Annotations) -> None:
     if team.is_team(annotations):
         annotations, ways["comments"] = annotations.settled(), "Comments"
     listing = None
-    with st.container(horizontal=True, vertical_alignment="center"), explained():
+    with explained(), bar:
         way = widgets.choose("Review", ways, "review", label_visibility="collapsed", width=210)
         if way == "suspects":
             listing = _suspects(annotations)
@@ -169,7 +191,9 @@ def show(annotations: Annotations) -> None:
             find = {"inconsistent": _inconsistent, "browse": _browse, "comments": _commented}[way]
             listing = find(annotations, _revision(annotations))
     if listing is not None:
-        show_sentences(annotations, listing, "lines" if way == "browse" else "list")
+        show_sentences(
+            annotations, listing, "lines" if way == "browse" else "list", way == "comments"
+        )
     else:
         st.caption(
             "Each sentence is judged by a model that was trained on the others. "

@@ -11,7 +11,7 @@ from slf_app.errors import quote
 from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.reading import ReadOptions
-from slf_app.ui import actions, state, uploads
+from slf_app.ui import actions, address, state, uploads
 from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.annotating import from_names, predictions
 from slf_app.workspace.annotating.annotations import Annotations
@@ -86,7 +86,7 @@ def _choose_source(annotations: Annotations) -> None:
     }
     current = project.suggester if project.suggester in names else "learning"
     key = f"suggester {annotations.corpus_id}"
-    st.session_state[key] = current
+    address.hold(key, current, list(names.values()))
     chosen = st.selectbox(
         "They come from",
         list(names),

@@ -70,6 +70,7 @@ def show() -> None:
     tell_of_refusals(deliveries)
     data = {
         "scope": scope(),
+        "needsLink": not visitor.shares_the_browser(),
         "receipts": [each.for_browser() for each in deliveries],
         "time": time.time(),  # only new data wakes a component
     }

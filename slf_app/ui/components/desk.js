@@ -5,6 +5,7 @@ const PROTOCOL = 3;
 const overlaps = (span, start, end) => span.start < end && start < span.end;
 const isSameSpan = (one, other) => one.start === other.start && one.end === other.end && one.label === other.label;
 const lacking = (spans, others) => spans.filter((span) => !others.some((each) => isSameSpan(each, span) && each.suggested === span.suggested));
+const isOpen = (item) => ["new", "disputed"].includes(item.status) && !item.isTaken;
 const triples = (spans) => spans.map((span) => [span.start, span.end, span.label]);
 
 // A sentence's words, cut wherever an annotator cut one or a span has an edge.
@@ -31,6 +32,19 @@ class Desk {
 
   startAfresh() {
     Object.assign(this, { order: [], place: 0, reached: 0, past: [], future: [], selection: null, touched: null });
+    Object.assign(this, { passed: new Set(), isTouched: false });
+  }
+
+  // The server looks for more beyond the sentences that were passed without an answer.
+  get report() {
+    const passed = this.order.filter((id) => this.passed.has(id) && isOpen(this.items.get(id)));
+    return { source: this.source, passed, is_touched: this.isTouched };
+  }
+
+  // Once suggestions come from elsewhere, the old ones go, from the steps to undo as well.
+  keep(item) {
+    const spans = item.suggesting === this.suggesting ? item.spans : item.spans.filter((span) => !span.suggested);
+    this.items.set(item.id, { ...item, spans });
   }
 
   get item() {
@@ -68,9 +82,12 @@ class Desk {
     return Object.entries(this.sender).every(([name, value]) => event[name] === value);
   }
 
-  receive({ items, queue, receipts, source, sender, task, nests, labels, layout }) {
+  receive({ items, queue, receipts, source, sender, task, nests, labels, layout, suggesting, isPreview }) {
     if (source !== this.source) this.startAfresh();
-    Object.assign(this, { source, sender, task, nests, labels, layout });
+    const isSuggestedAnew = suggesting !== this.suggesting;
+    Object.assign(this, { source, sender, task, nests, labels, layout, suggesting });
+    if (isSuggestedAnew) this.items.forEach((item) => this.keep(item));
+    for (const item of items) item.suggesting = suggesting;
     const done = this.outbox.acknowledge(receipts).filter(([event]) => this.isOwn(event));
     this.outbox.reclaim((event) => this.isOwn(event));
     const fresh = new Map(items.map((item) => [item.id, item]));
@@ -81,6 +98,8 @@ class Desk {
       if (!stays) this.items.set(item.id, item);
     }
     for (const [event, receipt] of done) this.takeReceipt(event, receipt, fresh, unsent);
+    // Nothing is held for someone who only looks, so they are shown what is free now.
+    if (isPreview && !this.isTouched && !this.conflicts.size) this.startAfresh();
     this.arrange(queue, layout);
     if (this.conflicts.size) this.turnTo(this.conflicts.keys().next().value);
     if (!this.outbox.waiting.some((event) => event.number === this.reshaping?.number)) this.reshaping = null;
@@ -88,8 +107,8 @@ class Desk {
   }
 
   // What the user is looking at must not change under their hands, unless it was still bare.
-  isInHand({ id, version, isTaken }) {
-    if (id !== this.item?.id || (isTaken && id !== this.touched)) return false;
+  isInHand({ id, version, isTaken, suggesting }) {
+    if (id !== this.item?.id || suggesting !== this.item.suggesting || (isTaken && id !== this.touched)) return false;
     return id === this.touched || (version === this.item.version && Boolean(this.item.spans.length || this.selection));
   }
 
@@ -116,7 +135,10 @@ class Desk {
     if (isConflict && became.includes(event.sentence)) this.conflicts.set(event.sentence, event);
     else if (isConflict) this.outbox.forget(event);
     if (!refusal) return;
-    Object.assign(this, { past: [], future: [], selection: null, refusal: { text: refusal, at: Date.now() } });
+    // A refused split or join has changed nothing, so the other steps can still be undone.
+    const isHarmless = ["split", "join"].includes(event.action) && became.includes(event.sentence);
+    const past = isHarmless ? this.past.filter((step) => step !== this.reshaping?.step) : [];
+    Object.assign(this, { past, future: [], selection: null, refusal: { text: refusal, at: Date.now() } });
     this.turnTo(became[0]);
   }
 
@@ -157,9 +179,17 @@ class Desk {
     if (place < 0) place = this.place;
     this.place = Math.min(place, this.order.length);
     this.reached = Math.max(this.reached, this.place);
+    const isBehind = (id) => this.layout === "stream" || (this.layout === "document" && this.items.get(id).document !== this.item?.document);
+    for (const id of this.order.slice(0, this.place).filter(isBehind)) this.passed.add(id);
     this.selection = null;
     if (this.task === "tokens" && this.item) this.select(wordsOf(this.item)[0]);
     this.touched = null;
+  }
+
+  returnToPassed() {
+    const [first] = this.report.passed;
+    this.passed.clear();
+    this.turnTo(first);
   }
 
   turnTo(id, advance = 0) {
@@ -204,7 +234,7 @@ class Desk {
     });
     const step = (action, side, ordered, advance) => () => {
       for (const edit of ordered) {
-        for (const each of edit[side]) this.items.set(each.id, each);
+        for (const each of edit[side]) this.keep(each);
         this.send(action, edit.id, { target: edit.target, ...edit.near });
       }
       this.turnTo(items.at(advance ? -1 : 0).id, advance);

@@ -29,12 +29,28 @@ class Editor {
     this.desk.receive(data);
     if (this.desk.item?.id !== before || wasReshaping) this.mode = this.message = this.mouse.drag = null;
     if (!this.mouse.drag) this.view.drawIfChanged();
+    this.view.fitToWindow();
+    this.tellPlace();
     if (isNewSource && !document.activeElement.matches("input[type=text]:not([role=combobox])")) this.root.focus({ preventScroll: true });
+  }
+
+  get isPlaceKnown() {
+    const [own, known] = [this.desk.report, this.data.report];
+    return JSON.stringify(own) === JSON.stringify(known) || !(own.is_touched || known.is_touched);
+  }
+
+  tellPlace() {
+    const report = JSON.stringify(this.desk.report);
+    if (this.isPlaceKnown || (report === this.told?.report && Date.now() - this.told.at < RESEND_MS)) return;
+    this.told = { report, at: Date.now() };
+    this.post("report", this.desk.report);
   }
 
   say(message) {
     this.message = message;
+    this.desk.isTouched = true;
     this.view.draw();
+    if (!this.desk.item || this.data.isPreview) this.tellPlace();
   }
 
   run({ act, finishes, worksAtEnd }) {
@@ -106,5 +122,6 @@ export default function ({ parentElement, data, setStateValue }) {
   const outbox = Outbox.of(data.scope);
   if (!parentElement.editor?.root.isConnected) parentElement.editor = new Editor(parentElement, outbox);
   outbox.connect("editor", parentElement.editor.root, (parcel) => setStateValue("parcel", parcel));
+  parentElement.editor.post = setStateValue;
   parentElement.editor.receive(data);
 }

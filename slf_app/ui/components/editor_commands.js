@@ -38,6 +38,7 @@ const CONFLICT_COMMANDS = [
   { title: "Keep the saved one", key: "Escape", act: (desk) => desk.settleConflict(false) },
   { title: "Replace it with mine", key: "y", act: (desk) => desk.settleConflict(true) },
 ];
+const RETURN = { title: "Return to them", act: (desk) => desk.returnToPassed(), worksAtEnd: true };
 const HINTS = [
   ["← →", "select a word"],
   ["Shift ← →", "select more"],

@@ -40,7 +40,7 @@ class Mouse {
 
   onPress(event) {
     const { editor, desk } = this;
-    if (event.button || event.target.matches("input")) return;
+    if (event.button || event.target.matches("input, summary")) return;
     event.preventDefault();
     editor.root.focus({ preventScroll: true });
     const part = this.wordAt(event) ?? (event.target.closest(".document .other") && event.target.word);
@@ -51,6 +51,7 @@ class Mouse {
     const word = part && desk.item && !desk.conflict && !desk.reshaping && this.wholeWord(letter);
     if (!word) return;
     editor.mode = null;
+    desk.isTouched = true;
     this.drag = { word, letter, labelled, extended, x: event.clientX, selected: desk.selectedSpan };
     this.show(extended || word, word);
   }

@@ -17,7 +17,7 @@ class View {
   constructor(editor) {
     this.editor = editor;
     this.desk = editor.desk;
-    [this.above, this.sheet, this.below] = [0, 1, 2].map(() => editor.root.appendChild(element("div")));
+    [this.sheet, this.side, this.below] = ["page", "side", "below"].map((name) => editor.root.appendChild(element("div", name)));
     this.lines = new WeakMap(); // a long document is drawn at every key, but hardly changes
   }
 
@@ -38,10 +38,24 @@ class View {
     return conflict || refusal ? "Not saved" : outbox.waiting.length ? "Saving…" : "Saved";
   }
 
+  get ending() {
+    const { editor, desk, data } = this;
+    if (desk.outbox.waiting.length || !editor.isPlaceKnown) return "Fetching more…";
+    const { length } = desk.report.passed;
+    if (length) return `You went past ${length.toLocaleString("en")} unfinished sentence${length > 1 ? "s" : ""}.`;
+    return data.ending || "There are no more sentences here.";
+  }
+
+  fitToWindow() {
+    const { root } = this.editor;
+    const top = root.getBoundingClientRect().top + (document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0);
+    root.style.setProperty("--top", `${Math.round(top)}px`);
+  }
+
   // Drawing anew for no reason would pull the words from under the pointer.
   drawIfChanged() {
     const { desk, data } = this;
-    const picture = JSON.stringify([this.shown, desk.place, desk.selection, data.labels, data.names, data.colours, this.saving, desk.refusal]);
+    const picture = JSON.stringify([this.shown, desk.place, desk.selection, data.labels, data.names, data.colours, data.guidelines, this.saving, desk.refusal, desk.item || this.ending]);
     if (picture !== this.picture) this.draw();
     this.picture = picture;
   }
@@ -94,9 +108,9 @@ class View {
   }
 
   currentLine() {
-    const { item, range, outbox } = this.desk;
-    const end = outbox.waiting.length ? "Fetching more…" : "There are no more sentences here.";
-    const line = item ? this.line(item, range) : element("div", "end", end);
+    const { item, range, report } = this.desk;
+    const back = report.passed.length ? this.button(RETURN.title, "", () => this.editor.run(RETURN)) : "";
+    const line = item ? this.line(item, range) : element("div", "end", this.ending, " ", back);
     line.classList.add("current");
     line.dataset.id = item?.id ?? "";
     return line;
@@ -164,6 +178,22 @@ class View {
     return element("div", "status", element("span", "", facts.filter(Boolean).join(" · ")), message, element("span", "saved", this.saving));
   }
 
+  // It is drawn only when it changes, so that it stays scrolled as it is.
+  drawSide() {
+    const { labels, colours, guidelines } = this.data;
+    const picture = JSON.stringify([labels, colours, guidelines, Boolean(this.desk.conflict)]);
+    if (picture === this.sidePicture) return;
+    this.sidePicture = picture;
+    const fold = (title, open, ...children) => Object.assign(element("details", "", element("summary", "", title), ...children), { open });
+    const rules = labels.filter((each) => each.guideline).map((each) => element("p", "", element("b", "", each.name), "\n", each.guideline));
+    const hints = element("div", "hints", ...HINTS.map(([keys, meaning]) => element("span", "", element("kbd", "", keys), meaning)));
+    this.side.replaceChildren(
+      this.buttons("labels", (command) => command.label),
+      guidelines || rules.length ? fold("Guidelines", true, element("p", "", guidelines), ...rules) : "",
+      fold("Keys", !guidelines && !rules.length, hints),
+    );
+  }
+
   // The page moves only if the current sentence would be out of sight.
   keepInSight(page, current, scrolled) {
     const isInSight = scrolled <= current.offsetTop && current.offsetTop + current.offsetHeight <= scrolled + page.clientHeight;
@@ -179,7 +209,7 @@ class View {
     this.sheet.className = `page ${data.layout}`;
     updateChildren(this.sheet, this.page(current));
     const comments = (desk.item?.comments ?? []).map(([name, text]) => element("div", "comment", element("b", "", name), " ", text));
-    this.above.replaceChildren(this.buttons("labels", (command) => command.label));
+    this.drawSide();
     this.below.replaceChildren(
       this.cutter(),
       this.trouble(),
@@ -188,7 +218,6 @@ class View {
       this.status(),
       this.buttons("commands", (command) => command.title && !command.isMinor),
       this.buttons("tools", (command) => command.isMinor),
-      element("div", "hints", ...HINTS.map(([keys, meaning]) => element("span", "", element("kbd", "", keys), meaning))),
     );
     if (data.layout === "document" || data.layout === "lines") this.keepInSight(this.sheet, current, scrolled);
     this.picture = null;

@@ -28,7 +28,7 @@ class Outbox {
     this.parked = []; // conflicts, until their editor is open to ask about them
     this.channels = {};
     setInterval(() => this.resend(), 250);
-    window.addEventListener("beforeunload", (event) => this.waiting.length && event.preventDefault());
+    window.addEventListener("beforeunload", (event) => this.waiting.length && !this.isShut && event.preventDefault());
   }
 
   // By tabs that were closed or reloaded. Sending an open tab's as well does no harm.

@@ -33,7 +33,10 @@ _ANNOTATORS_MESSAGES = ("rerun_script", "stop_script", "app_heartbeat")
 _COOKIE_SECONDS = 365 * 24 * 3600
 _POLICY_VIOLATION = 1008
 
-_NO_LINK = "Open your personal link to come in. If it has been revoked, ask the owner for another."
+_NO_LINK = (
+    "Open your personal link to come in. If it has been revoked, ask the owner for another.\n"
+    "Answers that this browser could not save are sent when you come in again."
+)
 _DEAD_LINK = "This link is incomplete, or it has been revoked. Ask the owner for another."
 _OWNERS_ONLY = "Only the owner can open this. Your page is {}."
 _OTHER_SITE = "This request came from another site."

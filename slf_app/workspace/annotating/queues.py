@@ -1,7 +1,6 @@
 """Handing out work: what is open to an annotator, and what a team holds for each of them."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -118,6 +117,16 @@ class Pool:
         return items
 
 
+class Position(NamedTuple):
+    """How far someone has come in the editor."""
+
+    passed: Sequence[int] = ()
+    """The sentences that they went past without an answer."""
+    is_at_work: bool = True
+    """If they only look, nothing is held for them."""
+
+
+_AT_THE_START = Position()
 Draw = Callable[[Pool, int], list[Item]]
 """Takes so many sentences, or so many documents, from the pool."""
 _AHEAD_ALONE = 120
@@ -140,30 +149,31 @@ _DOCUMENTS = _Units(lambda item: item.stored.document, ahead=2, safe=1)
 
 
 def _topped_up(
-    connection: sqlite3.Connection, pool: Pool, held: list[Item], draw: Draw, units: _Units
-) -> list[Item]:
-    """When the pool runs dry, work is taken over from the far ends of the others' queues."""
+    pool: Pool, held: list[Item], draw: Draw, units: _Units
+) -> tuple[list[Item], list[tuple[int, int]]]:
+    """When the pool runs dry, work is taken over from the far ends of the others' queues. Also
+    returns those sentences, each with the place from which on it is taken."""
     ((longest,),) = pool.annotations.rows(
         "SELECT coalesce(max(place) + 1, 0) FROM holds CROSS JOIN sentences s ON s.id = sentence "
         "WHERE corpus = :corpus AND annotator != :annotator"
     )
+    taken_over = []
     for respected in (EVERY_PLACE, *reversed(range(units.safe, longest, units.safe))):
         is_taking_over = respected != EVERY_PLACE
         lacking = (units.safe if is_taking_over else units.ahead) - len(units.grouped(held))
         if lacking <= 0:
             break
-        drawn = draw(Pool(pool.annotations, [each.id for each in held], respected), lacking)
+        left_out = [*pool.held, *(each.id for each in held)]
+        drawn = draw(Pool(pool.annotations, left_out, respected), lacking)
         held = held + drawn
-        if is_taking_over:
-            connection.execute(
-                "DELETE FROM holds WHERE sentence IN (SELECT value FROM json_each(?)) "
-                "AND place >= ?",
-                (json.dumps([each.id for each in drawn]), respected),
-            )
-    return held
+        taken_over += [(each.id, respected) for each in drawn if is_taking_over]
+    return held, taken_over
 
 
-def _handed_out(annotations: Annotations, name: str, draw: Draw, units: _Units) -> list[Item]:
+def _handed_out(
+    annotations: Annotations, name: str, draw: Draw, units: _Units, position: Position
+) -> list[Item]:
+    """What has been passed stays held, at the queue's far end."""
     queue, now = (annotations.annotator, f"{annotations.corpus_id} {name}"), time.time()
     with annotations.database.writing() as connection:  # so that two never draw at once
         before = connection.execute(
@@ -171,9 +181,14 @@ def _handed_out(annotations: Annotations, name: str, draw: Draw, units: _Units) 
             "WHERE annotator = ? AND queue = ? ORDER BY place, start",
             queue,
         ).fetchall()
-        pool = Pool(annotations)
-        items = _topped_up(connection, pool, pool.among([row[0] for row in before]), draw, units)
-        places = [(item.id, at) for at, unit in enumerate(units.grouped(items)) for item in unit]
+        pool, ids = Pool(annotations, position.passed), [row[0] for row in before]
+        items, taken_over = _topped_up(pool, pool.among(ids), draw, units)
+        if not position.is_at_work:
+            return items
+        connection.executemany("DELETE FROM holds WHERE sentence = ? AND place >= ?", taken_over)
+        behind = Pool(annotations).among(sorted(set(ids).intersection(position.passed)))
+        held = units.grouped([*items, *behind])
+        places = [(item.id, at) for at, unit in enumerate(held) for item in unit]
         is_due = any(row["until"] < now + _HOLD_SECONDS - _RENEWAL_SECONDS for row in before)
         if is_due or places != [row[:2] for row in before]:
             connection.execute("DELETE FROM holds WHERE annotator = ? AND queue = ?", queue)
@@ -184,14 +199,18 @@ def _handed_out(annotations: Annotations, name: str, draw: Draw, units: _Units) 
     return items
 
 
-def sentences(annotations: Annotations, name: str, draw: Draw) -> list[Item]:
+def sentences(
+    annotations: Annotations, name: str, draw: Draw, position: Position = _AT_THE_START
+) -> list[Item]:
     """`name` tells an annotator's queues apart, as when they have two tabs."""
     if team.is_team(annotations):
-        return _handed_out(annotations, name, draw, _SENTENCES)
-    return draw(Pool(annotations), _AHEAD_ALONE)
+        return _handed_out(annotations, name, draw, _SENTENCES, position)
+    return draw(Pool(annotations, position.passed), _AHEAD_ALONE)
 
 
-def _whole_document(annotations: Annotations, number: int, waiting: Sequence[Item]) -> list[Item]:
+def _whole_document(
+    annotations: Annotations, number: int, waiting: Sequence[Item], passed: Sequence[int]
+) -> list[Item]:
     """Every sentence, whoever has it. Of a long document, the part with the first that waits."""
     query = (
         "SELECT id FROM sentences WHERE corpus = :corpus AND is_live = 1 AND document = :number "
@@ -199,19 +218,23 @@ def _whole_document(annotations: Annotations, number: int, waiting: Sequence[Ite
     )
     ids, own = [row[0] for row in annotations.rows(query, number=number)], {w.id for w in waiting}
     first = next((at for at, each in enumerate(ids) if each in own), 0)
+    own.update(passed)
     return [
         item._replace(is_taken=item.status == "new" and item.id not in own)
         for item in annotations.among(ids[first - first % LONGEST_DOCUMENT :][:LONGEST_DOCUMENT])
     ]
 
 
-def documents(annotations: Annotations, first: int | None = None) -> list[Item]:
+def documents(
+    annotations: Annotations, first: int | None = None, position: Position = _AT_THE_START
+) -> list[Item]:
     """The next unfinished documents, or those from `first` on, with that one in any case."""
     if team.is_team(annotations):
-        items = _handed_out(annotations, "documents", Pool.documents, _DOCUMENTS)
+        items = _handed_out(annotations, "documents", Pool.documents, _DOCUMENTS, position)
     else:
-        items = Pool(annotations).documents(_DOCUMENTS.ahead, first or 0)
+        items = Pool(annotations, position.passed).documents(_DOCUMENTS.ahead, first or 0)
     waiting: dict[int, list[Item]] = {} if first is None else {first: []}
     for item in items:
         waiting.setdefault(item.stored.document, []).append(item)
-    return [item for each in waiting.items() for item in _whole_document(annotations, *each)]
+    wholes = (_whole_document(annotations, *each, position.passed) for each in waiting.items())
+    return list(chain.from_iterable(wholes))

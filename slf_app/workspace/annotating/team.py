@@ -60,6 +60,15 @@ def projects_of(database: Database, annotator: int) -> list[int]:
     return [row[0] for row in database.rows(query, annotator)]
 
 
+def former_projects(database: Database, annotator: int) -> dict[int, str]:
+    """The names of those that the annotator was taken off, or that have been deleted."""
+    query = (
+        "SELECT id, name FROM members JOIN corpora ON id = corpus "
+        "WHERE annotator = ? AND (has_left OR deleted_at) ORDER BY id DESC"
+    )
+    return dict(map(tuple, database.rows(query, annotator)))
+
+
 def _id_by_name(database: Database, name: str) -> int | None:
     known = names(database).items()
     return next((each for each, taken in known if taken.casefold() == name.casefold()), None)
