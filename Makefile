@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test bounds lint browser
+.PHONY: run test bounds lint browser team-tools
 
 run: $(READY)
 	$(BIN)/slf $(ARGS)
 
-test: $(READY) browser
+test: $(READY) browser team-tools
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # Between them these reach every kernel. The checked code has a cache of its own, because numba's
@@ -37,3 +37,12 @@ browser: $(READY)
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
 	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
 	|| $(BIN)/playwright install chromium
+
+# Firefox and nginx; without them their tests are skipped. nginx is only unpacked, because
+# installing it would start a server.
+team-tools: $(READY)
+	@[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || exit 0; set -e; \
+	command -v firefox-esr >/dev/null || { apt-get update -qq; \
+		apt-get install -y -qq --no-install-recommends firefox-esr openssl >/dev/null; }; \
+	command -v nginx >/dev/null || [ -x $(BIN)/nginx ] || { apt-get update -qq; cd .venv; \
+		apt-get download -qq nginx; dpkg -x nginx_*.deb nginx; cp nginx/usr/sbin/nginx bin; }

@@ -42,6 +42,14 @@ def _answers(url):
         return True
 
 
+def end(started):
+    """A process, with all that it has started."""
+    for process in [*psutil.Process(started.pid).children(recursive=True), started]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    started.wait()
+
+
 @contextmanager
 def served(folder, port=None, *flags, output=None):
     port = port or free_port()
@@ -52,10 +60,7 @@ def served(folder, port=None, *flags, output=None):
         wait_for(lambda: _answers(f"http://127.0.0.1:{port}"))
         yield f"http://127.0.0.1:{port}"
     finally:
-        for process in [*psutil.Process(server.pid).children(recursive=True), server]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        server.wait()
+        end(server)
 
 
 @contextmanager
@@ -164,14 +169,14 @@ class User:
 class TeamApp:
     """The app under --team, on loopback."""
 
-    def __init__(self, workspace):
+    def __init__(self, workspace, url=None):
         self.workspace, self.port, self.serving = workspace, free_port(), ExitStack()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = url or f"http://127.0.0.1:{self.port}"
 
     def start(self):
         log = self.workspace.folder.parent / "printed.txt"
         with log.open("w") as output:
-            flags = ("--team", "--host", "127.0.0.1")
+            flags = ("--team", "--host", "127.0.0.1", "--url", self.url)
             self.serving.enter_context(
                 served(self.workspace.folder, self.port, *flags, output=output)
             )
@@ -186,9 +191,9 @@ class TeamApp:
         annotator = team.add_member(annotations, name)
         return annotator, f"{self.url}/join/{links.issue(self.workspace.database, annotator)}"
 
-    def visitor(self, browser, link):
+    def visitor(self, browser, link, **options):
         """With cookies and storage of their own."""
-        page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+        page = browser.new_context(viewport={"width": 1280, "height": 800}, **options).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.goto(link)
         return User(page, self.url)
