@@ -53,7 +53,9 @@ def suggester(annotations: Annotations, advice: Advice) -> Suggester:
         return partial(_remembering(run).suggest, annotations)
     if names_lead(annotations, advice.sentences):
         starter = _starter(from_names.starter_path(state.workspace(), annotations.corpus_id))
-        return partial(from_names.renamed, project, partial(starter.suggest, annotations))
+        draft = from_names.read_draft(state.workspace(), annotations.corpus_id)
+        wanted = partial(from_names.less_struck, draft, partial(starter.suggest, annotations))
+        return partial(from_names.renamed, project, wanted)
     return partial((Advice() if project.suggester == "none" else advice).suggest, annotations)
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from slf_app import stored
+from slf_app.documents.edits import words_of
+from slf_app.documents.spans import wording
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
 from slf_app.formats.word_lists import MOST_LISTS, WordLists
@@ -66,6 +68,7 @@ def _items(text: str) -> list[str]:
 
 
 def read_draft(workspace: Workspace, raw: int) -> Draft:
+    """Of a raw text, or as a project was started from it."""
     with suppress(FileNotFoundError, ValidationError):
         return Draft.model_validate_json(_draft_path(workspace, raw).read_bytes())
     return Draft()
@@ -100,7 +103,17 @@ def start_project(workspace: Workspace, raw: int, text: Bootstrap, draft: Draft)
     path = starter_path(workspace, corpus_id)
     path.parent.mkdir(parents=True, exist_ok=True)
     stored.save(model, path)
+    save_draft(workspace, corpus_id, draft)
     return corpus_id
+
+
+def less_struck(draft: Draft, starter: Suggester, items: Sequence[Item]) -> Suggestions:
+    """The starter was taught that they get no label, but their context may outweigh that."""
+    struck = set(map(wording, draft.struck_phrases))
+    return [
+        tuple(span for span in spans if wording(words_of(item.sentence, span)) not in struck)
+        for item, spans in zip(items, starter(items), strict=True)
+    ]
 
 
 def renamed(project: Project, starter: Suggester, items: Sequence[Item]) -> Suggestions:
