@@ -1,6 +1,5 @@
 """A tagger from a few names, on the command line and in the app."""
 
-import gzip
 from collections import Counter
 
 import pytest
@@ -8,12 +7,15 @@ from making import SAMPLE, phrases, slf
 from paging import click, opened, words_on
 
 import slf_app
+from slf_app.documents.edits import words_of
 from slf_app.errors import InputError
 from slf_app.options.bootstrapping import NamesOptions
 from slf_app.raw.shards import RawFile
 from slf_app.training.from_names import Bootstrap
+from slf_app.ui.annotate.suggesting import suggester
 from slf_app.workspace.annotating import from_names
 from slf_app.workspace.annotating.from_names import Draft
+from slf_app.workspace.annotating.suggestions import Advice
 
 RAW = SAMPLE / "raw.txt.gz"
 
@@ -124,7 +126,9 @@ def test_ticking_in_the_app_leads_to_a_project_with_that_tagger(workspace, monke
     project = workspace.corpora.all("labelled")[0]
     starter = slf_app.load(from_names.starter_path(workspace, project.id))
     assert starter.labels == tuple(lists)
-    lines = gzip.decompress(RAW.read_bytes()).decode().splitlines()
-    found = {span.text for line in lines if third in line for span in starter.tag(line)}
-    assert third not in found
+    annotations = workspace.annotations(project.id)
+    items = annotations.containing(third)
+    found = zip(items, suggester(annotations, Advice())(items), strict=True)
+    phrases = {words_of(item.sentence, span) for item, spans in found for span in spans}
+    assert phrases and third not in phrases
     assert not app.exception and "suggestions come from your names" in words_on(app)
