@@ -20,7 +20,7 @@ _SENTENCES = {
     "english": (50, 200),
     "spanish": (100,),
     "german": (200,),
-    "diseases": (50, 200),
+    "diseases": (50, 200, 1500),
     "genes": (200,),
     "tweets": (200,),
 }

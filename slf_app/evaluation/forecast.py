@@ -13,9 +13,9 @@ import numpy as np
 from slf_app.evaluation.scores import Counts, total
 
 # Of the error, as logarithms for one doubling. Fitted on the dev sets of the benchmark's corpora.
-_USUAL_FALL, _SPREAD_OF_FALLS = 0.18, 0.06
+_USUAL_FALL, _SPREAD_OF_FALLS = 0.21, 0.06
 _SCORING_NOISE = 0.5
-_LUCK, _LUCK_OF_FEW = 0.03, 0.5  # which sentences come next: always, and over the root of the spans
+_LUCK, _LUCK_OF_FEW = 0.05, 0.7  # which sentences come next: always, and over the root of the spans
 _NINE_IN_TEN = 1.645
 
 _WORTHWHILE = 0.015

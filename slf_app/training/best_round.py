@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-_FEWEST_FOUND, _SHARE_LEFT = 5, 0.2
+_SHARE_LEFT = 0.2
+_FEWEST_RIGHT, _FEWEST_UNCHECKED = 5, 15  # a few unchecked spans may all be mistakes
 
 
 class BestRound:
     """A held-out part is too small to tell two taught rounds apart, so the later one is kept, as
     long as it beats every untaught round. No gain makes up for a label that is all but lost."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_scored: bool = True) -> None:
+        self._fewest = _FEWEST_RIGHT if is_scored else _FEWEST_UNCHECKED
         self._untaught, self._taught = -1.0, list[float]()
         self._most_found, self._refusals = Counter[str](), list[str]()
 
@@ -22,7 +24,7 @@ class BestRound:
         lost = [
             f"{label} (from {most:,} spans found to {found.get(label, 0):,})"
             for label, most in sorted(self._most_found.items())
-            if most >= _FEWEST_FOUND and found.get(label, 0) <= _SHARE_LEFT * most
+            if most >= self._fewest and found.get(label, 0) <= _SHARE_LEFT * most
         ]
         if is_best and lost:
             self._refusals.append(

@@ -93,9 +93,9 @@ def _overruled(
                 f"Unknown labels: no corpus or file is called {quote(name)}. Choose from "
                 f"{', '.join(titles[:20])}, or give a training corpus's number from 1."
             )
-        for label in set(unknown) - {*labels, NO_LABELS}:
+        if odd := [each for each in unknown if each not in (*labels, NO_LABELS)]:
             raise InputError(
-                f"Unknown labels: no corpus uses {quote(label)}. Choose from {', '.join(labels)}."
+                f"Unknown labels: no corpus uses {quote(odd[0])}. Choose from {', '.join(labels)}."
             )
         given |= {portion: [each for each in labels if each in unknown] for portion in named}
     return given

@@ -120,7 +120,7 @@ class Training:
         yield transformer_rounds(encoder, jobs, last, self.options.part(FineTuningOptions)), False
 
     def results(self) -> Iterator[Result]:
-        waiting, self._best = self._rounds(), BestRound()
+        waiting, self._best = self._rounds(), BestRound(VALIDATION in self.scorer.splits)
         stops_early = self.options.relevant().get("stop_early") and not self.preparation.labellers
         for number in count():
             with threadpool_limits(1):  # our own threads do the sharing out, in fixed pieces
