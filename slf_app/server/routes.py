@@ -158,8 +158,10 @@ class _Dispatcher:
 
 
 def _refusal(what: str, error: HTTPException) -> Response:
-    """Logged too, since Label Studio hides it from its user."""
-    _log.warning("Refused %s (%d): %s", what, error.status_code, printable(error.detail))
+    """Logged too, since Label Studio hides it from its user. Only the first line is: those of a
+    strict check's findings quote the text."""
+    cause = printable(error.detail.partition("\n")[0])
+    _log.warning("Refused %s (%d): %s", what, error.status_code, cause)
     return JSONResponse({"error": error.detail}, error.status_code, error.headers)
 
 
