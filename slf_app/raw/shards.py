@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from slf_app.compute.threads import parallel_stream
 from slf_app.errors import InputError
 from slf_app.files import write_whole
 from slf_app.formats.blocks import Block, read_blocks
+from slf_app.formats.records import Alteration, logging_omissions, omissions_log
 from slf_app.options.reading import AS_FOUND, ReadOptions
 from slf_app.stored import require
 from slf_app.tokens.batch import Batch, Column
@@ -136,6 +138,8 @@ class _Manifest(BaseModel):
     lines_end_sentences: bool
     sizes: list[tuple[int, int]]
     checksum: int
+    omissions: list[Alteration]
+    """What reading left out, which each run that uses the text must say."""
 
 
 def _checksum(folder: Path, shards: int) -> int:
@@ -189,7 +193,10 @@ def _write_shards(
         if limit and sum(tokens for tokens, _ in sizes) >= limit:
             break
     return _Manifest(
-        lines_end_sentences=lines_end, sizes=sizes, checksum=_checksum(folder, len(sizes))
+        lines_end_sentences=lines_end,
+        sizes=sizes,
+        checksum=_checksum(folder, len(sizes)),
+        omissions=omissions_log(),
     )
 
 
@@ -220,7 +227,9 @@ def store(
         except (FileNotFoundError, ValueError):
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            manifest = _write_shards(folder, file, tokeniser, lines_end, limit)
-            write_whole(listing, manifest.model_dump_json().encode())
+            with logging_omissions():
+                manifest = _write_shards(folder, file, tokeniser, lines_end, limit)
+            write_whole(listing, json.dumps(manifest.model_dump()).encode())  # any file's name
+    omissions_log().extend(manifest.omissions)
     shards = [Shard(folder / str(number), *size) for number, size in enumerate(manifest.sizes)]
     return StoredText(key, shards, manifest.lines_end_sentences)

@@ -3,8 +3,10 @@
 import subprocess
 import sys
 
-from making import SAMPLE
+from making import SAMPLE, save
 
+from slf_app.formats.records import logging_omissions
+from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, store
 from slf_app.tokens.tokeniser import Tokeniser
 
@@ -32,3 +34,11 @@ except OSError as error:
 """
     said = subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
     assert "File too large. Free some disk space" in said
+
+
+def test_what_was_left_out_is_said_again_when_the_cache_is_used(tmp_path):
+    folder = save(tmp_path / "raw", {"a.txt": "All is well.", "b.rtf": r"{\rtf1 No}"})
+    for _ in range(2):
+        with logging_omissions() as log:
+            store(RawFile(folder, ReadOptions(skip_unreadable=True)), Tokeniser(), tmp_path)
+        assert [each.place for each in log] == ["b.rtf"]
