@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -132,6 +133,14 @@ class InputCheck:
             self._common += int(uses[(ranks >= 0) & (ranks < self._profile.common)].sum())
             self._unknown += int(uses[ranks < 0].sum())
             self._spans += spans
+
+    def new_words(self, words: Sequence[str]) -> set[str]:
+        """Those that neither the labelled nor the raw text has, in any case."""
+        if self._profile is None or not words:
+            return set()
+        types = self._spelled(Words.of(words))
+        is_unknown = self._profile.index.find(word_keys(types)) < 0
+        return set(compress(words, is_unknown & _is_unheard(types, self._raw_words)))
 
     def add_tagged(self, documents: Sequence[Document]) -> Self:
         if self._profile is not None:

@@ -88,3 +88,19 @@ def test_the_common_rules_leave_other_numbers_and_words():
     )
     assert slf_app.Model(only()).redact(text, common_rules=True) == text
     assert slf_app.Model(only()).redact("Tel.: 5550157", common_rules=True) == "Tel.: [PHONE]"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("wendeline oakhurst", "<oakhurst>'s sister"),
+        ("Wendeline Oakhurst", "ask <oakhurst> or <Oakhurst>"),
+        ("Wendeline Oak\u00adhurst", "<Oakhurst>'s sister"),
+        ("family oakhurst", "the family of <oakhurst>"),
+        ("Family Oakhurst", "the family of <Oakhurst>"),
+    ],
+)
+def test_a_word_of_a_name_that_the_model_never_met_is_hidden_in_any_case(name, text):
+    model = slf_app.Model(only(("WHO", "^Name: (?P<span>.+)")))
+    redacted = model.redact(f"Name: {name}\n\n{re.sub('[<>]', '', text)}")
+    assert redacted == f"Name: [WHO]\n\n{re.sub('<.*?>', '[WHO]', text)}"

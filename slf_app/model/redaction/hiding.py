@@ -95,7 +95,7 @@ class Hiding(Pipeline):
         overrides = Overrides(texts, self.searches) if self.searches else None
         claims = [list(spans) for spans in found]
         sure = overrides.overrule(found, False) if overrides else found
-        for owner, span in mentions(texts, sure, records):
+        for owner, span in mentions(texts, sure, records, self.check.new_words):
             claims[owner].append(span)
         for own in claims:
             own.sort(key=lambda span: span.start - span.end)
