@@ -158,7 +158,7 @@ def redact(
 
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=flags.PATH)
-@flags.flags_of(RedactOptions, "style", "key", "common_rules")
+@flags.flags_of(RedactOptions, "style", "key", "common_rules", "allow")
 def coverage(model_path: Path, **values: Any) -> None:
     """Print what each coverage of redaction hid on held-out text, and how much text that took."""
     from slf_app.model.redaction.redactor import Redactor, curve_rows

@@ -36,6 +36,7 @@ _AS_SPANS = ReadOptions(task="spans")
 _TOKEN_CHARS = 6
 _FIELD_CHARS = 20
 _SURVEYED_CHARS = 20_000_000
+_MOST_FIELDS = 1000  # past these, only those with text are listed
 
 
 class Destination(NamedTuple):
@@ -216,23 +217,27 @@ def omissions_of(path: Path, options: ReadOptions) -> list[Alteration]:
     return omissions
 
 
-def text_fields(path: Path, options: ReadOptions, chosen: FieldChoice | None = None) -> list[str]:
-    """The paths of those that look like text anywhere in the first part of the input. The one that
-    is read comes first. There are none where texts do not stand in fields."""
+def text_fields(
+    path: Path, options: ReadOptions, chosen: FieldChoice | None = None
+) -> dict[str, bool]:
+    """The paths of the fields in the first part of the input, and whether each looks like text
+    anywhere. The one that is read comes first. There are none where texts stand in no fields."""
     readings = [replace(each, changes=[]) for each in readings_of(path, options, True, chosen)]
-    usual, others, room = dict[str, None](), dict[str, None](), _SURVEYED_CHARS
+    usual, others, room = dict[str, bool](), dict[str, bool](), _SURVEYED_CHARS
     with_fields = [each for each in readings if _may_have_fields(each)]
     for block in blocks_of(with_fields, limits.TAGGED_CHARS):
         for document in block.documents:
             if document.fields and document.text_field != NO_TEXT:
-                usual[document.text_field] = None
+                usual[document.text_field] = True
             for key, value in leaves(kept_fields(document)):
-                if key[1:] != (SHEET,) and looks_like_text(value):
-                    others[path_of(key[1:])] = None
+                if key[1:] not in ((), (SHEET,)) and value not in (None, "", [], {}):
+                    name = path_of(key[1:])
+                    if (is_text := looks_like_text(value)) or len(others) < _MOST_FIELDS:
+                        others[name] = is_text or others.get(name, False)
             room -= len(document.text) + _FIELD_CHARS * len(document.fields)
         if room < 0:
             break
-    return list(usual | others)
+    return usual | others | usual
 
 
 def _may_have_fields(reading: Reading) -> bool:

@@ -91,6 +91,7 @@ class Model:
         key: str | None = None,
         common_rules: bool = False,
         strict: bool = False,
+        allow: Sequence[str] = (),
     ) -> str:
         """The text with its spans replaced, as `slf redact` does it: by their "label", by a "mask"
         of their length, or by a "pseudonym", which under a `key` is the same in all documents.
@@ -100,9 +101,9 @@ class Model:
         hides e-mail and web addresses, phone numbers, IBANs and card numbers by their form.
 
         The result is searched for what was hidden in it. What is left gives a warning, or an
-        `InputError` if `strict`.
+        `InputError` if `strict`. Words in `allow` may be left.
         """
-        with self._redacting(None, strict, style, coverage, keep, key, common_rules) as run:
+        with self._redacting(None, strict, style, coverage, keep, key, common_rules, allow) as run:
             return run.texts(_strings([text], _REDACT_RULE))[0]
 
     def redact_many(
@@ -115,10 +116,11 @@ class Model:
         key: str | None = None,
         common_rules: bool = False,
         strict: bool = False,
+        allow: Sequence[str] = (),
     ) -> list[str]:
         """As `redact` for each text, and much faster than one at a time."""
         blocks = in_blocks(_strings(texts, _REDACT_RULE))
-        with self._redacting(None, strict, style, coverage, keep, key, common_rules) as run:
+        with self._redacting(None, strict, style, coverage, keep, key, common_rules, allow) as run:
             return list(chain.from_iterable(map(run.texts, blocks)))
 
     def redact_records(
@@ -133,6 +135,7 @@ class Model:
         key: str | None = None,
         common_rules: bool = False,
         strict: bool = False,
+        allow: Sequence[str] = (),
     ) -> list[dict[str, Any]]:
         """Copies of the records, with their "text" redacted, or the `fields` that paths such as
         "messages[].content" name, or every string. Pseudonyms are shared within a record.
@@ -146,7 +149,9 @@ class Model:
         if not all(isinstance(each, Mapping) for each in listed):
             raise TypeError('redact_records takes a list of dicts, as frame.to_dict("records") is')
         chosen = FieldChoice.of(fields, all_fields)
-        with self._redacting(chosen, strict, style, coverage, keep, key, common_rules) as run:
+        with self._redacting(
+            chosen, strict, style, coverage, keep, key, common_rules, allow
+        ) as run:
             return run.records(listed)
 
     @contextmanager
@@ -159,13 +164,14 @@ class Model:
         keep: Sequence[str],
         key: str | None,
         common_rules: bool,
+        allow: Sequence[str],
     ) -> Iterator["RecordRedactor"]:
         from slf_app.model.redaction.records import RecordRedactor
         from slf_app.model.redaction.redactor import Redactor
         from slf_app.options.redaction import RedactOptions
 
         given = {"style": style, "coverage": coverage, "keep": keep, "key": key}
-        given["common_rules"] = common_rules
+        given |= {"common_rules": common_rules, "allow": allow}
         options = RedactOptions.checked(**RedactOptions.from_python(given))
         yield (run := RecordRedactor(Redactor(self._pipeline, options), chosen))
         for warning in run.warnings(strict):

@@ -28,6 +28,12 @@ class RedactOptions(OptionSet):
         "Common rules",
         "Also hide e-mail and web addresses, phone numbers, IBANs and card numbers by their form.",
     )
+    allow: tuple[str, ...] = option(
+        (),
+        "Allowed words",
+        "Words or phrases that the check need not report where they are left, such as Hospital. "
+        "They are still hidden wherever they would be.",
+    )
     key: str | None = option(
         None,
         "Key",

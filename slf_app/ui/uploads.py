@@ -134,7 +134,7 @@ def ask_how_to_read(key: str, fields: Sequence[str]) -> ReadOptions:
 
 @st.cache_data(show_spinner=False, max_entries=8)
 def _text_fields(_file: RawFile, identity: str) -> list[str]:
-    return text_fields(_file.path, _file.options)
+    return [path for path, is_text in text_fields(_file.path, _file.options).items() if is_text]
 
 
 @st.cache_data(show_spinner="Reading", max_entries=8)

@@ -72,7 +72,7 @@ def test_all_text_fields_are_redacted_and_the_download_follows_a_decision(
     workspace, run_id, monkeypatch, tmp_path
 ):
     notes = [path.read_text() for path in sorted(CLINIC.glob("notes/*"))]
-    records = [{"text": "all is well", "reply": None}] * 30
+    records = [{"text": "all is well", "reply": None, "surname": "Ek"}] * 30
     records.append({"text": "all is well", "reply": [{"said": "all is well.\n" * 400 + notes[0]}]})
     path = save(tmp_path / "a.jsonl", "\n".join(map(json.dumps, records)))
     stored = workspace.corpora.add_file("new", "raw", RawFile(path), copy=False)
@@ -81,6 +81,7 @@ def test_all_text_fields_are_redacted_and_the_download_follows_a_decision(
         workspace.folder, monkeypatch, "models", state | {"doubts": "Likeliest false alarms"}
     )
     assert app.multiselect[-1].value == ["text", "reply[].said"]
+    assert "surname" in app.multiselect[-1].options
 
     def downloaded():
         before = results_of(workspace, run_id)

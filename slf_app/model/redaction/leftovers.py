@@ -4,13 +4,16 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import regex
 
+from slf_app.model.rules.phrases import PhraseFinder
+
 _BARRIER = "\0"
 _WORD = re.compile(r"[^\W\d_]+|\d+|\0")
+_SIGN = re.compile(r"[^\w\s\0]")
 _UNSEEN = regex.compile(r"[\p{M}\p{Cf}]+")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
 _ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
@@ -28,6 +31,14 @@ def _bare(text: str) -> str:
     return _UNSEEN.sub("", unicodedata.normalize("NFKD", text)).replace("ı", "i")
 
 
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\u00ad", ""))
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORD.findall(_bare(text).casefold()))
+
+
 class _Sought(NamedTuple):
     written: str
     label: str
@@ -36,8 +47,12 @@ class _Sought(NamedTuple):
     is_faint: bool
 
 
-def _keep_surer(known: dict[Any, _Sought], key: object, new: _Sought) -> None:
-    known[key] = min(known.get(key, new), new, key=lambda each: (each.is_faint, each.is_part))
+def _doubt(sought: _Sought) -> tuple[bool, bool]:
+    return sought.is_faint, sought.is_part
+
+
+def _keep_surer(known: dict[str, _Sought], key: str, new: _Sought) -> None:
+    known[key] = min(known.get(key, new), new, key=_doubt)
 
 
 class Sighting(NamedTuple):
@@ -50,10 +65,11 @@ class Sighting(NamedTuple):
 class Hidden:
     """What has been hidden in one record or file: each place, and its names and long numbers."""
 
-    def __init__(self) -> None:
-        self._by_first_word = dict[str, dict[tuple[str, ...], _Sought]]()
-        self._joined = dict[str, _Sought]()
-        self._unspaced = dict[str, _Sought]()
+    def __init__(self, allowed: Iterable[str] = ()) -> None:
+        """What is `allowed` is never sought, though a longer place that holds it is."""
+        self._allowed = set(map(_words, allowed))
+        self._phrases, self._joined = dict[str, _Sought](), dict[str, _Sought]()
+        self._finders = dict[bool, tuple[PhraseFinder, list[_Sought]]]()
         self._texts, self._stand_ins = set[tuple[str, bool]](), set[str]()
 
     def __bool__(self) -> bool:
@@ -66,21 +82,24 @@ class Hidden:
         if (text, is_faint) in self._texts or (is_faint and text.islower()):
             return
         self._texts.add((text, is_faint))
+        self._finders.clear()
         self._seek(text, label, False, is_faint)
         if "@" not in text and "://" not in text:
-            for part in re.findall(r"[^\W\d_]{3,}|\d{5,}", unicodedata.normalize("NFC", text)):
+            for part in re.findall(r"[^\W\d_]{3,}|\d{5,}", _composed(text)):
                 if part != text and not part.islower():
                     self._seek(part, label, True, is_faint)
+                elif part != text and text.islower() and len(part) >= _DISTINCTIVE:
+                    self._seek(part, label, True, True)  # nothing tells a name from a word here
 
     def _seek(self, text: str, label: str, is_part: bool, is_faint: bool) -> None:
-        words = tuple(_WORD.findall(_bare(text).casefold()))
-        joined, is_capital = "".join(words), text[:1].isupper()
+        if (words := _words(text)) in self._allowed:
+            return
+        joined, is_capital = words.replace(" ", ""), text[:1].isupper()
         is_short = len(joined) < _DISTINCTIVE
         sought = _Sought(text, label, is_capital and (is_part or is_short), is_part, is_faint)
-        if not text.isascii() and _UNSPACED.search(text) and len(text) > 1:
-            _keep_surer(self._unspaced, joined, sought)
-        elif len(joined) >= (2 if text.istitle() else 4 if joined.isdigit() else 3):
-            _keep_surer(self._by_first_word.setdefault(words[0], {}), words, sought)
+        has_few_letters = text.istitle() or _UNSPACED.search(text)
+        if len(joined) >= (2 if has_few_letters else 4 if joined.isdigit() else 3):
+            _keep_surer(self._phrases, words, sought)
             if not is_short:
                 _keep_surer(self._joined, joined, sought)
 
@@ -89,27 +108,25 @@ class Hidden:
             return text
         return _BRACKETED.sub(lambda m: _BARRIER if m[0] in self._stand_ins else m[0], text)
 
+    def _finder(self, was_read: bool) -> tuple[PhraseFinder, list[_Sought]]:
+        """With what each of its phrases stands for. Of two alike, it finds the first."""
+        if was_read not in self._finders:
+            surest_first = sorted(self._phrases.items(), key=lambda each: _doubt(each[1]))
+            wanted = {key: each for key, each in surest_first if not (each.is_faint and was_read)}
+            self._finders[was_read] = PhraseFinder(list(wanted)), list(wanted.values())
+        return self._finders[was_read]
+
     def _as_words(self, text: str, is_prose: bool, was_read: bool) -> Iterator[tuple[_Sought, int]]:
-        """In prose, part of a name is only an ordinary word if it is also met in lower case."""
-        written = set(_WORD.findall(text))
-        if self._by_first_word.keys().isdisjoint(map(str.casefold, written)):
-            return
-        found = list(_WORD.finditer(text))
-        words, end = [each[0].casefold() for each in found], 0
-        for at, word in enumerate(words):
-            if at < end or word not in self._by_first_word:
-                continue
-            starting = self._by_first_word[word]
-            for phrase in sorted(starting, key=len, reverse=True):
-                if (sought := starting[phrase]).is_faint and was_read:
-                    continue
-                is_common = found[at][0].islower() or (sought.is_part and word in written)
-                if tuple(words[at : at + len(phrase)]) == phrase and not (
-                    is_prose and sought.needs_capital and is_common
-                ):
-                    yield sought, found[at].start()
-                    end = at + len(phrase)
-                    break
+        """Whatever signs stand between them. In prose, part of a name is only an ordinary word if
+        it is also met in lower case."""
+        finder, phrases = self._finder(was_read)
+        found = finder.find(_SIGN.sub(" ", text).replace(_BARRIER, "|")) if phrases else []
+        lowered = {number for start, end, number in found if text[start:end].islower()}
+        for start, _, number in found:
+            sought = phrases[number]
+            is_common = text[start].islower() or (sought.is_part and number in lowered)
+            if not (is_prose and sought.needs_capital and is_common):
+                yield sought, start
 
     def _inside_words(self, text: str, is_prose: bool) -> Iterable[_Sought]:
         """As in "bnorwick@example.org". In prose, only addresses and files' names are so made."""
@@ -118,11 +135,7 @@ class Hidden:
             signs = [each for each in ("@", "_", "://") if each in text]
             pieces = [each for each in text.split() if any(map(each.count, signs))] if signs else []
         joined = _BARRIER.join("".join(_WORD.findall(each.casefold())) for each in pieces)
-        found = (
-            [sought for word, sought in self._joined.items() if word in joined] if joined else []
-        )
-        whole = "".join(_WORD.findall(text.casefold())) if self._unspaced else ""
-        return found + [sought for word, sought in self._unspaced.items() if word in whole]
+        return [sought for word, sought in self._joined.items() if word in joined] if joined else []
 
     def sightings(self, text: str, was_read: bool = False) -> list[Sighting]:
         """Each once, at its first line. That is 0 where it was found inside a word."""

@@ -1,7 +1,9 @@
 """Redacting whole records: the chosen fields together, and then a check of all that is left."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from itertools import chain, islice
+from numbers import Number
 from typing import Any, NamedTuple
 
 from slf_app.documents.corpus import Document
@@ -56,6 +58,16 @@ class Marking(NamedTuple):
     """Its values that were not read."""
 
 
+def _written(value: object) -> str | None:
+    """A text, number or date as it reads. pandas makes floats of a column of numbers with a gap."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, bool) or not isinstance(value, Number | date) or value != value:  # NaN
+        return None
+    is_whole = isinstance(value, float) and value.is_integer()
+    return str(value).removesuffix(".0" if is_whole else " 00:00:00")
+
+
 def path_in(document: Document, key: Key) -> str:
     """Empty for a text that stands in no field."""
     return path_of(key[1:]) if key else document.text_field * bool(document.fields)
@@ -75,7 +87,7 @@ class RecordRedactor:
         )
         self._unmet = set(chosen.paths if chosen else ())
         self._has_fields = False
-        self._stand_in, self._hidden = stand_ins(redactor.options), Hidden()
+        self._stand_in, self._hidden = stand_ins(redactor.options), Hidden(redactor.options.allow)
 
     def _wanted(self, document: Document, values: dict[Key, Any]) -> set[Key]:
         """A record that has none of the chosen fields still has its usual text redacted."""
@@ -98,9 +110,9 @@ class RecordRedactor:
             self.report.dropped.update(document.fields.keys() - fields[0].keys() if fields else ())
         wanted = self._wanted(document, values) - {(0, SHEET)}
         texts = {
-            key: str(value)
+            key: text
             for key, value in values.items()
-            if key in wanted and type(value) in (str, int)
+            if key in wanted and (text := _written(value)) is not None
         }
         others = {key: value for key, value in values.items() if key not in texts}
         return Marking(document, texts, {}, others)
@@ -140,7 +152,8 @@ class RecordRedactor:
         self.report.records += 1
         self._has_fields |= bool(document.fields)
         if not continues:
-            self._stand_in, self._hidden = stand_ins(self._redactor.options), Hidden()
+            options = self._redactor.options
+            self._stand_in, self._hidden = stand_ins(options), Hidden(options.allow)
         for key, text in texts.items():
             final = decided(places[key], self._decisions.get((number, key), ()))
             edits = self._edits(text, final, key == OWN_TEXT and document.cut is not None)

@@ -86,6 +86,6 @@ class RedactionReport:
         """Refuses a result in which anything is left, or was not read."""
         missed = [each for each in self.omissions if each.kind in (UNREAD, SKIPPED)]
         if faults := [*self.warnings(), *omissions_in_words(missed)]:
-            raise InputError(
-                "\n".join(["The strict check failed, so there is no result.", *faults])
-            )
+            advice = ["If a word that is still there is harmless, name it with --allow."]
+            lines = ["The strict check failed, so there is no result.", *faults]
+            raise InputError("\n".join(lines + advice * bool(self.left)))

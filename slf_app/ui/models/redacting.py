@@ -47,6 +47,11 @@ def _options(labels: Sequence[str]) -> RedactOptions:
                 key.title, type="password", help=key.help, key="redact key", **widgets.KEPT
             )
             chosen["key"] = secret or None
+        allow = _SPECS["allow"]
+        words = st.text_input(
+            allow.title, placeholder="With commas", help=allow.help, key="allowed", **widgets.KEPT
+        )
+        chosen["allow"] = allow.from_python(words)
     common = _SPECS["common_rules"]
     chosen["common_rules"] = st.checkbox(
         common.title, help=common.help, key="common rules", **widgets.KEPT
@@ -84,16 +89,17 @@ def _curve(redactor: Redactor) -> None:
 
 
 @st.cache_data(show_spinner="Looking for fields", max_entries=8)
-def _text_fields(_file: RawFile, identity: str) -> list[str]:
+def _text_fields(_file: RawFile, identity: str) -> dict[str, bool]:
     with logging_omissions():
         return text_fields(_file.path, _file.options, FieldChoice(everything=True))
 
 
 def _ask_fields(file: RawFile) -> FieldChoice | None:
-    paths, key = _text_fields(file, file.identity()), f"fields {file.identity()}"
+    fields, key = _text_fields(file, file.identity()), f"fields {file.identity()}"
+    paths = [path for path, is_text in fields.items() if is_text]
     everything = st.session_state.get("all fields", False)
-    if paths:
-        names = widgets.as_names(paths)
+    if fields:
+        names = widgets.as_names(list(fields))
         paths = widgets.choose_many("Fields to redact", names, key, paths, disabled=everything)
     st.checkbox("Every string of each record", key="all fields", **widgets.KEPT)
     return FieldChoice.of(() if everything else paths, everything)
