@@ -8,16 +8,15 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from itertools import chain
 from typing import IO, Any
 
 from slf_app.documents import limits
 from slf_app.errors import InputError, quote
-from slf_app.formats.records import Reading
+from slf_app.formats.records import UNREAD, Reading
 from slf_app.formats.refusals import is_workbook
 from slf_app.formats.source import Source
 
@@ -30,6 +29,17 @@ _NUMBER = re.compile(r"[+\-]\d+([.,]\d+)?([eE][+\-]?\d+)?")
 _OWN_HEADER = re.compile(r".*([\t;,|])(?:slf_)?spans")
 _NOT_IN_A_TITLE = re.compile(r"[\\*?:/\[\]\0-\x1f]")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_IN_NO_CELL = {
+    "comments on cells": r"xl/(threadedC|c)omments",
+    "pictures, charts or text boxes": r"xl/(media/|drawings/drawing)",
+}
+
+
+class _Value(str):
+    """A workbook's number, date or truth value, as text. Unless it is edited, it goes back to a
+    workbook as what it was."""
+
+    value: object
 
 
 def defuse(cell: object) -> object:
@@ -71,6 +81,8 @@ def write_workbook(
     book = openpyxl.Workbook(write_only=True)
 
     def cell_of(sheet: Any, value: Any) -> Any:
+        if isinstance(value, _Value):
+            return value.value
         if not isinstance(value, str):
             return value
         if len(value) > _WORKBOOK_CELL_CHARS or ILLEGAL_CHARACTERS_RE.search(value):
@@ -184,6 +196,15 @@ def _cell_text(reading: Reading, line: int, value: object) -> str:
     return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
 
 
+def _cell(reading: Reading, line: int, value: object) -> str:
+    text = _cell_text(reading, line, value)
+    if not reading.writes_back or isinstance(value, str | None):
+        return text
+    kept = _Value(text)
+    kept.value = value
+    return kept
+
+
 @contextmanager
 def _opening_a_workbook(source: Source) -> Iterator[None]:
     try:
@@ -198,7 +219,7 @@ def _sheet_lines(reading: Reading, sheet: Any) -> Iterator[NumberedRow]:
     with _opening_a_workbook(reading.source):
         sheet.reset_dimensions()
         for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield line, [_cell_text(reading, line, value) for value in values]
+            yield line, [_cell(reading, line, value) for value in values]
 
 
 def _sheets(source: Source) -> list[Any]:
@@ -216,31 +237,27 @@ def _sheets(source: Source) -> list[Any]:
 def filled_sheets(reading: Reading) -> dict[str, Iterator[NumberedRow]]:
     """By title, the rows of each sheet that has any cell filled. Other files have none."""
     sheets = _sheets(reading.source) if is_workbook(reading.source) else []
-    filled = (each for each in sheets if any(any(row) for _, row in _sheet_lines(reading, each)))
+    quiet = replace(reading, changes=[])
+    filled = (each for each in sheets if any(any(row) for _, row in _sheet_lines(quiet, each)))
     return {each.title: _sheet_lines(reading, each) for each in filled}
 
 
-def read_tables(
-    reading: Reading, is_also_wanted: Callable[[list[str]], bool] = lambda header: False
-) -> list[Iterator[NumberedRow]]:
-    """A file's one table. Of a workbook, its longest sheet and those wanted for their header."""
-    if not is_workbook(reading.source):
-        return [_delimited(reading.source)]
-    sheets = _sheets(reading.source)
-    if len(sheets) > 1:
-        quiet, wanted, lengths = replace(reading, changes=[]), [], {}
-        for sheet in sheets:
-            filled = (cells for _, cells in _sheet_lines(quiet, sheet) if any(cells))
-            if (header := next(filled, [])) and is_also_wanted(header):
-                wanted.append(sheet)
-            elif header:
-                lengths[sheet] = sum(1 for _ in filled)
-        longest, *others = sorted(lengths, key=lambda each: -lengths[each]) or [None]
-        for each in others:
-            reading.note("Only the longest sheet was read; this one was not", f"sheet {each.title}")
-        sheets = [*filter(None, [longest]), *wanted]
-    return [_sheet_lines(reading, sheet) for sheet in sheets]
+def name_what_is_in_no_cell(reading: Reading) -> None:
+    """For a workbook that is to come back."""
+    with _opening_a_workbook(reading.source):
+        parts = zipfile.ZipFile(io.BytesIO(reading.source.all_bytes())).namelist()
+    for what, pattern in _IN_NO_CELL.items():
+        if any(re.match(pattern, each) for each in parts):
+            reading.omit(UNREAD, None, what)
 
 
 def read_cells(reading: Reading) -> Iterator[NumberedRow]:
-    return chain.from_iterable(read_tables(reading))
+    """A file's one table. Of a workbook, its longest sheet."""
+    if not is_workbook(reading.source):
+        return _delimited(reading.source)
+    sheets = {title: list(rows) for title, rows in filled_sheets(reading).items()}
+    lengths = {title: sum(any(cells) for _, cells in rows) for title, rows in sheets.items()}
+    longest, *others = sorted(lengths, key=lambda each: -lengths[each]) or [""]
+    for title in others:
+        reading.omit(UNREAD, f"sheet {quote(title)}", "only the longest sheet was read")
+    return iter(sheets.get(longest, ()))

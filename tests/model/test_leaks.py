@@ -1,5 +1,6 @@
 """Redaction of whole records and files: what is left in them is gone, or is named."""
 
+import datetime
 import gzip
 import io
 import json
@@ -293,3 +294,93 @@ def test_a_later_decision_wins_over_the_model_and_over_earlier_ones():
         (7, 13, "C"),
         (13, 15, "B"),
     ]
+
+
+def test_the_servers_log_has_none_of_what_a_strict_check_found(exact, caplog):
+    body = {"records": [{"text": ASKED, "by": "Oakhurst"}], "strict": True}
+    client = TestClient(application(exact._pipeline), base_url="http://127.0.0.1")
+    assert "Oakhurst" in client.post("/redact", json=body).json()["error"]
+    assert "strict check failed" in caplog.text
+    assert "Oakhurst" not in caplog.text
+
+
+def test_a_chosen_field_is_redacted_whatever_its_type():
+    model = model_with(patterns=[r"\b\d{7}$", r"\d{4}-\d\d-\d\d"], never=r"^\d\.\d$")
+    record = {"mrn": 7503866.0, "born": datetime.date(1991, 4, 27), "dose": 2.5, "none": None}
+    wanted = record | {"mrn": "[ID]", "born": "[ID]"}
+    assert model.redact_records([record], fields=list(record)) == [wanted]
+
+
+def test_a_word_that_is_wrongly_flagged_can_be_allowed(exact, redact):
+    record = {"text": ASKED, "ward": "OAKHURST"}
+    lines_of("a.jsonl", record)
+    assert "--allow" in redact("a.jsonl", "--strict", fails=True).stderr
+    redact("a.jsonl", "--strict", "--allow", "Wendeline", fails=True)
+    wanted = record | {"text": "we asked [NAME] to come"}
+    assert json.loads(redact("a.jsonl", "--strict", "--allow", "oakhurst").stdout) == wanted
+    assert exact.redact_records([record], strict=True, allow=["Oakhurst"]) == [wanted]
+    with pytest.raises(slf_app.InputError, match="Wendeline Oakhurst"):
+        whole = record | {"ward": "Wendeline-Oakhurst"}
+        exact.redact_records([whole], strict=True, allow=["Oakhurst"])
+
+
+def test_the_words_of_a_name_in_lower_case_are_sought_in_fields_that_were_not_read():
+    model = model_with(["Wendeline Oakhurst"])
+    with pytest.warns(UserWarning, match='field "who": "oakhurst"'):
+        model.redact_records([{"text": ASKED.lower(), "who": "Oakhurst"}])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a.csv", f"Ward 7\n\nid,text\n1,{ASKED}\n", 'line 1: "Ward 7", above the header'),
+        ("a.xlsx", workbook(May=[["Ward 7"], ["id", "text"], ["1", ASKED]]), '"Ward 7", above'),
+        ("a.json", json.dumps({"by": "me", "data": [{"text": ASKED}]}), '"by", beside the records'),
+    ],
+    ids=["csv", "xlsx", "json"],
+)
+def test_what_stands_around_the_records_is_named(redact, name, content, said):
+    save(Path(name), content)
+    assert redact(name, "-o", "b.jsonl").stderr.count(said) == 1
+    assert slf("tag", "exact.slf", name, "-o", "c.jsonl").stderr.count(said) == 1
+    assert said in redact(name, "-o", "d.jsonl", "--strict", fails=True).stderr
+
+
+def test_a_workbook_keeps_its_numbers_and_dates_and_names_its_comments(redact):
+    book, born = openpyxl.Workbook(), datetime.datetime(1991, 4, 27)
+    book.active.append(["id", "Note", "born", "dose", "code"])
+    book.active.append([1, ASKED, born, 2.5, "007"])
+    book.active["B2"].comment = openpyxl.comments.Comment("Kelo Darby", "me")
+    book.save("a.xlsx")
+    assert "a.xlsx: comments on cells" in redact("a.xlsx", "-o", "b.xlsx").stderr
+    assert sheets_of("b.xlsx")["Sheet"][1] == [1, "we asked [NAME] to come", born, 2.5, "007"]
+    model_with(patterns=["1991-04-27"]).save("dates.slf")
+    slf("redact", "dates.slf", "a.xlsx", "-o", "c.xlsx", "--text-column", "born")
+    assert sheets_of("c.xlsx")["Sheet"][1][2] == "[ID]"
+
+
+def test_a_table_with_several_texts_is_refused_with_their_columns(redact):
+    save(Path("a.csv"), f"nr,note,remark\n1,{ASKED},{SEEN}\n")
+    assert '"note", "remark"' in redact("a.csv", fails=True).stderr
+
+
+def test_labels_are_read_from_every_sheet_that_has_them(tmp_path):
+    def converted(**sheets):
+        source = save(tmp_path / "a.xlsx", workbook(**sheets))
+        said = slf("convert", source, tmp_path / "b.jsonl").stderr
+        return [text for text, _ in slf_app.read(tmp_path / "b.jsonl")], said
+
+    key = [["PER", "person"], ["LOC", "place"], ["ORG", "firm"], ["O", "none"]]
+    header = ["id", "text", "label"]
+    texts, said = converted(
+        May=[header, [1, SEEN, '[[7, 17, "PER"]]']],
+        Key=key,
+        June=[["Ward 7"], header, [1, ASKED, '[[9, 27, "PER"]]']],
+    )
+    assert (texts, '"Key"' in said) == ([SEEN, ASKED], True)
+    texts, said = converted(
+        May=[["token", "tag"], ["Ada", "B-PER"], ["left", "O"]],
+        Key=key,
+        June=[["token", "tag"], ["Bo", "B-PER"], ["came", "O"]],
+    )
+    assert (" ".join(texts).split(), '"Key"' in said) == (["Ada", "left", "Bo", "came"], True)

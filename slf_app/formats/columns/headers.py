@@ -24,6 +24,7 @@ from slf_app.options.reading import ReadOptions
 TITLE_ROWS = 30
 _UNSPACED_SENTENCE = re.compile(r".{3}[。，、！？]|\w{40}")
 _WORD_NAMES = [name for name in grid.TOKEN_NAMES if name not in TEXT_NAMES]
+_PROSE_NAME = re.compile(r"(note|comment|remark|description|narrative|finding)s?|summary|freetext")
 
 
 def heads_spans(cells: list[str]) -> bool:
@@ -65,7 +66,19 @@ def header_position(reading: Reading, head: list[NumberedRow]) -> int | None:
         column = next((at for at, cell in enumerate(cells) if plain(cell) in TEXT_NAMES), None)
         if column is not None and _holds_texts(_column(head[position + 1 :], column)):
             return position
-    return None
+    named = (
+        at for at in range(len(head[:TITLE_ROWS])) if _heads_prose(head[at][1], head[at + 1 :])
+    )
+    return next(named, None)
+
+
+def _heads_prose(cells: list[str], below: list[NumberedRow]) -> bool:
+    """Short names, one of them such as "Notes", and sentences under that."""
+    if any(len(cell.split()) > 3 or cell.strip()[:1].isdigit() for cell in cells):
+        return False
+    named = (at for at, cell in enumerate(cells) if _PROSE_NAME.fullmatch(plain(cell)))
+    columns = (_column(below, at) for at in named)
+    return any(sum(cell.count(" ") for cell in each) > 3 * len(each) for each in columns)
 
 
 def _column(lines: list[NumberedRow], column: int) -> list[str]:
@@ -142,13 +155,16 @@ def text_column(reading: Reading, header: list[str], head: list[NumberedRow]) ->
         has_phrases = any(cell.strip().count(" ") > 1 for cell in columns[named[0]])
         if has_phrases or _heads_texts(header):
             return named[0]
-    if len(wordy) == 1 and (width == 1 or (any(has_lists) and header)):
+    is_prose = any(_PROSE_NAME.fullmatch(name) for at, name in enumerate(names) if at in wordy)
+    if len(wordy) == 1 and (width == 1 or is_prose or (any(has_lists) and header)):
         return wordy[0]
     if wordy:
+        listed = ", ".join(quote(header[at]) if at < len(header) else str(at + 1) for at in wordy)
         raise reading.source.error(
             None,
             "the table holds whole texts, but no column is named text. Name or number the column "
-            "with --text-column, or with --token-column if it has a token a row.",
+            f"with --text-column (these have texts: {listed[:300]}), or with --token-column if it "
+            "has a token a row.",
         )
     return None
 

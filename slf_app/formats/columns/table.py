@@ -17,7 +17,8 @@ from slf_app.formats.cells import (
     SEPARATORS,
     NumberedRow,
     filled_sheets,
-    read_tables,
+    name_what_is_in_no_cell,
+    read_cells,
     restore,
     separator_in,
     separator_of,
@@ -153,10 +154,14 @@ class _Table(NamedTuple):
     rest: Iterator[NumberedRow]
 
 
-def _opened(reading: Reading, lines: Iterator[NumberedRow]) -> _Table:
+def _opened(reading: Reading, lines: Iterator[NumberedRow], sheet: str = "") -> _Table:
     head = list(islice(lines, 200))
     header: list[str] = []
     if (position := headers.header_position(reading, head)) is not None:
+        for line, cells in head[:position] if reading.writes_back else ():
+            if title := " ".join(cells).strip():
+                where = f"sheet {quote(sheet)}, row {line}" if sheet else line
+                reading.omit(UNREAD, where, f"{quote(title)}, above the header")
         header, head = [cell.strip() for cell in head[position][1]], head[position + 1 :]
         while not header[-1] and not any(any(cells[len(header) - 1 :]) for _, cells in head):
             header.pop()
@@ -209,24 +214,46 @@ def _has_texts(reading: Reading, table: _Table) -> bool:
     return False
 
 
-def _read_sheets(reading: Reading, tables: dict[str, _Table]) -> Iterator[Tagged | Marked]:
-    """All the sheets with tokens, or else all those with texts. Any other is named."""
-    filled = {title: each for title, each in tables.items() if each.head}
-    of_tokens = [
+def _sheets_of_text(reading: Reading, filled: dict[str, _Table]) -> tuple[list[str], str]:
+    """All the sheets with tokens, or else all those with texts; and why any other is not read."""
+    if of_tokens := [
         title
         for title, (header, head, _) in filled.items()
         if not reading.options.text_column and headers.surely_has_tokens(reading, header, head)
-    ]
-    wanted = of_tokens or [title for title, each in filled.items() if _has_texts(reading, each)]
+    ]:
+        return of_tokens, "only those with a token a row were read"
+    wanted = [title for title, each in filled.items() if _has_texts(reading, each)]
     # If none fits, the longest says why, or is a plain list of tokens.
     wanted = wanted or sorted(filled, key=lambda title: len(filled[title].head))[-1:]
+    return wanted, "no column of text was found. Name one with --text-column."
+
+
+def _sheets_of_labels(reading: Reading, filled: dict[str, _Table]) -> tuple[list[str], str]:
+    """The tables of spans, and those of one kind with the longest that has a known form. Without
+    a header or tags, a sheet may as well be a key to the labels."""
+    of_spans = [title for title, each in filled.items() if headers.heads_spans(each.header)]
+    others = sorted(
+        (title for title in filled if title not in of_spans),
+        key=lambda title: -len(filled[title].head),
+    )
+    unnamed = replace(reading, options=reading.options.but(token_column=None))
+    has_tokens = {title: headers.surely_has_tokens(unnamed, *filled[title][:2]) for title in others}
+    known = [title for title in others if filled[title].header or has_tokens[title]]
+    alike = [title for title in known if has_tokens[title] == has_tokens[known[0]]]
+    return (alike or others[:1]) + of_spans, "it is not laid out like the sheets that were read"
+
+
+def _read_sheets(reading: Reading, tables: dict[str, _Table]) -> Iterator[Tagged | Marked]:
+    """Any sheet that is not read is named."""
+    if reading.wants_labels:  # which are held in memory, so a sheet's whole length can count
+        tables = {
+            title: _Table(header, [*head, *rest], iter(()))
+            for title, (header, head, rest) in tables.items()
+        }
+    filled = {title: each for title, each in tables.items() if each.head}
+    wanted, why = (_sheets_of_labels if reading.wants_labels else _sheets_of_text)(reading, filled)
     for title, table in tables.items():
         if title not in wanted:
-            why = (
-                "only those with a token a row were read"
-                if of_tokens
-                else "no column of text was found"
-            )
             reading.omit(UNREAD, f"sheet {quote(title)}", why)
             continue
         for document in _read_table(reading, table):
@@ -238,15 +265,18 @@ def _read_sheets(reading: Reading, tables: dict[str, _Table]) -> Iterator[Tagged
 
 
 def read(reading: Reading) -> Iterator[Tagged | Marked]:
-    sheets = {} if reading.wants_labels else filled_sheets(reading)
-    opened = {title: _opened(reading, lines) for title, lines in sheets.items()}
+    if not is_workbook(reading.source):
+        yield from _read_table(reading, _opened(reading, read_cells(reading)))
+        return
+    if reading.writes_back:
+        name_what_is_in_no_cell(reading)
+    opened = {
+        title: _opened(reading, rows, title) for title, rows in filled_sheets(reading).items()
+    }
     if len(opened) > 1:
         yield from _read_sheets(reading, opened)
-        return
-    for table in opened.values() or (
-        _opened(reading, each) for each in read_tables(reading, headers.heads_spans)
-    ):
-        yield from _read_table(reading, table)
+    elif opened:
+        yield from _read_table(reading, *opened.values())
 
 
 def _token_columns(documents: Documents, output: Output) -> Iterator[dict]:

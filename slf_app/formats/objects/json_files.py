@@ -4,14 +4,15 @@ import base64
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 from weakref import WeakKeyDictionary
 
 import pydantic_core
 
 from slf_app.documents import limits
-from slf_app.formats.records import Reading, Where
+from slf_app.errors import quote
+from slf_app.formats.records import UNREAD, Reading, Where
 from slf_app.formats.source import Source
 
 _WRAPPERS = ("annotations", "data", "examples", "documents", "records", "rows", "tasks", "items")
@@ -123,13 +124,31 @@ def json_records(source: Source) -> Iterator[tuple[Where, Any]]:
         yield f"record {number}", record
 
 
-def records(reading: Reading) -> Iterator[tuple[Where, Any]]:
+def _name_the_wrappers_keys(reading: Reading) -> None:
+    """All of them if the file is to come back, and else those that may be more records."""
+    wrapper = _parsed.get(reading.source)
+    listed = _unwrapped(wrapper)
+    if isinstance(wrapper, dict) and any(each is listed for each in wrapper.values() if listed):
+        for key, value in wrapper.items():
+            has_records = isinstance(value, list) and any(isinstance(each, dict) for each in value)
+            if value is not listed and (reading.writes_back or has_records):
+                reading.omit(UNREAD, None, f"{quote(key)}, beside the records")
+
+
+def _records(reading: Reading) -> Iterator[tuple[Where, Any]]:
     return reading.records() if reading.records else json_records(reading.source)
+
+
+def records(reading: Reading) -> Iterator[tuple[Where, Any]]:
+    rest = _records(reading)
+    first = list(islice(rest, 1))
+    _name_the_wrappers_keys(reading)
+    return chain(first, rest)
 
 
 def first_objects(reading: Reading) -> list[dict[str, Any]]:
     """A few records to recognise a format by; none if the file has no records."""
-    first = islice(records(reading), 20) if reading.records or is_json(reading.source) else ()
+    first = islice(_records(reading), 20) if reading.records or is_json(reading.source) else ()
     return [record for _, record in first if isinstance(record, dict)]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from slf_app.errors import InputError, quote
 from slf_app.formats.cells import read_cells, restore, spreadsheet
 from slf_app.formats.columns.grid import plain
-from slf_app.formats.records import Reading
+from slf_app.formats.records import Reading, omissions_log
 from slf_app.formats.refusals import refuse_foreign
 from slf_app.formats.source import Source, sources_of
 from slf_app.formats.word_lists import read_word_lists
@@ -42,7 +42,7 @@ def _header(source: Source, lines: Iterator[tuple[int, list[str]]]) -> list[str]
 
 def _rows(source: Source) -> Iterator[tuple[str, RuleRow]]:
     refuse_foreign(source)
-    every_line = read_cells(Reading(source, ReadOptions(), []))
+    every_line = read_cells(Reading(source, ReadOptions(), omissions_log()))
     lines = ((line, cells) for line, cells in every_line if "".join(cells).strip())
     names = _header(source, lines)
     for line, cells in lines:
