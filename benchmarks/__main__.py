@@ -15,6 +15,7 @@ NAMES = (
     "accuracy",
     "comparison",
     "documents",
+    "nested",
     "records",
     "partial",
     "forecast",

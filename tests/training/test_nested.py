@@ -125,6 +125,22 @@ def test_the_command_line_trains_tags_and_scores_all_spans(tmp_path):
     assert "Lisbon\tB-LOC\tI-ORG\n" in result.stdout
 
 
+def test_two_fields_of_tags_are_learned_as_layers(tmp_path):
+    def record(tool):
+        return {
+            "tokens": ["You", "will", "write", tool, "code", "daily"],
+            "tags_skill": ["O", "O", "B", "I", "I", "O"],
+            "tags_knowledge": ["O", "O", "O", "B", "O", "O"],
+        }
+
+    lines = (json.dumps(record(each)) + "\n" for each in ("Java", "Rust", "Perl", "Go") * 3)
+    model = slf_app.train(save(tmp_path / "jobs.jsonl", "".join(lines)), nested=True, **QUICK)
+    new = record("Lisp")
+    for layer, field in enumerate(("tags_knowledge", "tags_skill"), 1):
+        [tags] = model.tag_tokens([new["tokens"]], layer=layer)
+        assert [each[0] for each in tags] == new[field]
+
+
 def test_tags_show_the_outermost_spans_or_one_layer(nested):
     def tags(**layer):
         return nested.tag_tokens([[], TEXT.split()], **layer)[1][4:9]
