@@ -1,16 +1,18 @@
 """Dealing spans that nest or overlap into flat layers, each of which a tagger can learn."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
-from slf_app.documents.corpus import Corpus
-from slf_app.documents.spans import CharacterSpan, longest_wins
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, longest_wins, outside
 
 MOST_LAYERS = 4
 _CLASHING_SHARE = 0.1  # of a label's spans: with fewer that overlap others, it needs no new layer
 _STRAY_SHARE = 0.05  # of the spans that a flat model loses: layers by label may lose so many
+_USUAL_SHARE = 0.05  # of a label's spans, that hold or lie in those of another
 _WORTH_A_LAYER = 0.05  # of all spans: each layer costs as much time as a flat model
 
 
@@ -38,6 +40,17 @@ def _label_groups(corpus: Corpus) -> tuple[tuple[str, ...], ...]:
         else:
             groups[costs.index(min(costs))].add(label)
     return tuple(tuple(sorted(each)) for each in reversed(groups))
+
+
+def _usual_pairs(corpus: Corpus) -> frozenset[tuple[str, str]]:
+    """Of an outer and an inner label."""
+    pairs = Counter((a.label, b.label) for a, b in overlapping_pairs(corpus) if b.end <= a.end)
+    spans = corpus.label_counts
+    return frozenset(
+        pair
+        for pair, count in pairs.items()
+        if count > _USUAL_SHARE * min(map(spans.__getitem__, pair))
+    )
 
 
 def _outermost(spans: Sequence[CharacterSpan]) -> list[CharacterSpan]:
@@ -75,6 +88,8 @@ class Layering:
 
     count: int = 1
     groups: tuple[tuple[str, ...], ...] = ()
+    pairs: frozenset[tuple[str, str]] = frozenset()
+    """Where layers are by depth: each outer label, with each that is often inside it."""
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Layering":
@@ -85,7 +100,8 @@ class Layering:
             return by_label
         few = _WORTH_A_LAYER * corpus.label_counts.total()
         enough = (cls(count) for count in range(2, MOST_LAYERS))
-        return next((each for each in enough if each.left_out(corpus) <= few), cls(MOST_LAYERS))
+        found = next((each for each in enough if each.left_out(corpus) <= few), cls(MOST_LAYERS))
+        return replace(found, pairs=_usual_pairs(corpus))
 
     @cached_property
     def _groups_by_label(self) -> dict[str, int]:
@@ -111,10 +127,32 @@ class Layering:
 
     def layer(self, corpus: Corpus, number: int) -> Corpus:
         """With that layer's spans alone."""
-        if not (self.groups or corpus.nests):
+        if self.count == 1 and not corpus.nests:
             return corpus
-        documents = (each.with_spans(self.dealt(each.spans)[number]) for each in corpus.documents)
-        return replace(corpus, documents=tuple(documents))
+        return replace(
+            corpus, documents=tuple(self._layer(each, number) for each in corpus.documents)
+        )
+
+    def _layer(self, document: Document, number: int) -> Document:
+        """A span that seems to stand alone may hold one that nobody looked for, or lie in one. It
+        is then unknown in the layer where it might not belong, and learned in the other."""
+        layers, unknown = self.dealt(document.spans), cache(document.unknown)
+        if not self.pairs or document.annotated == EVERYWHERE:
+            return document.with_spans(layers[number])
+
+        def is_unknown(label: str, span: CharacterSpan) -> bool:
+            before = bisect_left(unknown(label), (span.end,))
+            return before > 0 and unknown(label)[before - 1][1] > span.start
+
+        def doubtful_layer(span: CharacterSpan) -> int | None:
+            has_parts = len(document.text[span.start : span.end].split()) > 1
+            if has_parts and any(is_unknown(b, span) for a, b in self.pairs if a == span.label):
+                return 0
+            return 1 if any(is_unknown(a, span) for a, b in self.pairs if b == span.label) else None
+
+        doubts = {each for each in {*layers[0]} & {*layers[1]} if doubtful_layer(each) == number}
+        annotated = outside(document.annotated, (each[:2] for each in doubts))
+        return replace(document.with_spans({*layers[number]} - doubts), annotated=annotated)
 
     def left_out(self, corpus: Corpus) -> int:
         """How many spans are in no layer."""

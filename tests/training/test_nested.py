@@ -255,6 +255,18 @@ def test_each_way_to_train_gives_a_nested_model(options, tmp_path):
     assert named(model.tag(TEXT)) == FOUND
 
 
+@pytest.mark.parametrize("sought", ["ORG", "LOC"])
+def test_a_span_may_hold_or_lie_in_one_that_nobody_looked_for(sought):
+    partial = [
+        (text, [each for each in spans if each[2] == sought])
+        for text, spans in nested_examples(150, seed=1)
+    ]
+    corpora = [slf_app.read(each, nested=True) for each in (partial, nested_examples(25))]
+    with pytest.warns(UserWarning, match="Unknown in"):
+        model = slf_app.train(corpora, nested=True, folds=0, **QUICK)
+    assert slf_app.evaluate(nested_examples(30, seed=5), model).f1 > 0.98
+
+
 def test_a_layer_may_have_no_span_in_a_fold():
     flat = [(text, spans[-1:]) for text, spans in nested_examples(30)]
     rare = ("Ask Oslo Council .", [(4, 16, "ORG"), (4, 8, "LOC")])
