@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
-from slf_app.cli.train import read_data
+from slf_app.cli.train import raw_text_flags, read_data
 from slf_app.files import user_cache
 from slf_app.options.training import TrainOptions
 from slf_app.terminal import say
@@ -30,14 +30,7 @@ def _tables(curve: Sequence["CurvePoint"], found: "Forecast", measure: str) -> I
 
 @click.command()
 @click.argument("train", type=flags.INPUT, nargs=-1, required=True)
-@click.option(
-    "--unlabeled",
-    "--unlabelled",
-    type=flags.PATH,
-    multiple=True,
-    help="The raw text that training will have. May be repeated.",
-)
-@click.option("--raw-column", help="In a raw table or JSON Lines, the column that holds the text.")
+@raw_text_flags
 @click.option("--dev", type=flags.PATH, help="Labelled data to score on, in place of folds.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with scores from 0 to 1.")
 @flags.flags_of(TrainOptions, *(TrainOptions.specs().keys() - {"unknown_labels"}))

@@ -104,6 +104,17 @@ def read_data(values: dict[str, Any], options: TrainOptions) -> "Data":
     return Data.read(roles, options, raw, gazetteers, triggers, values.get("table"), rules)
 
 
+def raw_text_flags(command: flags.F) -> flags.F:
+    column = "In a raw table or JSON Lines, the column that holds the text."
+    return click.option(
+        "--unlabeled",
+        "--unlabelled",
+        type=flags.PATH,
+        multiple=True,
+        help="Raw text: a file, a folder or a zip. May be repeated.",
+    )(click.option("--raw-column", help=column)(command))
+
+
 def _reading_flags(command: flags.F) -> flags.F:
     """One --nested serves both reading and training."""
     return flags.reading_flags(command, "nested")
@@ -112,14 +123,7 @@ def _reading_flags(command: flags.F) -> flags.F:
 @click.command(cls=GroupedHelp)
 @click.argument("train", type=flags.INPUT, nargs=-1, required=True)
 @click.option("-o", "--output", "target", type=flags.PATH, required=True, help="The model file.")
-@click.option(
-    "--unlabeled",
-    "--unlabelled",
-    type=flags.PATH,
-    multiple=True,
-    help="Raw text: a file, a folder or a zip. May be repeated.",
-)
-@click.option("--raw-column", help="In a raw table or JSON Lines, the column that holds the text.")
+@raw_text_flags
 @click.option("--dev", type=flags.PATH, help="Labelled data that chooses the round to keep.")
 @click.option("--test", type=flags.PATH, help="Labelled data that is scored, and steers nothing.")
 @click.option(

@@ -350,7 +350,7 @@ class Labelled:
             return np.zeros(len(self.batch), bool)
         is_known, firsts = ~self.unknown & self._is_unmarked()[:, None], self.batch.bounds[:-1]
         was_sought = np.logical_or.reduceat(is_known, firsts)
-        return was_sought.any(axis=1) & ~was_sought.all(axis=1)
+        return was_sought.max(axis=1) & ~was_sought.min(axis=1)
 
     def unnamed(self) -> "Labelled":
         """With one label for all, for a learner that only finds the spans."""

@@ -66,7 +66,7 @@ def label_sets(roles: Roles) -> list[LabelSet]:
 
 def parse_unknown(rules: Sequence[str]) -> dict[str, list[str]]:
     """From `NAME=LABEL`, each perhaps followed by more labels of the same NAME."""
-    said, name = defaultdict(list), None
+    said, name = defaultdict[str, list[str]](list), None
     for rule in rules:
         if "=" in rule:
             name, _, rule = (each.strip() for each in rule.partition("="))

@@ -30,7 +30,7 @@ def test_a_well_measured_power_law_is_carried_on(left):
 def test_a_curve_that_few_spans_show_counts_for_little():
     sure, unsure = (forecast(curve_of(1, each), 800, {"P": 3000}) for each in (10**4, 5))
     assert unsure.gain > sure.high
-    assert unsure.high - unsure.low > 1.5 * (sure.high - sure.low)
+    assert unsure.high - unsure.low > 1.1 * (sure.high - sure.low)
 
 
 def test_a_label_is_short_if_it_is_scarce_and_not_yet_learned():

@@ -175,11 +175,13 @@ class Annotations:
         )
         return [
             CurvePoint(
-                *row[:3],
-                json.loads(row[3]),
-                {x: Counts(*each) for x, each in json.loads(row[4]).items()},
+                sentences,
+                scored,
+                f1,
+                json.loads(counts),
+                {label: Counts(*each) for label, each in json.loads(scores).items()},
             )
-            for row in self.rows(query)
+            for sentences, scored, f1, counts, scores in self.rows(query)
         ]
 
     def set_learning_curve(self, points: Iterable[CurvePoint]) -> None:
