@@ -21,6 +21,7 @@ from slf_app.version import VERSION
 COMMANDS = {
     "train": ("train", "Train a tagger on labelled text, and on any raw text."),
     "forecast": ("forecast", "Say what more labels are likely to give."),
+    "label": ("label", "Ask a language model, or a finished tagger, for labels."),
     "bootstrap": ("bootstrap", "Make a tagger from a few names and raw text."),
     "tag": ("tag", "Tag a file, folder or zip of any size."),
     "redact": ("tag", "Hide what a model finds in files and records."),

@@ -89,6 +89,20 @@ def given(options: type[OptionSet], values: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
+labels_flag = click.option(
+    "--labels",
+    type=PATH,
+    help="With --url: a file with each label and its description, as in PER: a person's name.",
+)
+
+
+def with_labels(values: dict[str, Any]) -> dict[str, Any]:
+    """With the content of that file in the place of its path."""
+    from slf_app.formats.label_files import read_label_file
+
+    return values | {"labels": values["labels"] and read_label_file(values["labels"])}
+
+
 def reading_flags(command: F, *without: str) -> F:
     text = "List every change made while reading, not only the first of each kind."
     command = click.option("--all-changes", is_flag=True, help=text)(command)

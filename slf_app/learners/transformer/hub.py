@@ -27,7 +27,7 @@ _EXAMPLE = "FacebookAI/xlm-roberta-base"
 def fetch(name: str) -> Encoder:
     progress.report("Fetching the encoder")
     with quietly():
-        config = _config(name)
+        config = config_of(name)
         try:
             encoder = _encoder(name, config)
             Network.of(encoder)
@@ -41,7 +41,7 @@ def fetch(name: str) -> Encoder:
     return encoder
 
 
-def _config(name: str) -> transformers.PretrainedConfig:
+def config_of(name: str) -> transformers.PretrainedConfig:
     try:
         settings = dict(json.loads((model_file(name, "config.json") or Path()).read_bytes()))
     except InputError:
@@ -61,7 +61,7 @@ def _config(name: str) -> transformers.PretrainedConfig:
 
 
 def _encoder(name: str, config: transformers.PretrainedConfig) -> Encoder:
-    body = _body(name, config)
+    body = with_head(name, config).base_model
     table = PieceTable.of(body.get_input_embeddings().weight.detach().numpy())
     body.set_input_embeddings(nn.Identity())
     cutter = _cutter(name, config)
@@ -76,7 +76,8 @@ def _encoder(name: str, config: transformers.PretrainedConfig) -> Encoder:
     )
 
 
-def _body(name: str, config: transformers.PretrainedConfig) -> Any:
+def with_head(name: str, config: transformers.PretrainedConfig, is_finished: bool = False) -> Any:
+    """Unless the model `is_finished`, its head may be missing."""
     model, report = transformers.AutoModelForTokenClassification.from_pretrained(
         weight_files(name)[0].parent,
         config=config,
@@ -85,10 +86,10 @@ def _body(name: str, config: transformers.PretrainedConfig) -> Any:
         output_loading_info=True,
         **SETTINGS,
     )
-    missing = [each for each in report["missing_keys"] if each.startswith(model.base_model_prefix)]
-    if missing:
+    needed = "" if is_finished else model.base_model_prefix
+    if missing := [each for each in report["missing_keys"] if each.startswith(needed)]:
         raise ValueError(f"its weights lack {min(missing)}")
-    return model.base_model
+    return model
 
 
 def _cutter(name: str, config: transformers.PretrainedConfig) -> Cutter:
