@@ -9,6 +9,8 @@ from benchmarks.bench import Bench
 NAMES = (
     "speed",
     "transformer",
+    "labeller",
+    "noise",
     "labels",
     "redaction",
     "serving",

@@ -10,6 +10,7 @@ from slf_app.cli import flags
 from slf_app.errors import InputError
 from slf_app.files import check_file_target, write_whole
 from slf_app.options.base import Spec
+from slf_app.options.labeller import LABELLER
 from slf_app.options.presets import PRESETS, chosen_options
 from slf_app.options.reading import ReadOptions
 from slf_app.options.registry import LEARNERS, METHODS
@@ -20,7 +21,7 @@ from slf_app.terminal import say
 _COMMON = {
     *("--output", "--unlabeled", "--dev", "--test", "--rules", "--tag-column", "--vectors"),
     *("--method", "--learner", "--pretrained", "--teacher", "--minutes", "--silver", "--nested"),
-    *("--help-all", "--help"),
+    *("--labeller", "--help-all", "--help"),
 }
 _MOST_NAMED = 2
 _WANTS_ALL = "slf_app.help_all"
@@ -34,7 +35,7 @@ _LISTS = ("gazetteer", "triggers", "rules")
 
 def _only_with(spec: Spec) -> str | None:
     """The few methods or learners that an option belongs to, as their flag."""
-    if spec.group == TRANSFORMER:
+    if spec.group in (TRANSFORMER, LABELLER):
         return None
     for choice, parts in (("learner", LEARNERS), ("method", METHODS)):
         names = [name for name in parts if any(name in each.get(choice, ()) for each in spec.when)]
@@ -44,7 +45,7 @@ def _only_with(spec: Spec) -> str | None:
 
 
 def _heading(name: str) -> str:
-    if spec := TrainOptions.specs().get(name):
+    if name != "relabel" and (spec := TrainOptions.specs().get(name)):
         return _only_with(spec) or spec.group
     return "Reading" if name in (*ReadOptions.specs(), "all_changes") else "More input and output"
 
@@ -94,9 +95,9 @@ def read_data(values: dict[str, Any], options: TrainOptions) -> "Data":
         # Whole, since a flat run counts the spans that its scores leave out.
         return NamedCorpus(path.as_posix() if has_namesake else path.name, found.corpus)
 
-    roles = {"train": list(map(read, values["train"]))}
+    roles = {"train": list(map(read, values["train"]))} if values["train"] else {}
     roles |= {role: [read(values[role])] for role in _OTHER_ROLES if values.get(role)}
-    if not options.nested and any(each.corpus.nests for each in roles["train"]):
+    if not options.nested and any(each.corpus.nests for each in roles.get("train", ())):
         say("To learn the nested and overlapping spans too, add --nested.")
     reading = flags.read_options(values).for_raw_text(values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]
@@ -121,7 +122,7 @@ def _reading_flags(command: flags.F) -> flags.F:
 
 
 @click.command(cls=GroupedHelp)
-@click.argument("train", type=flags.INPUT, nargs=-1, required=True)
+@click.argument("train", type=flags.INPUT, nargs=-1)
 @click.option("-o", "--output", "target", type=flags.PATH, required=True, help="The model file.")
 @raw_text_flags
 @click.option("--dev", type=flags.PATH, help="Labelled data that chooses the round to keep.")
@@ -146,17 +147,21 @@ def _reading_flags(command: flags.F) -> flags.F:
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run the passes over raw text on Dask.")
 @click.option("--checkpoints", type=flags.PATH, help="A folder from which a cut-off run resumes.")
-@flags.flags_of(TrainOptions)
+@flags.flags_of(TrainOptions, "labels", "relabel")
+@flags.labels_flag
 @_reading_flags
 @help_all
 @flags.saying_omissions()
 def train(target: Path, save_table: Path | None, preset: str | None, **values: Any) -> None:
     """Train a tagger on TRAIN, and on any raw text.
 
-    Several corpora may each be annotated for labels of their own.
+    Several corpora may each be annotated for labels of their own. With --labeller or --silver,
+    TRAIN may be left out.
     """
-    options = chosen_options(preset, flags.given(TrainOptions, values), say)
-    inputs = [values[name] for name in (*_OTHER_ROLES, "table")]
+    if not (values["train"] or values["labeller"] or values["silver"]):
+        raise click.UsageError("Missing argument 'TRAIN'. Give it, or --labeller or --silver.")
+    options = chosen_options(preset, flags.given(TrainOptions, flags.with_labels(values)), say)
+    inputs = [values[name] for name in (*_OTHER_ROLES, "table", "labels")]
     inputs += [path for name in ("train", "unlabeled", *_LISTS) for path in values[name]]
     inputs += [Path(options.vectors)] if options.vectors else []
     teacher_path = target.parent / f"{target.stem}-teacher{target.suffix}"

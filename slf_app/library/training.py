@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
@@ -22,12 +22,13 @@ OneOrMore = AnyPath | Iterable[AnyPath]
 
 
 def train(
-    data: LabelledData | Iterable[LabelledData],
+    data: LabelledData | Iterable[LabelledData] | None = None,
     unlabeled: OneOrMore = (),
     *,
     dev: LabelledData | None = None,
     test: LabelledData | None = None,
     silver: LabelledData | None = None,
+    labels: AnyPath | Mapping[str, str] | None = None,
     raw_column: str | None = None,
     gazetteer: OneOrMore = (),
     triggers: OneOrMore = (),
@@ -44,12 +45,15 @@ def train(
     `data`, `dev`, `test` and `silver` are each a path, a corpus, or a list of
     `(text, [(start, end, label), ...])`, and `data` may be a list of those. `unlabeled` is a path,
     or a list of texts or of paths; a string alone is a path. Progress goes to standard error unless
-    `quiet` is set.
+    `quiet` is set. With `silver` or `labeller`, `data` may be left out. `labels` is a path, or
+    each label's description by its name.
 
         model = slf_app.train("export.jsonl", unlabeled="notes/", method="slf", seed=1)
     """
     from slf_app import terminal
+    from slf_app.formats.label_files import read_label_file
     from slf_app.formats.records import logging_omissions, omissions_in_words
+    from slf_app.options.labeller import labels_to_lines
     from slf_app.options.presets import chosen_options
     from slf_app.options.reading import ReadOptions
     from slf_app.options.training import TrainOptions
@@ -60,10 +64,16 @@ def train(
     say = (lambda line: None) if quiet else terminal.say
     unlabeled = options.pop("unlabelled", unlabeled)
     reading = {name: options.pop(name) for name in ReadOptions.specs() if name in options}
-    options |= {"nested": reading.get("nested")}  # it serves both reading and training
+    options |= {name: reading.get(name) for name in ("nested", "relabel")}  # they serve both
+    if isinstance(labels, Mapping):
+        options["labels"] = labels_to_lines(labels)
+    elif labels is not None:
+        options["labels"] = read_label_file(Path(labels))
+    if data is None and silver is None and not options.get("labeller"):
+        raise InputError("There is nothing to learn from. Give data, silver or labeller.")
     chosen = chosen_options(preset, TrainOptions.from_python(options), say)
     others = {"dev": dev, "test": test, "silver": silver}
-    given = {"train": each_corpus(data)}
+    given = {} if data is None else {"train": each_corpus(data)}
     given |= {role: [each] for role, each in others.items() if each is not None}
     roles = {
         role: [NamedCorpus(x._name, x._whole) for x in (read(each, **reading) for each in some)]
@@ -89,6 +99,8 @@ def train(
     with nullcontext() if quiet else terminal.progress_bars(), logging_omissions() as log:
         folder = Path(checkpoints) if checkpoints else None
         trained = train_here(inputs, chosen, say, scheduler, folder)
+    if quiet and (warning := trained.model.card.warnings.get("no true score")):
+        warnings.warn(warning, stacklevel=2)
     if omitted := of_lists + log:
         warnings.warn("\n".join(omissions_in_words(omitted)), stacklevel=2)
     return Model(trained.model, trained.teacher)

@@ -17,10 +17,18 @@ from slf_app.compute.threads import parallel_map
 from slf_app.features.embedding import Embedding
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.methods.job import Job, Round
-from slf_app.methods.pseudo_labels import fit_with
-from slf_app.methods.recommended import bolder, with_swapped_copies
+from slf_app.methods.noise import corrections
+from slf_app.methods.pseudo_labels import filled_in, fit_with
+from slf_app.methods.recommended import (
+    ENOUGH_TOKENS,
+    MOST_COPIES,
+    bolder,
+    with_swapped_copies,
+    with_word_vectors,
+)
 from slf_app.options.methods import VocabularyOptions
 from slf_app.tokens.batch import Labelled
+from slf_app.tokens.recombining import with_spans_swapped
 
 
 class Lesson(NamedTuple):
@@ -34,8 +42,12 @@ class Lesson(NamedTuple):
 class Student:
     """A method's last tagger, on all labels or in one fold, as it learns from labellers."""
 
-    def __init__(self, job: Job, last: Round, options: VocabularyOptions) -> None:
+    def __init__(
+        self, job: Job, last: Round, options: VocabularyOptions, has_gold: bool = True
+    ) -> None:
+        """Without gold, the job's labels are a labeller's, which will teach them again."""
         assert isinstance(last.tagger, FeatureTagger)
+        self._gold = job.labelled if has_gold else job.labelled.select(np.zeros(0, np.int64))
         self.job, self.options, self._last = job, options, last
         self.untaught = last.tagger
         self.tagger: SequenceTagger = last.tagger
@@ -52,18 +64,43 @@ class Student:
             features, table = self._last.recount(self.tagger)
         if lesson.vectors:
             features = features.but(embeddings=(lesson.vectors, *features.embeddings))
-        job, silver = replace(self.job, features=features), list(self._silver.values())
-        if any(each.probabilities is not None for each in silver):
-            tagger = self._distil(job, silver)
-        else:
-            tagger = fit_with(job, self.options, Labelled.joined(silver))
+        job = replace(self.job, features=features, labelled=self._gold)
+        silver = list(self._silver.values())
+        is_distilled = any(each.weights is None for each in silver)
+        tagger = self._distil(job, silver) if is_distilled else self._fit_weighted(job, silver)
         self.tagger = tagger.but(mentions=self.untaught.mentions)
         self._latest = Round(self.tagger, lesson.title, table)
         return self._latest
 
+    def _fit_weighted(self, job: Job, silver: Sequence[Labelled]) -> SequenceTagger:
+        """Silver counts as it would alone, and gold for more. Were silver to count for less, a
+        little gold would in effect raise the penalty on it, and lower the score."""
+        parts, rng = [job.labelled, *silver], job.rng()
+        weights = [np.ones(len(x.batch)) if x.weights is None else x.weights for x in parts]
+        unit = max(each.max() for each in weights[1:])
+        parts = [replace(x, weights=own / unit) for x, own in zip(parts, weights, strict=True)]
+        tokens = sum(each.batch.token_count for each in parts)
+        copies = min(MOST_COPIES, ENOUGH_TOKENS // tokens) * (job.tag_set.task == "spans")
+        is_soft = any(each.probabilities is not None for each in silver)
+
+        def grown(part: Labelled) -> Labelled:
+            whole = (
+                filled_in(part, self.tagger)
+                if len(part.spans) and part.lacks_labels().any()
+                else part
+            )
+            swapped = (
+                with_spans_swapped(whole, rng) for _ in range(copies * bool(len(part.spans)))
+            )
+            return Labelled.joined([self._soft(x) if is_soft else x for x in (part, *swapped)])
+
+        gold, *rest = map(grown, parts)
+        tagger = fit_with(replace(job, labelled=gold), self.options, Labelled.joined(rest))
+        return bolder(tagger) if copies and not is_soft else tagger
+
     def _distil(self, job: Job, silver: Sequence[Labelled]) -> SequenceTagger:
         finds_spans = job.tag_set.task == "spans"
-        job = with_swapped_copies(job) if finds_spans else job
+        job = with_swapped_copies(job) if finds_spans and len(job.labelled.batch) else job
         job = replace(job, labelled=self._soft(job.labelled))
         tagger = fit_with(job, self.options, Labelled.joined(list(map(self._soft, silver))))
         return bolder(tagger) if finds_spans else tagger
@@ -119,11 +156,21 @@ class SilverLabels(Labeller):
 
     name = "the silver labels"
 
-    def __init__(self, labelled: Labelled) -> None:
-        self.labelled = labelled
+    def __init__(
+        self, labelled: Labelled, title: str = "silver labels", corrects: bool = True
+    ) -> None:
+        self.labelled, self._title, self._corrects = labelled, title, corrects
 
     def lessons(self, students: Students) -> Iterator[Lesson]:
-        yield Lesson("silver labels", [self.labelled] * len(students.all))
+        student, is_sound = students.held_out, True
+        if self._corrects:
+            progress.report("Checking the model's labels")
+            job = with_word_vectors(student.job, student.options)
+            for believed, rates in corrections(job, self.labelled):
+                self.notes, is_sound = [rates.in_words()], False
+                yield Lesson(f"{self._title}, corrected", [believed] * len(students.all))
+        if is_sound:
+            yield Lesson(self._title, [self.labelled] * len(students.all))
 
 
 def taught_rounds(students: Students, labellers: Sequence[Labeller]) -> Iterator[list[Round]]:

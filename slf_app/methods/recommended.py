@@ -134,7 +134,7 @@ def _slf_lexicon(job: Job, tally: Tally, smoothing: float) -> Lexicon:
 
 
 ENOUGH_TOKENS = 80_000
-_MOST_COPIES = 3
+MOST_COPIES = 3
 _POOL_TOKENS, _RAW_TOKENS = 500_000, 40_000
 
 
@@ -155,7 +155,7 @@ def _with_copies_of(labelled: Labelled, job: Job) -> Job:
     rng = job.rng()
     if job.features.layout and len(labelled.spans):  # documents are mostly prose without spans
         labelled = _sentences_with_spans(labelled)
-    count = min(_MOST_COPIES, ENOUGH_TOKENS // labelled.batch.token_count)
+    count = min(MOST_COPIES, ENOUGH_TOKENS // labelled.batch.token_count)
     copies = [with_spans_swapped(labelled, rng) for _ in range(count)]
     if job.features.layout and copies:  # tokens that come already cut have no layout to lean on
         batch = copies[0].batch

@@ -54,11 +54,14 @@ def likeness(pool: Batch, labelled: Batch) -> np.ndarray:
 class Candidates:
     """A sample of the raw text. Sentences are named by their numbers in it."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, has_gold: bool = True) -> None:
+        """Without gold, nothing says what the text to come is like."""
         raw, self._seed = job.raw, job.seed
         count = max(1, raw.sentence_count * _SAMPLE_TOKENS // raw.token_count)
         self.batch = raw.sample(count, job.rng())
-        self._by_likeness = np.argsort(-likeness(self.batch, job.labelled.batch), kind="stable")
+        self._by_likeness, self._has_gold = job.rng().permutation(len(self.batch)), has_gold
+        if has_gold:
+            self._by_likeness = np.argsort(-likeness(self.batch, job.labelled.batch), kind="stable")
 
     def best_first(self, student: SequenceTagger, used: np.ndarray) -> Iterator[int]:
         """By the student's doubt, by words not yet covered, and by likeness."""
@@ -67,7 +70,9 @@ class Candidates:
         count = np.searchsorted(self.batch.lengths[numbers].cumsum(), _POOL_TOKENS) + 1
         ranks, numbers = ranks[:count], numbers[:count]
         if len(numbers):
-            worth = (ranks / len(self.batch) + _EQUALLY_ALIKE_SHARE) ** -0.5
+            worth = (
+                (ranks / len(self.batch) + _EQUALLY_ALIKE_SHARE) ** -0.5 if self._has_gold else 1
+            )
             rng = np.random.default_rng([self._seed, len(used)])
             for each in most_instructive(student, self.batch.select(numbers), rng, worth):
                 yield int(numbers[each])
@@ -142,7 +147,7 @@ class TeacherLog:
 
 _PAGE_TOKENS = {"cpu": 4_000, "mps": 15_000, "cuda": 50_000}
 _TRIAL_TOKENS = 1_000
-_MOST_TOKENS = 4_000_000  # this bounds the student's memory
+MOST_TOKENS = 4_000_000  # this bounds the student's memory
 
 
 class Teacher(Labeller):
@@ -231,7 +236,7 @@ def _label(
     owed = cost_a_token * tokens
     for page in _pages(sentences, lengths):
         spent = log.seconds - started + cost_a_token * tokens
-        if tokens and (spent >= seconds or tokens >= _MOST_TOKENS):
+        if tokens and (spent >= seconds or tokens >= MOST_TOKENS):
             break
         progress.report("The teacher is labelling raw text", spent - owed, seconds - owed)
         log.add(page, network.scores(pool.select(page)))

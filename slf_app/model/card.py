@@ -20,6 +20,11 @@ WARNINGS = {
         "redaction, were estimated with the earlier ones: train again to bring them up to date."
     ),
     "transductive": "Transductive: the test text was seen in training, without its labels.",
+    "no true score": (
+        "This model learned from another model's labels, and was scored on no person's, so it has "
+        "no true score. Audit it before you rely on it: check a sample of its output, under "
+        "Models, Audit in the app, or by correcting a file for slf evaluate."
+    ),
     "no score": (
         "This model was made from a list of names, with no labelled sentence, so it has no score. "
         "Label some text and evaluate it before you rely on it."

@@ -30,16 +30,16 @@ def option(
     description: str,
     *,
     choices: Mapping[str, str] | None = None,
-    when: Condition | None = None,
+    when: Condition | tuple[Condition, ...] | None = None,
     group: str = "",
     unset: str = "Automatic",
     **bounds: Any,
 ) -> Any:
     """`choices` maps each value to its name in plain words. `when` gives the values that other
-    options must have for this one to matter."""
+    options must have for this one to matter, or several such conditions of which one will do."""
     extra: Any = {
         "choices": dict(choices or {}),
-        "when": (dict(when or {}),),
+        "when": when if isinstance(when, tuple) else (dict(when or {}),),
         "group": group,
         "unset": unset,
     }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from slf_app.errors import InputError, quote
+from slf_app.options.labeller import AskingOptions
 from slf_app.options.training import TrainOptions
 
 
@@ -86,7 +87,12 @@ def chosen_options(
     options = TrainOptions.checked(**{**(PRESETS[preset].options if preset else {}), **chosen})
     if "classic" not in chosen and _asks_for_classic(options, chosen):
         options = options.but(classic=True)
-    for name in sorted(chosen.keys() - options.relevant().keys()):
+    if options.labeller and options.texts and "minutes" in chosen and not options.teacher:
+        raise InputError("A labeller's budget is either --minutes or --texts. Leave one out.")
+    for name in sorted(chosen.keys() - options.relevant().keys() - {"relabel"}):  # files use that
         flag = TrainOptions.specs()[name].flag
+        if name in AskingOptions.specs():
+            say(f"{flag} has no effect without {'--url' if options.labeller else '--labeller'}.")
+            continue
         say(f"{flag} has no effect with --method {options.method} --learner {options.learner}.")
     return options

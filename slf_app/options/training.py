@@ -13,6 +13,7 @@ from slf_app.errors import InputError
 from slf_app.options.base import GIVEN, Condition, OptionSet, Spec, option
 from slf_app.options.bootstrapping import SelfTrainingOptions, TwoStageOptions
 from slf_app.options.data import DataOptions
+from slf_app.options.labeller import AskingOptions
 from slf_app.options.methods import (
     ActiveLearningOptions,
     PretrainedOptions,
@@ -58,7 +59,9 @@ def _declarations() -> Iterator[tuple[type[OptionSet], Condition]]:
         if method.second_learner:
             yield LEARNERS[method.second_learner].options, {"method": (name,)}
     yield TeachingOptions, {"method": _TEACHABLE}
+    yield AskingOptions, {"method": _TEACHABLE}
     yield FineTuningOptions, {"method": _TEACHABLE, "teacher": GIVEN}
+    yield VocabularyOptions, {"method": _TEACHABLE, "labeller": GIVEN}
     yield VocabularyOptions, {"method": _TEACHABLE, "teacher": GIVEN}
 
 
@@ -82,7 +85,7 @@ if TYPE_CHECKING:  # for their types: a real subclass would run the checks of se
     class _AllOptions(
         _MainOptions, DataOptions, FeatureOptions, TransformerOptions, CrfsuiteOptions,
         NetworkOptions, SlfOptions, SelfTrainingOptions, TwoStageOptions, ActiveLearningOptions,
-        TeachingOptions,
+        TeachingOptions, AskingOptions,
     ): ...  # fmt: skip
 
 else:
@@ -105,6 +108,8 @@ class TrainOptions(_AllOptions):
     @model_validator(mode="after")
     def _parts_are_valid(self) -> Self:
         self.part(FeatureOptions)
+        if self.labeller:
+            self.require_teachable("A labeller")
         if self.too_costly_for_folds:
             self.require_teachable("A transformer")
         if self.nested:
@@ -146,7 +151,7 @@ class TrainOptions(_AllOptions):
 
     def _parts_in_use(self) -> list[OptionSet]:
         own = [self.part(each.options) for each in self._traits_in_use()]
-        return [*own, self.part(TeachingOptions)]
+        return [*own, self.part(TeachingOptions), self.part(AskingOptions)]
 
     def relevant(self) -> dict[str, object]:
         """The options that matter to this method and learner."""
@@ -173,4 +178,4 @@ class TrainOptions(_AllOptions):
 
     @property
     def too_costly_for_folds(self) -> bool:
-        return bool(self.teacher or self.fine_tunes)
+        return bool(self.teacher or self.labeller or self.fine_tunes)

@@ -66,8 +66,8 @@ class TeachingOptions(OptionSet):
         30.0,
         "Minutes",
         "The time for teaching: at most half for fine-tuning, and the rest for labelling raw text "
-        "and learning from it.",
-        when=_WITH_TEACHER,
+        "and learning from it. A labeller has all of it.",
+        when=(_WITH_TEACHER, {"labeller": GIVEN, "texts": (None,)}),
         group=TRANSFORMER,
         ge=0.001,
         le=10_000,

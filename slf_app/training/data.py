@@ -43,6 +43,8 @@ class Data:
     """Another tool's predictions."""
     spans_left_out: dict[str, int] = field(default_factory=dict)
     """For each corpus, by its name in notes: those that `learnable` dropped to make it flat."""
+    has_gold: bool = True
+    """If not, `train` has a model's labels. A run with an empty `train` comes to that."""
     notes: tuple[str, ...] = ()
     """On how the corpora were joined, and which labels are unknown in them."""
 
@@ -65,7 +67,7 @@ class Data:
         for file in raw:
             file.identity()  # a wrong path is an error even for a method that reads no raw text
         return cls(
-            corpora["train"],
+            corpora.get("train", Corpus((), tokenised=False)),
             corpora.get("dev"),
             corpora.get("test"),
             raw,
@@ -153,7 +155,12 @@ _FEWEST_TO_HOLD_OUT = 20
 
 
 def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
-    if data.dev or len(train.sentences) < _FEWEST_TO_HOLD_OUT or options.folds == 0:
+    if (
+        data.dev
+        or not data.has_gold
+        or len(train.sentences) < _FEWEST_TO_HOLD_OUT
+        or options.folds == 0
+    ):
         return 0
     if options.too_costly_for_folds:
         return 1

@@ -100,12 +100,13 @@ class Setup:
         rules = Rules.of(fitted(data.rules, tag_set), tokeniser)
         fillers = _fit_fillers(train, train.column_names) if reads_all else ()
         preparing = (*fillers, *Hinting.of(rules))
+        is_sentences = options.labeller and not data.has_gold  # which show no document's layout
         features = Features.model_validate(
             {
                 "spelling": options.features,
                 "window": options.window,
                 "shape_pairs": reads_all and options.method_traits.reads_shape_pairs,
-                "layout": reads_all and _has_layout(train),
+                "layout": reads_all and _has_layout(train) and not is_sentences,
                 "columns": [name for stage in preparing for name in stage.columns],
                 "gazetteers": _gazetteers(data.gazetteers, tokeniser),
                 "lexicons": (data.table,) if data.table else (),

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -15,7 +16,7 @@ import scipy.linalg  # noqa: F401 - its BLAS must be loaded before threads are l
 from threadpoolctl import threadpool_limits
 
 from slf_app.compute.threads import parallel_map
-from slf_app.evaluation.scores import f1_of, total
+from slf_app.evaluation.scores import LabelCounts, f1_of, score, total
 from slf_app.files import user_cache
 from slf_app.methods.fine_tuned import fetched, transformer_rounds
 from slf_app.methods.job import Round
@@ -30,6 +31,7 @@ from slf_app.raw.cluster import mapper_for
 from slf_app.training.best_round import BestRound
 from slf_app.training.data import VALIDATION, Data, Overlap, overlaps
 from slf_app.training.layers import joined_round
+from slf_app.training.model_labels import labeller_predictions
 from slf_app.training.preparation import Preparation, Resources, prepare_run
 from slf_app.training.scoring import MAIN, Result, Scorer
 from slf_app.version import VERSION
@@ -71,18 +73,37 @@ class Training:
             yield f"The {self.options.method} method does not read the raw text."
         if self.options.reads_raw_text and not (job.raw.shards or self.options.teacher):
             yield "There is no raw text, so only the labels are learned from. Raw text helps a lot."
-        if VALIDATION not in self.scorer.splits:
+        if VALIDATION not in self.scorer.splits and self.preparation.data.has_gold:
             yield "Nothing is held out for scoring, so the last round is kept."
 
     @property
     def measure(self) -> str:
-        return "accuracy" if self.data.train.task == "tokens" else "F1"
+        return "accuracy" if self.preparation.train.task == "tokens" else "F1"
 
     def closing_notes(self) -> Iterator[str]:
         """What is known only after the last round."""
         labellers = (each for layer in self._layers for each in layer.labellers)
         yield from dict.fromkeys(note for each in labellers for note in each.notes)
         yield from self._best.notes(self.measure)
+        for split, scores in self.labeller_scores.items():
+            yield f"The labeller's own {split} F1 is {100 * f1_of(scores):.2f}."
+        if inquiry := self.preparation.inquiry:
+            yield from inquiry.asker.usage.in_words()
+        if _has_no_true_score(self.preparation):
+            yield WARNINGS["no true score"]
+
+    @cached_property
+    def labeller_scores(self) -> dict[str, LabelCounts]:
+        """By split, on just the sentences that its student is scored on, if that is wanted."""
+        inquiry, labels = self.preparation.inquiry, self.preparation.setup.tag_set.labels
+        if not (inquiry and self.options.score_labeller):
+            return {}
+        return {
+            split: score(
+                gold, labeller_predictions(inquiry.asker, gold, labels, self.options.nested)
+            )
+            for split, gold in self.scorer.corpora.items()
+        }
 
     def _fast_rounds(self, layer: Preparation) -> Iterator[tuple[list[Round], bool]]:
         """The method's and then the labellers', with one round for each job, and whether they are
@@ -94,7 +115,10 @@ class Training:
         if labellers := layer.labellers:
             vocabulary = self.options.part(VocabularyOptions)
             students = Students(
-                [Student(*each, vocabulary) for each in zip(jobs, last, strict=True)]
+                [
+                    Student(*each, vocabulary, layer.data.has_gold)
+                    for each in zip(jobs, last, strict=True)
+                ]
             )
             for rounds in taught_rounds(students, labellers):
                 yield rounds, True
@@ -213,6 +237,24 @@ def _reach(preparation: Preparation) -> dict[str, float]:
     return {} if share is None else {f"share of {split} spans within reach": round(share, 4)}
 
 
+def _has_no_true_score(preparation: Preparation) -> bool:
+    data = preparation.data
+    learns_silver = preparation.inquiry or data.silver is not None or not data.has_gold
+    return bool(learns_silver) and not (preparation.gold_sets or preparation.folds)
+
+
+def _model_labelled(preparation: Preparation) -> dict[str, int]:
+    counts, inquiry = dict[str, int](), preparation.inquiry
+    if not preparation.data.has_gold:
+        counts = {"labelled sentences": 0, "labelled tokens": 0}
+        if not (inquiry and inquiry.stands_in):
+            counts["model-labelled sentences"] = len(preparation.train.sentences)
+    if inquiry:
+        counts["texts that the labeller labelled"] = len(inquiry.corpus().documents)
+        counts["texts that it failed on"] = sum(not each.annotated for each in inquiry.documents)
+    return counts
+
+
 def card_of(
     result: Result,
     preparation: Preparation,
@@ -230,6 +272,7 @@ def card_of(
                 **names,
                 "labelled sentences": len(preparation.train.sentences),
                 "labelled tokens": result.labelled_tokens,
+                **_model_labelled(preparation),
                 "raw tokens": job.raw.token_count,
                 "raw sentences left out": preparation.left_out,
                 **_reach(preparation),
@@ -249,6 +292,7 @@ def card_of(
                 for split, each in totals.items()
             },
             "warnings": warnings_of("raw words", *["transductive"] * options.transductive)
+            | warnings_of(*["no true score"] * _has_no_true_score(preparation))
             | {f"{each.split} overlap": each.in_words() for each in overlaps if each.is_large},
         }
     )

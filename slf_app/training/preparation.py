@@ -1,6 +1,6 @@
 """From a user's data and options to jobs: one on all labels, and one for each held-out fold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from slf_app.compute.threads import parallel_stream
-from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import outside
+from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget, sampling_units
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.features.pretrained import published_vectors
 from slf_app.learners.tagger import Tagger
+from slf_app.methods.inquiry import Inquiry
 from slf_app.methods.job import Checkpoints, HiddenLabels, Job, content_key
 from slf_app.methods.labellers import Labeller, SilverLabels
 from slf_app.methods.teacher import Teacher
@@ -24,14 +24,14 @@ from slf_app.model.stages import prepared
 from slf_app.options.data import DataOptions
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
-from slf_app.options.transformer import SILVER_WEIGHT, FineTuningOptions, TeachingOptions
+from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 from slf_app.raw.shards import RawFile, StoredText, store
 from slf_app.raw.text import Mapper, RawText
-from slf_app.tokens.batch import Batch, Labelled
+from slf_app.tokens.batch import Labelled
 from slf_app.tokens.cutting import tokeniser_for
-from slf_app.tokens.phrases import sentence_fingerprints
 from slf_app.tokens.style import reach
 from slf_app.tokens.tokeniser import Tokeniser
+from slf_app.training import model_labels
 from slf_app.training.data import TEST, VALIDATION, Data, fold_count, fold_numbers
 from slf_app.training.habits import respelling_for
 from slf_app.training.jobs import Setup
@@ -69,6 +69,7 @@ class Preparation:
     """The share of the dev spans, or else of the training spans, that the tokeniser can reach."""
     notes: list[str]
     """On what was left out of the labelled data."""
+    inquiry: Inquiry | None
 
     @cached_property
     def _respellings(self) -> list[Respelling | None]:
@@ -99,7 +100,7 @@ class Preparation:
             own = setup.job(self.train, self.job.raw)
             job = replace(self.job, labelled=own.labelled, units=own.units, hidden=own.hidden)
             folds = _folds(job, self.train, fold_count(self.train, self.data, setup.options), setup)
-            labellers, _ = _labellers(self.data, setup, job, self.gold_sets.values())
+            labellers, _ = _labellers(self.data, setup, job, self.gold_sets.values(), self.inquiry)
             layers.append(replace(self, setup=setup, job=job, folds=folds, labellers=labellers))
         return layers
 
@@ -125,6 +126,13 @@ def _stored_texts(
     return texts
 
 
+def _raw_text(
+    files: Sequence[RawFile], options: DataOptions, cache: Path, tokeniser: Tokeniser
+) -> RawText:
+    raw = RawText.of(_stored_texts(files, options, tokeniser, cache), cache)
+    return raw.first(options.raw_tokens or raw.token_count)
+
+
 def _folds(job: Job, train: Corpus, count: int, setup: Setup) -> list[tuple[Job, GoldSet]]:
     parts, folds = fold_numbers(sampling_units(train)), []
     for part in range(count):
@@ -140,52 +148,19 @@ def _folds(job: Job, train: Corpus, count: int, setup: Setup) -> list[tuple[Job,
     return folds
 
 
-def _silver(given: Corpus, setup: Setup, gold: Sequence[Batch]) -> tuple[Labelled, list[str]]:
-    """Without the sentences of `gold`, so that no score rests on one that was learned from.
-    With notes on what was left out."""
-    labels, foreign = setup.tag_set.labels, set(given.labels) - set(setup.tag_set.labels)
-    if given.task != setup.tag_set.task or not set(given.labels) & set(labels):
-        raise InputError(
-            "The silver data shares no label with the training data "
-            f"({quote(', '.join(given.labels))} against {quote(', '.join(labels))}). "
-            "Choose the same tag column in both, or rename the labels."
-        )
-
-    def without_foreign(document: Document) -> Document:
-        """Where every token has a tag, one that loses its own is unknown."""
-        lost = [span[:2] for span in document.spans if span.label in foreign]
-        annotated = outside(document.annotated, lost if given.task == "tokens" else ())
-        spans = tuple(span for span in document.spans if span.label not in foreign)
-        return replace(document, spans=spans, annotated=annotated)
-
-    whole = setup.labelled(replace(given, documents=tuple(map(without_foreign, given.documents))))
-    known = np.concatenate([sentence_fingerprints(each) for each in gold])
-    is_kept = ~np.isin(sentence_fingerprints(whole.batch), known)
-    notes = list(_silver_notes(int((~is_kept).sum()), given.labels, labels))
-    if not is_kept.any():
-        raise InputError(
-            f"No silver sentence is left. {' '.join(notes)} Give predictions for other text."
-        )
-    weights = np.full(len(whole.batch), setup.options.silver_weight or SILVER_WEIGHT)
-    return replace(whole, weights=weights).select(np.flatnonzero(is_kept)), notes
-
-
-def _silver_notes(left_out: int, given: Sequence[str], labels: Sequence[str]) -> Iterator[str]:
-    if left_out:
-        yield f"Silver sentences left out, since they have gold labels: {left_out:,}."
-    if foreign := ", ".join(each for each in given if each not in labels):
-        yield f"Silver labels left out, since the training data lacks them: {quote(foreign)}."
-
-
 def _labellers(
-    data: Data, setup: Setup, job: Job, gold_sets: Iterable[GoldSet]
+    data: Data, setup: Setup, job: Job, gold_sets: Iterable[GoldSet], inquiry: Inquiry | None
 ) -> tuple[list[Labeller], list[str]]:
     """In the order in which they teach, and notes on their labels."""
     labellers, notes, options = list[Labeller](), list[str](), setup.options
     if data.silver is not None:
         gold = [job.labelled.batch, *(each.batch for each in gold_sets)]
-        silver, notes = _silver(data.silver, setup, gold)
+        silver, notes = model_labels.silver_of(data.silver, setup, gold)
         labellers.append(SilverLabels(silver))
+    elif not data.has_gold and not (inquiry and inquiry.stands_in):
+        labellers.append(SilverLabels(model_labels.with_silver_weight(job.labelled, options)))
+    if inquiry:
+        labellers.append(model_labels.asking(inquiry, setup, data.has_gold))
     if options.teacher:
         teaching, tuning = options.part(TeachingOptions), options.part(FineTuningOptions)
         labellers.append(Teacher(job, teaching, tuning, setup.layering.count))
@@ -196,19 +171,29 @@ def _check(data: Data, options: TrainOptions) -> None:
     data.check()
     if options.transductive and not data.test:
         raise InputError("A transductive run counts the test text. Give a test set (--test FILE).")
-    if data.silver is not None:
+    if data.silver is not None or not data.has_gold:
         options.require_teachable("Silver data")
 
 
 def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Preparation:
     data, notes = data.learnable(options.nested)
+    inquiry = model_labels.inquiry_of(data, options, resources.cache)
+    if not data.train.documents and (inquiry or data.silver is not None):
+        data, more_notes = model_labels.standing_in(
+            data, options, inquiry, partial(_raw_text, data.raw, options, resources.cache)
+        )
+        notes += more_notes
     _check(data, options)
     train, rest = budget(data.train, options.sentences, options.seed, options.documents)
+    train, labels, more_notes = model_labels.with_more_labels(
+        data, train, inquiry and inquiry.asker, options
+    )
+    notes += more_notes
     vectors = options.vectors if options.method_traits.uses_learner else None
     published = published_vectors(vectors, resources.cache) if vectors else None
     raw_files = data.raw if options.reads_raw_text else ()
     tokeniser, texts = _tokeniser_and_texts(data.train, train, raw_files, options, resources.cache)
-    setup = Setup.of(replace(data, train=train), options, tokeniser, data.train.labels)
+    setup = Setup.of(replace(data, train=train), options, tokeniser, labels)
     if published:
         setup = replace(setup, features=setup.features.but(embeddings=(published.embedding,)))
 
@@ -235,7 +220,9 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     )
     notes += layering_notes(setup, train)
     notes += published.notes(job.labelled.batch) if published else ()
-    labellers, more_notes = _labellers(data, setup, job, gold_sets.values())
+    if inquiry and not inquiry.stands_in:
+        inquiry.begin(clean, options.seed)
+    labellers, more_notes = _labellers(data, setup, job, gold_sets.values(), inquiry)
     if not options.reads_partial_labels:
         known = Labelled.of(setup.flat(train), setup.tag_set.labels).shares_known()
         if partly := ((known > 0) & (known < 1)).sum():
@@ -253,4 +240,5 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
         left_out=raw.sentence_count - clean.sentence_count,
         reach=None if train.tokenised else reach(tokeniser, (data.dev or train).documents),
         notes=notes + more_notes,
+        inquiry=inquiry,
     )

@@ -13,6 +13,7 @@ GOLD = [
     *(f"[{name} PER] went to [{town} LOC] ." for name, town in [("Al", "Rye"), ("Bo", "Ely")]),
     "we saw it there .",
 ]
+pytestmark = pytest.mark.filterwarnings("ignore:.*no true score")
 QUICK = {"method": "supervised", "quiet": True, "min_count": 1}
 
 
