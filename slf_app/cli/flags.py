@@ -15,7 +15,7 @@ from slf_app.errors import quote
 from slf_app.files import check_target as check_target
 from slf_app.options.base import OptionSet, Spec
 from slf_app.options.reading import ReadOptions
-from slf_app.terminal import say
+from slf_app.terminal import progress_bars, say
 
 if TYPE_CHECKING:
     from slf_app.documents.corpus import Corpus, Document, Task
@@ -118,7 +118,7 @@ def saying_omissions() -> Iterator[None]:
     """For a command that reads raw text: it ends by naming what it did not read."""
     from slf_app.formats.records import logging_omissions, omissions_in_words
 
-    with logging_omissions() as log:
+    with logging_omissions() as log, progress_bars():  # which are gone before the list
         yield
     for line in omissions_in_words(log):
         say(line)
