@@ -3,7 +3,21 @@
 import errno
 import re
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 
+_EXTRAS = {
+    "cassis": "uima",
+    "distributed": "dask",
+    "spacy": "spacy",
+    **dict.fromkeys(("sentencepiece", "tokenizers", "transformers"), "transformers"),
+}
+_TAGGER_EXTRAS = {
+    "scipy": "two-stage",
+    **dict.fromkeys(("lxml", "PIL", "pypdf", "pypdfium2"), "documents"),
+    **dict.fromkeys(("openpyxl", "pandas", "pyarrow"), "tables"),
+}
 _TORCH_OUT_OF_MEMORY = re.compile("out of memory|DefaultCPUAllocator")
 
 
@@ -27,10 +41,41 @@ def is_out_of_memory(error: BaseException) -> bool:
     )
 
 
+def how_to_install(module: str) -> str:
+    """Neither distribution is on PyPI, so pip knows only the name of one that is installed."""
+    from importlib import metadata
+
+    extra = _EXTRAS.get(module)
+    if extra and any(metadata.distributions(name="slf-workbench")):
+        return f"Install it with: pip install 'slf-workbench[{extra}]'"
+    if module in _TAGGER_EXTRAS and any(metadata.distributions(name="slf-tagger")):
+        return f"Install it with: pip install 'slf-tagger[{_TAGGER_EXTRAS[module]}]'"
+    target = f"'.[{extra}]'" if extra else "."
+    return f"Install the whole workbench, with this in its source folder: pip install {target}"
+
+
+def require_library(module: str, purpose: str) -> None:
+    if find_spec(module) is None:
+        raise InputError(f"{purpose} needs the library {module}. {how_to_install(module)}")
+
+
+@contextmanager
+def saying_what_to_install() -> Iterator[None]:
+    """For the library's calls that the small distribution cannot make alone."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(in_words(error) or error) from error
+
+
 def in_words(error: BaseException) -> str | None:
     """The message for a failure that is no fault of the program, and None for one that is."""
     if isinstance(error, InputError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        module = (error.name or "").partition(".")[0]
+        is_ours = module in ("", "slf_app")
+        return None if is_ours else f"This needs the library {module}. {how_to_install(module)}"
     if is_out_of_memory(error):
         return "There is not enough memory. Close other programs, or use less text or fewer labels."
     if isinstance(error, OSError):

@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from slf_app.errors import InputError
+from slf_app.errors import InputError, require_library
 from slf_app.files import app_folder
 from slf_app.terminal import say
 from slf_app.workspace import team_address
@@ -66,6 +66,7 @@ def _team_settings(url: str) -> dict[str, object]:
 def launch(
     port: int | None, workspace: Path | None, team: bool, host: str | None, url: str | None
 ) -> None:
+    require_library("streamlit", "The app")
     from slf_app.workspace.database import is_on_network
     from slf_app.workspace.workspace import Workspace, default_folder
 

@@ -5,18 +5,16 @@ would also call a service that converts weights.
 """
 
 import json
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError, quote, require_library
 
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _TOKENIZER_SETTINGS = ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
 _SENTENCEPIECE_FILES = ("spm.model", "spiece.model", "sentencepiece.bpe.model")
 _VOCABULARIES = ("vocab.txt", "vocab.json", "merges.txt", "bpe.codes", *_SENTENCEPIECE_FILES)
 _CASED_SHARE = 0.02  # of the pieces; an uncased vocabulary has only a few, such as [CLS]
-_INSTALL = "pip install 'slf-workbench[transformers]'"
 
 
 def model_file(name: str, file: str) -> Path | None:
@@ -72,12 +70,9 @@ def load_tokenizer(name: str) -> Any:
     files = {
         each: path for each in (*_TOKENIZER_SETTINGS, *older) if (path := model_file(name, each))
     }
-    needed = [
-        "transformers",
-        *["sentencepiece"] * any(each in files for each in _SENTENCEPIECE_FILES),
-    ]
-    if missing := [each for each in needed if not find_spec(each)]:
-        raise InputError(f"The tokenizer of {name} needs {missing[0]}. Install it with: {_INSTALL}")
+    require_library("transformers", f"The tokenizer of {name}")
+    if not files.keys().isdisjoint(_SENTENCEPIECE_FILES):
+        require_library("sentencepiece", f"The tokenizer of {name}")
     from transformers import AutoTokenizer
 
     def load(**settings: Any) -> Any:

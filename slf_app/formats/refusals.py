@@ -2,10 +2,7 @@
 
 import codecs
 import re
-from importlib import import_module
-from types import ModuleType
 
-from slf_app.errors import InputError
 from slf_app.formats.source import Source
 
 _EXPORT = "Export CoNLL columns, or JSON Lines with text and spans."
@@ -67,14 +64,3 @@ def refuse_foreign(source: Source) -> None:
     for start, what in _BY_FIRST_TEXT.items():
         if re.match(start, source.head.lstrip()):
             raise source.error(1, f"this is {what}")
-
-
-def extra(module: str, name: str, purpose: str) -> ModuleType:
-    """`name` is that of the extra which installs the module."""
-    try:
-        return import_module(module)
-    except ModuleNotFoundError:
-        raise InputError(
-            f"{purpose} needs a library that is not installed. "
-            f"Install it with: pip install 'slf-workbench[{name}]'"
-        ) from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError, quote, require_library
 from slf_app.formats.source import Source, empty_error, sources_of
 
 WORDS_AT_ONCE = 30_000
@@ -59,8 +59,7 @@ def read_vectors(path: Path) -> Iterator[WordVectors]:
 
 def _from_spacy(folder: Path) -> Iterator[WordVectors]:
     name = folder.parent.name
-    if not find_spec("spacy"):
-        raise InputError(f"{name} needs spaCy to be read: pip install 'slf-workbench[spacy]'")
+    require_library("spacy", f"Reading {name}")
     from spacy.vocab import Vocab
 
     try:

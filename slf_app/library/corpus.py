@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError, quote, saying_what_to_install
 from slf_app.library.spans import TaggedText, spans_to_frame, tagged_text, texts_to_html
 
 if TYPE_CHECKING:
@@ -103,6 +103,7 @@ def corpus_of(data: LabelledData, options: dict[str, Any], nested: bool) -> Corp
         return _read_file(path, options | {"format": "spans", "encoding": "utf-8"}, nested)
 
 
+@saying_what_to_install()
 def _read_file(path: Path, options: dict[str, Any], nested: bool) -> Corpus:
     from slf_app.formats.reader import read_corpus
     from slf_app.options.reading import ReadOptions

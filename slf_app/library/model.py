@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slf_app.documents.limits import in_blocks
-from slf_app.errors import quote
+from slf_app.errors import quote, saying_what_to_install
 from slf_app.library.spans import TaggedText, TaggedTexts, spans_in
 
 if TYPE_CHECKING:
@@ -217,6 +217,7 @@ def _strings(texts: Iterable[str], rule: str) -> list[str]:
     return listed
 
 
+@saying_what_to_install()
 def load(path: str | PathLike[str]) -> Model:
     """Open a model file. Raises `InputError` if it is missing, damaged or from a later version."""
     from slf_app import stored

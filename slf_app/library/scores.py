@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from slf_app.errors import saying_what_to_install
 from slf_app.library.corpus import Corpus, LabelledData, corpus_of, read
 from slf_app.library.model import Model
 
@@ -28,6 +29,7 @@ class Scores:
     left_out: int = field(default=0, repr=False, compare=False)
     """The gold spans that do not count, since they overlap a longer one and the model is flat."""
 
+    @saying_what_to_install()
     def to_frame(self) -> "pd.DataFrame":
         """A row for each label, and a last one, "all", for them together."""
         import pandas as pd

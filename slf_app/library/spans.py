@@ -8,6 +8,8 @@ from dataclasses import asdict, astuple, dataclass, fields
 from itertools import accumulate, chain, islice, pairwise, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from slf_app.errors import saying_what_to_install
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -118,6 +120,7 @@ def texts_to_html(texts: Iterable[TaggedText], count: int) -> str:
     return "".join(shown) + (f"<p>and {count - len(shown):,} more</p>" * (count > len(shown)))
 
 
+@saying_what_to_install()
 def spans_to_frame(texts: Iterable[TaggedText], ids: Sequence[object]) -> "pd.DataFrame":
     import pandas as pd
 

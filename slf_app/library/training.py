@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError, quote, saying_what_to_install
 from slf_app.library.corpus import LabelledData, each_corpus, read
 from slf_app.library.model import Model, refuse_table
 
@@ -21,6 +21,7 @@ AnyPath = str | PathLike[str]
 OneOrMore = AnyPath | Iterable[AnyPath]
 
 
+@saying_what_to_install()
 def train(
     data: LabelledData | Iterable[LabelledData] | None = None,
     unlabeled: OneOrMore = (),

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from slf_app.compute.threads import parallel_stream
-from slf_app.errors import InputError
+from slf_app.errors import InputError, require_library
 from slf_app.raw.shards import Shard
 from slf_app.raw.text import Mapper
 
@@ -50,12 +50,9 @@ def mapper_for(scheduler: str | None) -> Iterator[Mapper]:
     if not scheduler:
         yield parallel_stream
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            '--scheduler needs Dask. Install the extra: pip install ".[dask]"'
-        ) from None
+    require_library("distributed", "--scheduler")
+    from distributed import Client
+
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)

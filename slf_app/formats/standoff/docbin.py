@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from slf_app.documents.corpus import Document, Task
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch, outside
+from slf_app.errors import require_library
 from slf_app.formats.building.marked import ALL_SPANS
 from slf_app.formats.format import (
     Documents,
@@ -19,7 +20,6 @@ from slf_app.formats.format import (
 from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.objects.span_json import write_back_as_lines
 from slf_app.formats.records import FileSpan, Marked, Reading, Where
-from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
 
 _ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG")
@@ -68,7 +68,9 @@ def _annotated(doc: Any) -> tuple[Stretch, ...]:
 
 def read(reading: Reading) -> Iterator[Marked]:
     source = reading.source
-    spacy = extra("spacy", "spacy", f"{source.name}: reading a DocBin")
+    require_library("spacy", f"{source.name}: reading a DocBin")
+    import spacy
+
     for number, doc in enumerate(_docs(spacy, source), 1):
         where = f"document {number}"
         named = {key: value for key, value in doc.user_data.items() if isinstance(key, str)}
@@ -134,7 +136,9 @@ def _doc(spacy: ModuleType, vocabulary: Any, document: Document, task: Task) -> 
 
 
 def _write(stream: IO[bytes], documents: Documents, output: Output) -> None:
-    spacy = extra("spacy", "spacy", "Writing a DocBin")
+    require_library("spacy", "Writing a DocBin")
+    import spacy
+
     vocabulary, docs = spacy.Vocab(), spacy.tokens.DocBin(_ATTRIBUTES, store_user_data=True)
     for document in documents:
         docs.add(_doc(spacy, vocabulary, document, output.task))

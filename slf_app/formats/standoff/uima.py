@@ -9,13 +9,12 @@ from types import ModuleType
 from typing import Any
 from xml.parsers import expat
 
-from slf_app.errors import InputError
+from slf_app.errors import InputError, require_library
 from slf_app.formats.format import (
     Format,
     ending_in,
 )
 from slf_app.formats.records import FileSpan, Marked, Reading
-from slf_app.formats.refusals import extra
 from slf_app.formats.source import Source
 from slf_app.formats.standoff.inception import by_sentence, layer_marks
 from slf_app.formats.text import write_back_bare
@@ -78,7 +77,9 @@ def _load_xmi(cassis: ModuleType, source: Source) -> Any:
 
 
 def _load(source: Source) -> Any:
-    cassis = extra("cassis", "uima", f"{source.name}: reading UIMA")
+    require_library("cassis", f"{source.name}: reading UIMA")
+    import cassis
+
     try:
         with warnings.catch_warnings(action="ignore"):
             if _JSON.match(source.head):

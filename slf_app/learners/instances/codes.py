@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from slf_app.compute.keys import KeyIndex, distinct, pair_keys
+from slf_app.errors import require_library
 
 
 class Codes:
@@ -28,6 +29,7 @@ class OneHot:
         self._codes = Codes(pair_keys(self._salts, rows))
 
     def of(self, rows: np.ndarray) -> Any:
+        require_library("scipy", "This model")
         from scipy.sparse import csr_matrix  # a model without instance classifiers never pays this
 
         codes = self._codes.of(pair_keys(self._salts, rows)).ravel()

@@ -3,7 +3,7 @@
 
 from importlib.util import find_spec
 
-from slf_app.errors import InputError
+from slf_app.errors import require_library
 
 
 def is_installed() -> bool:
@@ -11,8 +11,4 @@ def is_installed() -> bool:
 
 
 def require_installed() -> None:
-    if not is_installed():
-        raise InputError(
-            "Running a transformer needs the transformers library. "
-            "Install it with: pip install 'slf-workbench[transformers]'"
-        )
+    require_library("transformers", "Running a transformer")
