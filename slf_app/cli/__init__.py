@@ -27,6 +27,7 @@ COMMANDS = {
     "redact": ("tag", "Hide what a model finds in files and records."),
     "coverage": ("tag", "Print what each coverage of redaction costs."),
     "serve": ("tag", "Tag and redact over HTTP."),
+    "warm": ("tag", "Compile what a model needs, ahead of its first use."),
     "evaluate": ("evaluate", "Score predictions by label."),
     "agreement": ("evaluate", "Say how far annotators agree."),
     "convert": ("convert", "Write a corpus in another format."),

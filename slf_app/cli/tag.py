@@ -1,10 +1,14 @@
-"""The commands that use a model: `slf tag`, `card`, `redact` and `serve`."""
+"""The commands that use a model: `slf tag`, `card`, `redact`, `coverage`, `serve` and `warm`."""
 
+import json
+import logging
 import os
 import sys
-from contextlib import nullcontext, suppress
+import tempfile
+from contextlib import nullcontext, redirect_stderr, suppress
 from dataclasses import replace
 from functools import partial
+from io import StringIO
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,10 +38,20 @@ def text_flags(command: flags.F, without: tuple[str, ...] = ()) -> flags.F:
     return flags.flags_of(ReadOptions, *for_labels, *without)(line_breaks(command))
 
 
+class _SayingWhyItWaits(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        logging.getLogger(record.name).removeHandler(self)
+        say("Compiling for this computer, which happens only once. `slf warm MODEL` does it ahead.")
+
+
 def load_model(path: Path, line_breaks: str | None) -> "Pipeline":
     from slf_app import stored
     from slf_app.model.pipeline import Pipeline
 
+    if sys.stderr is sys.__stderr__:  # and not where a program has called the command
+        compiler = logging.getLogger("slf_app.compute.kernel")
+        compiler.setLevel(logging.INFO)
+        compiler.addHandler(_SayingWhyItWaits())
     model = stored.load(Pipeline, path)
     if line_breaks is None:
         return model
@@ -189,3 +203,28 @@ def serve(model_path: Path, port: int, host: str, token: str | None) -> None:
     access.check_host(host, token)
     with suppress(KeyboardInterrupt):
         routes.serve(stored.load(Pipeline, model_path), host, port, token, say)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=flags.PATH)
+def warm(model_path: Path) -> None:
+    """Compile what a model needs, so that no later call waits for it.
+
+    Run it once after installing, such as in a container's build. If you may write to the
+    installation, the code is kept there for every user; otherwise in your own cache folder.
+    """
+    from slf_app import stored
+    from slf_app.model.pipeline import Pipeline
+    from slf_app.model.warming import WARMING_TEXTS, warm_up
+
+    model = stored.load(Pipeline, model_path)
+    warm_up(model)
+    commands = [(tag, "out.conll"), (tag, "out.jsonl")]
+    commands += [(redact, "redacted.jsonl")] * (model.task == "spans")
+    with tempfile.TemporaryDirectory() as folder, redirect_stderr(StringIO()):
+        source = Path(folder, "texts.jsonl")
+        source.write_text("".join(json.dumps({"text": each}) + "\n" for each in WARMING_TEXTS))
+        for command, name in commands:
+            arguments = [str(model_path), str(source), "-o", str(Path(folder, name))]
+            command.main(arguments, standalone_mode=False)
+    say(f"Compiled what {model_path.name} needs.")

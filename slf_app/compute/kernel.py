@@ -1,16 +1,19 @@
 """The decorators of all compiled code."""
 
+import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core import caching
 from numba.core.runtime import rtsys
+
+_log = logging.getLogger(__name__)
 
 
 @cache
@@ -36,8 +39,24 @@ def _keep_freed_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-class _Cache(FunctionCache):
-    """On disk: beside the source or, where that is read-only, in the user's cache folder."""
+class _BesideTheSource(caching.InTreeCacheLocator):
+    """Whether or not that place can be written to."""
+
+    @classmethod
+    def from_function(cls, function: Any, path: str) -> Any:
+        return cls(function, path)
+
+
+class _Places(caching.CompileResultCacheImpl):
+    # Where nothing can be written, numba's own list ends in an error.
+    _locator_classes: ClassVar = [*caching.CacheImpl._locator_classes, _BesideTheSource]
+
+
+class _Cache(caching.FunctionCache):
+    """On disk: beside the source or, where that is read-only, in the user's cache folder. What
+    someone with more rights compiled beside the source is read all the same."""
+
+    _impl_class = _Places
 
     def _index_key(self, signature: Any, generator: Any) -> Any:
         """numba looks only at a kernel's own file, and would keep stale code after an upgrade."""
@@ -49,11 +68,27 @@ class _Cache(FunctionCache):
         _keep_freed_memory()
         rtsys.initialize(context)
         try:
-            return self._load_overload(signature, context)
+            compiled = self._load_overload(signature, context)
         except Exception:  # a damaged pickle raises anything; the kernel is compiled again
+            compiled = None
             with suppress(OSError):
                 self.flush()
+        compiled = compiled or self._installed(signature, context)
+        if compiled is None:
+            _log.info("Compiling %s", self._py_func.__qualname__)
+        return compiled
+
+    def _installed(self, signature: Any, context: Any) -> Any:
+        place = _BesideTheSource(self._py_func, self._py_func.__code__.co_filename)
+        if numba.config.CACHE_DIR or place.get_cache_path() == self.cache_path:
             return None
+        with suppress(Exception):
+            files = caching.IndexDataCacheFile(
+                place.get_cache_path(), self._impl.filename_base, place.get_source_stamp()
+            )
+            data = files.load(self._index_key(signature, context.codegen()))
+            return data and self._impl.rebuild(context, data)
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # on a full disk the kernel still runs

@@ -26,6 +26,7 @@ from slf_app.formats.objects.paths import FieldChoice
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.records import RecordRedactor
 from slf_app.model.redaction.redactor import Redactor
+from slf_app.model.warming import warm_up
 from slf_app.options.redaction import RedactOptions
 from slf_app.server.access import BODY_BYTES, MOST_TEXTS, SELECTION_BYTES, Bodies, admit, parsed
 from slf_app.server.label_studio import LabelConfig, StudioPredict, StudioSetup
@@ -37,7 +38,6 @@ Handler = Callable[[bytearray], bytes]
 _SHORT_BYTES, _LONG_BYTES = 8_000, 200_000
 _BLOCK_CHARS = 50_000
 _SHUTDOWN_SECONDS = 5
-_WARMING_TEXTS = ["Name: Dr. Ada Quill-Marsh (b. 3/4/1950)\nShe didn't go to Port Zorvale.", ""]
 _log = logging.getLogger(__name__)
 
 
@@ -186,14 +186,6 @@ def application(model: Pipeline, token: str | None = None) -> Starlette:
     return Starlette(routes=routes, exception_handlers={404: show_the_way, 405: show_the_way})
 
 
-def _warm_up(model: Pipeline) -> None:
-    """Kernels load, and tables are built, on their first use."""
-    model.spans_of(_WARMING_TEXTS)
-    if model.task == "spans":
-        options = RedactOptions(coverage=0.99 if model.held_out else None)
-        RecordRedactor(Redactor(model, options), None).texts(_WARMING_TEXTS)
-
-
 def _listener(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -210,7 +202,7 @@ def _listener(host: str, port: int) -> socket.socket:
 def serve(
     model: Pipeline, host: str, port: int, token: str | None, say: Callable[[str], None]
 ) -> None:
-    _warm_up(model)
+    warm_up(model)
     # No access log: an address may hold text too.
     config = uvicorn.Config(
         application(model, token),

@@ -1,0 +1,25 @@
+"""Running every step of a model once, since kernels and tables are made on their first use."""
+
+from slf_app.model.pipeline import Pipeline
+from slf_app.model.redaction.records import RecordRedactor
+from slf_app.model.redaction.redactor import Redactor
+from slf_app.options.redaction import RedactOptions
+
+_NOTE = (
+    "Name: Dr. Ada Quill-Marsh (b. 3/4/1950), ada@clinic.example\n\n"
+    "She didn’t go to Port Zorvale, where Rene\u0301e Quill-Marsh has\n"
+    "lived with the two of them since the spring of the year before\n"
+    "last. The ca\u00adfé there is closed 😀 until ２０３１."
+)
+WARMING_TEXTS = [_NOTE, _NOTE.lower(), _NOTE.upper(), _NOTE.title(), "Ada left.", ""]
+"""Between them they take each branch that has a kernel of its own."""
+
+
+def warm_up(model: Pipeline) -> None:
+    for texts in (WARMING_TEXTS, *([each] for each in WARMING_TEXTS)):
+        model.spans_of(texts)
+    model.tag_tokens([each.split() for each in WARMING_TEXTS])
+    if model.task == "spans":
+        for coverage in {None, 0.99 if model.held_out else None}:
+            redactor = Redactor(model, RedactOptions(coverage=coverage))
+            RecordRedactor(redactor, None).texts(WARMING_TEXTS)
