@@ -2,9 +2,14 @@
 makes weights or vectors rounds them, and this turns the unused bits into a smaller file."""
 
 import math
+import sys
 
 import numpy as np
-import zstandard
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Arrays = dict[str, np.ndarray]
 Layout = list[tuple[str, str, tuple[int, ...]]]
@@ -15,9 +20,12 @@ _FEWEST_BYTES = 2**20
 _MOST_RATIO = 500  # so that a small file cannot ask for all the memory there is
 _SAMPLE_ITEMS, _WORTHWHILE_SHARE = 2**14, 0.8
 # The long reach finds the keys that several tables of one vocabulary repeat.
-_SETTINGS = zstandard.ZstdCompressionParameters.from_level(
-    1, enable_ldm=True, window_log=25, min_match=7
-)
+_SETTINGS: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.enable_long_distance_matching: 1,
+    zstd.CompressionParameter.window_log: 25,
+    zstd.CompressionParameter.min_match: 7,
+}
 
 
 def _planes(array: np.ndarray) -> bytes:
@@ -37,7 +45,7 @@ def _is_worthwhile(array: np.ndarray) -> bool:
     if array.dtype.kind != "f":
         return True
     sample = _planes(np.ascontiguousarray(array.reshape(-1)[-_SAMPLE_ITEMS:]))
-    return len(zstandard.compress(sample, 1)) < _WORTHWHILE_SHARE * len(sample)
+    return len(zstd.compress(sample, 1)) < _WORTHWHILE_SHARE * len(sample)
 
 
 def compress(arrays: Arrays) -> tuple[Arrays, Layout]:
@@ -45,7 +53,8 @@ def compress(arrays: Arrays) -> tuple[Arrays, Layout]:
     size = sum(array.nbytes for array in chosen.values())
     if size < _FEWEST_BYTES:
         return arrays, []
-    stream = zstandard.ZstdCompressor(compression_params=_SETTINGS).compressobj(size)
+    stream = zstd.ZstdCompressor(options=_SETTINGS)
+    stream.set_pledged_input_size(size)
     frame = b"".join(
         [*(stream.compress(_planes(each)) for each in chosen.values()), stream.flush()]
     )
@@ -66,13 +75,13 @@ def decompress(arrays: Arrays, layout: Layout) -> Arrays:
     is_plain = all(kind.kind in "iuf" for kind in kinds) and min(sizes) > 0
     if not is_plain or sum(sizes) > _MOST_RATIO * frame.nbytes:
         raise ValueError("its arrays are listed wrongly")
-    with zstandard.ZstdDecompressor().stream_reader(frame.data) as reader:
-        for (name, _, shape), kind, size in zip(layout, kinds, sizes, strict=True):
-            planes = np.empty(size, np.uint8)
-            try:
-                if reader.readinto(planes.data) != size:
-                    raise ValueError("an array is cut short")
-            except zstandard.ZstdError:
-                raise ValueError("its arrays cannot be unpacked") from None
-            whole[name] = _from_planes(planes, kind, shape)
+    stream, unread = zstd.ZstdDecompressor(), frame.tobytes()
+    for (name, _, shape), kind, size in zip(layout, kinds, sizes, strict=True):
+        try:
+            planes, unread = stream.decompress(unread, size), b""
+        except (zstd.ZstdError, EOFError):
+            raise ValueError("its arrays cannot be unpacked") from None
+        if len(planes) != size:
+            raise ValueError("an array is cut short")
+        whole[name] = _from_planes(np.frombuffer(planes, np.uint8), kind, shape)
     return whole
