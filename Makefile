@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test bounds lint browser team-tools
+.PHONY: run test bounds tagger lint browser team-tools
 
 run: $(READY)
 	$(BIN)/slf $(ARGS)
@@ -20,6 +20,9 @@ KERNEL_TESTS := tests/compute/test_bounds.py tests/features tests/learners/test_
 bounds: $(READY)
 	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 NUMBA_CACHE_DIR=$(CURDIR)/.bounds_cache \
 	$(BIN)/pytest $(KERNEL_TESTS) -k 'not crfsuites and not papers_preset and not who_backs' $(ARGS)
+
+tagger:
+	PYTHON=$(PYTHON) tagger/check.sh
 
 lint: $(READY)
 	$(BIN)/ruff check .

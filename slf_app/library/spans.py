@@ -125,7 +125,10 @@ def spans_to_frame(texts: Iterable[TaggedText], ids: Sequence[object]) -> "pd.Da
     import pandas as pd
 
     rows = [(name, *astuple(span)) for name, each in zip(ids, texts, strict=True) for span in each]
-    return pd.DataFrame(rows, columns=["document", *(field.name for field in fields(Span))])
+    frame = pd.DataFrame(rows, columns=["document", *(field.name for field in fields(Span))])
+    # Also without rows, so that the frames of a table's parts fit together.
+    types = {field.name: field.type for field in fields(Span)}
+    return frame.astype(types | {"document": pd.Index(ids).dtype})
 
 
 def tagged_text(document: "Document") -> TaggedText:

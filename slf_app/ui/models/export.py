@@ -22,13 +22,43 @@ from slf_app.workspace.colours import nth_colour
 from slf_app.workspace.runs.outputs import predictions_of, trade_off
 from slf_app.workspace.runs.records import Run, TradeOff
 
-_USE = """import slf_app
+USES = {
+    "Python": """import slf_app
 
-model = slf_app.load("{0}")
+model = slf_app.load("{model}")
 for span in model.tag("Your text"):
     print(span.text, span.label, span.confidence)
 
-# or, in a terminal: slf tag {0} texts/ -o tagged.csv --to report"""
+# or, in a terminal: slf tag {model} texts/ -o tagged.csv --to report""",
+    "Container": """FROM python:3.12-slim
+# Build the wheel first: pip wheel --no-deps ./tagger
+COPY slf_tagger-*.whl {model} /app/
+RUN pip install --no-cache-dir /app/*.whl && slf warm /app/{model}
+USER nobody
+CMD ["slf", "serve", "/app/{model}", "--host", "0.0.0.0"]""",
+    "Dask": """import dask.dataframe as dd
+import slf_app
+
+
+def spans_in(part):
+    return slf_app.load("{model}").tag_many(part["text"].dropna()).to_frame()
+
+
+texts = dd.read_parquet("texts.parquet", index="id")
+texts.map_partitions(spans_in).to_parquet("spans", write_index=False)""",
+    "Spark": """import slf_app
+
+
+def spans_in(parts):
+    model = slf_app.load("{model}")
+    for part in parts:
+        yield model.tag_many(part.set_index("id")["text"].dropna()).to_frame()
+
+
+columns = "document long, start long, end long, label string, text string, confidence double"
+spark.read.parquet("texts.parquet").mapInPandas(spans_in, columns).write.parquet("spans")""",
+}
+"""The manual's page on serving has the last three too."""
 
 
 @st.cache_resource(show_spinner="Scoring", max_entries=4, hash_funcs=state.BY_KEPT_ROUND)
@@ -193,7 +223,9 @@ def show(run: Run) -> None:
             _offer_predictions(run)
         for warning in model.card.warnings.values():
             st.warning(plain(warning), icon=":material/visibility:")
-        st.code(_USE.format(widgets.file_name(run.name, ".slf")), wrap_lines=True)
+        for name, tab in zip(USES, st.tabs(list(USES)), strict=True):
+            lines = USES[name].format(model=widgets.file_name(run.name, ".slf"))
+            tab.code(lines, "docker" if name == "Container" else "python", wrap_lines=True)
     with right:
         _show_changes(model.card)
         widgets.table(_card(model.card, run), "card")
