@@ -15,6 +15,7 @@ import numpy as np
 from slf_app import progress
 from slf_app.compute.threads import parallel_map
 from slf_app.features.embedding import Embedding
+from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.noise import corrections
@@ -66,37 +67,39 @@ class Student:
             features = features.but(embeddings=(lesson.vectors, *features.embeddings))
         job = replace(self.job, features=features, labelled=self._gold)
         silver = list(self._silver.values())
-        is_distilled = any(each.weights is None for each in silver)
-        tagger = self._distil(job, silver) if is_distilled else self._fit_weighted(job, silver)
-        self.tagger = tagger.but(mentions=self.untaught.mentions)
+        if any(each.weights is None for each in silver):  # a teacher's
+            self.tagger = self._distil(job, silver).but(mentions=self.untaught.mentions)
+        else:
+            self.tagger = self._fit_weighted(job, silver)
         self._latest = Round(self.tagger, lesson.title, table)
         return self._latest
 
     def _fit_weighted(self, job: Job, silver: Sequence[Labelled]) -> SequenceTagger:
         """Silver counts as it would alone, and gold for more. Were silver to count for less, a
         little gold would in effect raise the penalty on it, and lower the score."""
-        parts, rng = [job.labelled, *silver], job.rng()
+        parts, finds_spans = [job.labelled, *silver], job.tag_set.task == "spans"
         weights = [np.ones(len(x.batch)) if x.weights is None else x.weights for x in parts]
         unit = max(each.max() for each in weights[1:])
         parts = [replace(x, weights=own / unit) for x, own in zip(parts, weights, strict=True)]
         tokens = sum(each.batch.token_count for each in parts)
-        copies = min(MOST_COPIES, ENOUGH_TOKENS // tokens) * (job.tag_set.task == "spans")
+        copies = min(MOST_COPIES, ENOUGH_TOKENS // tokens) * finds_spans
         is_soft = any(each.probabilities is not None for each in silver)
 
         def grown(part: Labelled) -> Labelled:
-            whole = (
-                filled_in(part, self.tagger)
-                if len(part.spans) and part.lacks_labels().any()
-                else part
-            )
-            swapped = (
-                with_spans_swapped(whole, rng) for _ in range(copies * bool(len(part.spans)))
-            )
+            swapped, rng = [], job.rng()
+            if copies and len(part.spans):
+                whole = filled_in(part, self.tagger) if part.lacks_labels().any() else part
+                swapped = [with_spans_swapped(whole, rng) for _ in range(copies)]
             return Labelled.joined([self._soft(x) if is_soft else x for x in (part, *swapped)])
 
         gold, *rest = map(grown, parts)
         tagger = fit_with(replace(job, labelled=gold), self.options, Labelled.joined(rest))
-        return bolder(tagger) if copies and not is_soft else tagger
+        if not finds_spans:
+            return tagger
+        # A few gold sentences are too few to show how a document repeats its names.
+        plain = Labelled.joined([Labelled(each.batch, each.spans) for each in parts])
+        mentions = MentionWeights.of(plain, len(job.tag_set.labels))
+        return (bolder(tagger) if copies and not is_soft else tagger).but(mentions=mentions)
 
     def _distil(self, job: Job, silver: Sequence[Labelled]) -> SequenceTagger:
         finds_spans = job.tag_set.task == "spans"
