@@ -1,5 +1,5 @@
 from slf_app.ui import deleting, state, widgets
-from slf_app.ui.compare import additions, curves, errors, run_table, verdict
+from slf_app.ui.compare import additions, curves, errors, run_table, student, verdict
 
 AT_A_GLANCE = 12
 
@@ -21,6 +21,8 @@ sections = {
     "Errors": errors.show,
     "Examples added": additions.show,
 }
+if any(run.options.labeller for run in runs.values()):
+    sections["Labeller"] = student.show
 section = widgets.section("compare_section", list(sections))
 run_table.show_caveats(compared)
 sections[section](compared)

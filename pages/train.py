@@ -4,9 +4,9 @@ from slf_app.ui import state, widgets
 from slf_app.ui.train import form, queue
 
 widgets.heading("Train", "Runs go on in the background, even if you close this tab.")
-if not state.workspace().corpora.all("labelled"):
+if not any(map(state.workspace().corpora.all, ("labelled", "raw"))):
     widgets.dead_end(
-        "Training needs labelled sentences. Add some, or annotate raw text.",
+        "Training needs labelled sentences, or raw text for another model to label.",
         "corpora",
         "Go to Corpora",
     )

@@ -50,6 +50,8 @@ def corpus(version_id: int) -> Corpus:
 
 @st.cache_resource(show_spinner=False, max_entries=2)
 def joined_corpus(version_ids: tuple[int, ...]) -> Corpus:
+    if not version_ids:
+        return Corpus((), tokenised=False)
     titles = ("The labelled data", *["a further corpus"] * len(version_ids))
     return joined(list(map(NamedCorpus, titles, map(corpus, version_ids))))
 

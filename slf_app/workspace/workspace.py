@@ -71,6 +71,8 @@ class Workspace:
 
     def launch(self, name: str, options: TrainOptions, inputs: Inputs) -> int:
         labelled = inputs.labelled()
+        if not (inputs.train or inputs.silver or options.labeller):
+            raise InputError("There is nothing to learn from. Choose labelled data, or a labeller.")
         gold = [each for key, each in labelled.items() if key != "silver"]
         if len(set(gold)) < len(gold):
             raise InputError(

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from slf_app.ui import actions, state, widgets
-from slf_app.ui.annotate import suggesting
+from slf_app.ui.annotate import asking, suggesting
 from slf_app.ui.components import editor
 from slf_app.ui.components.editor import Queue
 from slf_app.ui.messages import counted, explained, plain
@@ -40,7 +40,8 @@ def _standing(annotations: Annotations, learned: int) -> str:
     busy = " · :material/progress_activity: learning" * assistant.is_learning
     return (
         f"**{annotations.counts()['accepted']:,} accepted** · {Pool(annotations).size():,} to go · "
-        f"{model}{score}{busy} {plain(visitor.told(assistant.trouble))}"
+        f"{model}{score}{busy}{asking.standing(annotations)} "
+        f"{plain(visitor.told(assistant.trouble))}"
     )
 
 

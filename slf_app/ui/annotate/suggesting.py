@@ -12,6 +12,7 @@ from slf_app.formats.reader import read_corpus
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.reading import ReadOptions
 from slf_app.ui import actions, address, state, uploads
+from slf_app.ui.annotate import asking
 from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.workspace.annotating import from_names, predictions
 from slf_app.workspace.annotating.annotations import Annotations
@@ -49,6 +50,8 @@ def suggester(annotations: Annotations, advice: Advice) -> Suggester:
     project = annotations.project()
     if project.suggester == "imported":
         return partial(predictions.suggest, annotations)
+    if ahead := asking.look_ahead(annotations):
+        return partial(ahead.suggest, annotations)
     if isinstance(project.suggester, int) and (run := _runs(project).get(project.suggester)):
         return partial(_remembering(run).suggest, annotations)
     if names_lead(annotations, advice.sentences):
@@ -84,6 +87,7 @@ def _choose_source(annotations: Annotations) -> None:
         "learning": "The model that learns as you go",
         **{run.id: f"Run {run.id}: {run.title}" for run in runs.values()},
         **({"imported": "The imported predictions"} if predictions.count(annotations) else {}),
+        **({"labeller": asking.title(project.labeller)} if project.labeller else {}),
         "none": "Nowhere: show none",
     }
     current = project.suggester if project.suggester in names else "learning"
@@ -115,6 +119,7 @@ def _dialog(annotations: Annotations) -> None:
             uploads.forget(path)
             announce(done.result)
             st.rerun()
+        asking.choose(annotations)
 
 
 def menu(annotations: Annotations) -> None:

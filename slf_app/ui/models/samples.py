@@ -43,8 +43,8 @@ def _opening(run: Run, _file: RawFile, identity: str) -> Corpus:
 
 
 def _example(run: Run) -> str:
-    documents = state.corpus(run.inputs.versions["train"]).documents
-    return next(each.text for each in documents if each.spans)[:_TYPED_CHARS]
+    documents = state.joined_corpus(run.inputs.train_versions[:1]).documents
+    return next((each.text for each in documents if each.spans), "")[:_TYPED_CHARS]
 
 
 def another_file(key: str) -> RawFile | None:
@@ -55,7 +55,9 @@ def another_file(key: str) -> RawFile | None:
 def choose(run: Run, key: str, *kinds: str) -> Corpus | str | RawFile | None:
     """The choice is among these kinds of text, and the workspace's raw text."""
     corpora = state.workspace().corpora
-    names: dict[str | int, str] = {each: _NAMES[each] for each in kinds}
+    names: dict[str | int, str] = {
+        each: _NAMES[each] for each in kinds if each != LABELLED or run.inputs.train
+    }
     names |= {each.id: each.name for each in corpora.all("raw")}
     chosen = widgets.choose("Text", names, f"{key} source", width=420)
     if chosen == LABELLED:

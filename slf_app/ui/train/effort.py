@@ -10,10 +10,11 @@ from slf_app.options.registry import METHODS
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, FineTuningOptions
 from slf_app.training.advice import Seconds, encoder_size, expected_seconds, suggested_encoder
-from slf_app.ui import address, forms, state, widgets
+from slf_app.ui import address, forms, labeller, state, widgets
 from slf_app.ui.messages import plain
+from slf_app.workspace.runs.records import Inputs
 
-QUICK, TAUGHT, TRANSFORMER = "Quick", "Taught", "Transformer"
+QUICK, TAUGHT, TRANSFORMER, ASKED = "Quick", "Taught", "Transformer", "Labelled by a model"
 _SPECS = TrainOptions.specs()
 _REASONS = {
     ENGLISH_ENCODER: "The labelled text looks English",
@@ -30,6 +31,8 @@ def duration(seconds: float) -> str:
 
 def showing(options: TrainOptions) -> dict[str, Any]:
     """The session state that makes the choice show these options."""
+    if options.labeller:
+        return {"effort": ASKED}
     if options.fine_tunes:
         rest = forms.widget_values("option", _SPECS, {"learner": "crf", "pretrained": None})
         return {"effort": TRANSFORMER, "encoder": options.pretrained} | rest
@@ -67,6 +70,8 @@ def _captions(seconds: Seconds, minutes: float) -> list[str]:
         "from that.",
         f"About {transformer} on this computer's CPU, and far less on a GPU. Usually the most "
         "accurate, but large, and slow to tag with.",
+        "A language model or a finished tagger labels your raw text, and the fast tagger learns "
+        "from that. It needs no labels of your own.",
     ]
 
 
@@ -96,28 +101,58 @@ def _advise_on_minutes(seconds: Seconds, minutes: float) -> None:
         )
 
 
+def _labeller(raw: Sequence[int]) -> str | None:
+    labeller.fields("option", ["texts", "relabel", "requests", "timeout"])
+    values = forms.current("option", _SPECS)
+    if not values["texts"]:
+        forms.field("option", _SPECS["minutes"])
+    if values["url"]:
+        spec, key = _SPECS["labels"], "option labels"
+        address.hold(key, st.session_state.get(key, ""))
+        st.text_area(spec.title, key=key, help=spec.help, placeholder=spec.help, **widgets.KEPT)
+    if not (raw or values["sentences"] or values["documents"]):
+        st.warning("A labeller needs raw text to label. Choose some above.")
+    return values["labeller"]
+
+
+def lacks_a_labeller(inputs: Inputs, options: TrainOptions) -> bool:
+    needs_one = st.session_state.get("effort") == ASKED or not (inputs.train or inputs.silver)
+    return needs_one and not options.labeller
+
+
 def show(trained: Sequence[int], raw: Sequence[int]) -> dict[str, Any]:
     """Returns the options that the choice settles."""
-    suggested = suggested_encoder(state.corpus(state.workspace().version(trained[0]).id))
+    if not state.workspace().corpora.all("labelled"):
+        return {"teacher": None, "labeller": _labeller(raw)}
+    suggested = suggested_encoder(
+        state.joined_corpus(tuple(state.workspace().version(each).id for each in trained[:1]))
+    )
     typed, values = address.recall("encoder", "", str).strip(), forms.current("option", _SPECS)
     size = encoder_size(encoder := typed or suggested)
     seconds = _seconds(trained, raw, values, size or 1.0)
-    kinds = widgets.as_names([QUICK, TAUGHT, TRANSFORMER])
+    kinds = widgets.as_names([QUICK, TAUGHT, TRANSFORMER, ASKED])
     address.hold("effort", address.recall("effort", QUICK, kinds.__getitem__))
     captions = _captions(seconds, values["minutes"])
     effort = st.radio("Kind of model", kinds, captions=captions, key="effort", **widgets.KEPT)
     with st.container():  # always there, so that the fields below keep their place
         if effort == QUICK:
-            return {"teacher": None}
+            return {"teacher": None, "labeller": None}
+        if effort == ASKED:
+            return {"teacher": None, "labeller": _labeller(raw)}
         left, right = st.columns(2)
         address.hold("encoder", st.session_state.get("encoder", ""))
         left.text_input("Encoder", placeholder=suggested, key="encoder", **widgets.KEPT)
         _advise(typed, suggested, size)
         if effort == TRANSFORMER:
-            return {"teacher": None, "learner": "transformer", "pretrained": encoder}
+            return {
+                "teacher": None,
+                "labeller": None,
+                "learner": "transformer",
+                "pretrained": encoder,
+            }
         with right:
             forms.field("option", _SPECS["minutes"])
         _advise_on_minutes(seconds, values["minutes"])
         if not (raw or values["sentences"] or values["documents"]):
             st.warning("A teacher needs raw text to label. Choose some above.")
-        return {"teacher": encoder}
+        return {"teacher": encoder, "labeller": None}

@@ -66,11 +66,14 @@ def _data() -> dict[str, Any]:
     labelled, raw = _names("labelled"), _names("raw")
     left, right = st.columns(2)
     with left:
-        train = widgets.choose("Labelled data", labelled, "data train")
+        choices = labelled | {_NONE: "None: only a model's labels"}
+        train = widgets.choose("Labelled data", choices, "data train") if labelled else _NONE
+        if not labelled:
+            st.info("There are no labels yet. Annotate some text, or have a model label it below.")
     with right:
         texts = widgets.choose_many("Raw text", raw, "data raw", list(raw)[-1:], placeholder="None")
     others, more = {each: name for each, name in labelled.items() if each != train}, []
-    if others:
+    if others and train:
         hint = "They are learned from together, and each may have labels of its own."
         more = widgets.choose_many(
             "More labelled data", others, "data more_train", placeholder="None", help=hint
@@ -136,7 +139,7 @@ def _inner_spans(version_id: int) -> tuple[int, int]:
 
 def _offer_nesting(trained: Iterable[int]) -> None:
     counts = [_inner_spans(state.workspace().version(each).id) for each in trained]
-    inner, spans = map(sum, zip(*counts, strict=True))
+    inner, spans = map(sum, zip((0, 0), *counts, strict=True))
     if not inner:
         st.session_state.update(forms.widget_values("option", _SPECS, {"nested": False}))
         return
@@ -196,7 +199,7 @@ def show() -> None:
     forms.keep_in_address("option", _SPECS)
     data = _data()
     uploads.ask_for_moved(data["raw"], "form")
-    trained, unknown_labels = [data["train"], *data["more_train"]], st.container()
+    trained, unknown_labels = [*filter(None, [data["train"], *data["more_train"]])], st.container()
     settled = effort.show(trained, data["raw"])
     _offer_nesting(trained)
     forms.fields("option", _up_front(settled), 2)

@@ -7,8 +7,9 @@ import streamlit as st
 
 from slf_app.options.training import TrainOptions
 from slf_app.training.data import Data, Overlap, overlaps
-from slf_app.ui import actions, state, widgets
+from slf_app.ui import actions, labeller, state, widgets
 from slf_app.ui.messages import announce, counted, explained, plain
+from slf_app.ui.train import effort
 from slf_app.workspace.runs import experiments
 from slf_app.workspace.runs.records import Inputs
 
@@ -28,6 +29,17 @@ def _has_consent(inputs: Inputs, options: TrainOptions) -> bool:
     found = _overlaps(versions, options)
     for overlap in found:
         (st.warning if overlap.is_large else st.caption)(plain(overlap.in_words()))
+    if effort.lacks_a_labeller(inputs, options):
+        st.caption("This run needs a labeller. Name one above.")
+        return False
+    budget = (
+        f"up to {options.texts:,} sentences"
+        if options.texts
+        else f"{options.minutes:g} minutes' worth"
+    )
+    what = f"For each run, {budget} of the raw text"
+    if options.labeller and not labeller.may_send(options.url, what, "train"):
+        return False
     return not any(each.is_large for each in found) or st.checkbox(
         "Train all the same: I know that the scores will be too high", key=f"consent {versions}"
     )
@@ -52,7 +64,7 @@ def _values_to_sweep(options: TrainOptions) -> tuple[str, list[str]]:
 def _name_and_seeds(options: TrainOptions) -> tuple[str, int]:
     left, right = st.columns([2, 1])
     traits = options.learner_traits if options.fine_tunes else options.method_traits
-    usual = "Taught" if options.teacher else traits.short_title
+    usual = "Taught" if options.teacher else "Student" if options.labeller else traits.short_title
     name = left.text_input("Name of the run", placeholder=usual, key="run name", **widgets.KEPT)
     hint = "Repeats with other seeds show as a mean with a band."
     seeds = right.number_input("Seeds", 1, 10, help=hint, key="repeats", **widgets.KEPT)

@@ -25,6 +25,10 @@ _BADGES = {
 
 def gain_in_words(run: Run) -> str:
     kept = run.f1(VALIDATION)
+    if run.has_no_true_score:
+        return "It learned from a model's labels, and has **no true score** until it is audited."
+    if kept is None and not run.inputs.train:
+        return "It learned from a model's labels alone."
     if kept is None:
         why = "“Held-out folds” is 0" if run.options.folds == 0 else "there were too few sentences"
         return f"Nothing was held out for scoring, since {why}."
@@ -133,6 +137,9 @@ def _card(run: Run, with_curve: bool) -> None:
             "Use the model", key=f"use {run.id}", type="tertiary"
         ):
             widgets.go("models", run=run.id)
+        is_unchecked = run.status == "finished" and run.has_no_true_score
+        if is_unchecked and st.button("Audit it", key=f"audit {run.id}", type="tertiary"):
+            widgets.go("models", run=run.id, models_section="Audit")
     if run.status == "running":
         _progress(run)
     elif run.status == "finished":

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, field_validator
 from slf_app.documents import limits
 from slf_app.documents.corpus import Task
 from slf_app.errors import InputError, quote
+from slf_app.options.labeller import LabellerOptions
 from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.workspace.packing import parsed
 
@@ -49,8 +50,9 @@ class Project(BaseModel):
     longest_document: int = 50_000
     """In characters. A longer one is taken in as pages. The default is that of version 2."""
     word_lists: int | None = None
-    suggester: Literal["learning", "imported", "none"] | int = "learning"
+    suggester: Literal["learning", "imported", "labeller", "none"] | int = "learning"
     """Where suggestions come from. A number is the id of a run."""
+    labeller: LabellerOptions | None = None
     guidelines: str = ""
     doubled_percent: int = Field(0, ge=0, le=100)
     """How much of the text two annotators label."""

@@ -20,6 +20,7 @@ class Inputs(BaseModel, frozen=True):
     """By the ids of corpora."""
 
     train: int = Field(title="Labelled data")
+    """0 if a model's labels are all that it learns from."""
     more_train: tuple[int, ...] = Field((), title="More labelled data")
     dev: int | None = Field(None, title="Dev set")
     test: int | None = Field(None, title="Test set")
@@ -36,7 +37,7 @@ class Inputs(BaseModel, frozen=True):
         """The labelled corpora, by their keys in `versions`: a role, and perhaps a number."""
         more = {f"train {number}": each for number, each in enumerate(self.more_train, 2)}
         others = {"dev": self.dev, "test": self.test, "silver": self.silver}
-        return {"train": self.train, **more, **{key: each for key, each in others.items() if each}}
+        return {key: each for key, each in ({"train": self.train} | more | others).items() if each}
 
     @property
     def train_versions(self) -> tuple[int, ...]:
@@ -135,6 +136,11 @@ class Run:
             for role, field in Inputs.model_fields.items()
             if field.title
         }
+
+    @property
+    def has_no_true_score(self) -> bool:
+        learns_silver = self.options.labeller or self.inputs.silver
+        return bool(learns_silver) and self.kept is not None and not self.facts.gold_sets
 
     @property
     def is_active(self) -> bool:
