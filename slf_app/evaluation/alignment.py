@@ -71,9 +71,20 @@ class _Letters:
         return f"has {quote(words)} in sentence {earlier + own:,}"
 
 
+def _in_the_order_of(gold: Corpus, predicted: Corpus) -> Sequence[Document]:
+    """A folder's files are read by name, whatever order they were written in."""
+    groups = _same_documents({"gold": gold, "predicted": predicted})
+    partners = {id(each["gold"]): each["predicted"] for each in groups if len(each) == 2}
+    if len(partners) == len(gold.documents) == len(predicted.documents):
+        return [partners[id(each)] for each in gold.documents]
+    return predicted.documents
+
+
 def aligned(gold: Corpus, predicted: Corpus, name: str) -> Predictions:
     """The predicted spans, by the documents and offsets of the gold corpus."""
     truth, guess = _Letters(gold.documents), _Letters(predicted.documents)
+    if not np.array_equal(truth.chars, guess.chars):
+        guess = _Letters(_in_the_order_of(gold, predicted))
     if not np.array_equal(truth.chars, guess.chars):
         size = min(len(truth.chars), len(guess.chars))
         letter = int(np.append(truth.chars[:size] != guess.chars[:size], True).argmax())

@@ -115,3 +115,10 @@ def test_gold_edges_give_no_hint_in_text_with_character_spans():
     cut = (Sentence(("EUR", "USD", "rose"), (0, 3, 7)),)
     corpus = Corpus((Document("1", "EURUSD rose", spans((0, 3, "X")), cut=cut),), tokenised=False)
     assert GoldSet(corpus, Tokeniser()).batch.sentence_tokens(0) == ["EURUSD", "rose"]
+
+
+def test_predictions_may_come_in_another_order():
+    gold = corpus_of("[Ada PER] left", "to [Ys LOC]", "nobody")
+    predicted = corpus_of("nobody", "[to LOC] Ys", "[Ada PER] left")
+    found = aligned(gold, predicted, "predicted")
+    assert [[span[:3] for span in each] for each in found] == [[(0, 3, "PER")], [(0, 2, "LOC")], []]
