@@ -7,6 +7,7 @@ import traceback
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
 from typing import Any
 
 import uvicorn
@@ -38,6 +39,7 @@ Handler = Callable[[bytearray], bytes]
 _SHORT_BYTES, _LONG_BYTES = 8_000, 200_000
 _BLOCK_CHARS = 50_000
 _SHUTDOWN_SECONDS = 5
+_KEPT_REDACTORS = 8  # making one costs more than redacting a sentence
 _log = logging.getLogger(__name__)
 
 
@@ -77,6 +79,7 @@ def _answer(key: str, items: Iterable[Any], **rest: Any) -> bytes:
 class _Service:
     def __init__(self, model: Pipeline) -> None:
         self._model, self._version = model, f"slf-{zlib.crc32(stored.to_bytes(model)):08x}"
+        self._redactor = lru_cache(_KEPT_REDACTORS)(partial(Redactor, model))
 
     def _tagged(self, texts: Sequence[str]) -> Iterator[tuple[str, Sequence[CharacterSpan]]]:
         for block in in_blocks(texts, _BLOCK_CHARS):
@@ -95,7 +98,7 @@ class _Service:
     def redact(self, content: bytearray) -> bytes:
         body = parsed(content, _Redact)
         options = RedactOptions.from_python(body.model_extra or {})
-        redactor = Redactor(self._model, RedactOptions.checked(**options))
+        redactor = self._redactor(RedactOptions.checked(**options))
         chosen = FieldChoice.of(body.fields, body.all_fields)
         run = RecordRedactor(redactor, chosen)
         if body.records is not None and body.texts is None:
