@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from slf_app.cli import flags
+from slf_app.compute.garbage import collection_paused
 from slf_app.errors import InputError, quote
 from slf_app.terminal import printable, say
 
@@ -138,7 +139,9 @@ def agreement(paths: tuple[Path, ...], as_json: bool, **values: Any) -> None:
     from slf_app.evaluation.alignment import shared_passages
 
     corpora = _read_annotators(paths, values)
-    passages, alone = shared_passages({name: _in_sentences(each) for name, each in corpora.items()})
+    with collection_paused():
+        cut = {name: _in_sentences(each) for name, each in corpora.items()}
+        passages, alone = shared_passages(cut)
     if not passages:
         raise InputError(
             f"No text was labelled by two of {', '.join(map(quote, corpora))}. "
@@ -147,7 +150,8 @@ def agreement(paths: tuple[Path, ...], as_json: bool, **values: Any) -> None:
     _warn_of_unshared_labels(corpora)
     for name, count in alone.items():
         say(f"Sentences that only {quote(name)} labelled, left out: {count:,}")
-    found = Agreement(passages)
+    with collection_paused():
+        found = Agreement(passages)
     if as_json:
         result = agreement.record(found) | {"annotators": list(corpora), "left_out": alone}
         click.echo(json.dumps(result, indent=2))
