@@ -116,7 +116,7 @@ def read_options(values: dict[str, Any]) -> ReadOptions:
 @contextmanager
 def saying_omissions() -> Iterator[None]:
     """For a command that reads raw text: it ends by naming what it did not read."""
-    from slf_app.formats.records import logging_omissions, omissions_in_words
+    from slf_app.formats.alterations import logging_omissions, omissions_in_words
 
     with logging_omissions() as log, progress_bars():  # which are gone before the list
         yield
@@ -177,7 +177,7 @@ def say_if_fields_are_lost(output: "Output", fields: Iterable[str]) -> None:
 def write(
     path: Path | None, documents: Iterable["Document"], task: "Task", to: "Output", source: Path
 ) -> None:
-    from slf_app.formats.records import listed_changes
+    from slf_app.formats.alterations import listed_changes
     from slf_app.formats.writer import write_file, write_stream
 
     if path:

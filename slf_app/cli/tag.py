@@ -148,9 +148,9 @@ def redact(
     and you are told where they hold what was hidden. INPUT may be - for standard input. SLF_KEY
     can stand in for --key, which other users can see.
     """
+    from slf_app.formats.alterations import omissions_in_words
     from slf_app.formats.objects.paths import FieldChoice
-    from slf_app.formats.records import omissions_in_words
-    from slf_app.model.redaction.files import redact_files
+    from slf_app.model.redaction.records import redact_files
     from slf_app.model.redaction.redactor import Redactor
 
     flags.check_target(target, source, model_path)

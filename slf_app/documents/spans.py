@@ -1,7 +1,9 @@
-"""Spans and stretches of a text, in characters. Both are half-open."""
+"""Spans, stretches and edits of a text, in characters. All are half-open."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+Range = tuple[int, int]
 
 _INVISIBLE = "\0\u200b\ufeff"
 
@@ -60,6 +62,22 @@ def longest_wins(starts: Sequence[int], ends: Sequence[int]) -> list[int]:
             taken[start:end] = b"\1" * (end - start)
             kept.append(number)
     return sorted(kept, key=starts.__getitem__)
+
+
+class Edit(NamedTuple):
+    """Characters of a document, and what is to stand in their place."""
+
+    start: int
+    end: int
+    replacement: str
+
+
+def spliced(text: str, edits: Iterable[Edit]) -> str:
+    pieces, position = list[str](), 0
+    for start, end, replacement in edits:
+        pieces += [text[position:start], replacement]
+        position = end
+    return "".join([*pieces, text[position:]])
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:

@@ -11,21 +11,17 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError
 from slf_app.formats import text
-from slf_app.formats.building.tagged import tagged_to_corpus
-from slf_app.formats.format import Format, kept_fields
-from slf_app.formats.objects.paths import FieldChoice, leaves, looks_like_text, path_of
-from slf_app.formats.records import (
-    NO_TEXT,
-    SHEET,
+from slf_app.formats.alterations import (
     SKIPPED,
     Alteration,
-    Marked,
     Places,
-    Reading,
-    Tagged,
     logging_omissions,
     omissions_log,
 )
+from slf_app.formats.building.tagged import tagged_to_corpus
+from slf_app.formats.format import Format, kept_fields
+from slf_app.formats.objects.paths import FieldChoice, leaves, looks_like_text, path_of
+from slf_app.formats.records import NO_TEXT, SHEET, Marked, Reading, Tagged
 from slf_app.formats.registry import format_of
 from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.brat import has_spans

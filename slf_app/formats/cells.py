@@ -16,12 +16,15 @@ from typing import IO, Any
 
 from slf_app.documents import limits
 from slf_app.errors import InputError, quote
-from slf_app.formats.records import UNREAD, Reading
-from slf_app.formats.refusals import is_workbook
-from slf_app.formats.source import Source
+from slf_app.formats.alterations import UNREAD
+from slf_app.formats.records import Reading
+from slf_app.formats.source import Source, is_workbook
 
 NumberedRow = tuple[int, list[str]]
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".xlsx": None}
+
+TITLE_ROWS = 30
+
 _WORKBOOK_CELL_CHARS = 32_767
 
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
@@ -40,6 +43,10 @@ class _Value(str):
     workbook as what it was."""
 
     value: object
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).lower()
 
 
 def defuse(cell: object) -> object:

@@ -4,15 +4,18 @@ Nothing outside a format's module asks for its name. To add one, make a `Format`
 `registry.py`.
 """
 
+import pickle
 import re
+import tempfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from types import MappingProxyType
 from typing import IO, Any, Literal, NamedTuple
 
 from slf_app.documents.corpus import Document, Sentence, Task, spaced_sentence
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import CharacterSpan, Edit, spliced
 from slf_app.formats.objects.fields import as_list, holds_spans
 from slf_app.formats.objects.paths import Key, with_leaves
 from slf_app.formats.records import Marked, Reading, Tagged
@@ -20,6 +23,8 @@ from slf_app.formats.source import Source
 
 Documents = Iterable[Document]
 Records = Iterable[dict[str, Any]]
+
+_SPOOLED_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -38,22 +43,6 @@ class Output:
     """How many columns or lists of tags to write, so that spans may nest."""
     labelled_by: Literal["people", "a model", "nobody"] = "people"
     """For a tool that keeps guesses apart from annotations."""
-
-
-class Edit(NamedTuple):
-    """Characters of a document, and what is to stand in their place."""
-
-    start: int
-    end: int
-    replacement: str
-
-
-def spliced(text: str, edits: Iterable[Edit]) -> str:
-    pieces, position = list[str](), 0
-    for start, end, replacement in edits:
-        pieces += [text[position:start], replacement]
-        position = end
-    return "".join([*pieces, text[position:]])
 
 
 def kept_fields(document: Document) -> list[dict[str, Any]]:
@@ -210,3 +199,24 @@ def token_ranges(document: Document) -> Iterator[tuple[Sentence, list[tuple[int,
     """Each sentence with its spans by the numbers of their tokens. The cut must fit the spans."""
     for sentence, spans in zip(document.cut or (), document.by_sentence(), strict=True):
         yield sentence, [(*sentence.token_range(*span[:2]), span.label) for span in spans]
+
+
+class Spool:
+    """Records set aside on disk, for a format that must know all their columns first. Its file
+    has no name, and holds only what this process wrote."""
+
+    def __init__(self, records: Iterable[dict[str, Any]]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._batches, self.columns = 0, dict[str, None]()
+        remaining = iter(records)
+        while batch := list(islice(remaining, _SPOOLED_AT_ONCE)):
+            self.columns.update(dict.fromkeys(key for record in batch for key in record))
+            pickle.dump(batch, self._file)
+            self._batches += 1
+
+    def batches(self) -> Iterator[list[dict[str, Any]]]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._batches))
+
+    def close(self) -> None:
+        self._file.close()

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from slf_app.errors import InputError, quote
-from slf_app.formats.cells import read_cells, restore
-from slf_app.formats.columns.grid import plain
-from slf_app.formats.columns.headers import TITLE_ROWS
+from slf_app.formats.cells import TITLE_ROWS, plain, read_cells, restore
 from slf_app.formats.objects.fields import first_of
 from slf_app.formats.records import Reading
-from slf_app.formats.refusals import is_workbook, refuse_foreign
-from slf_app.formats.source import Source, sources_of
+from slf_app.formats.refusals import refuse_foreign
+from slf_app.formats.source import Source, is_workbook, sources_of
 from slf_app.options.labeller import labels_to_lines, lines_to_labels
 from slf_app.options.reading import AS_FOUND
 

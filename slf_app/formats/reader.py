@@ -13,21 +13,14 @@ from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.label_sets import portions_of, unannotated_labels
 from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError, quote
+from slf_app.formats.alterations import Alteration, Places, listed_changes
 from slf_app.formats.answers import take_answers
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_layers, marked_to_corpus
 from slf_app.formats.building.tagged import tagged_to_corpus
 from slf_app.formats.objects.fields import list_paths
 from slf_app.formats.objects.label_studio import UNACCEPTED
-from slf_app.formats.records import (
-    Alteration,
-    Marked,
-    Places,
-    Reading,
-    SpanRow,
-    Tagged,
-    listed_changes,
-)
+from slf_app.formats.records import Marked, Reading, SpanRow, Tagged
 from slf_app.formats.registry import format_of
 from slf_app.formats.source import Source, empty_error, sources_of
 from slf_app.formats.standoff.inception import project_files

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from slf_app.formats.source import Source
+from slf_app.formats.source import Source, is_workbook
 
 _EXPORT = "Export CoNLL columns, or JSON Lines with text and spans."
 _BY_FIRST_BYTES = {
@@ -36,10 +36,6 @@ _BY_FIRST_TEXT = {
     r"<\?xml|<collection": f"XML other than UIMA XMI (such as BioC or TEI). {_EXPORT}",
     r"From \S+ +\w{3} \w{3} [ \d]\d \d\d:": "a mailbox. Save its messages as .eml files.",
 }
-
-
-def is_workbook(source: Source) -> bool:
-    return source.suffix in (".xlsx", ".xlsm")
 
 
 def refuse_foreign_bytes(source: Source) -> None:

@@ -16,11 +16,12 @@ from typing import IO, NamedTuple
 from slf_app.documents import limits
 from slf_app.errors import InputError
 from slf_app.files import check_target, replacing, replacing_files
+from slf_app.formats.alterations import SKIPPED, Alteration, omissions_log
 from slf_app.formats.blocks import Block, Destination, blocks_of, readings_of, whole_texts
 from slf_app.formats.format import Edited
 from slf_app.formats.objects.paths import FieldChoice
 from slf_app.formats.objects.span_json import edited_records
-from slf_app.formats.records import SKIPPED, Alteration, Reading, omissions_log
+from slf_app.formats.records import Reading
 from slf_app.formats.registry import FORMATS, WRITERS, format_of
 from slf_app.formats.source import Source, packed
 from slf_app.formats.standoff.brat import has_spans

@@ -19,6 +19,9 @@ import chardet
 from slf_app.documents import limits
 from slf_app.errors import InputError, quote
 
+Where = int | str | None
+"""A line's number, or a phrase such as "record 3". None is the whole file."""
+
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
@@ -58,11 +61,10 @@ class Source:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def error(self, where: int | str | None, message: str) -> InputError:
+    def error(self, where: Where, message: str) -> InputError:
         return InputError(f"{self.place(where)}: {message}")
 
-    def place(self, where: int | str | None) -> str:
-        """`where` is a line number, or a phrase such as "record 3"."""
+    def place(self, where: Where) -> str:
         if where is None:
             return self.name
         return f"{self.name}, line {where}" if isinstance(where, int) else f"{self.name}, {where}"
@@ -186,6 +188,10 @@ class Source:
                         raise self.error(number + offset, f"{message} Check the file's format.")
                 yield from enumerate(lines, number + 1)
                 number, length = number + len(lines), sum(map(len, unfinished))
+
+
+def is_workbook(source: Source) -> bool:
+    return source.suffix in (".xlsx", ".xlsm")
 
 
 def packed(stream: IO[bytes], name: str) -> AbstractContextManager[IO[bytes]]:

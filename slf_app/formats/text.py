@@ -5,13 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from slf_app.formats.format import (
-    Edited,
-    Format,
-    Output,
-    spliced,
-    write_lines,
-)
+from slf_app.documents.spans import spliced
+from slf_app.formats.format import Edited, Format, Output, write_lines
 from slf_app.formats.records import Marked, Reading
 
 PART_CHARS = 4_000_000

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from slf_app.errors import InputError, quote
-from slf_app.formats.cells import NumberedRow, read_cells, restore, separator_of
-from slf_app.formats.columns.grid import plain
-from slf_app.formats.columns.headers import TITLE_ROWS
-from slf_app.formats.records import UNREAD, Reading, omissions_log
-from slf_app.formats.refusals import is_workbook, refuse_foreign
-from slf_app.formats.source import Source, sources_of
+from slf_app.formats.alterations import UNREAD, omissions_log
+from slf_app.formats.cells import TITLE_ROWS, NumberedRow, plain, read_cells, restore, separator_of
+from slf_app.formats.records import Reading
+from slf_app.formats.refusals import refuse_foreign
+from slf_app.formats.source import Source, is_workbook, sources_of
 from slf_app.options.reading import AS_FOUND
 
 MOST_LISTS = 50

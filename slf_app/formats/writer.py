@@ -10,13 +10,13 @@ from typing import IO
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.errors import InputError, quote
 from slf_app.files import replacing, replacing_files
+from slf_app.formats.alterations import Alteration, nested_span_dropped
 from slf_app.formats.blocks import Block
 from slf_app.formats.cells import SEPARATORS
 from slf_app.formats.columns import conll
 from slf_app.formats.format import Documents, Format, in_layers
 from slf_app.formats.format import Output as Output
 from slf_app.formats.objects import span_json
-from slf_app.formats.records import Alteration, nested_span_dropped
 from slf_app.formats.registry import FORMATS, not_a_format
 from slf_app.formats.registry import WRITERS as WRITERS
 from slf_app.tokens.cutting import fitted_to_spans, with_sentences

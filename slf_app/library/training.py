@@ -52,8 +52,8 @@ def train(
         model = slf_app.train("export.jsonl", unlabeled="notes/", method="slf", seed=1)
     """
     from slf_app import terminal
+    from slf_app.formats.alterations import logging_omissions, omissions_in_words
     from slf_app.formats.label_files import read_label_file
-    from slf_app.formats.records import logging_omissions, omissions_in_words
     from slf_app.options.labeller import labels_to_lines
     from slf_app.options.presets import chosen_options
     from slf_app.options.reading import ReadOptions

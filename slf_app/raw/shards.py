@@ -19,8 +19,8 @@ from slf_app.compute.ragged import gather, lengths_to_bounds
 from slf_app.compute.threads import parallel_stream
 from slf_app.errors import InputError
 from slf_app.files import write_whole
+from slf_app.formats.alterations import Alteration, logging_omissions, omissions_log
 from slf_app.formats.blocks import Block, read_blocks
-from slf_app.formats.records import Alteration, logging_omissions, omissions_log
 from slf_app.options.reading import AS_FOUND, ReadOptions
 from slf_app.stored import require
 from slf_app.tokens.batch import Batch, Column

@@ -10,8 +10,8 @@ import streamlit as st
 
 from slf_app.errors import InputError, quote
 from slf_app.files import write_whole
+from slf_app.formats.alterations import omissions_in_words
 from slf_app.formats.blocks import omissions_of, text_fields
-from slf_app.formats.records import omissions_in_words
 from slf_app.formats.registry import FORMATS
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, digest

@@ -16,6 +16,8 @@ _APPLICATION_ID = int.from_bytes(b"SLFW")
 _WAIT_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
+_NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "fuse.sshfs"}
+
 
 class Database:
     """Every use has a connection of its own, so threads and processes can share the file."""
@@ -98,9 +100,6 @@ class Database:
         if found := self.rows(query, *values):
             return found[0]
         raise InputError(f"That {what} has been deleted. Choose another.")
-
-
-_NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "fuse.sshfs"}
 
 
 def is_on_network(folder: Path) -> bool:

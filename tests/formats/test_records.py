@@ -18,9 +18,10 @@ from pyarrow import parquet
 from slf_app import stored
 from slf_app.cli import main
 from slf_app.documents import limits
+from slf_app.documents.spans import Edit
 from slf_app.errors import InputError
 from slf_app.formats.blocks import blocks_to_tag
-from slf_app.formats.format import Edit, Edited
+from slf_app.formats.format import Edited
 from slf_app.formats.reader import read_corpus
 from slf_app.formats.rewriting import rewrite
 from slf_app.options.reading import ReadOptions

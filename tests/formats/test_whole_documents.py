@@ -13,12 +13,12 @@ import pytest
 from making import phrases, save, slf, zipped
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch, outside
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Edit, Stretch, outside, spliced
 from slf_app.documents.splits import split
 from slf_app.errors import InputError
 from slf_app.formats import registry
 from slf_app.formats.blocks import read_blocks
-from slf_app.formats.format import Edit, Edited, Format, spliced
+from slf_app.formats.format import Edited, Format
 from slf_app.formats.reader import read_corpus
 from slf_app.formats.records import Marked
 from slf_app.formats.rewriting import rewrite

@@ -4,7 +4,7 @@ import pytest
 from making import save
 
 from slf_app.errors import InputError
-from slf_app.formats.records import logging_omissions
+from slf_app.formats.alterations import logging_omissions
 from slf_app.formats.word_lists import read_word_lists
 
 ROWS = "Talolo Rosaven,NAME\nOslo,PLACE\nAda Quill,NAME\nLima,PLACE\n"

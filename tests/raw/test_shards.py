@@ -5,7 +5,7 @@ import sys
 
 from making import SAMPLE, save
 
-from slf_app.formats.records import logging_omissions
+from slf_app.formats.alterations import logging_omissions
 from slf_app.options.reading import ReadOptions
 from slf_app.raw.shards import RawFile, store
 from slf_app.tokens.tokeniser import Tokeniser

@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch
 from slf_app.errors import InputError, quote
-from slf_app.formats.records import CURATION, Alteration, Marked, Tagged
+from slf_app.formats.alterations import Alteration
+from slf_app.formats.records import CURATION, Marked, Tagged
 
 Work = Marked | Tagged
 Versions = dict[str, Work]

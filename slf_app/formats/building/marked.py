@@ -13,10 +13,21 @@ import regex
 from slf_app.documents.corpus import Corpus, Document, Sentence
 from slf_app.documents.spans import CharacterSpan, solid, trimmed
 from slf_app.errors import quote
+from slf_app.formats.alterations import Alteration, Places
 from slf_app.formats.building.offsets import verified_marks
-from slf_app.formats.records import Alteration, FileSpan, Marked, Places, SpanRow, Where
+from slf_app.formats.records import FileSpan, Marked, SpanRow
+from slf_app.formats.source import Where
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.cutting import fitted_to_spans, with_sentences
+
+_SMALL_PAIR = regex.compile(r"[\p{Lu}\p{Ll}]\p{Ll}")
+ALL_SPANS = "sc"
+"""spaCy's usual span group. Our DocBins have every span there, and the flat ones as entities."""
+_ENTITIES = {"namedentity", "ents", "ner", "entity", "entities"}
+_GRAMMAR = re.compile(
+    r"pos(_\w+)?|tag|lemma|stem|morphologicalfeatures|chunk|coreferencelink|surfaceform|tokenform"
+)
+_LABEL_FEATURES = ("value", "posvalue", "label", "entity", "type", "kind", "class", "category")
 
 
 def _plain(name: str) -> str:
@@ -54,16 +65,6 @@ def join_spans(texts: Sequence[Marked], rows: Sequence[SpanRow]) -> None:
             raise row.source.error(row.where, f"{count} the id {quote(row.id)}. {advice}")
         text = named[0]
         text.marks = (text.marks or []) + [mark._replace(where=text.where) for mark in row.marks]
-
-
-_SMALL_PAIR = regex.compile(r"[\p{Lu}\p{Ll}]\p{Ll}")
-ALL_SPANS = "sc"
-"""spaCy's usual span group. Our DocBins have every span there, and the flat ones as entities."""
-_ENTITIES = {"namedentity", "ents", "ner", "entity", "entities"}
-_GRAMMAR = re.compile(
-    r"pos(_\w+)?|tag|lemma|stem|morphologicalfeatures|chunk|coreferencelink|surfaceform|tokenform"
-)
-_LABEL_FEATURES = ("value", "posvalue", "label", "entity", "type", "kind", "class", "category")
 
 
 def _layer(name: str) -> str:

@@ -14,8 +14,9 @@ import regex
 
 from slf_app.documents.spans import EVERYWHERE, solid
 from slf_app.errors import InputError, quote
+from slf_app.formats.alterations import Alteration
 from slf_app.formats.building.placing import INSIDE_A_WORD, Placed, Quote, placed
-from slf_app.formats.records import Alteration, FileSpan, Marked
+from slf_app.formats.records import FileSpan, Marked
 
 Counting = tuple[str, ...]
 """The ways in which offsets differ from characters. With none, they count characters."""

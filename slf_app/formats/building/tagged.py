@@ -10,8 +10,9 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document, Sentence, Task, spaced_sentence
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, outside
 from slf_app.errors import quote
-from slf_app.formats.records import Alteration, Places, Tagged, TaggedSentence, Where
-from slf_app.formats.source import Source
+from slf_app.formats.alterations import Alteration, Places
+from slf_app.formats.records import Tagged, TaggedSentence
+from slf_app.formats.source import Source, Where
 from slf_app.options.reading import ReadOptions
 from slf_app.tokens.schemes import (
     OUTSIDE,

@@ -11,10 +11,7 @@ from slf_app.errors import quote
 from slf_app.formats.columns import conll
 from slf_app.formats.columns.conll import METADATA, PREFIXED
 from slf_app.formats.columns.grid import CHUNKS, TokenRow, documents_of
-from slf_app.formats.format import (
-    Format,
-    ending_in,
-)
+from slf_app.formats.format import Format, ending_in
 from slf_app.formats.records import Reading, Tagged
 from slf_app.tokens.schemes import parse_tag
 

@@ -14,9 +14,23 @@ from slf_app.formats.building.tagged import (
     layer_spans,
     looks_like_spans,
 )
+from slf_app.formats.cells import plain
 from slf_app.formats.records import KEPT, Reading, Tagged, TaggedSentence
 from slf_app.tokens.schemes import OUTSIDE, TokenRange, parse_tag
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
+
+DOCUMENT_MARK = "-DOCSTART-"
+TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "wort", "palabra", "mot", "text")
+TAG_NAMES = (
+    *("ner", "nertag", "nertags", "tag", "tags", "label", "labels", "entity", "ne", "bio", "iob"),
+    *("biotag", "iobtag", "entitytag", "class", "chunk", "upos", "pos", "postag", "postags"),
+)
+SENTENCE_NAMES = (
+    *("sentence", "sentenceid", "sentenceidx", "sentenceno", "sentencenumber", "sentencenum"),
+    *("sentenceindex", "sent", "sentid", "sentno", "sentidx", "sid"),
+)
+DOCUMENT_NAMES = ("document", "documentid", "doc", "docid", "file", "filename")
+CHUNKS = {"NP", "VP", "NC", "VC"}
 
 
 @dataclass(slots=True)
@@ -142,24 +156,6 @@ def rows_to_documents(
         document.sentences.append(_sentence(roles, sentence))
         size += len(sentence)
     yield document
-
-
-DOCUMENT_MARK = "-DOCSTART-"
-TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "wort", "palabra", "mot", "text")
-TAG_NAMES = (
-    *("ner", "nertag", "nertags", "tag", "tags", "label", "labels", "entity", "ne", "bio", "iob"),
-    *("biotag", "iobtag", "entitytag", "class", "chunk", "upos", "pos", "postag", "postags"),
-)
-SENTENCE_NAMES = (
-    *("sentence", "sentenceid", "sentenceidx", "sentenceno", "sentencenumber", "sentencenum"),
-    *("sentenceindex", "sent", "sentid", "sentno", "sentidx", "sid"),
-)
-DOCUMENT_NAMES = ("document", "documentid", "doc", "docid", "file", "filename")
-CHUNKS = {"NP", "VP", "NC", "VC"}
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).lower()
 
 
 def _is_a_range(start: str, end: str) -> bool:

@@ -5,9 +5,8 @@ from collections import Counter
 
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
-from slf_app.formats.cells import NumberedRow
+from slf_app.formats.cells import TITLE_ROWS, NumberedRow, plain
 from slf_app.formats.columns import grid
-from slf_app.formats.columns.grid import plain
 from slf_app.formats.objects.fields import (
     ID_NAMES,
     OWN_SPARE_KEY,
@@ -21,7 +20,6 @@ from slf_app.formats.objects.span_json import names_a_span
 from slf_app.formats.records import Reading
 from slf_app.options.reading import ReadOptions
 
-TITLE_ROWS = 30
 _UNSPACED_SENTENCE = re.compile(r".{3}[。，、！？]|\w{40}")
 _WORD_NAMES = [name for name in grid.TOKEN_NAMES if name not in TEXT_NAMES]
 _PROSE_NAME = re.compile(r"(note|comment|remark|description|narrative|finding)s?|summary|freetext")

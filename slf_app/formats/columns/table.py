@@ -12,12 +12,15 @@ from typing import IO, Any, NamedTuple
 
 from slf_app.documents.corpus import Document
 from slf_app.errors import InputError, quote
+from slf_app.formats.alterations import STRIPPED, UNREAD
 from slf_app.formats.building.tagged import looks_like_spans
 from slf_app.formats.cells import (
     SEPARATORS,
+    TITLE_ROWS,
     NumberedRow,
     filled_sheets,
     name_what_is_in_no_cell,
+    plain,
     read_cells,
     restore,
     separator_in,
@@ -27,30 +30,13 @@ from slf_app.formats.cells import (
 )
 from slf_app.formats.columns import headers
 from slf_app.formats.columns.conll import tagged_sentences
-from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, plain, sample_size
-from slf_app.formats.format import (
-    Documents,
-    Edited,
-    Format,
-    Output,
-    Records,
-)
+from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, sample_size
+from slf_app.formats.format import Documents, Edited, Format, Output, Records, Spool
 from slf_app.formats.objects.fields import OWN_SPARE_KEY, TEXT_NAMES, key_among
 from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.objects.span_json import edited_records, marked, with_spans
-from slf_app.formats.records import (
-    KEPT,
-    NO_TEXT,
-    SHEET,
-    STRIPPED,
-    UNREAD,
-    Marked,
-    Reading,
-    Spool,
-    Tagged,
-)
-from slf_app.formats.refusals import is_workbook
-from slf_app.formats.source import Source
+from slf_app.formats.records import KEPT, NO_TEXT, SHEET, Marked, Reading, Tagged
+from slf_app.formats.source import Source, is_workbook
 
 Rows = Iterator[Iterable[Any]]
 """The header first."""
@@ -74,7 +60,7 @@ def recognises(reading: Reading) -> bool:
         and any(plain(cell) in TEXT_NAMES for cell in rows[0] if len(rows[0]) > 1)
         and any(" " in cell for row in rows[1:] for cell in row)
     )
-    titles = [row for row in rows[: headers.TITLE_ROWS] if len(row) > 1][:3]
+    titles = [row for row in rows[:TITLE_ROWS] if len(row) > 1][:3]
     return has_texts or any(headers.is_header(row, reading.options) for row in titles)
 
 

@@ -20,7 +20,8 @@ from slf_app.formats.objects.fields import (
     read_marks,
 )
 from slf_app.formats.objects.json_files import first_objects, records
-from slf_app.formats.records import Marked, Provenance, Reading, Where
+from slf_app.formats.records import Marked, Provenance, Reading
+from slf_app.formats.source import Where
 
 _COLUMN = ".responses"
 

@@ -10,7 +10,8 @@ from typing import Any
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
 from slf_app.formats.objects.paths import located
-from slf_app.formats.records import FileSpan, Reading, Where
+from slf_app.formats.records import FileSpan, Reading
+from slf_app.formats.source import Where
 
 TEXT_NAMES = (
     "text",
@@ -25,30 +26,6 @@ TEXT_NAMES = (
 )
 DOCUMENT_NAMES = ("document", "document_id", "doc_id", "doc", "text_id", "note_id")
 ID_NAMES = ("id", "_id", *DOCUMENT_NAMES, "file", "filename")
-
-
-def key_among(record: dict[str, Any], names: tuple[str, ...], kind: Any = object) -> str | None:
-    """The record's key, in any letter case, for the first of `names` whose value is a `kind`."""
-    keys = {key.lower(): key for key, value in record.items() if isinstance(value, kind)}
-    return next((keys[name.lower()] for name in names if name.lower() in keys), None)
-
-
-def first_of(record: dict[str, Any], *names: str) -> Any:
-    key = key_among(record, names)
-    return None if key is None else record[key]
-
-
-def id_of(
-    reading: Reading, where: Where, record: dict[str, Any], names: tuple[str, ...] = ID_NAMES
-) -> str | None:
-    choice = reading.options.id_column
-    if choice and key_among(record, (choice,)) is None:
-        found = ", ".join(map(quote, list(record)[:30]))
-        message = f"there is no column {quote(choice)} for --id-column. Choose from {found}."
-        raise reading.source.error(where, message)
-    value = first_of(record, *([choice] if choice else names))
-    return None if value in (None, "") else str(value)
-
 
 START_NAMES = (
     "start",
@@ -100,6 +77,29 @@ _NO_LAYER = re.compile(r"(?i)predict|suggest|token|sent")
 _NUMBER = re.compile(r"-?\d{1,14}(\.\d+)?([eE]\+?\d\d?)?")
 _SPANS_IN_A_CELL = re.compile(r"""\s*\[\s*(\{.{0,200}["'](start|end)|[\[(]\s*\d+\s*,)""")
 _LIST_IN_A_CELL = re.compile(r"\s*\[\s*([\[({]|\]\s*$)")
+
+
+def key_among(record: dict[str, Any], names: tuple[str, ...], kind: Any = object) -> str | None:
+    """The record's key, in any letter case, for the first of `names` whose value is a `kind`."""
+    keys = {key.lower(): key for key, value in record.items() if isinstance(value, kind)}
+    return next((keys[name.lower()] for name in names if name.lower() in keys), None)
+
+
+def first_of(record: dict[str, Any], *names: str) -> Any:
+    key = key_among(record, names)
+    return None if key is None else record[key]
+
+
+def id_of(
+    reading: Reading, where: Where, record: dict[str, Any], names: tuple[str, ...] = ID_NAMES
+) -> str | None:
+    choice = reading.options.id_column
+    if choice and key_among(record, (choice,)) is None:
+        found = ", ".join(map(quote, list(record)[:30]))
+        message = f"there is no column {quote(choice)} for --id-column. Choose from {found}."
+        raise reading.source.error(where, message)
+    value = first_of(record, *([choice] if choice else names))
+    return None if value in (None, "") else str(value)
 
 
 def _offset(value: Any) -> int | None:

@@ -12,8 +12,9 @@ import pydantic_core
 
 from slf_app.documents import limits
 from slf_app.errors import quote
-from slf_app.formats.records import UNREAD, Reading, Where
-from slf_app.formats.source import Source
+from slf_app.formats.alterations import UNREAD
+from slf_app.formats.records import Reading
+from slf_app.formats.source import Source, Where
 
 _WRAPPERS = ("annotations", "data", "examples", "documents", "records", "rows", "tasks", "items")
 _OPENING = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\n]*"\s*,\s*\{)')

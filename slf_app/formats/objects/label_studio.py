@@ -12,7 +12,8 @@ from slf_app.formats.format import Edited, Format, Output
 from slf_app.formats.objects.fields import TEXT_NAMES, id_of, key_among, parts, read_marks
 from slf_app.formats.objects.json_files import first_objects, records, write_json_list
 from slf_app.formats.objects.paths import exact_path, leaves, located, with_leaves
-from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading, Where
+from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading
+from slf_app.formats.source import Where
 
 TASK_KEY = "label_studio_task"
 """The field that keeps what a task has beside its data and its annotations."""

@@ -8,11 +8,11 @@ from functools import partial
 from typing import IO, Any
 
 from slf_app.documents import limits
-from slf_app.formats.format import Documents, Edited, Format, Output
+from slf_app.formats.format import Documents, Edited, Format, Output, Spool
 from slf_app.formats.objects import argilla, span_json, token_json
 from slf_app.formats.objects.json_files import to_json
-from slf_app.formats.records import Marked, Reading, Spool, Tagged, Where
-from slf_app.formats.source import Source
+from slf_app.formats.records import Marked, Reading, Tagged
+from slf_app.formats.source import Source, Where
 
 _BATCH_ROWS = 500
 

@@ -11,12 +11,7 @@ from slf_app.documents.spans import Stretch, outside
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import take_placed, utf16_offsets
 from slf_app.formats.building.placing import is_pipelines, place
-from slf_app.formats.format import (
-    Edited,
-    Format,
-    Output,
-    Records,
-)
+from slf_app.formats.format import Edited, Format, Output, Records
 from slf_app.formats.objects import fields
 from slf_app.formats.objects.fields import (
     DOCUMENT_NAMES,
@@ -34,7 +29,8 @@ from slf_app.formats.objects.json_files import (
     write_json_list,
 )
 from slf_app.formats.objects.paths import located, with_leaves
-from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading, SpanRow, Where
+from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading, SpanRow
+from slf_app.formats.source import Where
 
 _STRETCHES = TypeAdapter(list[Stretch])
 _REFUSALS = ("reject", "ignore")

@@ -20,7 +20,8 @@ from slf_app.formats.objects.json_files import (
     write_json_lines,
     write_json_list,
 )
-from slf_app.formats.records import Reading, Tagged, TaggedSentence, Where
+from slf_app.formats.records import Reading, Tagged, TaggedSentence
+from slf_app.formats.source import Where
 from slf_app.tokens.schemes import OUTSIDE, TokenRange, parse_tag
 
 Labelling = tuple[list[str] | None, list[TokenRange]]

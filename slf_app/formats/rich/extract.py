@@ -19,9 +19,9 @@ from urllib.parse import unquote
 import regex
 
 from slf_app.documents import limits
+from slf_app.documents.spans import Edit, spliced
 from slf_app.errors import InputError, quote
-from slf_app.formats.format import Edit, spliced
-from slf_app.formats.records import STRIPPED, UNREAD
+from slf_app.formats.alterations import STRIPPED, UNREAD
 from slf_app.formats.source import Source
 
 PARAGRAPH = "\n\n"

@@ -10,12 +10,7 @@ from typing import IO
 
 from slf_app.documents.spans import CharacterSpan, solid
 from slf_app.errors import quote
-from slf_app.formats.format import (
-    Documents,
-    Edited,
-    Format,
-    Output,
-)
+from slf_app.formats.format import Documents, Edited, Format, Output
 from slf_app.formats.records import FileSpan, Marked, Reading
 from slf_app.formats.source import Source
 from slf_app.formats.text import write_back_bare

@@ -11,16 +11,11 @@ from slf_app.documents.corpus import Document, Task
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Stretch, outside
 from slf_app.errors import require_library
 from slf_app.formats.building.marked import ALL_SPANS
-from slf_app.formats.format import (
-    Documents,
-    Format,
-    Output,
-    ending_in,
-)
+from slf_app.formats.format import Documents, Format, Output, ending_in
 from slf_app.formats.objects.json_files import to_json
 from slf_app.formats.objects.span_json import write_back_as_lines
-from slf_app.formats.records import FileSpan, Marked, Reading, Where
-from slf_app.formats.source import Source
+from slf_app.formats.records import FileSpan, Marked, Reading
+from slf_app.formats.source import Source, Where
 
 _ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG")
 

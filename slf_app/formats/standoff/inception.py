@@ -6,14 +6,18 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from slf_app.documents.spans import CharacterSpan
-from slf_app.formats.records import CURATION, FileSpan, Where
-from slf_app.formats.source import Source, zip_members
+from slf_app.documents.spans import CharacterSpan, Range
+from slf_app.formats.records import CURATION, FileSpan
+from slf_app.formats.source import Source, Where, zip_members
 
 _WORK = re.compile(r"(?:.*/)?(annotation|curation)(_ser)?/([^/]+)/[^/]+")
 _MANIFEST = re.compile(r"(.*/)?exportedproject[^/]*\.json")
 _FILE_NAME = re.compile(r".+\.[A-Za-z]{3,6}")
 _NOBODY = ("INITIAL_CAS", "TypeSystem", "CORRECTION_USER")
+
+_NO_LABEL = re.compile(
+    r"-?\d[\d\s.\-]*|true|false|\w+://.*"
+)  # a count, a link to another, or an IRI
 
 
 def _unpacked(source: Source) -> list[Source]:
@@ -48,12 +52,6 @@ def project_files(sources: list[Source]) -> list[Source]:
                 each.document = match[3]
                 files.append(each)
     return files
-
-
-Range = tuple[int, int]
-_NO_LABEL = re.compile(
-    r"-?\d[\d\s.\-]*|true|false|\w+://.*"
-)  # a count, a link to another, or an IRI
 
 
 def layer_marks(

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
-from slf_app.formats.format import (
-    Format,
-    ending_in,
-)
+from slf_app.formats.format import Format, ending_in
 from slf_app.formats.objects.span_json import write_back_as_lines
 from slf_app.formats.records import FileSpan, Marked, Reading
 

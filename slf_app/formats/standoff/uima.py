@@ -10,10 +10,7 @@ from typing import Any
 from xml.parsers import expat
 
 from slf_app.errors import InputError, require_library
-from slf_app.formats.format import (
-    Format,
-    ending_in,
-)
+from slf_app.formats.format import Format, ending_in
 from slf_app.formats.records import FileSpan, Marked, Reading
 from slf_app.formats.source import Source
 from slf_app.formats.standoff.inception import by_sentence, layer_marks

@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from slf_app.documents import limits
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import CharacterSpan, Range
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import recounted
-from slf_app.formats.format import (
-    Format,
-    ending_in,
-)
+from slf_app.formats.format import Format, ending_in
 from slf_app.formats.records import FileSpan, Marked, Reading
-from slf_app.formats.standoff.inception import Range, layer_marks
+from slf_app.formats.standoff.inception import layer_marks
 from slf_app.formats.text import write_back_bare
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t([^\t]*)(?:\t(.*))?")

@@ -2,22 +2,28 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from functools import partial
 from itertools import chain, islice
 from numbers import Number
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from slf_app.documents.corpus import Document
-from slf_app.documents.spans import CharacterSpan, in_order
+from slf_app.documents.spans import CharacterSpan, Edit, in_order, spliced
 from slf_app.errors import InputError, quote
-from slf_app.formats.blocks import Destination
-from slf_app.formats.format import Edit, Edited, kept_fields, spliced
+from slf_app.formats.alterations import logging_omissions
+from slf_app.formats.blocks import Block, Destination
+from slf_app.formats.format import Edited, kept_fields
 from slf_app.formats.objects.fields import TEXT_NAMES, key_among
 from slf_app.formats.objects.paths import FieldChoice, Key, leaves, looks_like_text, path_of
 from slf_app.formats.objects.span_json import edited_records
 from slf_app.formats.records import NO_TEXT, SHEET
+from slf_app.formats.rewriting import Checks, rewrite
 from slf_app.model.redaction.leftovers import Hidden
 from slf_app.model.redaction.redactor import Redactor, masked, stand_ins
 from slf_app.model.redaction.report import Leftover, RedactionReport
+from slf_app.model.tag_files import each_block
+from slf_app.options.reading import ReadOptions
 
 OWN_TEXT: Key = ()
 """The key of a document's own text. Any other is one in its `kept_fields`."""
@@ -234,3 +240,29 @@ class RecordRedactor:
         if key == NO_TEXT and not self._chosen:
             raise InputError(f'{name}: it has no "text". Name the fields to redact, or take all.')
         return Document(name, record.get(key, ""), fields=record | {key: None}, text_field=key)
+
+
+def redact_files(
+    redactor: Redactor,
+    source: Path,
+    target: Path | None,
+    reading: ReadOptions,
+    chosen: FieldChoice | None = None,
+    *,
+    strict: bool = False,
+    decisions: Decisions | None = None,
+) -> RedactionReport:
+    """Without chosen fields, each record's usual text is redacted. If `strict`, nothing is written
+    unless all was read and nothing is left."""
+    run = RecordRedactor(redactor, chosen, decisions)
+
+    def change(blocks: Iterator[Block]) -> Iterator[Edited]:
+        for block, markings in each_block(lambda each: (each, run.mark(each.documents)), blocks):
+            for marking, continues in zip(markings, block.continues, strict=True):
+                yield run.edit(marking, block.destination, continues)
+
+    may_refuse = strict or (chosen and chosen.paths)
+    checks = Checks(run.search, partial(run.approve, strict) if may_refuse else None)
+    with logging_omissions() as run.report.omissions:
+        run.report.files = rewrite(source, target, reading, change, chosen, checks)
+    return run.report

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from slf_app.errors import InputError, quote
-from slf_app.formats.records import SKIPPED, UNREAD, Alteration, omissions_in_words
+from slf_app.formats.alterations import SKIPPED, UNREAD, Alteration, omissions_in_words
 
 _KEPT = 1000
 _SAID = 30

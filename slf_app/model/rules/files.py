@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from slf_app.errors import InputError, quote
-from slf_app.formats.cells import read_cells, restore, spreadsheet
-from slf_app.formats.columns.grid import plain
-from slf_app.formats.records import Reading, omissions_log
+from slf_app.formats.alterations import omissions_log
+from slf_app.formats.cells import plain, read_cells, restore, spreadsheet
+from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
 from slf_app.formats.source import Source, sources_of
 from slf_app.formats.word_lists import read_word_lists

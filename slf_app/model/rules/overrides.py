@@ -15,9 +15,9 @@ import numpy as np
 
 from slf_app.compute.ragged import positions_of
 from slf_app.documents.layers import FLAT, Layering, peeled
-from slf_app.documents.spans import CharacterSpan, in_order, trimmed
+from slf_app.documents.spans import CharacterSpan, Range, in_order, trimmed
 from slf_app.model.rules.rule import ANY_LABEL, Search, matches_in
-from slf_app.model.rules.texts import MARK, BatchText, JoinedTexts, Range, kind_of
+from slf_app.model.rules.texts import MARK, BatchText, JoinedTexts, kind_of
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet
 

@@ -12,8 +12,9 @@ import re2
 import regex
 
 from slf_app.compute.kernel import inlined, kernel
+from slf_app.documents.spans import Range
 from slf_app.errors import InputError, quote
-from slf_app.model.rules.texts import BLANK, KIND, TWIN, UNSEEN, UNSEEN_BREAK, JoinedTexts, Range
+from slf_app.model.rules.texts import BLANK, KIND, TWIN, UNSEEN, UNSEEN_BREAK, JoinedTexts
 
 MOST_PATTERNS = 200
 SPARE_SECONDS = 5.0

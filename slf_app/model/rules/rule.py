@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from pydantic import Field, ValidationError, model_validator
 
 from slf_app.documents import limits
+from slf_app.documents.spans import Range
 from slf_app.errors import InputError, quote
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.model.rules.patterns import MOST_PATTERNS, PatternText, compiled
 from slf_app.model.rules.phrases import PhraseFinder
-from slf_app.model.rules.texts import BatchText, JoinedTexts, Range, narrowed, widened
+from slf_app.model.rules.texts import BatchText, JoinedTexts, narrowed, widened
 from slf_app.stored import Stored, require
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.tag_set import TagSet

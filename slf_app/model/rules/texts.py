@@ -12,11 +12,10 @@ import regex
 
 from slf_app.compute.kernel import plain_kernel
 from slf_app.compute.ragged import gather, lengths_to_bounds
+from slf_app.documents.spans import Range
 from slf_app.tokens.batch import Batch, Spans
 from slf_app.tokens.gaps import NEW_DOCUMENT
 from slf_app.tokens.words import Words, chars_to_text, text_to_chars
-
-Range = tuple[int, int]
 
 SMALL, CAPITAL, DIGIT, ALONE, MARK, UNSEEN, UNSEEN_BREAK, HYPHEN, BLANK = range(1, 10)
 """Kinds of character. ALONE is a sign, or a letter of a script that puts no space after a name."""

@@ -10,8 +10,8 @@ import streamlit as st
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.label_sets import portions_of, unannotated_labels, with_unknown
 from slf_app.errors import quote
+from slf_app.formats.alterations import count_changes
 from slf_app.formats.reader import Import, check_labels, near_twins, read_corpus, relabel
-from slf_app.formats.records import count_changes
 from slf_app.model.rules.files import read_rules
 from slf_app.options.reading import ReadOptions
 from slf_app.options.training import TrainOptions

@@ -8,8 +8,8 @@ import streamlit as st
 
 from slf_app.documents.corpus import Corpus
 from slf_app.features.table_files import read_table
+from slf_app.formats.alterations import logging_omissions, omissions_in_words
 from slf_app.formats.blocks import read_blocks
-from slf_app.formats.records import logging_omissions, omissions_in_words
 from slf_app.formats.word_lists import read_word_lists
 from slf_app.model.rules.files import read_rules
 from slf_app.raw.shards import RawFile

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from slf_app.documents.corpus import Document, Sentence
-from slf_app.documents.spans import CharacterSpan, wording
-from slf_app.formats.format import Edit, spliced
+from slf_app.documents.spans import CharacterSpan, Edit, spliced, wording
 from slf_app.formats.objects.paths import Key
 from slf_app.model.redaction.hiding import Doubt, Doubts, doubts_in
 from slf_app.model.redaction.records import OWN_TEXT, Decision, Marking, decided, path_in

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from slf_app.formats.alterations import listed_changes, logging_omissions, omissions_in_words
 from slf_app.formats.blocks import blocks_to_tag
-from slf_app.formats.records import listed_changes, logging_omissions, omissions_in_words
 from slf_app.formats.writer import Output, output_like, suffix_of, write_file
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.tag_files import tagged_documents

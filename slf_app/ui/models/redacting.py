@@ -10,12 +10,11 @@ import streamlit as st
 from pydantic import TypeAdapter
 
 from slf_app.documents.corpus import Document
+from slf_app.formats.alterations import logging_omissions, omissions_in_words
 from slf_app.formats.blocks import blocks_to_tag, text_fields
 from slf_app.formats.objects.paths import FieldChoice, leaves
-from slf_app.formats.records import logging_omissions, omissions_in_words
 from slf_app.model.held_out import COVERAGES
-from slf_app.model.redaction.files import redact_files
-from slf_app.model.redaction.records import RecordRedactor
+from slf_app.model.redaction.records import RecordRedactor, redact_files
 from slf_app.model.redaction.redactor import Redactor, curve_rows
 from slf_app.model.redaction.report import RedactionReport
 from slf_app.options.redaction import RedactOptions

@@ -22,10 +22,11 @@ from PIL import Image
 
 import slf_app
 from slf_app.documents import limits
+from slf_app.documents.spans import Edit
 from slf_app.errors import InputError
+from slf_app.formats.alterations import UNREAD, logging_omissions
 from slf_app.formats.blocks import read_blocks, whole_texts
-from slf_app.formats.format import Edit, Edited
-from slf_app.formats.records import UNREAD, logging_omissions
+from slf_app.formats.format import Edited
 from slf_app.formats.rewriting import rewrite
 from slf_app.formats.source import sources_of
 from slf_app.model.rules.rule import Rule
