@@ -67,17 +67,17 @@ def _typed(raw: int, taken: Draft) -> Draft:
 
 
 def _verdict(proposal: Proposal, visit: str) -> str | None:
-    left, right = st.columns([2, 3], vertical_alignment="center", gap="xsmall")
-    hint = f"{proposal.mentions:,} times, as in: {proposal.example}"
-    right.text(proposal.phrase, help=plain(hint))
-    with left:
-        return st.segmented_control(
+    with st.container(horizontal=True, vertical_alignment="center"):
+        verdict = st.segmented_control(
             plain(proposal.phrase),
             [_TICK, _STRIKE],
             key=f"verdict {digest(visit, proposal[:2])}",
             label_visibility="collapsed",
             **widgets.KEPT,
         )
+        hint = f"{proposal.mentions:,} times, as in: {proposal.example}"
+        st.text(proposal.phrase, help=plain(hint))
+    return verdict
 
 
 def _verdicts(
