@@ -8,6 +8,7 @@ import numpy as np
 
 from slf_app.compute.ragged import positions_of, row_numbers
 from slf_app.features.spelling import word_keys
+from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.recommended import with_word_vectors
@@ -49,8 +50,10 @@ def _sentences(pool: Batch) -> np.ndarray:
     return np.stack([pool.bounds[:-1], pool.bounds[1:]])
 
 
-def _doubts_and_words(tagger: SequenceTagger, pool: Batch) -> tuple[np.ndarray, np.ndarray]:
-    doubts = 1 - tagger.marginals(pool).max(axis=1)
+def _doubts_and_words(
+    tagger: SequenceTagger | LayeredTagger, pool: Batch
+) -> tuple[np.ndarray, np.ndarray]:
+    doubts = 1 - np.min([each.max(axis=1) for each in tagger.marginals_by_layer(pool)], axis=0)
     words = np.unique(word_keys(pool.words.types), return_inverse=True)[1].take(pool.words.ids)
     # Settling a word also settles its other doubtful mentions, in part.
     repeats = np.bincount(words, doubts)[words] / (doubts + 1e-9)
@@ -58,7 +61,10 @@ def _doubts_and_words(tagger: SequenceTagger, pool: Batch) -> tuple[np.ndarray, 
 
 
 def most_instructive(
-    tagger: SequenceTagger, pool: Batch, rng: np.random.Generator, worth: np.ndarray | float = 1.0
+    tagger: SequenceTagger | LayeredTagger,
+    pool: Batch,
+    rng: np.random.Generator,
+    worth: np.ndarray | float = 1.0,
 ) -> Iterator[int]:
     """Sentences by the tagger's doubt. `worth` says how much each sentence's doubt matters."""
     doubts, words = _doubts_and_words(tagger, pool)
@@ -67,7 +73,10 @@ def most_instructive(
 
 
 def doubtful_stretches(
-    tagger: SequenceTagger, pool: Batch, is_known: np.ndarray, rng: np.random.Generator
+    tagger: SequenceTagger | LayeredTagger,
+    pool: Batch,
+    is_known: np.ndarray,
+    rng: np.random.Generator,
 ) -> Iterator[tuple[int, int]]:
     """For each sentence, the few words around its most doubtful one that is not yet labelled."""
     doubts, words = _doubts_and_words(tagger, pool)

@@ -17,6 +17,7 @@ from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
 from slf_app.learners import crf
 from slf_app.learners.examples import Examples
+from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.tagger import Tagger
 from slf_app.methods.job import Fitter, Job
 from slf_app.methods.recommended import fit_once
@@ -174,8 +175,12 @@ RawSource = Callable[[Tokeniser], RawText]
 
 
 def quick_model(corpus: Corpus, raw: RawSource) -> Pipeline:
-    """A default run's model at its round of word vectors, in one fit."""
-    data, _ = Data(corpus).learnable()
-    setup = Setup.of(data, TrainOptions(), tokeniser_for(data.train))
-    job = setup.job(data.train, raw(setup.tokeniser))
-    return setup.pipeline(fit_once(job, VocabularyOptions()))
+    """A default run's model at its round of word vectors, in one fit for each layer."""
+    data, _ = Data(corpus).learnable(nested=True)
+    setup = Setup.of(data, TrainOptions(nested=corpus.nests), tokeniser_for(data.train))
+    layers = (replace(setup, layer=number) for number in range(setup.layering.count))
+    jobs = [each.job(data.train, raw(setup.tokeniser)) for each in layers]
+    taggers = [fit_once(job, VocabularyOptions()) for job in jobs]
+    if len(taggers) == 1:
+        return setup.pipeline(taggers[0])
+    return setup.pipeline(LayeredTagger.of(taggers, [job.labelled for job in jobs], setup.layering))
