@@ -215,7 +215,8 @@ def test_documents_are_labelled_whole_with_their_layout(app):
 def drag(user, first, last):
     """From a share of one word's width to a share of another's."""
     for (word, share), press in ((first, user.page.mouse.down), (last, user.page.mouse.up)):
-        box = user.page.locator(".page .token").get_by_text(word, exact=True).first.bounding_box()
+        token = user.page.locator(".page .token").get_by_text(word, exact=True).first
+        box = wait_for(token.bounding_box)  # it has none while it is drawn anew
         user.page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
         press()
 
@@ -344,3 +345,74 @@ def test_a_note_with_many_labels_gets_most_of_the_window(app):
     user.press("ArrowRight n")
     user.page.keyboard.type("label_number_39\n")
     user.sees_spans("Ada Label_number_39")
+
+
+def test_spans_nest_overlap_and_share_words_by_keys_and_mouse_and_are_ruled_on(app):
+    owner = app.project("The Bank of Oslo branch shut.", doubled_percent=100)
+    user = app.tab(owner)
+    user.click("Labels")
+    user.click("Spans may lie inside or overlap each other")
+    user.click("Label")
+    user.word("Bank").click()
+    user.press("Shift+ArrowRight Shift+ArrowRight 1")
+    user.word("Oslo").dblclick()
+    user.press("2 + 1")
+    drag(user, ("Oslo", 0.5), ("branch", 0.5))
+    user.press("2 Escape Space Space Backspace Enter")
+    user.saved()
+    own = [("Bank of Oslo", "P"), ("Oslo branch", "L"), ("Oslo", "L")]
+    assert marked(app.workspace, owner) == own
+
+    second = app.workspace.annotations(owner.corpus_id, team.add_member(owner, "Nester"))
+    Tab(second).accept(second.containing("")[0], (1, 4, "P"), (1, 2, "L"))
+    user.page.reload()
+    user.click("Agreement")
+    expect(user.page.get_by_test_id("stMetricValue").nth(1)).to_have_text("40.00")
+    user.click("Adjudicate")
+    user.page.locator(".reading").nth(1).locator(".label").get_by_text("L", exact=True).click()
+    user.press("Enter")
+    user.saved()
+    assert marked(app.workspace, owner) == [("Bank of Oslo", "P"), ("Bank", "L")]
+
+
+def test_a_later_label_is_gone_over_with_yes_and_no(app):
+    annotations = app.project(TEXT, labels=["P"])
+    for item in annotations.containing(""):
+        Tab(annotations).accept(item)
+    annotations.database.change("UPDATE sentences SET is_scoring = 0")
+    rename(annotations, new="L")
+    spans = (CharacterSpan(11, 13, "L"), CharacterSpan(17, 22, "L"), CharacterSpan(0, 3, "P"))
+    predictions.store(annotations, Corpus((Document("", TEXT, spans),), tokenised=False))
+    user = app.tab(annotations)
+    user.click("Labels")
+    user.click("Go over them")
+    user.sees_spans("Bo L ?", "Paris L ?")
+    user.press("y z n y Enter")
+    user.word("Rome").click()
+    user.press("2 Enter")
+    user.sees("is still unknown in 2 sentences")
+    (document,) = corpus_now(app.workspace, annotations).documents
+    assert marked(app.workspace, annotations) == [("Paris", "L"), ("Rome", "L")]
+    unknown = [TEXT[start:end] for start, end in document.unknown("L")]
+    assert unknown == ["Ada Ek met", "in", ".", "It rained."] and not document.unknown("P")
+
+
+def test_only_the_doubtful_stretch_and_what_is_marked_are_accepted(app):
+    odd = [f"So we saw that old Zor{n}bex had left with thing2 today." for n in range(9)]
+    annotations = app.project(numbered(12), *odd)
+    for item in annotations.with_status("new", 12):
+        Tab(annotations).accept(item, (0, 1, "P"))
+    user = app.tab(annotations)
+    user.sees("the model has learned")
+    user.choose("Next", "Doubtful stretches")
+    user.sees("Label the bold words")
+    asked = user.page.locator(".current .asked").all_inner_texts()
+    user.word("thing2").click()
+    user.press("2 Enter")
+    user.sees("and 1 in part")
+    (item,) = annotations.begun()
+    known = [
+        item.sentence.tokens[slice(*item.sentence.token_range(*e[:2]))] for e in item.answer.parts
+    ]
+    assert {word for words in known for word in words} == {*asked, "thing2"} and len(asked) <= 3
+    assert marked(app.workspace, annotations)[-1] == ("thing2", "L")

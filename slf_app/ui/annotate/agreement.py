@@ -128,7 +128,8 @@ def _headline(found: Agreement, sentences: int) -> None:
 
 def _passage(comparison: Comparison, names: Mapping[int, str]) -> Passage:
     spans = {names[by]: each.spans for by, each in comparison.answers.items()}
-    return Passage(comparison.sentence.starts, spans)
+    labels = {names[by]: each.labels for by, each in comparison.answers.items()}
+    return Passage(comparison.sentence.starts, spans, labels)
 
 
 def _figures(annotations: Annotations, compared: list[Comparison]) -> None:

@@ -5,19 +5,21 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from slf_app.errors import quote
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.annotate import asking, suggesting
 from slf_app.ui.components import editor
 from slf_app.ui.components.editor import Queue
 from slf_app.ui.messages import counted, explained, plain
 from slf_app.ui.team import visitor
-from slf_app.workspace.annotating import projects, queues, team
-from slf_app.workspace.annotating.annotations import Annotations
+from slf_app.workspace.annotating import projects, questions, queues, team
+from slf_app.workspace.annotating.annotations import Annotations, Item
 from slf_app.workspace.annotating.answers import OWNER
-from slf_app.workspace.annotating.queues import Pool
+from slf_app.workspace.annotating.queues import Pool, Position
 
 _SENTENCE_ORDERS = {
     "instructive": "Sentences that teach most",
+    "stretches": "Doubtful stretches",
     "random": "Random sentences",
     "ordered": "In order",
     "search": "By search",
@@ -38,9 +40,10 @@ def _standing(annotations: Annotations, learned: int) -> str:
         model, curve = "suggestions come from your names for now", []
     score = f" · it scores {100 * curve[-1].f1:.0f}" if curve else ""
     busy = " · :material/progress_activity: learning" * assistant.is_learning
+    begun = f", and {count:,} in part" if (count := len(annotations.begun())) else ""
     return (
-        f"**{annotations.counts()['accepted']:,} accepted** · {Pool(annotations).size():,} to go · "
-        f"{model}{score}{busy}{asking.standing(annotations)} "
+        f"**{annotations.counts()['accepted']:,} accepted**{begun} · "
+        f"{Pool(annotations).size():,} to go · {model}{score}{busy}{asking.standing(annotations)} "
         f"{plain(visitor.told(assistant.trouble))}"
     )
 
@@ -92,6 +95,8 @@ def _choose_documents(annotations: Annotations) -> tuple[str, Queue]:
 
 def _choose_sentences(annotations: Annotations, order: str) -> tuple[str, Queue]:
     assistant, text = state.assistant(annotations.corpus_id), ""
+    if order == "stretches":
+        return order, lambda at: questions.by_stretches(annotations, assistant.advice.stretches, at)
     if order == "search":
         text = widgets.text(
             "Search",
@@ -113,9 +118,45 @@ def _choose_sentences(annotations: Annotations, order: str) -> tuple[str, Queue]
 
 def _orders(annotations: Annotations) -> dict[str, str]:
     """A team shares out either sentences or documents."""
+    project, orders = annotations.project(), dict(_SENTENCE_ORDERS)
+    if project.task == "tokens":
+        del orders["stretches"]
     if not team.is_team(annotations):
-        return _SENTENCE_ORDERS | _DOCUMENT_ORDERS
-    return _DOCUMENT_ORDERS if annotations.project().by_document else _SENTENCE_ORDERS
+        return orders | _DOCUMENT_ORDERS
+    return _DOCUMENT_ORDERS if project.by_document else orders
+
+
+def later_label_order(label_id: int) -> str:
+    return f"label {label_id}"
+
+
+@st.fragment(run_every=1.5)
+def _later_label_desk(annotations: Annotations, label: str) -> None:
+    place, trouble = st.container(), st.container()
+    with trouble, explained():
+        assistant = state.assistant(annotations.corpus_id)
+        advice = assistant.advice
+
+        def queue(position: Position) -> list[Item]:
+            ranking = advice.likeliest.get(label, ())
+            return questions.for_later_label(annotations, label, ranking, position)
+
+        with place:
+            editor.show(
+                annotations,
+                f"later {label}",
+                "stream",
+                queue,
+                suggesting.suggester(annotations, advice),
+            )
+        assistant.keep_up()
+        left = counted(len(questions.lacking(annotations, label)), "sentence")
+        how = (
+            "the likeliest come first"
+            if label in advice.likeliest
+            else "mark a few, and the model brings the likeliest first"
+        )
+        st.caption(f"**{plain(quote(label))} is still unknown in {left}** · {how}")
 
 
 def _offer_more_text(annotations: Annotations) -> None:
@@ -135,19 +176,22 @@ def _offer_more_text(annotations: Annotations) -> None:
 
 
 def show(annotations: Annotations, bar: DeltaGenerator) -> None:
+    answering, ids = questions.answering(annotations), annotations.project().label_ids()
+    later = {later_label_order(ids[name]): name for name in questions.later_labels(answering)}
+    orders = _orders(annotations) | {key: f"Go back for {name}" for key, name in later.items()}
     with bar:
-        order = widgets.choose(
-            "Next", _orders(annotations), "order", label_visibility="collapsed", width=235
-        )
-        if order == "document":
-            source, queue = _choose_documents(annotations)
+        order = widgets.choose("Next", orders, "order", label_visibility="collapsed", width=235)
+        if order in later:
+            desk = partial(_later_label_desk, answering, later[order])
+        elif order == "document":
+            desk = partial(_desk, annotations, order, *_choose_documents(annotations))
         else:
-            source, queue = _choose_sentences(annotations, order)
+            desk = partial(_desk, annotations, order, *_choose_sentences(annotations, order))
         if annotations.annotator == OWNER:
             suggesting.menu(annotations)
             if annotations.project().has_more_text:
                 _offer_more_text(annotations)
-    _desk(annotations, order, source, queue)
+    desk()
 
 
 _DISPUTES_AHEAD = 60

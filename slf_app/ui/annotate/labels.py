@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from slf_app.errors import quote
-from slf_app.ui import actions, state
-from slf_app.ui.annotate import members
-from slf_app.ui.messages import announce, explained, plain
-from slf_app.workspace.annotating import labels, team
+from slf_app.ui import actions, address, state, widgets
+from slf_app.ui.annotate import labelling, members
+from slf_app.ui.messages import announce, counted, explained, plain
+from slf_app.workspace.annotating import labels, questions, team
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.settings import LABEL_KEYS, Label
 from slf_app.workspace.colours import GREY
@@ -104,8 +104,36 @@ def _offer_undo(annotations: Annotations, change_id: int, before: list[Label]) -
             st.rerun()
 
 
+def _offer_passes(annotations: Annotations) -> None:
+    ids = annotations.project().label_ids()
+    for name, count in questions.later_labels(questions.answering(annotations)).items():
+        with st.container(horizontal=True, vertical_alignment="center", width=640):
+            sentences = counted(count, "accepted sentence")
+            st.info(plain(f"{quote(name)} is unknown in {sentences}: nobody has looked for it."))
+            if st.button("Go over them", key=f"go over {ids[name]}"):
+                order = labelling.later_label_order(ids[name])
+                widgets.go("annotate", annotate_section="Label", order=order)
+
+
+NESTING = "Spans may lie inside or overlap each other"
+
+
+def _nesting(annotations: Annotations) -> None:
+    key = f"nests {annotations.corpus_id}"
+
+    def store() -> None:
+        with explained():
+            labels.set_nesting(annotations, st.session_state[key])
+
+    address.hold(key, annotations.project().nests)
+    st.toggle(NESTING, key=key, on_change=store)
+
+
 def show(annotations: Annotations) -> None:
     last = labels.last_change(annotations)
+    _offer_passes(annotations)
+    if annotations.project().task == "spans":
+        _nesting(annotations)
     _form(annotations, last[0] if last else 0)
     if last:
         _offer_undo(annotations, *last)

@@ -20,6 +20,7 @@ from slf_app.ui.annotate import (
     progress,
     review,
 )
+from slf_app.ui.annotate.labels import NESTING
 from slf_app.ui.annotate.names import show as show_names
 from slf_app.ui.messages import explained
 from slf_app.ui.team import visitor
@@ -59,12 +60,14 @@ def _start(texts: dict[int, str]) -> None:
             if lists
             else 0
         )
+        nests = task == "spans" and widgets.toggle(NESTING, "project nests")
         labels = [name for name in dict.fromkeys(map(str.strip, names.split(","))) if name]
         project = Project.model_validate(
             {
                 "task": task,
                 "labels": [Label(name=name) for name in labels],
                 "tokeniser": Tokeniser.model_validate({"splits": splits}),
+                "nests": nests,
                 "raw": raw,
                 "word_lists": listed or None,
             }

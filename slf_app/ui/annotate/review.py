@@ -87,7 +87,9 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
     hidden: Any = {"label_visibility": "collapsed"}
     statuses: Any = {"accepted": "Accepted", "flagged": "Flagged"}
     statuses |= {"disputed": "Unsettled"} if annotations.settles else {"skipped": "Skipped"}
-    status = widgets.choose("Status", statuses, "browse status", width=140, **hidden)
+    begun = annotations.begun()
+    statuses |= {"begun": "Accepted in part"} if begun else {}
+    status = widgets.choose("Status", statuses, "browse status", width=160, **hidden)
     label = widgets.choose(
         "Label",
         {"": "Any label"} | widgets.as_names([each.name for each in annotations.project().labels]),
@@ -98,7 +100,11 @@ def _browse(annotations: Annotations, visit: int) -> Listing:
     text = widgets.text("Text", "browse text", placeholder="Holding the text…", **hidden)
 
     def find() -> list[int]:
-        items = annotations.containing(text, status)
+        if status == "begun":
+            found = set(annotations.ids_containing(text))
+            items = [item for item in begun if item.id in found]
+        else:
+            items = annotations.containing(text, status)
         return [
             item.id
             for item in items

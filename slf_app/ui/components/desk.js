@@ -5,7 +5,7 @@ const PROTOCOL = 3;
 const overlaps = (span, start, end) => span.start < end && start < span.end;
 const isSameSpan = (one, other) => one.start === other.start && one.end === other.end && one.label === other.label;
 const lacking = (spans, others) => spans.filter((span) => !others.some((each) => isSameSpan(each, span) && each.suggested === span.suggested));
-const isOpen = (item) => ["new", "disputed"].includes(item.status) && !item.isTaken;
+const isOpen = ({ asked, known, status, isTaken }) => (asked?.label ? !known.includes(asked.label) : ["new", "disputed"].includes(status) && !isTaken);
 const triples = (spans) => spans.map((span) => [span.start, span.end, span.label]);
 
 // A sentence's words, cut wherever an annotator cut one or a span has an edge.
@@ -59,7 +59,8 @@ class Desk {
 
   get selectedSpan() {
     const [start, end] = this.range ?? [];
-    return this.item?.spans.find((span) => span.start === start && span.end === end);
+    const label = this.selection?.label; // two spans may have the same edges
+    return this.item?.spans.find((span) => isSameSpan(span, { start, end, label: label ?? span.label }));
   }
 
   get document() {
@@ -83,7 +84,10 @@ class Desk {
   }
 
   receive({ items, queue, receipts, source, sender, task, nests, labels, layout, suggesting, isPreview }) {
-    if (source !== this.source) this.startAfresh();
+    if (source !== this.source) {
+      this.startAfresh();
+      this.items.forEach((item) => (item.asked = null));
+    }
     const isSuggestedAnew = suggesting !== this.suggesting;
     Object.assign(this, { source, sender, task, nests, labels, layout, suggesting });
     if (isSuggestedAnew) this.items.forEach((item) => this.keep(item));
@@ -94,7 +98,9 @@ class Desk {
     const unsent = new Set(this.outbox.waiting.flatMap((event) => [event.sentence, ...(event.neighbours ?? [])]));
     for (const item of items) {
       const known = this.items.get(item.id);
-      const stays = known && (unsent.has(item.id) || this.isInHand(item) || JSON.stringify(known) === JSON.stringify(item));
+      // A question that has been shown stays, whatever the model has learned since.
+      const wasAsked = known?.asked && !isSuggestedAnew && this.order.slice(0, this.reached + 1).includes(item.id);
+      const stays = known && (wasAsked || unsent.has(item.id) || this.isInHand(item) || JSON.stringify(known) === JSON.stringify(item));
       if (!stays) this.items.set(item.id, item);
     }
     for (const [event, receipt] of done) this.takeReceipt(event, receipt, fresh, unsent);
@@ -126,7 +132,7 @@ class Desk {
   takeReceipt(event, { refusal, isConflict, became = [] }, fresh, unsent) {
     if (event.action === "answer") this.dropConflict(event.sentence);
     const live = became.map((id) => fresh.get(id)).filter(Boolean);
-    for (const item of live) if (refusal || !unsent.has(item.id)) this.items.set(item.id, item);
+    for (const item of live) if (refusal || !unsent.has(item.id)) this.items.set(item.id, { ...item, asked: this.items.get(item.id)?.asked });
     this.putInOrder(live);
     if (event.number === this.reshaping?.number) {
       this.reshaping.step.made ??= became[0];
@@ -165,11 +171,11 @@ class Desk {
   }
 
   settleConflict(keepsOwn) {
-    const { cuts, status, spans, sentence } = this.conflict;
+    const { cuts, status, spans, sentence, stretches } = this.conflict;
     this.dropConflict(sentence);
     this.refusal = null;
     const own = { cuts, spans: spans.map(([start, end, label]) => ({ start, end, label })) };
-    if (keepsOwn) this.edit((item) => Object.assign(item, own), status);
+    if (keepsOwn) this.edit((item) => Object.assign(item, own), status, { stretches });
     if (this.conflicts.size) this.turnTo(this.conflicts.keys().next().value);
   }
 
@@ -197,8 +203,8 @@ class Desk {
   }
 
   // From one word or span to another.
-  select(anchor, head = anchor) {
-    this.selection = { anchor, head };
+  select(anchor, head = anchor, label = undefined) {
+    this.selection = { anchor, head, label };
   }
 
   send(action, sentence, more = {}) {
@@ -216,13 +222,16 @@ class Desk {
       .map((item) => ({ ...item, spans: [...lacking(item.spans, [...removed, ...added]), ...within(item, added)] }));
   }
 
-  // One step to undo, however many sentences it changes. A new status moves on.
-  editAll(items, change, status = "edited") {
-    const [moveOn, labels] = [status !== "edited", this.labels.map((each) => each.id)];
+  // One step to undo, however many sentences it changes. A new status moves on. With `stretches`
+  // it is only theirs.
+  editAll(items, change, status = "edited", { stretches = [], moveOn = status !== "edited" } = {}) {
     const edits = items.map(({ id }) => {
       const after = structuredClone(this.items.get(id));
+      const later = after.asked?.label;
+      const labels = later && status === "accepted" ? [...after.known, later] : this.labels.map((each) => each.id);
       change(after);
-      if (moveOn) after.status = status;
+      if (stretches.length && !later) after.parts.push(...stretches.map(([start, end]) => ({ start, end })));
+      if (!stretches.length && status !== "edited") Object.assign(after, { status, known: labels, parts: [] });
       const neighbours = this.neighboursAfter(this.items.get(id), after);
       const changed = [after, ...neighbours];
       const before = changed.map((each) => this.items.get(each.id));
@@ -230,7 +239,8 @@ class Desk {
       const { version: seen, cuts, offered } = after;
       const [spans, pending] = [false, true].map((wanted) => triples(after.spans.filter((span) => Boolean(span.suggested) === wanted)));
       const near = { neighbours: neighbours.map((each) => each.id) };
-      return { id, near, before, changed, target: this.send("answer", id, { seen, status, labels, cuts, spans, pending, offered, ...near }) };
+      const answer = { seen, status, labels, cuts, spans, stretches, pending: later ? [] : pending, offered };
+      return { id, near, before, changed, target: this.send("answer", id, { ...answer, ...near }) };
     });
     const step = (action, side, ordered, advance) => () => {
       for (const edit of ordered) {
@@ -244,8 +254,8 @@ class Desk {
     if (moveOn) this.turnTo(items.at(-1).id, 1);
   }
 
-  edit(change, status) {
-    this.editAll([this.item], change, status);
+  edit(change, status, scope) {
+    this.editAll([this.item], change, status, scope);
   }
 
   // The server splits and joins sentences, and its receipt names the result.

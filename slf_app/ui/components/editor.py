@@ -44,7 +44,7 @@ def _report(key: str) -> _Report:
 def _position(annotations: Annotations, report: _Report, source: str) -> Position:
     """The owner comes for many reasons, and so takes no work from the team by just looking."""
     report = report if report.source == source else _Report()
-    is_looking = annotations.annotator == OWNER and not report.is_touched
+    is_looking = annotations.layer == OWNER and not report.is_touched
     return Position(report.passed, not (is_looking and team.is_team(annotations)))
 
 

@@ -11,12 +11,14 @@ const COMMANDS = [
   { title: "Undo", key: "z", act: (desk) => desk.undo(), worksAtEnd: true },
   { title: "Redo", key: "y", act: (desk) => desk.redo(), worksAtEnd: true },
   { title: "Delete span", key: "Backspace", act: removeSpan, isMinor: true },
+  { title: "Add another label", key: "+", act: addAnother, isMinor: true, when: (data) => data.nests },
   { title: "Cut the word", key: "x", act: (_, editor) => editor.enter(Cutting), isMinor: true },
   { title: "Split here", key: "/", act: splitSentence, isMinor: true },
   { title: "Join the next", key: "j", act: joinNext, isMinor: true },
   { title: "Comment", key: ";", act: (_, editor) => editor.openComment(), isMinor: true, when: (data) => data.isTeam },
   { key: "Delete", act: removeSpan },
   { key: "n", act: (_, editor) => editor.enter(Naming) },
+  { key: "Shift+n", act: (_, editor) => editor.enter(Naming) },
   { key: " ", act: (desk) => selectNextSpan(desk, 1) },
   { key: "Shift+ ", act: (desk) => selectNextSpan(desk, -1) },
   { key: "[", act: (desk) => moveEdge(desk, "start", -1) },
@@ -38,6 +40,14 @@ const CONFLICT_COMMANDS = [
   { title: "Keep the saved one", key: "Escape", act: (desk) => desk.settleConflict(false) },
   { title: "Replace it with mine", key: "y", act: (desk) => desk.settleConflict(true) },
 ];
+// In the pass for a later label, these take the place of the commands with the same keys.
+const PASS_COMMANDS = [
+  { title: "Yes", key: "y", act: (desk) => judge(desk, true), finishes: true },
+  { title: "No", key: "n", act: (desk) => judge(desk, false), finishes: true },
+  { title: "Right as shown, with no other", key: "Enter", act: acceptSentence, finishes: true },
+  { key: "f", act: () => "An accepted sentence is flagged under Review." },
+  { key: "=", act: () => {} },
+];
 const RETURN = { title: "Return to them", act: (desk) => desk.returnToPassed(), worksAtEnd: true };
 const HINTS = [
   ["← →", "select a word"],
@@ -46,13 +56,15 @@ const HINTS = [
   ["[ ]", "move its start"],
   [", .", "move its end"],
   ["{ } < >", "by letters"],
-  ["n", "label by name"],
+  ["N", "label by name"],
 ];
 
 function commandsFor(desk, data) {
   if (desk.conflict) return CONFLICT_COMMANDS;
   const labels = data.labels.map(({ id, name, key }) => ({ label: name, key, act: () => labelSelection(desk, id) }));
-  return [...labels, ...COMMANDS.filter((command) => command.when?.(data) ?? true)];
+  const first = desk.item?.asked?.label ? PASS_COMMANDS : [];
+  const isOn = (command) => (command.when?.(data) ?? true) && !first.some((each) => each.key === command.key);
+  return [...labels, ...first, ...COMMANDS.filter(isOn)];
 }
 
 // A mode takes all keys until Enter or Escape.

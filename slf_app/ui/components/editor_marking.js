@@ -19,8 +19,27 @@ function demandEveryTag(desk, items) {
   }
 }
 
+const clipped = (item, { start, end }) => [Math.max(start, item.start), Math.min(end, item.end)];
+
+// Where only a stretch is asked, the answer takes in every span too, to its ends.
 function acceptSentence(desk) {
-  return demandEveryTag(desk, [desk.item]) ?? desk.edit(accept, "accepted");
+  const { item } = desk;
+  const parts = item.asked && !item.asked.label ? [item.asked, ...item.spans] : [];
+  return demandEveryTag(desk, [item]) ?? desk.edit(accept, "accepted", { stretches: parts.map((each) => clipped(item, each)) });
+}
+
+const inQuestion = (item) => item?.asked?.label && item.spans.find((span) => span.suggested);
+
+// Yes or no to a later label's suggestion says nothing of the sentence's other words. A sentence of
+// the scoring sample is only accepted whole, or the score would know just what the model found.
+function judge(desk, isRight) {
+  const { item } = desk;
+  const span = inQuestion(item);
+  if (!span) return "Nothing is suggested here. Mark what there is, and press Enter.";
+  const others = item.spans.filter((each) => each !== span);
+  const change = (after) => (after.spans = [...others, ...(isRight ? confirmed([span]) : [])]);
+  if (item.isScoring) return desk.edit(change);
+  desk.edit(change, "accepted", { stretches: [clipped(item, span)], moveOn: !others.some((each) => each.suggested) });
 }
 
 // Flagged sentences stay flagged, and those of others stay theirs.
@@ -34,8 +53,9 @@ function acceptDocument(desk) {
 }
 
 function skip(desk) {
+  const { status, asked, parts } = desk.item;
   // Skipping a sentence must take back neither its acceptance nor its flag.
-  if (["accepted", "flagged"].includes(desk.item.status) || desk.sender.settles) desk.goTo(desk.place + 1);
+  if (["accepted", "flagged"].includes(status) || asked || parts.length || desk.sender.settles) desk.goTo(desk.place + 1);
   else desk.edit(() => {}, "skipped");
 }
 
@@ -59,16 +79,29 @@ function putSpans(desk, start, end, spans, selected = desk.selectedSpan) {
 function labelSelection(desk, label) {
   if (!desk.range) return "Select some words first.";
   const [start, end] = desk.range;
-  if (desk.task === "spans") return putSpans(desk, start, end, [{ start, end, label }]);
+  if (desk.task === "spans") {
+    const refusal = putSpans(desk, start, end, [{ start, end, label }]);
+    desk.selection.label = label;
+    return refusal;
+  }
   const words = wordsOf(desk.item, desk.range).filter((word) => overlaps(word, start, end));
   putSpans(desk, start, end, confirmed(words.map((word) => ({ ...word, label }))));
   moveSelection(desk, 1, false);
 }
 
+// No span has the label 0, so none counts as selected, and the next label replaces nothing.
+function addAnother(desk) {
+  if (!desk.range) return "Select some words first.";
+  desk.selection.label = 0;
+  return "Choose another label for the same words.";
+}
+
 function removeSpan(desk) {
   if (desk.task === "tokens") return "Every token needs a tag. Give it another.";
   if (!desk.range || (desk.nests && !desk.selectedSpan)) return "Select a span first.";
-  return putSpans(desk, ...desk.range, []);
+  const refusal = putSpans(desk, ...desk.range, []);
+  desk.selection.label = undefined;
+  return refusal;
 }
 
 // An edge moves by a word, or by a letter. Without a span there, it is the selection's edge.
@@ -79,7 +112,7 @@ function moveEdge(desk, edge, step, byLetter = false) {
   const moved = { start, end };
   moved[edge] = step > 0 ? edges.find((at) => at > moved[edge]) : edges.findLast((at) => at < moved[edge]);
   if (!(moved.start < moved.end && overlaps(desk.item, moved.start, moved.end))) return;
-  desk.select(moved);
+  desk.select(moved, moved, span?.label);
   if (span) putSpans(desk, moved.start, moved.end, [{ ...moved, label: span.label }], span);
 }
 
@@ -95,17 +128,17 @@ function moveSelection(desk, step, extend) {
 }
 
 // As words, so that Shift and an arrow shrink or grow it by one.
-function selectSpan(desk, { start, end }) {
+function selectSpan(desk, { start, end, label }) {
   const words = desk.words.filter((word) => overlaps(word, start, end));
-  desk.select({ start, end: words[0].end }, { start: words.at(-1).start, end });
+  desk.select({ start, end: words[0].end }, { start: words.at(-1).start, end }, desk.nests ? label : undefined);
 }
 
 // Among the sentence's spans, and those that its annotators gave.
 function selectNextSpan(desk, step) {
   const spans = [desk.item, ...(desk.item.readings ?? [])].flatMap((each) => each.spans);
-  const compare = (one, other) => step * (one.start - other.start || one.end - other.end);
-  const [start, end] = desk.range ?? [-step * Infinity];
-  const span = spans.sort(compare).find((each) => compare(each, { start, end }) > 0) ?? spans[0];
+  const compare = (one, other) => step * (one.start - other.start || one.end - other.end || (desk.nests && one.label - other.label));
+  const [[start, end], label] = [desk.range ?? [-step * Infinity], desk.selection?.label ?? desk.selectedSpan?.label];
+  const span = spans.sort(compare).find((each) => compare(each, { start, end, label }) > 0) ?? spans[0];
   if (span) selectSpan(desk, span);
 }
 

@@ -52,7 +52,7 @@ class Mouse {
     if (!word) return;
     editor.mode = null;
     desk.isTouched = true;
-    this.drag = { word, letter, labelled, extended, x: event.clientX, selected: desk.selectedSpan };
+    this.drag = { word, letter, labelled, extended, x: event.clientX, selected: desk.selectedSpan, isDouble: event.detail > 1 };
     this.show(extended || word, word);
   }
 
@@ -82,7 +82,7 @@ class Mouse {
     if (!drag || !desk.range) return;
     const around = desk.item.spans.filter((span) => overlaps(span, drag.word.start, drag.word.end));
     const span = drag.labelled || around.sort((one, other) => one.end - one.start - (other.end - other.start))[0];
-    if (span && !drag.hasMoved && !drag.extended && (drag.labelled || span !== drag.selected)) selectSpan(desk, span);
+    if (span && !drag.hasMoved && !drag.extended && (drag.labelled || (span !== drag.selected && !drag.isDouble))) selectSpan(desk, span);
     this.editor.say(null);
   }
 }

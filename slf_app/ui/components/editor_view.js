@@ -78,6 +78,7 @@ class View {
     const { names, colours } = this.data;
     const spans = sentence.spans.toSorted((one, other) => one.start - other.start || other.end - one.end);
     const over = (start, end) => spans.flatMap((span, at) => (span.start <= start && end <= span.end ? [at] : []));
+    const { asked, parts = [] } = sentence;
     const words = wordsOf(sentence, range ?? []);
     const pieces = words.flatMap(({ start, end, text, gap }, token) => [
       { text, token, spans: over(start, end) },
@@ -87,9 +88,14 @@ class View {
     line.querySelectorAll(".token").forEach((node, at) => {
       node.word = words[at];
       node.classList.toggle("selected", Boolean(range) && overlaps(words[at], ...range));
+      const isIn = (stretch) => overlaps(words[at], stretch.start, stretch.end);
+      if (asked && !asked.label) node.classList.add([asked, ...spans].some(isIn) ? "asked" : "unasked");
+      node.classList.toggle("answered", parts.some(isIn));
     });
     for (const mark of line.querySelectorAll("mark")) {
       mark.span = spans[mark.dataset.span];
+      mark.classList.toggle("questioned", mark.span === inQuestion(sentence));
+      mark.classList.toggle("picked", this.desk.nests && Boolean(range) && mark.span === this.desk.selectedSpan);
       mark.classList.toggle("continues", mark.span.end > sentence.end);
       mark.classList.toggle("continued", mark.span.start < sentence.start);
     }
@@ -144,6 +150,14 @@ class View {
     return [context(desk.item.before), ...readings, answer, context(desk.item.after)];
   }
 
+  get question() {
+    const { item } = this.desk;
+    if (!item?.asked) return item?.note ?? "";
+    if (!item.asked.label) return "Label the bold words, with each span to its ends. The grey ones stay unknown.";
+    const name = this.data.names[item.asked.label];
+    return inQuestion(item) ? `Is the highlighted span ${name}?` : `Mark every ${name} here, if any, and press Enter.`;
+  }
+
   trouble() {
     const { conflict, refusal, item } = this.desk;
     if (!conflict) return refusal ? element("div", "trouble", `Not saved. ${refusal.text}`) : "";
@@ -169,10 +183,10 @@ class View {
     const facts = [
       this.data.layout === "document" && item?.title,
       ["list", "lines"].includes(this.data.layout) && item && `${place + 1} of ${order.length}`,
-      item && STATUSES[item.status],
+      item && (item.parts.length ? "Accepted where underlined" : STATUSES[item.status]),
       this.shown.some((each) => each.isTaken) && "grey sentences are someone else's",
       item?.spans.some((span) => span.suggested) && "dashed spans are suggestions",
-      item?.isScoring && item.status === "new" && "drawn at random, for scoring",
+      item?.isScoring && isOpen(item) && "drawn at random, for scoring",
     ];
     const message = element("span", "message", this.editor.message ?? "");
     return element("div", "status", element("span", "", facts.filter(Boolean).join(" · ")), message, element("span", "saved", this.saving));
@@ -213,7 +227,7 @@ class View {
     this.below.replaceChildren(
       this.cutter(),
       this.trouble(),
-      element("div", "note", desk.item?.note ?? ""),
+      element("div", "note", this.question),
       ...comments,
       this.status(),
       this.buttons("commands", (command) => command.title && !command.isMinor),

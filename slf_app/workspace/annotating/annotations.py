@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from slf_app.documents.corpus import Document, Sentence
 from slf_app.documents.edits import cut_at
-from slf_app.documents.spans import solid
+from slf_app.documents.spans import Stretch, solid
 from slf_app.evaluation.forecast import CurvePoint
 from slf_app.evaluation.scores import Counts
 from slf_app.workspace.annotating import sentences
@@ -32,6 +32,8 @@ class Item(NamedTuple):
     version: int
     is_taken: bool = False
     """Whether it is only shown as context, since it is someone else's to answer."""
+    asked: Stretch | None = None
+    """Where only a part of it is asked for, or only one label."""
 
     @property
     def id(self) -> int:
@@ -131,6 +133,14 @@ class Annotations:
             f"ORDER BY {IN_ORDER} LIMIT {limit}"
         )
         return self.among(row[0] for row in self.rows(query, status=status))
+
+    def begun(self) -> list[Item]:
+        """The sentences of which only parts are accepted."""
+        query = (
+            "SELECT sentence FROM current_answers WHERE corpus = :corpus AND layer = :layer "
+            "AND status != 'accepted' AND json_extract(content, '$.parts') IS NOT NULL"
+        )
+        return self.among(row[0] for row in self.rows(query))
 
     def ids_containing(self, text: str) -> list[int]:
         """Letter case and spacing are ignored."""

@@ -11,7 +11,7 @@ from itertools import chain, pairwise
 from typing import Literal, Self
 
 from slf_app.documents.corpus import Sentence
-from slf_app.documents.spans import CharacterSpan, in_order
+from slf_app.documents.spans import CharacterSpan, Stretch, in_order
 
 AnswerStatus = Literal["new", "accepted", "skipped", "flagged", "disputed", "edited"]
 """An answer that is only `edited` leaves the status as it was."""
@@ -40,6 +40,8 @@ class Answer:
     """The suggestions that they were shown."""
     pending: tuple[CharacterSpan, ...] = ()
     """The suggestions that they have neither accepted nor deleted."""
+    parts: tuple[Stretch, ...] = ()
+    """Of a sentence that is not accepted alike throughout: the parts that are, and for what."""
 
     @classmethod
     def from_stored(
@@ -52,13 +54,22 @@ class Answer:
         )
         labels = frozenset(names[each] for each in values.get("labels", ()))
         cuts = tuple(values.get("cuts", ()))
-        return cls(start, end, status, labels, spans, cuts, offered, pending)
+        parts = tuple(
+            Stretch(first, last, frozenset(names[each] for each in known))
+            for first, last, known in values.get("parts", ())
+        )
+        return cls(start, end, status, labels, spans, cuts, offered, pending, parts)
 
     def content(self, ids: Mapping[str, int], names: Mapping[int, str]) -> str:
         """As it is stored, with ids in place of the labels' names. It is for each label that was
         merged into one of its own, so that an undone merge brings back no span that it deleted."""
+
+        def numbered(labels: frozenset[str] | None) -> list[int]:
+            return sorted(number for number, name in names.items() if name in (labels or ()))
+
         values = {
-            "labels": sorted(number for number, name in names.items() if name in self.labels),
+            "labels": numbered(self.labels),
+            "parts": [(each.start, each.end, numbered(each.labels)) for each in self.parts],
             "cuts": self.cuts,
             **{
                 name: [(each.start, each.end, ids[each.label]) for each in getattr(self, name)]
@@ -74,6 +85,18 @@ class Answer:
         """The stretch, and as far beyond it as its spans and suggestions go."""
         edges = [edge for each in (*self.spans, *self.offered) for edge in each[:2]]
         return min([self.start, *edges]), max([self.end, *edges])
+
+    @property
+    def accepted_parts(self) -> tuple[Stretch, ...]:
+        is_whole = self.status == "accepted" and not self.parts
+        return (Stretch(self.start, self.end, self.labels),) if is_whole else self.parts
+
+    def within(self, start: int, end: int) -> "Answer":
+        """What it says of a part of its stretch."""
+        cuts = tuple(each for each in self.cuts if start <= each <= end)
+        part = Answer(start, end, self.status, self.labels, cuts=cuts)
+        spans, offered, pending = (part.touching(getattr(self, name)) for name in _SPAN_FIELDS)
+        return replace(part, spans=spans, offered=offered, pending=pending)
 
     def touches(self, other: "CharacterSpan | Answer | Sentence") -> bool:
         return other.start < self.end and self.start < other.end
@@ -189,6 +212,8 @@ def on_sentence(pieces: Iterable[Answer], sentence: Sentence) -> Answer:
         whole.touching(span for each in parts for span in getattr(each, name))
         for name in _SPAN_FIELDS
     )
+    is_alike = len({(each.status, each.labels) for each in parts}) == 1
+    accepted = [] if is_alike else [e for e in parts if e.status == "accepted" and e.labels]
     return replace(
         whole,
         status=next((each for each in _MOST_PRESSING_FIRST if each in statuses), "accepted"),
@@ -197,4 +222,8 @@ def on_sentence(pieces: Iterable[Answer], sentence: Sentence) -> Answer:
         cuts=tuple(cut for each in parts for cut in each.cuts if whole.start < cut < whole.end),
         offered=offered,
         pending=pending,
+        parts=tuple(
+            Stretch(max(each.start, whole.start), min(each.end, whole.end), each.labels)
+            for each in accepted
+        ),
     )

@@ -12,6 +12,7 @@ from slf_app.compute.threads import using_threads
 from slf_app.documents.corpus import Sentence
 from slf_app.errors import in_words
 from slf_app.formats.word_lists import read_word_lists
+from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.selection import most_instructive
 from slf_app.model.pipeline import Pipeline
@@ -22,7 +23,7 @@ from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.data import annotated_part
 from slf_app.training.jobs import quick_model
 from slf_app.training.learning_curve import learning_curve
-from slf_app.workspace.annotating import learning, projects
+from slf_app.workspace.annotating import learning, projects, questions
 from slf_app.workspace.annotating.queues import Pool
 from slf_app.workspace.annotating.suggestions import Advice
 from slf_app.workspace.workspace import Workspace
@@ -30,6 +31,11 @@ from slf_app.workspace.workspace import Workspace
 _FEWEST_SENTENCES = 8
 _RANKED, _CANDIDATES = 400, 10_000
 _RAW_TOKENS = 10_000_000
+
+
+def _sequence_tagger(model: Pipeline) -> SequenceTagger | LayeredTagger:
+    assert isinstance(model.tagger, SequenceTagger | LayeredTagger)
+    return model.tagger
 
 
 class Assistant:
@@ -89,7 +95,8 @@ class Assistant:
     def _learn(self, revision: int) -> None:
         project, accepted = self._annotations.project(), self._annotations.with_status("accepted")
         lists = read_word_lists(*(each.path for each in self._files(project.word_lists)))
-        taught = [item for item in accepted if not item.stored.is_scoring]
+        begun = self._annotations.begun()
+        taught = [item for item in [*accepted, *begun] if not item.stored.is_scoring]
         sample = [item for item in accepted if item.stored.is_scoring]
         if self.advice.model is None:
             self.advice = Advice(phrases=learning.phrases_of(project, lists, accepted))
@@ -98,11 +105,26 @@ class Assistant:
         corpus = learning.corpus_of(self._annotations, taught)
         model = quick_model(corpus, self.raw_text)
         ranking = self._rank(model, corpus.tokenised, [item.id for item in accepted], revision)
-        self.advice = Advice(model, len(taught), ranking, learning.phrases_of(project, lists, ()))
+        tagger, rng = _sequence_tagger(model), np.random.default_rng(revision)
+        unfinished = self._unfinished({item.id for item in accepted})
+        self.advice = Advice(
+            model,
+            len(taught),
+            ranking,
+            learning.phrases_of(project, lists, ()),
+            questions.most_doubtful(tagger, unfinished, begun, rng) if unfinished else {},
+            questions.likeliest(tagger, accepted),
+        )
         if learning.is_curve_due(self._annotations.learning_curve(), taught, sample):
             scored = annotated_part(learning.corpus_of(self._annotations, sample))
             curve = learning_curve(corpus, scored, self.raw_text, model)
             self._annotations.set_learning_curve(curve)
+
+    def _unfinished(self, done: set[int]) -> dict[int, Sentence]:
+        """Of the candidates."""
+        ids, sentences = self._candidates or (np.zeros(0, int), [])
+        pairs = zip(ids.tolist(), sentences, strict=True)
+        return {number: sentence for number, sentence in pairs if number not in done}
 
     def _rank(self, model: Pipeline, tokenised: bool, done: list[int], revision: int) -> list[int]:
         if self._candidates is None or np.isin(self._candidates[0], done).mean() > 0.2:
@@ -116,8 +138,7 @@ class Assistant:
         else:
             cut = model.tokeniser.cut([each.written() for each in sentences])
             batch, owners = cut.batch, ids.repeat(np.diff(cut.text_bounds))
-        rest, tagger = np.flatnonzero(~np.isin(owners, done)), model.tagger
-        assert isinstance(tagger, SequenceTagger)
+        rest, tagger = np.flatnonzero(~np.isin(owners, done)), _sequence_tagger(model)
         batch, rng = model.view(batch.select(rest)).batch, np.random.default_rng(revision)
         best = list(islice(most_instructive(tagger, batch, rng), _RANKED))
         return list(dict.fromkeys(owners[rest[best]].tolist()))

@@ -29,7 +29,11 @@ def _words(sentence: Sentence) -> Shown:
 
 
 def _plainly(item: Item, suggested: Sequence[CharacterSpan], ids: Mapping[str, int]) -> Shown:
-    offered = in_order({CharacterSpan(*each[:3]) for each in (*item.answer.offered, *suggested)})
+    answer, asked = item.answer, item.asked
+    later = next((ids[each] for each in asked.labels or ()), None) if asked else None
+    offered = {
+        CharacterSpan(*each[:3]) for each in (*answer.offered, *(() if later else suggested))
+    }
     return _words(item.stored.sentence) | {
         "id": item.id,
         "document": item.stored.document,
@@ -39,7 +43,10 @@ def _plainly(item: Item, suggested: Sequence[CharacterSpan], ids: Mapping[str, i
         "isTaken": item.is_taken,
         "cuts": item.answer.cuts,
         "spans": _spans(item.answer.spans, ids) + _spans(suggested, ids, suggested=True),
-        "offered": [(each.start, each.end, ids[each.label]) for each in offered],
+        "offered": [(each.start, each.end, ids[each.label]) for each in in_order(offered)],
+        "asked": asked and {"start": asked.start, "end": asked.end, "label": later},
+        "known": sorted(ids[each] for each in answer.labels),
+        "parts": [{"start": e.start, "end": e.end} for e in answer.parts if item.status == "new"],
     }
 
 
@@ -78,7 +85,7 @@ def _layouts(annotations: Annotations, items: Sequence[Item]) -> list[Shown]:
 
 def _readings(annotations: Annotations, items: Sequence[Item], model: Suggester) -> list[Shown]:
     """Each annotator's answer, and for a dispute the model's view."""
-    given = team.accepted_answers(annotations, [item.id for item in items])
+    given = team.accepted_answers(annotations, [item.id for item in items], or_parts=True)
     project, names, found = annotations.project(), team.names(annotations.database), []
     ids = project.label_ids()
     for item, guessed in zip(items, model(items), strict=True):
@@ -97,7 +104,7 @@ def shown(
     annotations: Annotations, items: Sequence[Item], suggester: Suggester, as_documents: bool
 ) -> list[Shown]:
     parts, ids = [], annotations.project().label_ids()
-    if annotations.settles:
+    if annotations.settles and not any(item.asked for item in items):
         parts.append([_plainly(item, (), ids) for item in items])
         parts.append(_readings(annotations, items, suggester))
     else:

@@ -45,6 +45,8 @@ class Event(BaseModel):
     offered: list[_SentSpan] = []
     pending: list[_SentSpan] = []
     cuts: list[int] = []
+    stretches: list[tuple[_Number, _Number]] = []
+    """The parts of the sentence that it answers. Without any it answers all."""
     at: int = 0
     """Of a split: where the second sentence starts."""
     target: _Number = 0
@@ -112,9 +114,16 @@ def _answer(change: Change, event: Event, live: StoredSentence) -> None:
     if is_put_off and not event.settles and latest.spans == answer.spans:
         # It vouches for no span, so that undoing a marked phrase still takes those away.
         answer = replace(answer, labels=frozenset(), spans=())
+    if not all(answer.start <= start < end <= answer.end for start, end in event.stretches):
+        raise InputError("A stretch must lie within its sentence.")
+    said = [answer.within(*each) for each in event.stretches] or [answer]
     if event.settles and answer.status == "edited" and latest.status != "new":
-        answer = replace(answer, status=latest.status)  # a correction is a ruling
-    change.say(live.document, event.layer, answer, event.seen)
+        # A correction is a ruling, though not on a label that nobody has looked for.
+        labels = latest.labels if latest.status == "accepted" else answer.labels
+        said = [answer] * (labels != answer.labels)
+        said.append(replace(answer, status=latest.status, labels=labels))
+    for each in said:
+        change.say(live.document, event.layer, each, event.seen)
 
 
 def _undo_or_redo(change: Change, event: Event, stored: StoredSentence) -> None:

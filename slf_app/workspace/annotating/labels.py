@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from slf_app.errors import InputError, quote
-from slf_app.workspace.annotating import history
+from slf_app.workspace.annotating import exports, history
 from slf_app.workspace.annotating.annotations import Annotations
 from slf_app.workspace.annotating.history import Change
 from slf_app.workspace.annotating.settings import (
@@ -119,6 +119,16 @@ def undo(annotations: Annotations, change_id: int) -> None:
         ]
         added = [each for each in now if each.id not in before.label_names()]
         _store(change, labels, before.retired + added)
+
+
+def set_nesting(annotations: Annotations, nests: bool) -> None:
+    """It stays on while any spans overlap, since an edit would then replace several."""
+    if not nests and (count := len(exports.corpus_of(annotations.settled()).flattened()[1])):
+        raise InputError(
+            f"Spans that lie inside or overlap another: {count:,}. Delete those first, or keep "
+            "them: a model can still be trained flat."
+        )
+    annotations.update_project(nests=nests)
 
 
 def set_guidelines(annotations: Annotations, overall: str, by_label: Mapping[int, str]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.edits import words_of
-from slf_app.documents.spans import CharacterSpan, Stretch
+from slf_app.documents.spans import CharacterSpan
 from slf_app.evaluation.forecast import CurvePoint
 from slf_app.features.gazetteer import Gazetteer
 from slf_app.formats.word_lists import WordLists
@@ -31,7 +31,8 @@ def _by_document(items: Sequence[Item]) -> dict[int, list[Item]]:
 
 
 def corpus_of(annotations: Annotations, items: Sequence[Item]) -> Corpus:
-    """Their documents, in which only these sentences are cut and annotated."""
+    """Their documents, in which only these sentences are cut, and only their accepted parts are
+    annotated."""
     project, bare, documents = (
         annotations.project(),
         annotations.bare_documents(_by_document(items)),
@@ -40,11 +41,17 @@ def corpus_of(annotations: Annotations, items: Sequence[Item]) -> Corpus:
     for number, own in _by_document(items).items():
         cut = tuple(item.sentence for item in own)
         annotated = tuple(
-            Stretch(each.start, each.end, None if each.labels >= project.label_set else each.labels)
-            for each in (item.answer for item in own)
+            each._replace(labels=None) if all(map(each.is_for, project.label_set)) else each
+            for item in own
+            for each in item.answer.accepted_parts
         )
-        document = replace(bare[number], cut=cut, annotated=annotated)
-        documents.append(document.with_spans({span for item in own for span in item.answer.spans}))
+        spans = {
+            span
+            for item in own
+            for part in item.answer.accepted_parts
+            for span in item.answer.within(part.start, part.end).spans
+        }
+        documents.append(replace(bare[number], cut=cut, annotated=annotated).with_spans(spans))
     return Corpus(tuple(documents), project.task, project.tokenised or project.task == "tokens")
 
 

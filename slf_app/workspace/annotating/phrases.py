@@ -1,4 +1,4 @@
-"""MarkedPhrase many occurrences of a phrase at once, and taking that back."""
+"""Marking many occurrences of a phrase at once, and taking that back."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def mark(annotations: Annotations, phrase: str, chosen: Sequence[Occurrence]) ->
             if is_stale or any(each.label not in known for each in spans):
                 raise InputError("Something was changed in another tab. Look at the list again.")
             answer = replace(
-                change.current(stored, layer), status="edited", labels=known, spans=spans
+                change.current(stored, layer), status="edited", labels=known, spans=spans, parts=()
             )
             change.say(stored.document, layer, answer, item.version)
 

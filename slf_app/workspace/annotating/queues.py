@@ -90,19 +90,21 @@ class Pool:
     def at_random(self, count: int, is_scoring: bool = False) -> list[Item]:
         return self._select("s.is_scoring = :is_scoring", "s.draw", count, is_scoring=is_scoring)
 
-    def _with_scoring_sample(self, others: Sequence[Item], count: int) -> list[Item]:
+    def _with_scoring_sample(self, others: Sequence[Item], count: int, period: int) -> list[Item]:
         """The queue is drawn anew after each sentence, so the rhythm follows the count done."""
-        counts, step = self.annotations.counts(), SCORING_PERIOD - 1
-        first = -(counts.total() - counts["new"] + len(self.held) + 1) % SCORING_PERIOD
+        counts, step = self.annotations.counts(), period - 1
+        first = -(counts.total() - counts["new"] + len(self.held) + 1) % period
         runs = [others[:first], *(others[at : at + step] for at in range(first, len(others), step))]
         scoring = ([item] for item in self.at_random(count, is_scoring=True))
         return list(chain(*chain.from_iterable(zip_longest(runs, scoring, fillvalue=[]))))
 
-    def ranked(self, count: int, ranking: Sequence[int] = ()) -> list[Item]:
+    def ranked(
+        self, count: int, ranking: Sequence[int] = (), period: int = SCORING_PERIOD
+    ) -> list[Item]:
         """First what awaits a second answer. Then the ranked sentences or else random ones, and
-        between them those of the scoring sample."""
+        once in each `period` one of the scoring sample."""
         others = {item.id: item for item in [*self.among(ranking, count), *self.at_random(count)]}
-        mixed = self._with_scoring_sample(list(others.values())[:count], count)
+        mixed = self._with_scoring_sample(list(others.values())[:count], count, period)
         awaiting = self.among(self.awaiting_a_second_answer(count))
         return list({item.id: item for item in [*awaiting, *mixed]}.values())[:count]
 

@@ -111,15 +111,18 @@ def rename(database: Database, annotator: int, name: str) -> None:
         connection.execute("UPDATE annotators SET name = ? WHERE id = ?", (name, annotator))
 
 
-def accepted_answers(annotations: Annotations, ids: Sequence[int]) -> dict[int, dict[int, Answer]]:
+def accepted_answers(
+    annotations: Annotations, ids: Sequence[int], or_parts: bool = False
+) -> dict[int, dict[int, Answer]]:
     """By sentence, and then by annotator."""
     query = (
         "SELECT sentence, layer, start, stop, status, a.content AS answer FROM json_each(:ids) "
         "CROSS JOIN current_answers a ON sentence = value "
         "CROSS JOIN sentences s ON s.id = sentence "
-        f"WHERE layer != {SETTLED} AND status = 'accepted' ORDER BY layer"
+        f"WHERE layer != {SETTLED} AND (status = 'accepted' "
+        "OR :or_parts AND json_extract(a.content, '$.parts') IS NOT NULL) ORDER BY layer"
     )
-    rows = annotations.rows(query, ids=json.dumps(list(ids)))
+    rows = annotations.rows(query, ids=json.dumps(list(ids)), or_parts=or_parts)
     label_names = annotations.project().label_names()
     found: dict[int, dict[int, Answer]] = defaultdict(dict)
     for row in rows:
