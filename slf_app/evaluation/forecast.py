@@ -16,7 +16,7 @@ from slf_app.evaluation.scores import Counts, total
 _USUAL_FALL, _SPREAD_OF_FALLS = 0.21, 0.06
 _SCORING_NOISE = 0.5
 _LUCK, _LUCK_OF_FEW = 0.05, 0.7  # which sentences come next: always, and over the root of the spans
-_NINE_IN_TEN = 1.645
+_DEVIATIONS = 1.645  # nine in ten if errors were normal, but their tails are heavier
 
 _WORTHWHILE = 0.015
 _FEW_SPANS, _FEWEST_SCORED, _WELL_LEARNED, _FAR_BEHIND = 20, 5, 0.9, 0.1
@@ -46,7 +46,7 @@ class LabelStanding(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """Scores run from 0 to 1. The gain lies between `low` and `high` about nine times in ten."""
+    """Scores run from 0 to 1. The gain lies between `low` and `high` about 3 times in 4."""
 
     sentences: int
     spans: int
@@ -63,7 +63,7 @@ class Forecast(NamedTuple):
         yield (
             f"The {self.spans:,} labelled {unit} in {self.sentences:,} sentences give an {measure} "
             f"of about {100 * self.f1:.0f}. Doubling them is likely to add {100 * self.gain:.1f} "
-            f"points (from {100 * self.low:.1f} to {100 * self.high:.1f}, nine times in ten)."
+            f"points (from {100 * self.low:.1f} to {100 * self.high:.1f}, 3 times in 4)."
         )
         if self.gain < _WORTHWHILE:
             yield "More labelling pays little now: a review of the labels may gain more."
@@ -103,7 +103,7 @@ def forecast(curve: Sequence[CurvePoint], sentences: int, counts: Mapping[str, i
     """`sentences` and `counts`, by label, are of all that is labelled today."""
     last, spans = curve[-1], sum(counts.values())
     fall, variance = _fall(curve, max(total(last.scores.values()).gold, 1))
-    reach = _NINE_IN_TEN * math.sqrt(variance + _LUCK**2 + _LUCK_OF_FEW**2 / max(spans, 1))
+    reach = _DEVIATIONS * math.sqrt(variance + _LUCK**2 + _LUCK_OF_FEW**2 / max(spans, 1))
     error = (1 - last.f1) * math.exp(-fall * math.log2(max(sentences / last.learned_from, 1)))
     gain, low, high = (-error * math.expm1(-each) for each in (fall, fall - reach, fall + reach))
     return Forecast(sentences, spans, 1 - error, gain, low, high, _standings(counts, last.scores))
