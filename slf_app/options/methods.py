@@ -9,7 +9,9 @@ class RoundOptions(OptionSet):
     rounds: int | None = option(
         None,
         "Rounds",
-        "The most rounds after the first fit. By default, what suits the method.",
+        "The most times that the method repeats its step, which for the recommended one is SLF. "
+        "Rounds that come once, such as the first fit and word vectors, are on top, and so are "
+        "a teacher's or a labeller's. By default, what suits the method.",
         group=METHOD,
         ge=0,
         le=1000,

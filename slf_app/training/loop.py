@@ -38,6 +38,7 @@ from slf_app.version import VERSION
 
 T = TypeVar("T")
 _USUAL_SHARE_FOUND = 0.5  # on the low side, for a run that holds nothing out
+_ROUNDS_ON_A_SCREEN = 15
 
 
 def _in_step(chains: list[Iterator[T]], mapping: Callable = parallel_map) -> Iterator[list[T]]:
@@ -177,7 +178,7 @@ class Training:
             if result.is_best:
                 best = result
         for overlap in self.overlaps:
-            if overlap.is_large:  # again, since the first has scrolled away
+            if overlap.is_large and result.number >= _ROUNDS_ON_A_SCREEN:  # it has scrolled away
                 say(overlap.in_words())
         for note in self.closing_notes():
             say(note)

@@ -180,5 +180,7 @@ class Result:
 
     def in_words(self, measure: str) -> str:
         scores = [f"{split} {measure} {100 * self.f1(split):.2f}" for split in self.series]
-        title = f" ({self.round.title})" if self.round.title else ""
+        labels = self.round.labelled_tokens
+        title = f"{labels:,} labelled tokens" if labels else self.round.title
+        title = f" ({title})" if title else ""
         return f"Round {self.number}{title}: {', '.join([*scores, f'{self.seconds:.1f} s'])}"

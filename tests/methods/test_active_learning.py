@@ -17,6 +17,7 @@ def test_stretches_reveal_only_the_counted_tokens(train, monkeypatch):
     assert 400 <= results[-1].labelled_tokens == known.sum() < 410 < len(known)
     assert {last.tag_set.names[tag] for tag in last.tags[~known]} == {"O"}
     assert results[-1].f1("test") > results[0].f1("test")
+    assert results[-1].in_words("F1").startswith(f"Round 2 ({known.sum()} labelled tokens): ")
 
 
 def test_a_learner_that_would_take_unlabelled_words_for_outside_is_refused(train):

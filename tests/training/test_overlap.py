@@ -42,7 +42,7 @@ def test_the_command_line_warns_and_trains_and_the_card_says_so(tmp_path):
     data, model = SAMPLE / "train.conll", tmp_path / "model.slf"
     said = slf("train", data, "--test", data, "--method=supervised", "--folds=0", "-o", model)
     warning = "Warning: 160 of the 160 test sentences"
-    assert warning in said.stderr
+    assert said.stderr.count(warning) == 1
     assert any(warning in each for each in json.loads(slf("card", model).stdout)["warnings"])
 
 
