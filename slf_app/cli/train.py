@@ -35,7 +35,7 @@ _LISTS = ("gazetteer", "triggers", "rules")
 
 def _only_with(spec: Spec) -> str | None:
     """The few methods or learners that an option belongs to, as their flag."""
-    if spec.group in (TRANSFORMER, LABELLER):
+    if spec.group in (TRANSFORMER, LABELLER) or not all(spec.when):  # an empty one always holds
         return None
     for choice, parts in (("learner", LEARNERS), ("method", METHODS)):
         names = [name for name in parts if any(name in each.get(choice, ()) for each in spec.when)]
