@@ -1,6 +1,7 @@
 """Progress bars and warnings, on standard error."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from tqdm import tqdm
 from slf_app import progress
 
 _COUNTED = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
+_BAR_SECONDS, _LINE_SECONDS = 0.2, 10
 
 
 def printable(text: str) -> str:
@@ -28,16 +30,14 @@ class _Bars:
     def __call__(self, activity: str, done: float, total: float | None) -> None:
         if self._bar is None or activity != self._activity or done < self._bar.n:
             self.close()
-            # A log file gets a line now and then, where a terminal gets a moving bar.
-            pause = 0.2 if sys.stderr.isatty() else 10
             self._activity = activity
             self._bar = tqdm(
                 desc=printable(activity),
                 total=total,
                 bar_format=_COUNTED if total else "{desc}",
                 leave=False,
-                delay=pause if total or pause > 1 else 0,
-                mininterval=pause,
+                delay=_BAR_SECONDS if total else 0,
+                mininterval=_BAR_SECONDS,
             )
         self._bar.update(done - self._bar.n)
 
@@ -46,11 +46,23 @@ class _Bars:
             self._bar.close()
 
 
+class _Lines:
+    """For a log file, where a moving bar would run into the messages."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, activity: str, done: float, total: float | None) -> None:
+        if time.monotonic() - self._last >= _LINE_SECONDS:
+            self._last = time.monotonic()
+            say(f"{activity}: {done / total:.0%}" if total else activity)
+
+
 @contextmanager
 def progress_bars() -> Iterator[None]:
     bars = _Bars()
     try:
-        with progress.listening(bars):
+        with progress.listening(bars if sys.stderr.isatty() else _Lines()):
             yield
     finally:
         bars.close()
