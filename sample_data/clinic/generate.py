@@ -3,6 +3,8 @@
 import json
 import random
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 LABELLED, UNLABELLED = 100, 12
@@ -77,9 +79,21 @@ def note(rng: random.Random) -> tuple[str, list[tuple[int, int, str]]]:
     return text, spans
 
 
+def varied_notes(rng: random.Random) -> Iterator[tuple[str, list[tuple[int, int, str]]]]:
+    """Each repeats at most one earlier sentence, or held-out notes would score too well."""
+    said = set[str]()
+    while True:
+        text, spans = note(rng)
+        sentences = set(re.split(r"\.\s|\n", text)) - {""}
+        if len(sentences & said) <= 1:
+            said |= sentences
+            yield text, spans
+
+
 if __name__ == "__main__":
-    notes = [note(random.Random(seed)) for seed in range(LABELLED + UNLABELLED)]
-    lines = [json.dumps({"text": text, "label": spans}) for text, spans in notes[:LABELLED]]
+    labelled = islice(varied_notes(random.Random(0)), LABELLED)
+    lines = [json.dumps({"text": text, "label": spans}) for text, spans in labelled]
     Path("labelled.jsonl").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    for number, (text, _) in enumerate(notes[LABELLED:], 1):
+    for number in range(1, UNLABELLED + 1):
+        text, _ = note(random.Random(99 + number))
         Path(f"notes/{number:02}.txt").write_text(text, encoding="utf-8")
