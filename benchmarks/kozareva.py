@@ -1,8 +1,11 @@
-"""Kozareva et al. 2005: the paper's setting and the classic defaults, first round to last."""
+"""Kozareva et al. 2005: its detection over many draws of the seeds, and both stages in the paper's
+setting and the classic defaults, first round to last."""
 
 import time
 from collections import Counter
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from statistics import mean
 from typing import Any
 
@@ -11,7 +14,11 @@ from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.outcomes import CORRECT, WRONG_TYPE, outcomes
 from slf_app.evaluation.scores import f1_of
 from slf_app.learners.instances.detector import AS_TAGGED, REPAIRED, SUBSTITUTED
+from slf_app.methods.classic.detection import self_train
+from slf_app.methods.job import Job
+from slf_app.options.bootstrapping import TwoStageOptions
 from slf_app.options.presets import PRESETS
+from slf_app.tokens.batch import Labelled
 from slf_app.training.data import TEST
 from slf_app.training.scoring import MAIN, Result
 
@@ -41,6 +48,18 @@ _SETTINGS: list[tuple[str, str, dict[str, Any]]] = [
     ("classic co-training, from 500 sentences", "spanish", _CLASSIC | {"method": "co-training"}),
     ("supervised CRF, from 500 sentences", "spanish", {"method": "supervised"}),
 ]
+_DRAWS, _ITERATIONS = 30, (1, 10, 20, 30, 40)
+# The paper's F1 at those iterations, by the tokens added a round and the pool that they come from.
+_TABLE_1 = {
+    (10, 30): (69.26, 71.32, 80.44, 80.2, 75.51),
+    (20, 50): (73.51, 73.75, 77.99, 78.1, 77.75),
+    (30, 60): (70.23, 73.94, 74.56, 76.22, 76.9),
+    (40, 70): (74.0, 77.15, 76.0, 78.24, 79.88),
+    (50, 80): (66.32, 76.81, 76.43, 76.72, 77.96),
+    (100, 200): (71.8, 80.27, 80.73, 78.28, 79.75),
+    (200, 500): (73.91, 78.06, 81.16, 81.74, 84.41),
+    (500, 1000): (77.76, 81.83, 83.43, 83.48, 84.02),
+}
 
 
 def _scores(result: Result, gold: Corpus) -> dict[str, float]:
@@ -65,7 +84,41 @@ def _cell(runs: list[dict[str, Any]], series: str) -> str | None:
     return " → ".join(f"{100 * mean(scores[series] for scores in end):.1f}" for end in ends)
 
 
+def _curve(job: Job, options: TwoStageOptions, test: Labelled) -> list[float]:
+    rounds = enumerate(islice(self_train(job, options), max(_ITERATIONS) + 1))
+    probes = (each.probes[f"detection {SUBSTITUTED}"] for at, each in rounds if at in _ITERATIONS)
+    return [100 * f1_of(probe(test.batch, test.spans)) for probe in probes]
+
+
+def _against_range(paper: float, ours: tuple[float, ...]) -> str:
+    shown = f"{paper:.1f}" if min(ours) <= paper <= max(ours) else f"**{paper:.1f}**"
+    return f"{shown}; {mean(ours):.0f} ({min(ours):.0f} to {max(ours):.0f})"
+
+
+def _detection(bench: Bench) -> str:
+    """Table 1 is from before the frequency repair."""
+    drawn = {"seed_choice": "random", "frequency_repair": False, "min_count": 1}
+    training = bench.training(bench.data("spanish"), **_PAPER | drawn, folds=0)
+    job, options = training.preparation.job, training.options.part(TwoStageOptions)
+    test = training.preparation.setup.labelled(bench.corpus("spanish", "test"))
+    curves = {setting: [] for setting in _TABLE_1}
+    for draw in range(_DRAWS):
+        for growth, pool in _TABLE_1:
+            setting = options.but(growth=growth, pool=pool)
+            measure = partial(_curve, replace(job, seed=draw), setting, test)
+            curves[growth, pool].append(bench.once(["detection", growth, draw], measure))
+    rows = [
+        [
+            f"{growth} of {pool}",
+            *map(_against_range, paper, zip(*curves[growth, pool], strict=True)),
+        ]
+        for (growth, pool), paper in _TABLE_1.items()
+    ]
+    return table(["tokens added a round", *(f"iteration {each}" for each in _ITERATIONS)], rows)
+
+
 def run(bench: Bench) -> Tables:
+    yield "Kozareva: detection", _detection(bench)
     rows: list[list[object]] = [
         ["*the paper*", None, "→ 84.4", "→ 90.4", "→ 65 to 67", None, None, None, None]
     ]
