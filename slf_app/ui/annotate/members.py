@@ -70,18 +70,18 @@ def ask_for_another(annotations: Annotations) -> None:
 
 def _member(annotations: Annotations, member: team.Member) -> None:
     workspace, about = state.workspace(), (annotations.corpus_id, member.id)
-    with st.container(horizontal=True, vertical_alignment="center"), explained():
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"), explained():
         name = st.text_input(
             "Name",
             member.name,
             key=f"annotator {member[:2]}",
             label_visibility="collapsed",
-            width=200,
+            width=160,
         )
         if name != member.name and tidy_name(name) != member.name:
             team.rename(workspace.database, member.id, name)
             st.rerun()
-        st.caption(f"{member.accepted:,} accepted" + ", and has left" * member.has_left, width=110)
+        st.caption(f"{member.accepted:,} accepted" + ", and has left" * member.has_left, width=90)
         exporting.menu(
             partial(exports.corpus_of, replace(annotations, annotator=member.id)),
             annotations.project().task,
@@ -153,7 +153,7 @@ def _guidelines(annotations: Annotations) -> None:
 
 
 def show(annotations: Annotations) -> None:
-    left, right = st.columns([6, 5], gap="large")
+    left, right = st.columns([3, 2], gap="medium")
     with left:
         for member in team.members(annotations):
             _member(annotations, member)
