@@ -14,7 +14,7 @@ from slf_app.asking.endpoint import Endpoint, Message
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError
-from slf_app.formats.building.placing import Placed, place
+from slf_app.formats.building.placing import Placed, place_answer
 from slf_app.formats.reader import parse_renames
 from slf_app.options.labeller import LabellerOptions, lines_to_labels
 from slf_app.tokens.cutting import with_sentences
@@ -136,7 +136,7 @@ class ChatAsker(Asker):
             waiting.clear()
 
     def _placed(self, text: str, content: str) -> Placed:
-        return place(text, content.rpartition("</think>")[2], labels=self._own)
+        return place_answer(text, content.rpartition("</think>")[2], labels=self._own)
 
 
 def _next_of(waiting: list[str]) -> str | None:

@@ -13,7 +13,7 @@ from slf_app import progress
 from slf_app.asking.asker import Asker, KeptReplies, Reply
 from slf_app.errors import InputError, is_out_of_memory, quote
 from slf_app.features.model_files import load_tokenizer, weight_files
-from slf_app.formats.building.placing import Placed, place
+from slf_app.formats.building.placing import Placed, place_answer
 from slf_app.formats.reader import parse_renames
 from slf_app.learners.transformer import hub
 from slf_app.learners.transformer.network import (
@@ -114,4 +114,4 @@ class ClassifierAsker(Asker):
             {"word": text[a:b], "entity": self._tags[tag], "score": chance, "start": a, "end": b}
             for a, b, tag, chance in json.loads(content)
         ]
-        return place(text, pieces)
+        return place_answer(text, pieces)

@@ -13,7 +13,7 @@ from slf_app.evaluation.outcomes import edges_of, label_of, paired
 from slf_app.evaluation.scores import SpanSet
 
 Pair = tuple[str, str]
-Votes = Counter[tuple[frozenset[str], ...]]
+TokenVotes = Counter[tuple[frozenset[str], ...]]
 """How many tokens got each combination of values. A value is the labels of the spans over it."""
 
 _LISTED_CONFUSIONS = 15
@@ -76,14 +76,14 @@ def _matches(first: SpanSet, second: SpanSet) -> list[Match]:
     ]
 
 
-def _votes(starts: Sequence[int], sides: Sequence[SpanSet]) -> Votes:
+def _votes(starts: Sequence[int], sides: Sequence[SpanSet]) -> TokenVotes:
     """Values change only at the edges of spans. Part of a token counts as a token."""
     changes = defaultdict[int, list[tuple[int, CharacterSpan]]](list)
     for side, spans in enumerate(sides):
         for span in spans:
             changes[span.start].append((side, span))
             changes[span.end].append((side, span))
-    votes: Votes = Counter()
+    votes: TokenVotes = Counter()
     over: list[SpanSet] = [set() for _ in sides]
     outside = len(starts)
     for start, end in pairwise(sorted(changes)):
@@ -97,7 +97,7 @@ def _votes(starts: Sequence[int], sides: Sequence[SpanSet]) -> Votes:
     return votes
 
 
-def alpha(votes: Votes, label: str | None = None) -> float | None:
+def alpha(votes: TokenVotes, label: str | None = None) -> float | None:
     """Krippendorff's alpha for nominal values. With a label, all the others count as outside."""
     totals, observed = Counter[frozenset[str]](), 0.0
     for given, tokens in votes.items():
@@ -118,9 +118,9 @@ class PairAgreement:
     """The numbers of those that both labelled."""
     places: dict[Match, list[int]] = field(default_factory=lambda: defaultdict(list))
     """For each kind of match, the passage of every one of them."""
-    votes: Votes = field(default_factory=Counter)
+    votes: TokenVotes = field(default_factory=Counter)
 
-    def add(self, number: int, first: SpanSet, second: SpanSet, votes: Votes) -> None:
+    def add(self, number: int, first: SpanSet, second: SpanSet, votes: TokenVotes) -> None:
         self.passages.append(number)
         for match in _matches(first, second) if first or second else ():
             self.places[match].append(number)
@@ -167,7 +167,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
 class Agreement:
     def __init__(self, passages: Sequence[Passage]) -> None:
         pairs = defaultdict[Pair, PairAgreement](PairAgreement)
-        self._votes: Votes = Counter()
+        self._votes: TokenVotes = Counter()
         for number, passage in enumerate(passages):
             for first, second in combinations(sorted(passage.spans), 2):
                 ours, theirs = sides = passage.sides((first, second))

@@ -14,7 +14,7 @@ from slf_app.tokens.tokeniser import Tokeniser
 
 Edit = tuple[int, int, str]
 """These characters give way to that text. None reaches across a span's edge."""
-Change = Callable[[Document], Iterable[Edit]]
+TextChange = Callable[[Document], Iterable[Edit]]
 
 UNCHANGED = "as it is"
 _COLUMNS = 40
@@ -22,7 +22,7 @@ _CLOSES = re.compile(r"[.,;:!?%)\]]+|['’](?i:s|re|ve|ll|d|m)?|(?i:n['’]t)")
 _OPENS = frozenset("([¿¡$")
 
 
-def _each(pattern: str, new: Callable[[str], str]) -> Change:
+def _each(pattern: str, new: Callable[[str], str]) -> TextChange:
     return lambda document: (
         (*found.span(), new(found[0])) for found in re.finditer(pattern, document.text)
     )
@@ -61,7 +61,7 @@ def _emoji(document: Document) -> Iterator[Edit]:
     return ((at, at, " 😀") for at in sorted({*ends, len(text.rstrip())} - inside))
 
 
-CHANGES: dict[str, Change] = {
+CHANGES: dict[str, TextChange] = {
     "in lower case": _each(r"\w", str.lower),
     "in title case": _titled,
     "in capitals": _each(r"\w", str.upper),
@@ -102,7 +102,7 @@ def _edited(document: Document, edits: Iterable[Edit]) -> Document:
     )
 
 
-def changed(corpus: Corpus, change: Change) -> Corpus:
+def changed(corpus: Corpus, change: TextChange) -> Corpus:
     """As text, without tokens."""
     documents = tuple(_edited(each, change(each)) for each in corpus.documents)
     return Corpus(documents, corpus.task, tokenised=False)

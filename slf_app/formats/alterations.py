@@ -76,7 +76,7 @@ def omissions_in_words(log: Sequence[Alteration]) -> Iterator[str]:
         yield f"{STRIPPED}: {', '.join(stripped)}."
 
 
-class Places:
+class SpanOrigins:
     """Where spans came from, so as to report one that is dropped for an overlap."""
 
     def __init__(self) -> None:

@@ -7,7 +7,13 @@ from slf_app.documents.spans import wording
 from slf_app.errors import quote
 from slf_app.formats import text
 from slf_app.formats.building.offsets import take_placed
-from slf_app.formats.building.placing import Quote, is_pipelines, place, placed, without_marks
+from slf_app.formats.building.placing import (
+    Quote,
+    is_pipeline_output,
+    place_answer,
+    place_quotes,
+    without_marks,
+)
 from slf_app.formats.format import Format
 from slf_app.formats.objects.fields import as_list, first_of
 from slf_app.formats.records import Marked, Reading
@@ -33,17 +39,17 @@ def _take_marks(reading: Reading, documents: Sequence[Marked]) -> None:
     for document, (plain, quotes) in zip(documents, stripped, strict=True):
         lone = [Quote(each[0], each[1]) for each in _TAG.finditer(plain) if each[1] in labels]
         document.text = plain
-        take_placed(document, placed(plain, quotes, unplaced=lone), reading.changes)
+        take_placed(document, place_quotes(plain, quotes, unplaced=lone), reading.changes)
 
 
 def _is_an_answer(document: Marked, key: str) -> bool:
     value = document.fields[key]
-    if is_pipelines(as_list(value) or ()):
+    if is_pipeline_output(as_list(value) or ()):
         return True
     if not isinstance(value, str):
         return False
     if key.lower() in _ANSWER_NAMES and _OPENS_JSON.match(value):
-        return bool(place(document.text, value).document.spans)
+        return bool(place_answer(document.text, value).document.spans)
     plain, quotes = without_marks(value)
     return bool(quotes) and wording(plain) == wording(document.text)
 
@@ -51,7 +57,7 @@ def _is_an_answer(document: Marked, key: str) -> bool:
 def _answer_key(reading: Reading, documents: Sequence[Marked]) -> str | None:
     if choice := reading.options.layer or reading.options.tag_column:
         answers = ((each.text, first_of(each.fields, choice)) for each in documents)
-        return choice if any(place(*each).document.spans for each in answers) else None
+        return choice if any(place_answer(*each).document.spans for each in answers) else None
     keys = (key for each in documents[:_JUDGED] for key in each.fields if _is_an_answer(each, key))
     return next(keys, None)
 
@@ -66,7 +72,7 @@ def take_answers(reading: Reading, documents: Sequence[Marked]) -> None:
             answer = first_of(each.fields, key)
             each.fields = {x: value for x, value in each.fields.items() if x.lower() != key.lower()}
             is_a_list = isinstance(answer, str) and answer.startswith("[{'")  # as pandas saves it
-            found = place(each.text, as_list(answer) if is_a_list else answer)
+            found = place_answer(each.text, as_list(answer) if is_a_list else answer)
             if found.is_understood:
                 take_placed(each, found, reading.changes)
             else:

@@ -14,13 +14,13 @@ from slf_app.formats import text
 from slf_app.formats.alterations import (
     SKIPPED,
     Alteration,
-    Places,
+    SpanOrigins,
     logging_omissions,
     omissions_log,
 )
 from slf_app.formats.building.tagged import tagged_to_corpus
 from slf_app.formats.format import Format, kept_fields
-from slf_app.formats.objects.paths import FieldChoice, leaves, looks_like_text, path_of
+from slf_app.formats.objects.paths import FieldChoice, general_path, leaves, looks_like_text
 from slf_app.formats.records import NO_TEXT, SHEET, Marked, Reading, Tagged
 from slf_app.formats.registry import format_of
 from slf_app.formats.source import Source, empty_error, sources_of
@@ -84,7 +84,7 @@ class Block:
 def _block(documents: list[Tagged | Marked], its_format: Format, first: int, share: float) -> Block:
     source = documents[0].source
     if tagged := [each for each in documents if isinstance(each, Tagged)]:
-        corpus = tagged_to_corpus(tagged, _AS_SPANS, [], Places(), first)
+        corpus = tagged_to_corpus(tagged, _AS_SPANS, [], SpanOrigins(), first)
         return Block(
             [], [], corpus, share, [], [], [False] * len(corpus.documents), its_format, source
         )
@@ -227,7 +227,7 @@ def text_fields(
                 usual[document.text_field] = True
             for key, value in leaves(kept_fields(document)):
                 if key[1:] not in ((), (SHEET,)) and value not in (None, "", [], {}):
-                    name = path_of(key[1:])
+                    name = general_path(key[1:])
                     if (is_text := looks_like_text(value)) or len(others) < _MOST_FIELDS:
                         others[name] = is_text or others.get(name, False)
             room -= len(document.text) + _FIELD_CHARS * len(document.fields)

@@ -45,7 +45,8 @@ class _Value(str):
     value: object
 
 
-def plain(name: str) -> str:
+def column_key(name: str) -> str:
+    """Equal for a column's name however it is cased, spaced or punctuated."""
     return re.sub(r"[\W_]+", "", name).lower()
 
 

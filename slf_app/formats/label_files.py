@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from slf_app.errors import InputError, quote
-from slf_app.formats.cells import TITLE_ROWS, plain, read_cells, restore
+from slf_app.formats.cells import TITLE_ROWS, column_key, read_cells, restore
 from slf_app.formats.objects.fields import first_of
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
@@ -19,10 +19,10 @@ _LABEL_NAMES = ("label", "name", "type", "tag", "entity", "class")
 _DESCRIPTION_NAMES = ("description", "definition", "guideline", "meaning")
 _LINE = re.compile(r"(?:[-*] +)?(.+?)(?:\s*(?:\t|:\s|:$|=|[,;]|\s[-–—]\s)\s*(.*))?")
 _ADVICE = "Give a label a line, as in PER: a person's name."
-_Row = tuple[Any, Any]
+_Described = tuple[Any, Any]
 
 
-def _from_json(value: Any) -> Iterator[_Row]:
+def _from_json(value: Any) -> Iterator[_Described]:
     if isinstance(value, dict) and isinstance(value.get("labels"), list | dict):
         yield from _from_json(value["labels"])
     elif isinstance(value, list):
@@ -35,7 +35,7 @@ def _from_json(value: Any) -> Iterator[_Row]:
         yield from value.items()
 
 
-def _json_rows(source: Source) -> list[_Row]:
+def _json_rows(source: Source) -> list[_Described]:
     try:
         try:
             return list(_from_json(json.loads(source.text())))
@@ -47,9 +47,9 @@ def _json_rows(source: Source) -> list[_Row]:
         raise InputError(f"{source.name}: this is not valid JSON. {_ADVICE}") from None
 
 
-def _without_header(rows: list[list[str]]) -> list[_Row]:
+def _without_header(rows: list[list[str]]) -> list[_Described]:
     for at, row in enumerate(rows[:TITLE_ROWS]):
-        names = [plain(cell).removesuffix("s") for cell in row]
+        names = [column_key(cell).removesuffix("s") for cell in row]
         label, text = (
             next((names.index(each) for each in wanted if each in names), None)
             for wanted in (_LABEL_NAMES, _DESCRIPTION_NAMES)
@@ -64,7 +64,7 @@ def _without_header(rows: list[list[str]]) -> list[_Row]:
     return [(row[0], ", ".join(filter(None, row[1:]))) for row in rows]
 
 
-def _rows(source: Source) -> list[_Row]:
+def _rows(source: Source) -> list[_Described]:
     refuse_foreign(source)
     if is_workbook(source) or source.suffix in (".csv", ".tsv"):
         cells = (row for _, row in read_cells(Reading(source, AS_FOUND, [])))

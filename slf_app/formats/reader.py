@@ -13,7 +13,7 @@ from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.label_sets import portions_of, unannotated_labels
 from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError, quote
-from slf_app.formats.alterations import Alteration, Places, listed_changes
+from slf_app.formats.alterations import Alteration, SpanOrigins, listed_changes
 from slf_app.formats.answers import take_answers
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_layers, marked_to_corpus
@@ -102,7 +102,7 @@ class Import:
     changes: list[Alteration]
     annotators: dict[str, Callable[[], Corpus]] = field(default_factory=dict)
     """The people whom the export names, each with what builds their own corpus."""
-    places: Places = field(default_factory=Places)
+    places: SpanOrigins = field(default_factory=SpanOrigins)
 
     def flattened(self) -> "Import":
         """Without overlaps. Each span that this drops is among the changes, with its place."""
@@ -253,7 +253,7 @@ def _corpus(
     documents: list[Tagged | Marked],
     options: ReadOptions,
     changes: list[Alteration],
-    places: Places,
+    places: SpanOrigins,
 ) -> Corpus:
     tagged = [each for each in documents if isinstance(each, Tagged)]
     marked = [each for each in documents if isinstance(each, Marked)]
@@ -296,11 +296,12 @@ def read_corpus(path: Path, options: ReadOptions = AS_FOUND) -> Import:
         chosen, works = annotators.work_of(options.annotator, works, path.name), {}
     else:
         chosen = annotators.one_of_each(texts, changes)
-    corpus = _corpus(path, chosen, options, changes, places := Places())
+    corpus = _corpus(path, chosen, options, changes, places := SpanOrigins())
     if not corpus.documents:
         raise empty_error(path)
     changes += _mixed_label_sets(corpus)
     builders = {
-        name: partial(_corpus, path, work, options, [], Places()) for name, work in works.items()
+        name: partial(_corpus, path, work, options, [], SpanOrigins())
+        for name, work in works.items()
     }
     return Import(corpus, titles, changes, dict(builders), places)

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from slf_app.errors import InputError, quote
 from slf_app.formats.alterations import UNREAD, omissions_log
-from slf_app.formats.cells import TITLE_ROWS, NumberedRow, plain, read_cells, restore, separator_of
+from slf_app.formats.cells import (
+    TITLE_ROWS,
+    NumberedRow,
+    column_key,
+    read_cells,
+    restore,
+    separator_of,
+)
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
 from slf_app.formats.source import Source, is_workbook, sources_of
@@ -85,7 +92,7 @@ def _position(names: list[str], among: tuple[str, ...], but: int | None = None) 
 
 
 def _singular(cell: str) -> str:
-    name = plain(cell)
+    name = column_key(cell)
     return (
         name
         if name in ("alias", "class", "entityclass")

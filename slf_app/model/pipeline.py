@@ -23,7 +23,7 @@ from slf_app.model.migrations import MIGRATIONS
 from slf_app.model.profile import InputCheck, TextProfile
 from slf_app.model.respelling import Respelling, View
 from slf_app.model.rules.overrides import Overrides, TextSpans, TokenOverrides
-from slf_app.model.rules.rule import ANY_LABEL, Rule, Rules, Search, fitted
+from slf_app.model.rules.rule import ANY_LABEL, Rule, Rules, Search, with_model_labels
 from slf_app.model.stages import (
     Cutting,
     Hinting,
@@ -139,7 +139,7 @@ class Pipeline(Stored):
 
     def with_rules(self, rules: Sequence[Rule]) -> Self:
         """With these musts and nevers for its own. Its hints stay, since it learned from them."""
-        all_rules = Rules.of(fitted(rules, self.tagger.tag_set), self.tokeniser)
+        all_rules = Rules.of(with_model_labels(rules, self.tagger.tag_set), self.tokeniser)
         stages = [stage for stage in self.stages if not isinstance(stage, Ruling)]
         changed = self.but(stages=[*stages, *Ruling.of(all_rules)])
         if [*map(dict, changed.searches)] == [*map(dict, self.searches)]:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
-from slf_app.formats.objects.paths import located
+from slf_app.formats.objects.paths import key_and_value_at
 
 _UNNAMED_FIELD = "$undefined$"  # where it keeps a text that was imported from a plain file
 _USUAL_CONFIG = '<View><Labels name="label" toName="text"/><Text name="text" value="$text"/></View>'
@@ -75,7 +75,7 @@ class LabelConfig:
         )
 
     def text_of(self, task: StudioTask) -> str:
-        _, text = located(task.data, self.field)
+        _, text = key_and_value_at(task.data, self.field)
         text = task.data.get(_UNNAMED_FIELD) if text is None else text
         if not isinstance(text, str):
             raise InputError(f"A task has no text under {quote(self.field)}. Check its data.")

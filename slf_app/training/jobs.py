@@ -23,7 +23,7 @@ from slf_app.methods.job import Fitter, Job
 from slf_app.methods.recommended import fit_once
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.respelling import Respelling
-from slf_app.model.rules.rule import Rules, fitted
+from slf_app.model.rules.rule import Rules, with_model_labels
 from slf_app.model.stages import Filler, Hinting, Preparing, Ruling, prepared
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.tagger import CrfOptions
@@ -98,7 +98,7 @@ class Setup:
         train, labels = data.train, labels or data.train.labels
         scheme, reads_all = _scheme(train.task, labels, options), options.features == "all"
         tag_set = TagSet.model_validate({"labels": labels, "scheme": scheme})
-        rules = Rules.of(fitted(data.rules, tag_set), tokeniser)
+        rules = Rules.of(with_model_labels(data.rules, tag_set), tokeniser)
         fillers = _fit_fillers(train, train.column_names) if reads_all else ()
         preparing = (*fillers, *Hinting.of(rules))
         is_sentences = options.labeller and not data.has_gold  # which show no document's layout

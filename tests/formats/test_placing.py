@@ -6,7 +6,7 @@ import pytest
 from making import phrases
 
 from slf_app.errors import InputError
-from slf_app.formats.building.placing import place
+from slf_app.formats.building.placing import place_answer
 
 TEXT = "Adaline Quill left New York."
 SPANS = [(0, 13, "PER"), (19, 27, "LOC")]
@@ -50,12 +50,12 @@ def lines(*records):
 
 
 def spans_of(text, answer):
-    return [span[:3] for span in place(text, answer).document.spans]
+    return [span[:3] for span in place_answer(text, answer).document.spans]
 
 
 @pytest.mark.parametrize("form", ANSWERS)
 def test_every_form_of_answer_gives_the_same_spans(read, form):
-    document, unplaced, _ = place(TEXT, ANSWERS[form])
+    document, unplaced, _ = place_answer(TEXT, ANSWERS[form])
     assert ([span[:3] for span in document.spans], unplaced, document.unknown()) == (SPANS, [], [])
     key = "output" if isinstance(ANSWERS[form], str) else "entities"
     assert phrases(read("a.jsonl", lines({"text": TEXT, key: ANSWERS[form]})).corpus) == PHRASES
@@ -81,23 +81,25 @@ def test_what_is_not_placed_is_listed_and_leaves_the_rest_unknown(read):
     found = read("a.jsonl", lines({"text": TEXT, "entities": entities}))
     assert [(x.detail, x.lost) for x in found.changes] == [('"Bo" PER', 1), ('"Yor" LOC', 1)]
     assert found.corpus.documents[0].unknown() == [(14, 28)]
-    assert place("Bo met Bo.", {"PER": ["Bo"]}).document.unknown() == [(7, 9)]
+    assert place_answer("Bo met Bo.", {"PER": ["Bo"]}).document.unknown() == [(7, 9)]
 
 
 def test_labels_that_were_not_asked_for_are_not_placed():
-    document, unplaced, _ = place(TEXT, {"per": ["Quill"], "VERB": ["left"]}, labels=["PER"])
+    document, unplaced, _ = place_answer(TEXT, {"per": ["Quill"], "VERB": ["left"]}, labels=["PER"])
     assert ([x.label for x in document.spans], [x.words for x in unplaced]) == (["PER"], ["left"])
 
 
 @pytest.mark.parametrize("answer", ["I cannot help.", '{"entities": [{"text": "Ada', "", None, 7])
 def test_an_answer_that_cannot_be_read_labels_nothing(answer):
-    found = place(TEXT, answer)
+    found = place_answer(TEXT, answer)
     assert (found.is_understood, found.document.unknown()) == (False, [(0, len(TEXT))])
 
 
 def test_no_entities_differs_from_marks_that_break_off():
-    assert [place(TEXT, each).document.unknown() for each in ("[]", "{}", TEXT)] == [[]] * 3
-    assert place(TEXT, "<PER>Adaline Quill</PER> left <LOC>Ne").document.unknown() == [(14, 28)]
+    assert [place_answer(TEXT, each).document.unknown() for each in ("[]", "{}", TEXT)] == [[]] * 3
+    assert place_answer(TEXT, "<PER>Adaline Quill</PER> left <LOC>Ne").document.unknown() == [
+        (14, 28)
+    ]
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.csv"])

@@ -15,8 +15,8 @@ from starlette.testclient import TestClient
 
 import slf_app
 from slf_app.documents.spans import CharacterSpan
-from slf_app.model.redaction.leftovers import Hidden
-from slf_app.model.redaction.records import Decision, decided
+from slf_app.model.redaction.leftovers import HiddenTexts
+from slf_app.model.redaction.records import Decision, with_decisions
 from slf_app.model.rules.rule import Rule
 from slf_app.server.routes import application
 
@@ -270,13 +270,13 @@ def test_a_bare_text_is_checked_too(exact):
     ],
 )
 def test_the_search_sees_what_a_reader_would(hidden, text, is_left):
-    search = Hidden()
+    search = HiddenTexts()
     search.add(hidden, "NAME", "[NAME]")
     assert bool(search.sightings(text)) == is_left
 
 
 def test_a_word_hidden_on_a_faint_doubt_is_sought_only_where_the_model_did_not_look():
-    search = Hidden()
+    search = HiddenTexts()
     for word in ("Norwick", "patient"):
         search.add(word, "NAME", "[NAME]", is_faint=True)
     assert not search.sightings("the patient saw Norwick there", was_read=True)
@@ -289,7 +289,7 @@ def test_a_later_decision_wins_over_the_model_and_over_earlier_ones():
         Decision(CharacterSpan(5, 13, "C"), True),
         Decision(CharacterSpan(2, 7, ""), False),
     ]
-    assert [each[:3] for each in decided(found, decisions)] == [
+    assert [each[:3] for each in with_decisions(found, decisions)] == [
         (0, 2, "A"),
         (7, 13, "C"),
         (13, 15, "B"),

@@ -14,7 +14,7 @@ from slf_app.evaluation.scores import f1_of, score, spans_of
 from slf_app.model.rules.rule import Rule, Rules
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile
-from slf_app.ui.compare.curve_chart import View, chart
+from slf_app.ui.compare.curve_chart import CurveView, chart
 from slf_app.ui.models.export import _predicted
 from slf_app.workspace.runs.experiments import numbers_in
 from slf_app.workspace.runs.records import Inputs
@@ -47,7 +47,7 @@ def page(monkeypatch):
 
 def test_each_set_of_labelled_data_has_its_own_labels_only_line(few_and_many):
     _, few, many = few_and_many
-    levels = chart([few, many], View("test")).layout.annotations
+    levels = chart([few, many], CurveView("test")).layout.annotations
     assert {each.text: each.y for each in levels} == {
         f"labels only, with the data of {run.name}": pytest.approx(100 * run.f1("test"))
         for run in (few, many)

@@ -13,7 +13,7 @@ import regex
 from slf_app.documents.corpus import Corpus, Document, Sentence
 from slf_app.documents.spans import CharacterSpan, solid, trimmed
 from slf_app.errors import quote
-from slf_app.formats.alterations import Alteration, Places
+from slf_app.formats.alterations import Alteration, SpanOrigins
 from slf_app.formats.building.offsets import verified_marks
 from slf_app.formats.records import FileSpan, Marked, SpanRow
 from slf_app.formats.source import Where
@@ -30,7 +30,7 @@ _GRAMMAR = re.compile(
 _LABEL_FEATURES = ("value", "posvalue", "label", "entity", "type", "kind", "class", "category")
 
 
-def _plain(name: str) -> str:
+def _whole_number(name: str) -> str:
     """A column of numbers with one gap in it is saved as 1.0, 2.0 and so on."""
     return re.sub(r"^(\d+)\.0$", r"\1", name.strip())
 
@@ -44,7 +44,7 @@ def _by_id(texts: Sequence[Marked]) -> dict[str, list[Marked]]:
             path = PurePosixPath(each.source.name)
             names |= {path.name, path.stem, str(path.with_suffix(""))}
         for name in names:
-            found.setdefault(_plain(name), []).append(each)
+            found.setdefault(_whole_number(name), []).append(each)
     return found
 
 
@@ -55,7 +55,7 @@ def join_spans(texts: Sequence[Marked], rows: Sequence[SpanRow]) -> None:
     for each in bare:
         each.marks = []
     for row in rows:
-        named = by_id.get(_plain(row.id), [])
+        named = by_id.get(_whole_number(row.id), [])
         if not bare:
             advice = "Give it together with its texts, in one folder, zip or workbook."
             raise row.source.error(row.where, f"this is a table of spans with no texts. {advice}")
@@ -219,7 +219,10 @@ def _tags_every_word(documents: Sequence[Document]) -> bool:
 
 
 def marked_to_corpus(
-    documents: Sequence[Marked], options: ReadOptions, changes: list[Alteration], places: Places
+    documents: Sequence[Marked],
+    options: ReadOptions,
+    changes: list[Alteration],
+    places: SpanOrigins,
 ) -> Corpus:
     built, labelled = [], [each for each in documents if each.marks]
     if labelled and not any(x.span.label.strip() for each in labelled for x in each.marks or ()):

@@ -15,7 +15,7 @@ import regex
 from slf_app.documents.spans import EVERYWHERE, solid
 from slf_app.errors import InputError, quote
 from slf_app.formats.alterations import Alteration
-from slf_app.formats.building.placing import INSIDE_A_WORD, Placed, Quote, placed
+from slf_app.formats.building.placing import INSIDE_A_WORD, Placed, Quote, place_quotes
 from slf_app.formats.records import FileSpan, Marked
 
 Counting = tuple[str, ...]
@@ -188,7 +188,7 @@ def _misfits(document: Marked, are_few: bool, changes: list[Alteration]) -> list
     quotes = [Quote(mark.quoted or "", mark.span.label, mark.span.start) for mark in marks]
     kind = "Offsets that miss their quoted words; the words were looked for"
     changes.append(Alteration(kind, document.place, "", 0))
-    take_placed(document, placed(document.text, quotes), changes)
+    take_placed(document, place_quotes(document.text, quotes), changes)
     return document.marks or []
 
 

@@ -2,7 +2,7 @@
 
 A language model quotes its entities or marks them inline, and the offsets that it gives are often
 wrong. A Hugging Face pipeline gives pieces of words. Each becomes a list of quotes, and each quote
-is looked for in the text. `place` does both.
+is looked for in the text. `place_answer` does both.
 """
 
 import json
@@ -28,7 +28,7 @@ from slf_app.documents.spans import (
     trimmed,
     wording,
 )
-from slf_app.formats.objects.fields import SPAN_KEYS, first_of, key_among, parts, words_of
+from slf_app.formats.objects.fields import SPAN_KEYS, first_of, key_among, quoted_words, span_parts
 from slf_app.tokens.schemes import OUTSIDE, parse_tag
 
 _LETTER = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
@@ -65,7 +65,9 @@ class Placed(NamedTuple):
     """If not, as after a refusal or broken JSON, nothing of the document is annotated."""
 
 
-def place(text: str, answer: Any, name: str = "", labels: Collection[str] | None = None) -> Placed:
+def place_answer(
+    text: str, answer: Any, name: str = "", labels: Collection[str] | None = None
+) -> Placed:
     """The answer is JSON, parsed or not, the text with inline marks, or a pipeline's output. If
     `labels` are given, they are matched in any case, and a quote with another is unplaced."""
     quotes, is_whole = _quotes_in(text, answer)
@@ -77,7 +79,7 @@ def place(text: str, answer: Any, name: str = "", labels: Collection[str] | None
         named = [(each, ours.get(each.label) or ours.get(each.label.casefold())) for each in quotes]
         foreign = [each for each, label in named if not label]
         quotes = [each._replace(label=label) for each, label in named if label]
-    return placed(text, quotes, name, is_whole, foreign)
+    return place_quotes(text, quotes, name, is_whole, foreign)
 
 
 def _quotes_in(text: str, answer: Any) -> tuple[list[Quote] | None, bool]:
@@ -102,7 +104,7 @@ def _listed_quotes(text: str, answer: Any) -> list[Quote] | None:
     if isinstance(answer, dict):
         if key := key_among(answer, SPAN_KEYS, list | dict):
             return _listed_quotes(text, answer[key])
-        if words_of(answer) and parts(answer)[2]:
+        if quoted_words(answer) and span_parts(answer)[2]:
             return _listed_quotes(text, [answer])
         if not any(isinstance(each, list) for each in answer.values()) and "error" in answer:
             return None
@@ -114,15 +116,15 @@ def _listed_quotes(text: str, answer: Any) -> list[Quote] | None:
         ]
     if not isinstance(answer, list):
         return None
-    if is_pipelines(answer):
+    if is_pipeline_output(answer):
         return _joined_pieces(text, answer)
     return [quote for each in answer for quote in _quotes_of(text, each)]
 
 
 def _quotes_of(text: str, entity: Any) -> list[Quote]:
     """One for each of its labels. What is no entity has no label, and so cannot be placed."""
-    start, end, labels, _ = parts(entity)
-    words = words_of(entity)
+    start, end, labels, _ = span_parts(entity)
+    words = quoted_words(entity)
     if isinstance(entity, list | tuple) and len(entity) == 2:
         labels = entity[1]
     if words is None and start is not None and end is not None and 0 <= start < end <= len(text):
@@ -133,7 +135,7 @@ def _quotes_of(text: str, entity: Any) -> list[Quote]:
     return [Quote(words, " ".join(x.split()) if isinstance(x, str) else "", start) for x in listed]
 
 
-def is_pipelines(listed: Sequence[Any]) -> bool:
+def is_pipeline_output(listed: Sequence[Any]) -> bool:
     return bool(listed) and all(
         isinstance(each, dict)
         and isinstance(each.get("word"), str)
@@ -147,7 +149,7 @@ def _joined_pieces(text: str, pieces: list[dict[str, Any]]) -> list[Quote]:
     quotes, last_end, last_index, is_open = list[Quote](), 0, None, False
     for piece in pieces:
         role, label = parse_tag(piece.get("entity_group") or piece["entity"] or OUTSIDE)
-        start, end, _, _ = parts(piece)
+        start, end, _, _ = span_parts(piece)
         word, index = piece["word"].removeprefix("##").lstrip("▁Ġ "), piece.get("index")
         is_next = isinstance(index, int) and index - 1 == last_index
         is_suffix = piece["word"].startswith("##") and (is_next or index is None)
@@ -329,7 +331,7 @@ class _Placer:
         }
 
 
-def placed(
+def place_quotes(
     text: str,
     quotes: Sequence[Quote],
     name: str = "",

@@ -10,7 +10,7 @@ from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus, Document, Sentence, Task, spaced_sentence
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, outside
 from slf_app.errors import quote
-from slf_app.formats.alterations import Alteration, Places
+from slf_app.formats.alterations import Alteration, SpanOrigins
 from slf_app.formats.records import Tagged, TaggedSentence
 from slf_app.formats.source import Source, Where
 from slf_app.options.reading import ReadOptions
@@ -242,7 +242,7 @@ def _spaced(tokens: Sequence[str], shift: int) -> tuple[str, tuple[int, ...]]:
 
 
 def _document(
-    name: str, source: Source, rows: Sequence[TaggedSentence], places: Places
+    name: str, source: Source, rows: Sequence[TaggedSentence], places: SpanOrigins
 ) -> Document:
     texts, cut, found, position = [], [], dict[CharacterSpan, Where](), 0
     for row in rows:
@@ -280,7 +280,7 @@ def tagged_to_corpus(
     documents: Sequence[Tagged],
     options: ReadOptions,
     changes: list[Alteration],
-    places: Places,
+    places: SpanOrigins,
     first_id: int = 1,
 ) -> Corpus:
     """A sentence that belongs to no named document is a document of its own."""

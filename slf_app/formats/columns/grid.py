@@ -14,7 +14,7 @@ from slf_app.formats.building.tagged import (
     layer_spans,
     looks_like_spans,
 )
-from slf_app.formats.cells import plain
+from slf_app.formats.cells import column_key
 from slf_app.formats.records import KEPT, Reading, Tagged, TaggedSentence
 from slf_app.tokens.schemes import OUTSIDE, TokenRange, parse_tag
 from slf_app.tokens.sentence_ends import LONGEST_SENTENCE
@@ -184,7 +184,7 @@ class Grid:
         if not header and self._first_row_is_a_header():
             header, self.rows, self._counted = rows[0].cells, rows[1:], {}
             reading.note("First row read as a header", rows[0].line, quote(" ".join(header)))
-        self.header = [plain(name) for name in header]
+        self.header = [column_key(name) for name in header]
         self.names = [
             (header[column].strip().lower() if header else "") or f"column {column + 1}"
             for column in range(self.width)
@@ -207,8 +207,8 @@ class Grid:
     def chosen(self, choice: str) -> int:
         if choice.isdecimal() and len(choice) < 6 and 1 <= int(choice) <= self.width:
             return int(choice) - 1
-        if plain(choice) in (names := [plain(name) for name in self.names]):
-            return names.index(plain(choice))
+        if column_key(choice) in (names := [column_key(name) for name in self.names]):
+            return names.index(column_key(choice))
         valid = ", ".join(self.names[:30]) if self.header else f"1 to {self.width}"
         raise self.reading.source.error(
             None, f"there is no column {quote(choice)}. Choose {valid}."

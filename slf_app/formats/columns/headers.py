@@ -5,7 +5,7 @@ from collections import Counter
 
 from slf_app.errors import quote
 from slf_app.formats.building.tagged import looks_like_spans
-from slf_app.formats.cells import TITLE_ROWS, NumberedRow, plain
+from slf_app.formats.cells import TITLE_ROWS, NumberedRow, column_key
 from slf_app.formats.columns import grid
 from slf_app.formats.objects.fields import (
     ID_NAMES,
@@ -14,7 +14,7 @@ from slf_app.formats.objects.fields import (
     first_of,
     holds_spans,
     key_among,
-    parts,
+    span_parts,
 )
 from slf_app.formats.objects.span_json import names_a_span
 from slf_app.formats.records import Reading
@@ -36,20 +36,20 @@ def is_ours(header: list[str]) -> bool:
 
 def _heads_texts(cells: list[str]) -> bool:
     """An id or spans beside the texts, and nothing that a table of tokens would have."""
-    names = {plain(cell) for cell in cells}
+    names = {column_key(cell) for cell in cells}
     of_tokens = {*_WORD_NAMES, *grid.TAG_NAMES} - {"label", "labels", "class"}
     if not names & set(TEXT_NAMES) or names & of_tokens:
         return False
-    has_id = bool(names & set(map(plain, ID_NAMES))) and not names & set(grid.TAG_NAMES)
+    has_id = bool(names & set(map(column_key, ID_NAMES))) and not names & set(grid.TAG_NAMES)
     return has_id or bool(names & {"spans", "annotationid", "entities"})
 
 
 def is_header(cells: list[str], options: ReadOptions) -> bool:
-    names = {plain(cell) for cell in cells if len(cell) < 40} - {""}
+    names = {column_key(cell) for cell in cells if len(cell) < 40} - {""}
     choices = (options.token_column, options.text_column, options.id_column)
-    if any(name and not name.isdecimal() and plain(name) in names for name in choices):
+    if any(name and not name.isdecimal() and column_key(name) in names for name in choices):
         return True
-    partners = {*grid.TAG_NAMES, *grid.SENTENCE_NAMES, plain(options.tag_column or "")}
+    partners = {*grid.TAG_NAMES, *grid.SENTENCE_NAMES, column_key(options.tag_column or "")}
     heads_tokens = bool(names & set(grid.TOKEN_NAMES) and names & partners)
     return heads_tokens or _heads_texts(cells) or heads_spans(cells) or is_ours(cells)
 
@@ -61,7 +61,7 @@ def header_position(reading: Reading, head: list[NumberedRow]) -> int | None:
         if any(is_header(cells, options) for options in ways):
             return position
     for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
-        column = next((at for at, cell in enumerate(cells) if plain(cell) in TEXT_NAMES), None)
+        column = next((at for at, cell in enumerate(cells) if column_key(cell) in TEXT_NAMES), None)
         if column is not None and _holds_texts(_column(head[position + 1 :], column)):
             return position
     named = (
@@ -74,7 +74,7 @@ def _heads_prose(cells: list[str], below: list[NumberedRow]) -> bool:
     """Short names, one of them such as "Notes", and sentences under that."""
     if any(len(cell.split()) > 3 or cell.strip()[:1].isdigit() for cell in cells):
         return False
-    named = (at for at, cell in enumerate(cells) if _PROSE_NAME.fullmatch(plain(cell)))
+    named = (at for at, cell in enumerate(cells) if _PROSE_NAME.fullmatch(column_key(cell)))
     columns = (_column(below, at) for at in named)
     return any(sum(cell.count(" ") for cell in each) > 3 * len(each) for each in columns)
 
@@ -93,7 +93,7 @@ def has_a_span_a_row(reading: Reading, header: list[str], head: list[NumberedRow
     if not heads_spans(header) or is_ours(header) or reading.options.token_column:
         return False
     rows = [dict(zip(header, cells, strict=False)) for _, cells in head]
-    bounds = [parts(row)[:2] for row in rows]
+    bounds = [span_parts(row)[:2] for row in rows]
     if all(start is None for start, _ in bounds):  # these may be dates, beside a text
         return reading.wants_labels and not key_among(dict.fromkeys(header), TEXT_NAMES)
     if reading.wants_labels or reading.options.text_column:
@@ -106,9 +106,9 @@ def has_a_span_a_row(reading: Reading, header: list[str], head: list[NumberedRow
 
 
 def _chosen(reading: Reading, choice: str, header: list[str], head: list[NumberedRow]) -> int:
-    names = [plain(name) for name in header]
-    if plain(choice) in names:
-        return names.index(plain(choice))
+    names = [column_key(name) for name in header]
+    if column_key(choice) in names:
+        return names.index(column_key(choice))
     width = max(len(cells) for _, cells in head)
     if choice.isdecimal() and len(choice) < 6 and 1 <= int(choice) <= width:
         return int(choice) - 1
@@ -133,7 +133,7 @@ def text_column(reading: Reading, header: list[str], head: list[NumberedRow]) ->
     """None if the table has a token a row."""
     if choice := reading.options.text_column:
         return _chosen(reading, choice, header, head)
-    names = [plain(name) for name in header]
+    names = [column_key(name) for name in header]
     width = max(len(header), *(len(cells) for _, cells in head))
     columns = [_column(head, column) for column in range(width)]
     if _has_a_token_a_row(reading, names, columns):
@@ -170,7 +170,7 @@ def text_column(reading: Reading, header: list[str], head: list[NumberedRow]) ->
 def surely_has_tokens(reading: Reading, header: list[str], head: list[NumberedRow]) -> bool:
     """Any table of single words can be read as tokens. This one says so, or has their tags."""
     columns = [_column(head, column) for column in range(max(len(cells) for _, cells in head))]
-    names = [plain(name) for name in header]
+    names = [column_key(name) for name in header]
     has_tags = any(looks_like_spans(Counter(cells)) for cells in columns)
     return _has_a_token_a_row(reading, names, columns) or (
         has_tags and not any(map(_holds_texts, columns))

@@ -18,9 +18,9 @@ from slf_app.formats.cells import (
     SEPARATORS,
     TITLE_ROWS,
     NumberedRow,
+    column_key,
     filled_sheets,
     name_what_is_in_no_cell,
-    plain,
     read_cells,
     restore,
     separator_in,
@@ -34,7 +34,7 @@ from slf_app.formats.columns.grid import DOCUMENT_MARK, TokenRow, documents_of, 
 from slf_app.formats.format import Documents, Edited, Format, Output, Records, Spool
 from slf_app.formats.objects.fields import OWN_SPARE_KEY, TEXT_NAMES, key_among
 from slf_app.formats.objects.json_files import to_json
-from slf_app.formats.objects.span_json import edited_records, marked, with_spans
+from slf_app.formats.objects.span_json import edited_records, record_to_marked, with_spans
 from slf_app.formats.records import KEPT, NO_TEXT, SHEET, Marked, Reading, Tagged
 from slf_app.formats.source import Source, is_workbook
 
@@ -57,7 +57,7 @@ def recognises(reading: Reading) -> bool:
         return sum(" " in row[0].strip() for row in rows) * 2 < len(rows) or reading.wants_labels
     has_texts = (
         source.suffix in (".tsv", "")
-        and any(plain(cell) in TEXT_NAMES for cell in rows[0] if len(rows[0]) > 1)
+        and any(column_key(cell) in TEXT_NAMES for cell in rows[0] if len(rows[0]) > 1)
         and any(" " in cell for row in rows[1:] for cell in row)
     )
     titles = [row for row in rows[:TITLE_ROWS] if len(row) > 1][:3]
@@ -93,7 +93,9 @@ def _texts(
         values = chain(map(restore, cells) if is_defused else cells, [""] * len(names))
         row = dict(zip(names, values, strict=False))
         key = None if column is None else [*names, NO_TEXT][column]
-        if document := marked(reading, line, row | {NO_TEXT: None} if key == NO_TEXT else row, key):
+        if document := record_to_marked(
+            reading, line, row | {NO_TEXT: None} if key == NO_TEXT else row, key
+        ):
             document.id = document.id or f"row {line}"
             yield document
 
@@ -133,14 +135,14 @@ def _token_rows(
             upcoming = TokenRow(0, [])
 
 
-class _Table(NamedTuple):
+class _OpenedTable(NamedTuple):
     header: list[str]
     head: list[NumberedRow]
     """The first rows after the header. There are none if it is empty."""
     rest: Iterator[NumberedRow]
 
 
-def _opened(reading: Reading, lines: Iterator[NumberedRow], sheet: str = "") -> _Table:
+def _opened(reading: Reading, lines: Iterator[NumberedRow], sheet: str = "") -> _OpenedTable:
     head = list(islice(lines, 200))
     header: list[str] = []
     if (position := headers.header_position(reading, head)) is not None:
@@ -153,10 +155,10 @@ def _opened(reading: Reading, lines: Iterator[NumberedRow], sheet: str = "") -> 
             header.pop()
     if not any(any(cells) for _, cells in head):
         head = list(islice((each for each in lines if any(each[1])), 200))
-    return _Table(header, head, lines)
+    return _OpenedTable(header, head, lines)
 
 
-def _text_column(reading: Reading, table: _Table) -> int | None:
+def _text_column(reading: Reading, table: _OpenedTable) -> int | None:
     """None if it has a token a row. Where fields are chosen, it needs no usual text."""
     header, head, _ = table
     if not reading.chosen:
@@ -170,7 +172,7 @@ def _text_column(reading: Reading, table: _Table) -> int | None:
     return _NO_COLUMN
 
 
-def _read_table(reading: Reading, table: _Table) -> Iterator[Tagged | Marked]:
+def _read_table(reading: Reading, table: _OpenedTable) -> Iterator[Tagged | Marked]:
     header, head, rest = table
     if not head:
         return
@@ -190,7 +192,7 @@ def _read_table(reading: Reading, table: _Table) -> Iterator[Tagged | Marked]:
         yield from documents_of(reading, _token_rows(reading, header, rows), header, kept)
 
 
-def _has_texts(reading: Reading, table: _Table) -> bool:
+def _has_texts(reading: Reading, table: _OpenedTable) -> bool:
     """Whether a sheet has a column of texts, or any of the fields that are chosen."""
     chosen, names = reading.chosen, table.header or _field_names([], len(table.head[0][1]))
     if chosen and (chosen.everything or any(chosen.naming((each,), names) for each in names)):
@@ -200,7 +202,7 @@ def _has_texts(reading: Reading, table: _Table) -> bool:
     return False
 
 
-def _sheets_of_text(reading: Reading, filled: dict[str, _Table]) -> tuple[list[str], str]:
+def _sheets_of_text(reading: Reading, filled: dict[str, _OpenedTable]) -> tuple[list[str], str]:
     """All the sheets with tokens, or else all those with texts; and why any other is not read."""
     if of_tokens := [
         title
@@ -214,7 +216,7 @@ def _sheets_of_text(reading: Reading, filled: dict[str, _Table]) -> tuple[list[s
     return wanted, "no column of text was found. Name one with --text-column."
 
 
-def _sheets_of_labels(reading: Reading, filled: dict[str, _Table]) -> tuple[list[str], str]:
+def _sheets_of_labels(reading: Reading, filled: dict[str, _OpenedTable]) -> tuple[list[str], str]:
     """The tables of spans, and those of one kind with the longest that has a known form. Without
     a header or tags, a sheet may as well be a key to the labels."""
     of_spans = [title for title, each in filled.items() if headers.heads_spans(each.header)]
@@ -229,11 +231,11 @@ def _sheets_of_labels(reading: Reading, filled: dict[str, _Table]) -> tuple[list
     return (alike or others[:1]) + of_spans, "it is not laid out like the sheets that were read"
 
 
-def _read_sheets(reading: Reading, tables: dict[str, _Table]) -> Iterator[Tagged | Marked]:
+def _read_sheets(reading: Reading, tables: dict[str, _OpenedTable]) -> Iterator[Tagged | Marked]:
     """Any sheet that is not read is named."""
     if reading.wants_labels:  # which are held in memory, so a sheet's whole length can count
         tables = {
-            title: _Table(header, [*head, *rest], iter(()))
+            title: _OpenedTable(header, [*head, *rest], iter(()))
             for title, (header, head, rest) in tables.items()
         }
     filled = {title: each for title, each in tables.items() if each.head}

@@ -26,7 +26,7 @@ from slf_app.formats.source import Where
 _COLUMN = ".responses"
 
 
-class _Response(NamedTuple):
+class _UserResponse(NamedTuple):
     question: str
     value: Any
     user: Any
@@ -37,19 +37,19 @@ def _is_response(value: Any) -> bool:
     return isinstance(value, dict) and "value" in value and "user_id" in value
 
 
-def _responses(record: dict[str, Any]) -> Iterator[_Response]:
+def _responses(record: dict[str, Any]) -> Iterator[_UserResponse]:
     questions = record["responses"] if isinstance(record.get("responses"), dict) else record
     for key, listed in questions.items():
         if isinstance(listed, list) and key.endswith(_COLUMN):
             users, states = (as_list(record.get(f"{key}.{each}")) for each in ("users", "status"))
             for row in zip_longest(listed, users or (), states or ()):
-                yield _Response(key.removesuffix(_COLUMN), *row)
+                yield _UserResponse(key.removesuffix(_COLUMN), *row)
         elif isinstance(listed, list):
             for each in filter(_is_response, listed):
-                yield _Response(key, each["value"], each["user_id"], each.get("status"))
+                yield _UserResponse(key, each["value"], each["user_id"], each.get("status"))
 
 
-def _is_argillas(record: dict[str, Any]) -> bool:
+def _is_from_argilla(record: dict[str, Any]) -> bool:
     is_nested = isinstance(record.get("fields"), dict) and "responses" in record
     return is_nested or any(key.endswith(_COLUMN) for key in record) or any(_responses(record))
 
@@ -115,7 +115,7 @@ FORMAT = Format(
     name="argilla",
     title="Argilla's records",
     resembles=lambda reading: (
-        reading.wants_labels and any(map(_is_argillas, first_objects(reading)))
+        reading.wants_labels and any(map(_is_from_argilla, first_objects(reading)))
     ),
     read=read,
     write_back=span_json.FORMAT.write_back,

@@ -9,7 +9,7 @@ from typing import Any
 
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
-from slf_app.formats.objects.paths import located
+from slf_app.formats.objects.paths import key_and_value_at
 from slf_app.formats.records import FileSpan, Reading
 from slf_app.formats.source import Where
 
@@ -120,7 +120,7 @@ def _points(span: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
+def span_parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
     """The start, the end, the label or labels, and the quoted text."""
     start = end = labels = quoted = None
     if isinstance(span, list | tuple) and len(span) >= 3:
@@ -128,7 +128,7 @@ def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
         if _offset(start) is None and type(labels) is int:  # Argilla has the label first
             labels, start, end = span[:3]
     elif isinstance(span, dict) and (points := _points(span)):
-        return parts(points[0])
+        return span_parts(points[0])
     elif isinstance(span, dict):
         lowered = {key.lower(): value for key, value in span.items()}
 
@@ -146,11 +146,11 @@ def parts(span: Any) -> tuple[int | None, int | None, Any, Any]:
     return _offset(start), _offset(end), labels, quoted if isinstance(quoted, str) else None
 
 
-def words_of(span: Any) -> str | None:
+def quoted_words(span: Any) -> str | None:
     """The words that it quotes, as an object or as [words, label]."""
     if isinstance(span, list | tuple) and len(span) == 2:
         return span[0] if all(isinstance(each, str) for each in span) else None
-    start, _, label, quoted = parts(span)
+    start, _, label, quoted = span_parts(span)
     if quoted is not None or start is not None or not isinstance(span, dict):
         return quoted
     is_the_label = label == span.get("entity")
@@ -162,7 +162,7 @@ def read_marks(reading: Reading, where: Where, span: Any) -> list[FileSpan]:
     """One mark for each label of a span, given as [start, end, label] or as an object."""
     if isinstance(span, dict) and (points := _points(span)):
         return [mark for each in points for mark in read_marks(reading, where, each)]
-    start, end, labels, quoted = parts(span)
+    start, end, labels, quoted = span_parts(span)
     if start is None or end is None or not isinstance(labels, str | int | list):
         raise reading.source.error(
             where,
@@ -186,7 +186,9 @@ def _under(label: str, span: Any) -> Any:
     """What is listed under its label need not repeat it."""
     if isinstance(span, str):
         return {"text": span, "label": label}
-    return span | {"label": label} if isinstance(span, dict) and parts(span)[2] is None else span
+    return (
+        span | {"label": label} if isinstance(span, dict) and span_parts(span)[2] is None else span
+    )
 
 
 def _by_label(value: Any) -> Any:
@@ -220,7 +222,7 @@ def as_list(value: Any) -> list[Any] | None:
 
 def holds_spans(value: Any) -> bool:
     listed = as_list(value)
-    return listed is not None and (not listed or None not in parts(listed[0])[:2])
+    return listed is not None and (not listed or None not in span_parts(listed[0])[:2])
 
 
 def _are_classes_by_name(value: Any) -> bool:
@@ -230,7 +232,7 @@ def _are_classes_by_name(value: Any) -> bool:
 
 
 def _are_labelled_spans(listed: list[Any]) -> bool:
-    return None not in parts(listed[0])[:3] if listed else False
+    return None not in span_parts(listed[0])[:3] if listed else False
 
 
 def span_lists(
@@ -271,19 +273,21 @@ def refuse_broken_lists(reading: Reading, where: Where, fields: dict[str, Any]) 
             )
 
 
-def is_prodigys(record: dict[str, Any]) -> bool:
+def is_from_prodigy(record: dict[str, Any]) -> bool:
     answered = record.get("answer") in ("accept", "reject", "ignore")
     return answered or any(key in record for key in _PRODIGY_KEYS)
 
 
 def _differ(first: list[Any], second: list[Any]) -> bool:
-    return {repr(parts(each)[:3]) for each in first} != {repr(parts(each)[:3]) for each in second}
+    return {repr(span_parts(each)[:3]) for each in first} != {
+        repr(span_parts(each)[:3]) for each in second
+    }
 
 
 def _edited_key(reading: Reading, where: Where, record: Any, lists: dict[str, Any]) -> str | None:
     """We write "label" for doccano and then "spans" for Prodigy. Each tool hands the other's list
     back as it got it, and doccano moves its own to the end."""
-    prodigy, doccano = is_prodigys(record), any(key in record for key in _DOCCANO_KEYS)
+    prodigy, doccano = is_from_prodigy(record), any(key in record for key in _DOCCANO_KEYS)
     doccanos = [key for key in lists if key in ("label", "labels", "entities")]
     if prodigy and not doccano and ("spans" in lists or "_view_id" in record):
         return "spans"
@@ -302,7 +306,7 @@ def _edited_key(reading: Reading, where: Where, record: Any, lists: dict[str, An
 
 
 def _joined(lists: Iterable[list[Any]]) -> list[Any]:
-    return list({repr(parts(span)[:3]): span for each in lists for span in each}.values())
+    return list({repr(span_parts(span)[:3]): span for each in lists for span in each}.values())
 
 
 def chosen_spans(
@@ -315,7 +319,7 @@ def chosen_spans(
         if named is None and "," in choice:
             found = [as_list(first_of(groups | record, x.strip())) for x in choice.split(",")]
             return None if None in found else _joined(filter(None, found))
-        return as_list(_by_label(located(record, choice)[1] if named is None else named))
+        return as_list(_by_label(key_and_value_at(record, choice)[1] if named is None else named))
     if edited := _edited_key(reading, where, record, lists):
         return lists.get(edited, [])
     order = {name: position for position, name in enumerate(SPAN_KEYS)}
@@ -334,4 +338,4 @@ def chosen_spans(
             reading.note(kind, where, quote(key), len(lists[key]))
     if keys:
         return lists[(filled or keys)[0]]
-    return [] if is_prodigys(record) and "answer" in record else None
+    return [] if is_from_prodigy(record) and "answer" in record else None

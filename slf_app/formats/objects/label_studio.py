@@ -9,9 +9,9 @@ from typing import IO, Any
 from slf_app.documents.corpus import Document
 from slf_app.errors import quote
 from slf_app.formats.format import Edited, Format, Output
-from slf_app.formats.objects.fields import TEXT_NAMES, id_of, key_among, parts, read_marks
+from slf_app.formats.objects.fields import TEXT_NAMES, id_of, key_among, read_marks, span_parts
 from slf_app.formats.objects.json_files import first_objects, records, write_json_list
-from slf_app.formats.objects.paths import exact_path, leaves, located, with_leaves
+from slf_app.formats.objects.paths import exact_path, key_and_value_at, leaves, with_leaves
 from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading
 from slf_app.formats.source import Where
 
@@ -73,7 +73,7 @@ def _has_spans(result: dict[str, Any]) -> bool:
 
 def _fit(text: str, value: dict[str, Any]) -> int:
     """How well a span's quoted words bear out that it lies in this text."""
-    start, end, _, quoted = parts(value)
+    start, end, _, quoted = span_parts(value)
     return 0 if not quoted else 2 if text[start:end] == quoted else quoted in text
 
 
@@ -151,7 +151,7 @@ def _bare(reading: Reading, where: Where, task: dict[str, Any], path: str) -> Ma
     name = id_of(reading, where, data | task, ("document", "id"))
     if reading.options.id_column in data:
         name = id_of(reading, where, data)
-    key, text = located(data, path)
+    key, text = key_and_value_at(data, path)
     fields = with_leaves(data, {key: None}) if key else data | {path: None}
     return Marked(
         reading.source, name, text or _texts(task).get(path, ""), None, where, fields, path
@@ -218,7 +218,7 @@ def read(reading: Reading) -> Iterator[Marked]:
 
 
 def bare_task(document: Document) -> dict[str, Any]:
-    key, _ = located(document.fields, document.text_field)
+    key, _ = key_and_value_at(document.fields, document.text_field)
     data = (
         with_leaves({**document.fields}, {key: document.text})
         if key

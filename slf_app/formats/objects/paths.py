@@ -46,7 +46,7 @@ def with_leaves(value: Any, new: Mapping[Key, Any], key: Key = ()) -> Any:
     return new.get(key, value)
 
 
-def located(record: Mapping[str, Any], path: str) -> tuple[Key, Any]:
+def key_and_value_at(record: Mapping[str, Any], path: str) -> tuple[Key, Any]:
     """The key and the value that a name such as doc.text or parts[0] leads to, or None for the
     value. A field that is itself called so comes first."""
     key = list[str | int]()
@@ -64,13 +64,14 @@ def located(record: Mapping[str, Any], path: str) -> tuple[Key, Any]:
 
 
 def exact_path(key: Key) -> str:
-    """The name that `located` takes."""
+    """The name that `key_and_value_at` takes."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in key)
     return "".join(steps).removeprefix(".")
 
 
 @lru_cache(4096)
-def path_of(key: Key) -> str:
+def general_path(key: Key) -> str:
+    """With [] for any position in a list, as users choose fields."""
     steps = ("[]" if isinstance(step, int) else f".{step}" for step in key)
     return "".join(steps).removeprefix(".")
 
@@ -103,7 +104,7 @@ class FieldChoice:
 
     def naming(self, key: Key, columns: Iterable[str]) -> list[str]:
         """Those of the paths that take this value, in a record with these columns."""
-        path = path_of(key)
+        path = general_path(key)
         return [
             each
             for each in self.paths

@@ -10,7 +10,7 @@ from slf_app.documents.corpus import Document
 from slf_app.documents.spans import Stretch, outside
 from slf_app.errors import quote
 from slf_app.formats.building.offsets import take_placed, utf16_offsets
-from slf_app.formats.building.placing import is_pipelines, place
+from slf_app.formats.building.placing import is_pipeline_output, place_answer
 from slf_app.formats.format import Edited, Format, Output, Records
 from slf_app.formats.objects import fields
 from slf_app.formats.objects.fields import (
@@ -28,7 +28,7 @@ from slf_app.formats.objects.json_files import (
     write_json_lines,
     write_json_list,
 )
-from slf_app.formats.objects.paths import located, with_leaves
+from slf_app.formats.objects.paths import key_and_value_at, with_leaves
 from slf_app.formats.records import NO_TEXT, FileSpan, Marked, Provenance, Reading, SpanRow
 from slf_app.formats.source import Where
 
@@ -47,7 +47,7 @@ def names_a_span(record: dict[str, Any]) -> bool:
 
 
 def _provenance(record: dict[str, Any]) -> Provenance:
-    if fields.is_prodigys(record):
+    if fields.is_from_prodigy(record):
         name = record.get("_annotator_id") or record.get("_session_id")
         listed = record.get("spans")
         one_span = isinstance(listed, list) and len(listed) == 1 and "tokens" not in record
@@ -98,7 +98,7 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
         return False
     if key is None or fields.span_lists(record, key):
         return key is None
-    return None not in fields.parts(record)[:2] or first_of(record, *fields.START_NAMES) in (
+    return None not in fields.span_parts(record)[:2] or first_of(record, *fields.START_NAMES) in (
         None,
         "",
     )
@@ -106,14 +106,15 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
 
 def _is_quoted(listed: list[Any]) -> bool:
     """Whether its spans have to be found by their words, or put together from pieces."""
-    return is_pipelines(listed) or any(
-        None in fields.parts(each)[:2] and fields.words_of(each) is not None for each in listed
+    return is_pipeline_output(listed) or any(
+        None in fields.span_parts(each)[:2] and fields.quoted_words(each) is not None
+        for each in listed
     )
 
 
 def _is_yes_or_no(record: dict[str, Any], listed: list[Any]) -> bool:
     """Whether Prodigy asked only about the spans that are listed, and not about the whole text."""
-    if not listed or not fields.is_prodigys(record) or fields.ANNOTATED_KEY in record:
+    if not listed or not fields.is_from_prodigy(record) or fields.ANNOTATED_KEY in record:
         return False
     if "_view_id" in record:
         return record["_view_id"] in _YES_OR_NO_VIEWS
@@ -167,22 +168,22 @@ def _doccanos_in_characters(
     ours, units = lists.get("spans"), utf16_offsets(text)
     if ours is None or units is None or (reading.options.offsets and "Comments" in record):
         return {}
-    known = {fields.parts(each)[:2] for each in ours}
+    known = {fields.span_parts(each)[:2] for each in ours}
     characters = {unit: at for at, unit in enumerate(units)}
 
     def recounted(span: Any) -> Any:
-        start, end, label, _ = fields.parts(span)
+        start, end, label, _ = fields.span_parts(span)
         moved = characters.get(start or 0), characters.get(end or 0)
         if None in (start, end, *moved) or ((start, end) in known and moved not in known):
             return span
         return [*moved, label]
 
-    is_ours = all(text[a:b] == quoted for a, b, _, quoted in map(fields.parts, ours))
+    is_ours = all(text[a:b] == quoted for a, b, _, quoted in map(fields.span_parts, ours))
     keys = ("label", "labels", *["entities"] * ("Comments" in record))
     return {key: list(map(recounted, lists[key])) for key in keys if key in lists and is_ours}
 
 
-def marked(
+def record_to_marked(
     reading: Reading, where: Where, record: dict[str, Any], key: str | None
 ) -> Marked | None:
     """The record whose text is under `key`; None if it gives no document."""
@@ -217,12 +218,12 @@ def marked(
         listed = []  # Label Studio leaves the list out where an annotator found nothing
     is_quoted = bool(listed) and _is_quoted(listed or [])
     if is_quoted:
-        take_placed(document, place(text, listed), reading.changes)
+        take_placed(document, place_answer(text, listed), reading.changes)
     elif listed is not None:
         _take_answers(reading, document, record, listed)
     document.fields = {each: value for each, value in document.fields.items() if each not in lists}
     document.provenance = _provenance(record)
-    document.may_be_off = not fields.is_prodigys(record)
+    document.may_be_off = not fields.is_from_prodigy(record)
     document.exact = (
         is_quoted or bool(recounted) or ("_view_id" in record and "Comments" not in record)
     )
@@ -240,7 +241,7 @@ def _no_text(reading: Reading, where: Where, found: str) -> Exception:
 def _nested_text(record: dict[str, Any], choice: str | None) -> tuple[dict[str, Any], str] | None:
     """The record with its text moved up under its path. Argilla's lies under "fields"."""
     path = choice or "fields.text"
-    key, text = located(record, path)
+    key, text = key_and_value_at(record, path)
     return (
         (with_leaves(record, {key: None}) | {path: text}, path) if isinstance(text, str) else None
     )
@@ -265,7 +266,7 @@ def read(reading: Reading) -> Iterator[Marked]:
             record, key = found
         if reading.chosen and key is None:
             record, key = record | {NO_TEXT: None}, NO_TEXT
-        if document := marked(reading, where, record, key):
+        if document := record_to_marked(reading, where, record, key):
             yield document
 
 

@@ -224,7 +224,7 @@ FORMAT = Format(
 )
 
 
-def _is_gliners(reading: Reading) -> bool:
+def _is_from_gliner(reading: Reading) -> bool:
     return any(
         isinstance(each.get(_GLINER_TOKENS), list) and "ner_tags" not in each
         for each in first_objects(reading)
@@ -265,7 +265,7 @@ def _write_gliner(stream: IO[bytes], documents: Documents, _: Output) -> None:
 GLINER = Format(
     name="gliner",
     title="GLiNER JSON",
-    resembles=_is_gliners,
+    resembles=_is_from_gliner,
     read=lambda reading: tokenised_records(reading, (_GLINER_TOKENS,), _gliner_tags),
     write=_write_gliner,
     suffixes=(".json",),

@@ -27,7 +27,7 @@ _NO_COMMENT = (raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_WIDGET)
 
 
 @dataclass
-class _Page:
+class _PageText:
     text: Slot
     comments: list[tuple[Box, Slot]]
 
@@ -56,7 +56,7 @@ def _comments(page: pdfium.PdfPage, where: str, extract: Extract) -> Iterator[tu
     page.close()
 
 
-def _read_page(document: pdfium.PdfDocument, number: int, extract: Extract) -> _Page:
+def _read_page(document: pdfium.PdfDocument, number: int, extract: Extract) -> _PageText:
     where = f"page {number + 1}"
     comments = list(_comments(document[number], where, extract))
     page = pdf_pages.load(document, number)
@@ -73,7 +73,7 @@ def _read_page(document: pdfium.PdfDocument, number: int, extract: Extract) -> _
     extract.spend(len(text), "characters of text")
     extract.body.gap(PARAGRAPH)
     extract.body.show(slot := Slot(text))
-    return _Page(slot, comments)
+    return _PageText(slot, comments)
 
 
 def _lines(glyphs: list[Glyph]) -> Iterator[Box]:
@@ -146,7 +146,7 @@ def _picture(page: pdfium.PdfPage, covered: list[Box]) -> Image:
     return picture
 
 
-def _draw(document: pdfium.PdfDocument, number: int, read: _Page, output: PicturePdf) -> None:
+def _draw(document: pdfium.PdfDocument, number: int, read: _PageText, output: PicturePdf) -> None:
     page = pdf_pages.load(document, number)
     rotation = page.get_rotation()
     glyphs = pdf_pages.glyphs_of(page)

@@ -9,7 +9,7 @@ from slf_app.formats.rich.word_package import (
     SEEN,
     Element,
     Package,
-    Part,
+    PackagePart,
     local,
     references,
     remove,
@@ -127,7 +127,7 @@ def _inline(element: Element, within: frozenset[str]) -> Iterator[tuple[Element,
 
 
 class _PartReader:
-    def __init__(self, part: Part, extract: Extract, styles: set[str]) -> None:
+    def __init__(self, part: PackagePart, extract: Extract, styles: set[str]) -> None:
         self._part, self._extract, self._styles = part, extract, styles
         self._flow = extract.body if part.kind in SEEN else extract.side
         self._slots = dict[Element, Slot]()

@@ -41,7 +41,7 @@ _PLACEHOLDER = "word/media/left-out.png"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
 
 
-class Part(NamedTuple):
+class PackagePart(NamedTuple):
     name: str
     kind: str
     root: Element
@@ -74,7 +74,7 @@ class Package:
         self._trees = dict[str, Element]()
         self._accounted = {_TYPES.lower()}
         self._has_pictures = False
-        self.parts = list[Part]()
+        self.parts = list[PackagePart]()
         try:
             self._archive = zipfile.ZipFile(io.BytesIO(data))
             members = [each for each in self._archive.infolist() if not each.is_dir()]
@@ -125,7 +125,7 @@ class Package:
             elif kind in _READ and path.lower() in self._members and not each.get("TargetMode"):
                 if path not in self._trees:
                     inner = self._parse(path)
-                    self.parts.append(Part(path, kind, inner, self._follow(path, inner)))
+                    self.parts.append(PackagePart(path, kind, inner, self._follow(path, inner)))
             else:
                 if kind in _STRIPPED:
                     self._extract.stripped(_STRIPPED[kind])

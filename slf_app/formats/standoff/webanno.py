@@ -47,7 +47,7 @@ def _columns(line: str) -> list[tuple[str, str] | None]:
     ]
 
 
-class _Document:
+class _TsvFile:
     """Offsets count UTF-16 units, so the text is laid out in them."""
 
     def __init__(self) -> None:
@@ -82,8 +82,8 @@ class _Document:
                 found.features[feature] = "" if value == "*" else _unescaped(value)
 
 
-def _parsed(reading: Reading) -> _Document:
-    source, document = reading.source, _Document()
+def _parsed(reading: Reading) -> _TsvFile:
+    source, document = reading.source, _TsvFile()
     for number, whole in source.lines():
         line = whole.rstrip("\r\n")
         if line.startswith(("#T_SP=", "#T_CH=", "#T_RL=")):

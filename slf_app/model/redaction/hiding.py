@@ -12,7 +12,7 @@ from slf_app.model.held_out import bridged
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.profile import InputCheck
 from slf_app.model.redaction.mentions import mentions
-from slf_app.model.rules.overrides import Overrides, TextSpans, shared_out
+from slf_app.model.rules.overrides import Overrides, TextSpans, strongest_wins
 from slf_app.model.rules.rule import Rules, Search
 from slf_app.model.stages import Ruling, Stage
 from slf_app.tokens.batch import Batch, Labelled, Spans
@@ -104,7 +104,7 @@ class Hiding(Pipeline):
             runs = risks.runs(untagged & (risks.probabilities >= self.threshold), cut.batch)
             doubtful = cut.character_spans(runs, self.labels)
             claims = [[*own, *more] for own, more in zip(claims, doubtful, strict=True)]
-        places = list(map(shared_out, texts, claims))
+        places = list(map(strongest_wins, texts, claims))
         return overrides.overrule(places, False) if overrides else places
 
     def spans_in(self, texts: Sequence[str], cut: Tokenised, confidence: bool) -> list[TextSpans]:
@@ -126,7 +126,7 @@ def _in_tokens(document: Document) -> Document:
         for first, last in [sentence.token_range(span.start, span.end)]
         if first < last
     )
-    return document.with_spans(shared_out(document.text, spans))
+    return document.with_spans(strongest_wins(document.text, spans))
 
 
 class Doubt(NamedTuple):

@@ -62,7 +62,7 @@ class Sighting(NamedTuple):
     line: int
 
 
-class Hidden:
+class HiddenTexts:
     """What has been hidden in one record or file: each place, and its names and long numbers."""
 
     def __init__(self, allowed: Iterable[str] = ()) -> None:

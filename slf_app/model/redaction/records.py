@@ -15,11 +15,11 @@ from slf_app.formats.alterations import logging_omissions
 from slf_app.formats.blocks import Block, Destination
 from slf_app.formats.format import Edited, kept_fields
 from slf_app.formats.objects.fields import TEXT_NAMES, key_among
-from slf_app.formats.objects.paths import FieldChoice, Key, leaves, looks_like_text, path_of
+from slf_app.formats.objects.paths import FieldChoice, Key, general_path, leaves, looks_like_text
 from slf_app.formats.objects.span_json import edited_records
 from slf_app.formats.records import NO_TEXT, SHEET
 from slf_app.formats.rewriting import Checks, rewrite
-from slf_app.model.redaction.leftovers import Hidden
+from slf_app.model.redaction.leftovers import HiddenTexts
 from slf_app.model.redaction.redactor import Redactor, masked, stand_ins
 from slf_app.model.redaction.report import Leftover, RedactionReport
 from slf_app.model.tag_files import each_block
@@ -43,7 +43,7 @@ Decisions = Mapping[tuple[int, Key], Sequence[Decision]]
 """By the record's number from 0 and the text's key. The later of two wins."""
 
 
-def decided(
+def with_decisions(
     places: Sequence[CharacterSpan], decisions: Iterable[Decision]
 ) -> Sequence[CharacterSpan]:
     for place, hides in decisions:
@@ -76,7 +76,7 @@ def _written(value: object) -> str | None:
 
 def path_in(document: Document, key: Key) -> str:
     """Empty for a text that stands in no field."""
-    return path_of(key[1:]) if key else document.text_field * bool(document.fields)
+    return general_path(key[1:]) if key else document.text_field * bool(document.fields)
 
 
 class RecordRedactor:
@@ -93,7 +93,10 @@ class RecordRedactor:
         )
         self._unmet = set(chosen.paths if chosen else ())
         self._has_fields = False
-        self._stand_in, self._hidden = stand_ins(redactor.options), Hidden(redactor.options.allow)
+        self._stand_in, self._hidden = (
+            stand_ins(redactor.options),
+            HiddenTexts(redactor.options.allow),
+        )
 
     def _wanted(self, document: Document, values: dict[Key, Any]) -> set[Key]:
         """A record that has none of the chosen fields still has its usual text redacted."""
@@ -159,9 +162,9 @@ class RecordRedactor:
         self._has_fields |= bool(document.fields)
         if not continues:
             options = self._redactor.options
-            self._stand_in, self._hidden = stand_ins(options), Hidden(options.allow)
+            self._stand_in, self._hidden = stand_ins(options), HiddenTexts(options.allow)
         for key, text in texts.items():
-            final = decided(places[key], self._decisions.get((number, key), ()))
+            final = with_decisions(places[key], self._decisions.get((number, key), ()))
             edits = self._edits(text, final, key == OWN_TEXT and document.cut is not None)
             own = edits if key == OWN_TEXT else own
             if edits:

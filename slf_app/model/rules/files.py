@@ -5,7 +5,7 @@ from pathlib import Path
 
 from slf_app.errors import InputError, quote
 from slf_app.formats.alterations import omissions_log
-from slf_app.formats.cells import plain, read_cells, restore, spreadsheet
+from slf_app.formats.cells import column_key, read_cells, restore, spreadsheet
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
 from slf_app.formats.source import Source, sources_of
@@ -22,7 +22,7 @@ RuleRow = dict[str, str]
 
 
 def _column_name(cell: str) -> str:
-    name = plain(cell).removesuffix("s")
+    name = column_key(cell).removesuffix("s")
     return _OTHER_NAMES.get(name, name)
 
 
@@ -59,7 +59,7 @@ def _rows(source: Source) -> Iterator[tuple[str, RuleRow]]:
 
 def rule_of(place: str, row: RuleRow) -> Rule:
     values = {name: row.get(name, "") for name in COLUMNS}
-    return Rule.checked(place, **values | {"effect": plain(values["effect"])})
+    return Rule.checked(place, **values | {"effect": column_key(values["effect"])})
 
 
 def _rules_of(place: str, row: RuleRow, folder: Path) -> Iterator[Rule]:

@@ -48,7 +48,7 @@ def _tidied(text: str, span: CharacterSpan, start: int, end: int) -> Range:
     return start, end
 
 
-def shared_out(
+def strongest_wins(
     text: str, strongest_first: Iterable[CharacterSpan], nevers: Iterable[CharacterSpan] = ()
 ) -> TextSpans:
     barred = defaultdict[str, bytearray](lambda: bytearray(len(text)))
@@ -123,7 +123,7 @@ class Overrides:
         ruled = list(tagged)
         for owner, (musts, nevers) in self._matched.items():
             own = musts if confidence else [CharacterSpan(*each[:3]) for each in musts]
-            allowed = partial(shared_out, self._texts[owner], nevers=nevers)
+            allowed = partial(strongest_wins, self._texts[owner], nevers=nevers)
             if self._layering.count == 1:
                 ruled[owner] = allowed([*own, *tagged[owner]])
             else:

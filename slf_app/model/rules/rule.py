@@ -197,7 +197,7 @@ class Rules(Stored):
                 yield search, self._word_lists[number].matches(batch)
 
 
-def fitted(rules: Sequence[Rule], tags: TagSet) -> list[Rule]:
+def with_model_labels(rules: Sequence[Rule], tags: TagSet) -> list[Rule]:
     """A label is spelled as in the model, or else as in its first rule, whatever its letter case.
     A must may bring a new label, but a never for an unknown one is a slip."""
     spellings = {label.casefold(): label for label in tags.labels}

@@ -22,7 +22,7 @@ _MOST_BASELINES = 4
 ALL_LABELS = ""
 
 
-class View(NamedTuple):
+class CurveView(NamedTuple):
     split: str
     measure: str = "f1"
     axis: str = "number"
@@ -64,7 +64,7 @@ class Curve(NamedTuple):
         return self.group[0].options.method_traits
 
 
-def _curve(run: Run, view: View, series: str) -> list[tuple[float, float]]:
+def _curve(run: Run, view: CurveView, series: str) -> list[tuple[float, float]]:
     points: list[tuple[float, float]] = []
     for round_ in run.rounds:
         scores = round_.series[view.split][series]
@@ -73,7 +73,7 @@ def _curve(run: Run, view: View, series: str) -> list[tuple[float, float]]:
     return points
 
 
-def _points(group: Sequence[Run], view: View, series: str) -> np.ndarray:
+def _points(group: Sequence[Run], view: CurveView, series: str) -> np.ndarray:
     """A run that stopped before the others stays at its last score."""
     curves = [_curve(run, view, series) for run in group]
     longest = max(curves, key=len)
@@ -93,7 +93,7 @@ def labels_of(run: Run, split: str, part: str) -> set[str]:
     }
 
 
-def lines_of(runs: Sequence[Run], view: View) -> list[Curve]:
+def lines_of(runs: Sequence[Run], view: CurveView) -> list[Curve]:
     shown = [
         run
         for run in runs
@@ -112,7 +112,7 @@ def lines_of(runs: Sequence[Run], view: View) -> list[Curve]:
     return lines
 
 
-def _traces(line: Curve, view: View) -> Iterator[dict[str, Any]]:
+def _traces(line: Curve, view: CurveView) -> Iterator[dict[str, Any]]:
     x, mean, low, high = line.points.T.tolist()
     first = line.group[0]
     hue, name = colour(first), charts.text(line.name)
@@ -170,7 +170,7 @@ def _baselines(lines: Sequence[Curve], split: str) -> Iterator[dict[str, Any]]:
             }
 
 
-def chart(runs: Sequence[Run], view: View) -> go.Figure:
+def chart(runs: Sequence[Run], view: CurveView) -> go.Figure:
     measure = runs[0].measure if view.measure == "f1" else view.measure
     figure = charts.figure(AXES[view.axis], f"{view.split.capitalize()} {measure}", 430)
     lines = lines_of(runs, view)

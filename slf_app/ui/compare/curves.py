@@ -11,7 +11,7 @@ from slf_app.ui import charts, widgets
 from slf_app.ui.compare.curve_chart import (
     ALL_LABELS,
     AXES,
-    View,
+    CurveView,
     chart,
     labels_of,
     lines_of,
@@ -67,7 +67,7 @@ def scored(runs: Sequence[Run]) -> list[Run]:
     return found
 
 
-def _view(runs: Sequence[Run]) -> View:
+def _view(runs: Sequence[Run]) -> CurveView:
     with st.container(horizontal=True):
         split = choose_split(runs)
         series = {name for run in runs for name in run.rounds[-1].series.get(split, ())}
@@ -83,7 +83,7 @@ def _view(runs: Sequence[Run]) -> View:
             "precision": "Precision",
             "recall": "Recall",
         }
-        return View(
+        return CurveView(
             split,
             widgets.choose("Measure", measures, "measure"),
             widgets.choose("Against", AXES, "axis"),

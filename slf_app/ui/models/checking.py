@@ -10,7 +10,7 @@ from slf_app.documents.corpus import Document, Sentence
 from slf_app.documents.spans import CharacterSpan, Edit, spliced, wording
 from slf_app.formats.objects.paths import Key
 from slf_app.model.redaction.hiding import Doubt, Doubts, doubts_in
-from slf_app.model.redaction.records import OWN_TEXT, Decision, Marking, decided, path_in
+from slf_app.model.redaction.records import OWN_TEXT, Decision, Marking, path_in, with_decisions
 from slf_app.model.redaction.redactor import Redactor, stand_ins
 from slf_app.ui import state, widgets
 from slf_app.ui.components import passages
@@ -69,7 +69,7 @@ class _Review:
         self._decisions, self._key = decisions, key
 
     def _places(self, text: FieldText) -> Sequence[CharacterSpan]:
-        return decided(text.document.spans, self._decisions.get(text[:2], ()))
+        return with_decisions(text.document.spans, self._decisions.get(text[:2], ()))
 
     def _hidden_in(self, text: FieldText, start: int, end: int) -> list[CharacterSpan]:
         return [each for each in self._places(text) if each.start < end and start < each.end]

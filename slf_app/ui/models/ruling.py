@@ -11,7 +11,15 @@ from slf_app.documents.corpus import Corpus
 from slf_app.documents.spans import CharacterSpan
 from slf_app.evaluation.gold_set import as_given
 from slf_app.model.rules.files import COLUMNS, read_rules, rule_of, rules_to_csv
-from slf_app.model.rules.rule import ANY_LABEL, EFFECTS, Rule, Rules, Search, fitted, matches_in
+from slf_app.model.rules.rule import (
+    ANY_LABEL,
+    EFFECTS,
+    Rule,
+    Rules,
+    Search,
+    matches_in,
+    with_model_labels,
+)
 from slf_app.model.rules.texts import JoinedTexts
 from slf_app.ui import actions, state, widgets
 from slf_app.ui.components import passages
@@ -21,7 +29,7 @@ from slf_app.ui.models.samples import TrialText
 from slf_app.workspace.runs.records import Run
 
 _MOST_LINES = 15
-_Match = tuple[int, int, int]
+_MatchPlace = tuple[int, int, int]
 """A document's number, and a start and an end in its text."""
 
 _EFFECTS = {"must": "Must", "never": "Never", "hint": "Hint"}
@@ -32,7 +40,7 @@ _ABOUT_EFFECTS = (
 _ABOUT_PATTERNS = r"RE2, such as `Record: (?P<span>\d+)`. Only the group called span is marked."
 
 
-def _matches(rules: Rules, corpus: Corpus) -> list[tuple[Search, list[_Match]]]:
+def _matches(rules: Rules, corpus: Corpus) -> list[tuple[Search, list[_MatchPlace]]]:
     """Hints match tokens, and the other rules the text."""
     texts, cut = JoinedTexts.of([each.text for each in corpus.documents]), as_given(corpus)
     found = {
@@ -47,7 +55,7 @@ def _matches(rules: Rules, corpus: Corpus) -> list[tuple[Search, list[_Match]]]:
     return [(search, found[id(search)]) for search in rules.searches]
 
 
-def _agreeing(search: Search, matches: Sequence[_Match], corpus: Corpus) -> int:
+def _agreeing(search: Search, matches: Sequence[_MatchPlace], corpus: Corpus) -> int:
     """The matches that are a labelled span exactly; for a never, that touch no such span."""
     gold = [
         {span[:2] for span in each.spans if search.label in (ANY_LABEL, span.label)}
@@ -61,7 +69,7 @@ def _agreeing(search: Search, matches: Sequence[_Match], corpus: Corpus) -> int:
     return sum((start, end) in gold[owner] for owner, start, end in matches)
 
 
-def _lines(search: Search, matches: Sequence[_Match], corpus: Corpus) -> list[passages.Line]:
+def _lines(search: Search, matches: Sequence[_MatchPlace], corpus: Corpus) -> list[passages.Line]:
     name = f"never {search.label}".strip() if search.effect == "never" else search.label
     marked = (
         corpus.documents[owner].with_spans([CharacterSpan(start, end, name)])
@@ -231,7 +239,7 @@ def show(run: Run) -> None:
         _adding(draft, typed)
         with explained():
             edited = _edited_rules(run, draft) if len(draft.rows) else []
-            listed = fitted(edited, model.tagger.tag_set)
+            listed = with_model_labels(edited, model.tagger.tag_set)
             _saving(run, draft, Rules.of(listed, model.tokeniser))
     with right, explained():
         if sample := samples.ask(run, "rules", samples.LABELLED, samples.TYPED, samples.ANOTHER):

@@ -149,7 +149,7 @@ def _card(run: Run, with_curve: bool) -> None:
     elif not run.is_active:
         trouble(run)
     if with_curve and run.rounds and VALIDATION in run.facts.gold_sets:
-        chart = curve_chart.chart([run], curve_chart.View(VALIDATION))
+        chart = curve_chart.chart([run], curve_chart.CurveView(VALIDATION))
         charts.show(chart.update_layout(height=190, showlegend=False, margin_t=10), f"run {run.id}")
     notes(run, with_curve)
 
