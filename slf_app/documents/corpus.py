@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, Literal
 
 from slf_app.documents.spans import (
     EVERYWHERE,
     CharacterSpan,
     Stretch,
+    any_overlap,
     in_order,
     longest_wins,
     outside,
@@ -113,7 +114,7 @@ class Document:
     def flattened(self) -> tuple["Document", list[CharacterSpan]]:
         """For a learner or a format that cannot nest, and the spans that it then lacks."""
         spans = self.spans
-        if all(before.end <= after.start for before, after in pairwise(spans)):
+        if not any_overlap(spans):
             return self, []
         kept = longest_wins([each.start for each in spans], [each.end for each in spans])
         lost = sorted(set(range(len(spans))).difference(kept))
@@ -202,8 +203,7 @@ class Corpus:
     @cached_property
     def nests(self) -> bool:
         """Whether any span lies inside or overlaps another."""
-        pairs = (pair for document in self.documents for pair in pairwise(document.spans))
-        return any(before.end > after.start for before, after in pairs)
+        return any(any_overlap(each.spans) for each in self.documents)
 
     @property
     def has_documents(self) -> bool:

@@ -1,13 +1,12 @@
 """Dealing spans that nest or overlap into flat layers, each of which a tagger can learn."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import EVERYWHERE, CharacterSpan, longest_wins, outside
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, longest_wins, outside, touches_any
 
 MOST_LAYERS = 4
 _CLASHING_SHARE = 0.1  # of a label's spans: with fewer that overlap others, it needs no new layer
@@ -141,8 +140,7 @@ class Layering:
             return document.with_spans(layers[number])
 
         def is_unknown(label: str, span: CharacterSpan) -> bool:
-            before = bisect_left(unknown(label), (span.end,))
-            return before > 0 and unknown(label)[before - 1][1] > span.start
+            return touches_any(span, unknown(label))
 
         def doubtful_layer(span: CharacterSpan) -> int | None:
             has_parts = len(document.text[span.start : span.end].split()) > 1

@@ -1,6 +1,8 @@
 """Spans, stretches and edits of a text, in characters. All are half-open."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 Range = tuple[int, int]
@@ -52,6 +54,17 @@ def in_order(spans: Iterable[CharacterSpan]) -> tuple[CharacterSpan, ...]:
     return tuple(sorted(spans, key=lambda span: (span.start, -span.end, span.label)))
 
 
+def any_overlap(ordered: Sequence[CharacterSpan]) -> bool:
+    """Of spans that are sorted by their starts."""
+    return any(before.end > after.start for before, after in pairwise(ordered))
+
+
+def touches_any(span: CharacterSpan, parts: Sequence[Range]) -> bool:
+    """The parts are in order, and do not overlap."""
+    before = bisect_left(parts, (span.end,))
+    return before > 0 and parts[before - 1][1] > span.start
+
+
 def longest_wins(starts: Sequence[int], ends: Sequence[int]) -> list[int]:
     """The numbers of the ranges that stay where none may overlap, in the text's order. The longer
     of two wins, then the one that starts first, and then the one that is listed first."""
@@ -73,6 +86,7 @@ class Edit(NamedTuple):
 
 
 def spliced(text: str, edits: Iterable[Edit]) -> str:
+    """The edits are in order, and do not overlap."""
     pieces, position = list[str](), 0
     for start, end, replacement in edits:
         pieces += [text[position:start], replacement]

@@ -1,13 +1,12 @@
 """Precision, recall and F1 of exact spans. With one tag a token all three equal the accuracy."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import EVERYWHERE, CharacterSpan, in_order
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan, in_order, touches_any
 
 Predictions = Sequence[Sequence[CharacterSpan]]
 """For each document of a corpus, the spans that were found in it."""
@@ -40,13 +39,7 @@ def scorable(gold: Document, spans: Iterable[CharacterSpan]) -> SpanSet:
     if gold.annotated == EVERYWHERE:
         return bare
     unknown = cache(gold.unknown)
-
-    def is_known(span: CharacterSpan) -> bool:
-        parts = unknown(span.label)
-        before = bisect_left(parts, (span.end,))
-        return not before or parts[before - 1][1] <= span.start
-
-    return set(filter(is_known, bare))
+    return {span for span in bare if not touches_any(span, unknown(span.label))}
 
 
 def compared(gold: Corpus, predicted: Predictions) -> Iterator[tuple[SpanSet, SpanSet]]:

@@ -8,13 +8,12 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import EVERYWHERE
+from slf_app.documents.spans import EVERYWHERE, Edit, spliced
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.tokens.tokeniser import Tokeniser
 
-Edit = tuple[int, int, str]
-"""These characters give way to that text. None reaches across a span's edge."""
 TextChange = Callable[[Document], Iterable[Edit]]
+"""No edit reaches across a span's edge."""
 
 UNCHANGED = "as it is"
 _COLUMNS = 40
@@ -24,13 +23,13 @@ _OPENS = frozenset("([¿¡$")
 
 def _each(pattern: str, new: Callable[[str], str]) -> TextChange:
     return lambda document: (
-        (*found.span(), new(found[0])) for found in re.finditer(pattern, document.text)
+        Edit(*found.span(), new(found[0])) for found in re.finditer(pattern, document.text)
     )
 
 
 def _titled(document: Document) -> Iterator[Edit]:
     for found in re.finditer(r"(?<![\w'’])[^\W\d_]|(?<=\w)(\w)", document.text):
-        yield *found.span(), found[0].lower() if found[1] else found[0].title()
+        yield Edit(*found.span(), found[0].lower() if found[1] else found[0].title())
 
 
 def _wrapped(document: Document) -> Iterator[Edit]:
@@ -40,12 +39,12 @@ def _wrapped(document: Document) -> Iterator[Edit]:
             line_start = found.start(2)
         elif found[1] and found.end() - line_start > _COLUMNS:
             line_start = found.start(2)
-            yield *found.span(1), "\n"
+            yield Edit(*found.span(1), "\n")
 
 
 def _curly(document: Document) -> Iterator[Edit]:
     for found in re.finditer(r"""(?<![^\s(\[])(["'])(?=\w)|["']""", document.text):
-        yield *found.span(), {'"': "”“", "'": "’‘"}[found[0]][bool(found[1])]
+        yield Edit(*found.span(), {'"': "”“", "'": "’‘"}[found[0]][bool(found[1])])
 
 
 def _without_accents(letter: str) -> str:
@@ -58,7 +57,7 @@ def _emoji(document: Document) -> Iterator[Edit]:
     text = document.text
     ends = {span.end for span in document.spans[::2] if not text[span.end : span.end + 1].strip()}
     inside = {at for span in document.spans for at in range(span.start + 1, span.end)}
-    return ((at, at, " 😀") for at in sorted({*ends, len(text.rstrip())} - inside))
+    return (Edit(at, at, " 😀") for at in sorted({*ends, len(text.rstrip())} - inside))
 
 
 CHANGES: dict[str, TextChange] = {
@@ -78,11 +77,9 @@ CHANGES: dict[str, TextChange] = {
 
 def _edited(document: Document, edits: Iterable[Edit]) -> Document:
     """What is put in at a span's edge stays outside it."""
-    text, listed = document.text, list(edits)
-    starts, ends = [each[0] for each in listed], [each[1] for each in listed]
+    listed = list(edits)
+    starts, ends = [each.start for each in listed], [each.end for each in listed]
     growth = list(accumulate((len(new) - (end - start) for start, end, new in listed), initial=0))
-    kept = (text[start:end] for start, end in zip([0, *ends], [*starts, len(text)], strict=True))
-    new_texts = [*(new for _, _, new in listed), ""]
 
     def moved(ranges: tuple) -> tuple:
         return tuple(
@@ -95,7 +92,7 @@ def _edited(document: Document, edits: Iterable[Edit]) -> Document:
 
     return replace(
         document,
-        text="".join(old + new for old, new in zip(kept, new_texts, strict=True)),
+        text=spliced(document.text, listed),
         spans=moved(document.spans),
         annotated=EVERYWHERE if document.annotated == EVERYWHERE else moved(document.annotated),
         cut=None,
@@ -115,7 +112,7 @@ def punctuation_attached(document: Document) -> Iterator[Edit]:
         for at, (before, token) in enumerate(pairwise(sentence.tokens)):
             opens = before in _OPENS or (before == '"' and is_quoted)
             if opens or _CLOSES.fullmatch(token) or (token == '"' and is_quoted):
-                yield sentence.end_of(at), sentence.starts[at + 1], ""
+                yield Edit(sentence.end_of(at), sentence.starts[at + 1], "")
             is_quoted ^= token == '"'
 
 

@@ -1,1 +1,1 @@
-"""The file formats, one a module. `reader` and `writer` hold the tables that register them."""
+"""The formats, which `registry` lists. `reader`, `blocks`, `writer` and `rewriting` use them."""

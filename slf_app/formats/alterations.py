@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import CharacterSpan, any_overlap
 from slf_app.errors import quote
 from slf_app.formats.source import Source, Where
+
+RELATIONS = "Relations, not read"
+NOT_ANNOTATED = "Text that nobody annotated, left out"
 
 # The kinds of omission: what a file holds, and neither its text nor its redacted copy does.
 SKIPPED = "File that cannot be read, skipped"
@@ -87,7 +89,7 @@ class SpanOrigins:
     ) -> Document:
         """Spans of the same characters keep the file's order, since the first of them wins."""
         spans = tuple(sorted(found, key=lambda span: (span.start, -span.end)))
-        if any(before.end > after.start for before, after in pairwise(spans)):
+        if any_overlap(spans):
             for (start, end, label, _), where in found.items():
                 self._places.setdefault((document.id, start, end), {})[label] = source.place(where)
         return replace(document, spans=spans, file=source.name)

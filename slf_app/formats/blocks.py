@@ -172,7 +172,15 @@ def readings_of(
         if not each.is_blank or (writes_back and each.suffix == ".txt" and not has_spans(each))
     )
     return [
-        Reading(each, options, omissions_log(), False, writes_back, chosen=chosen) for each in kept
+        Reading(
+            each,
+            options,
+            omissions_log(),
+            wants_labels=False,
+            writes_back=writes_back,
+            chosen=chosen,
+        )
+        for each in kept
     ]
 
 
@@ -192,16 +200,16 @@ def _or_refused(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
 
 def read_blocks(path: Path, options: ReadOptions = AS_FOUND) -> Iterator[Block]:
     """Raw text, to learn from."""
-    return _or_refused(path, blocks_of(readings_of(path, options, False), 0.95 * text.PART_CHARS))
+    readings = readings_of(path, options, writes_back=False)
+    return _or_refused(path, blocks_of(readings, 0.95 * text.PART_CHARS))
 
 
 def blocks_to_tag(
     path: Path, options: ReadOptions = AS_FOUND, chosen: FieldChoice | None = None
 ) -> Iterator[Block]:
     """Every record, with its other fields, whether or not it has any text."""
-    return _or_refused(
-        path, blocks_of(readings_of(path, options, True, chosen), limits.TAGGED_CHARS)
-    )
+    readings = readings_of(path, options, writes_back=True, chosen=chosen)
+    return _or_refused(path, blocks_of(readings, limits.TAGGED_CHARS))
 
 
 def omissions_of(path: Path, options: ReadOptions) -> list[Alteration]:
@@ -247,5 +255,6 @@ def _may_have_fields(reading: Reading) -> bool:
 
 def whole_texts(source: Source, options: ReadOptions = AS_FOUND) -> Iterator[str]:
     """To check a written file: all the text of each document, side places too."""
-    for block in blocks_of([Reading(source, options, [], False, True, whole_file=True)], inf):
+    reading = Reading(source, options, [], wants_labels=False, writes_back=True, whole_file=True)
+    for block in blocks_of([reading], inf):
         yield from (each.text for each in block.documents)

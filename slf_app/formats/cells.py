@@ -163,6 +163,10 @@ def _is_bare(cell: str) -> bool:
     return cell.startswith('"') and cell.count('"') % 2 == 0 and not _QUOTED.fullmatch(cell)
 
 
+def is_named_as_a_table(source: Source) -> bool:
+    return is_workbook(source) or source.suffix in SEPARATORS
+
+
 def separator_in(source: Source) -> str:
     return separator_of(source.head_lines) or ("\t" if source.suffix == ".tsv" else ",")
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from slf_app.errors import InputError, quote
-from slf_app.formats.cells import TITLE_ROWS, column_key, read_cells, restore
+from slf_app.formats.cells import TITLE_ROWS, column_key, is_named_as_a_table, read_cells, restore
 from slf_app.formats.objects.fields import first_of
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
-from slf_app.formats.source import Source, is_workbook, sources_of
+from slf_app.formats.source import Source, sources_of
 from slf_app.options.labeller import labels_to_lines, lines_to_labels
 from slf_app.options.reading import AS_FOUND
 
@@ -66,7 +66,7 @@ def _without_header(rows: list[list[str]]) -> list[_Described]:
 
 def _rows(source: Source) -> list[_Described]:
     refuse_foreign(source)
-    if is_workbook(source) or source.suffix in (".csv", ".tsv"):
+    if is_named_as_a_table(source):
         cells = (row for _, row in read_cells(Reading(source, AS_FOUND, [])))
         rows = [[restore(cell.strip()) for cell in row] for row in cells]
     elif source.head.lstrip().startswith(("{", "[")):

@@ -13,7 +13,7 @@ from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.label_sets import portions_of, unannotated_labels
 from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError, quote
-from slf_app.formats.alterations import Alteration, SpanOrigins, listed_changes
+from slf_app.formats.alterations import NOT_ANNOTATED, Alteration, SpanOrigins, listed_changes
 from slf_app.formats.answers import take_answers
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_layers, marked_to_corpus
@@ -139,15 +139,17 @@ def _annotated(
     documents: list[Tagged | Marked], changes: list[Alteration]
 ) -> list[Tagged | Marked]:
     """A text that nobody annotated must not pass for one without entities."""
-    kind, kept = "Text that nobody annotated, left out", list[Tagged | Marked]()
+    kept = list[Tagged | Marked]()
     for each in documents:
         if isinstance(each, Tagged):
             bare = [row.places[0] for row in each.sentences if row.tags is None and row.tokens]
-            changes += [Alteration(kind, each.source.place(where), "", 0) for where in bare]
+            changes += [
+                Alteration(NOT_ANNOTATED, each.source.place(where), "", 0) for where in bare
+            ]
             if tagged := [row for row in each.sentences if row.tags is not None]:
                 kept.append(replace(each, sentences=tagged))
         elif each.marks is None:
-            changes.append(Alteration(kind, each.place, quote(each.text), 0))
+            changes.append(Alteration(NOT_ANNOTATED, each.place, quote(each.text), 0))
         else:
             kept.append(each)
     return kept

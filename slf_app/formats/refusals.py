@@ -38,6 +38,10 @@ _BY_FIRST_TEXT = {
 }
 
 
+def _has_many_nulls(text: str) -> bool:
+    return text.count("\0") > max(1, len(text) / 500)
+
+
 def refuse_foreign_bytes(source: Source) -> None:
     first = source.first_bytes
     what = _BY_SUFFIX.get(source.suffix) or next(
@@ -45,9 +49,7 @@ def refuse_foreign_bytes(source: Source) -> None:
     )
     if not what and first.startswith(b"PK\3\4"):
         what = "a zip. End its name in .zip, or in .xlsx if it is a workbook."
-    if not (what or first.startswith(codecs.BOM_UTF8)) and source.head.count("\0") > max(
-        1, len(source.head) / 500
-    ):
+    if not what and not first.startswith(codecs.BOM_UTF8) and _has_many_nulls(source.head):
         what = "not text in a known encoding. Save it as UTF-8, or name it with --encoding."
     if what:
         raise source.error(1, f"this is {what}")

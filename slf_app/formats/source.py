@@ -157,10 +157,9 @@ class Source:
         return self.error(None, f"it unpacks to more than the limit of {limit}. Split it up.")
 
     def text(self) -> str:
-        if self.size > limits.LABELLED_BYTES:
-            self.limit = limits.LABELLED_BYTES
-            raise self.too_large()
         self.limit = min(self.limit, limits.LABELLED_BYTES)
+        if self.size > self.limit:
+            raise self.too_large()
         return "".join(self.pieces())
 
     @cached_property

@@ -13,6 +13,7 @@ from slf_app.formats.cells import (
     TITLE_ROWS,
     NumberedRow,
     column_key,
+    is_named_as_a_table,
     read_cells,
     restore,
     separator_of,
@@ -76,7 +77,7 @@ def _check(path: Path, lists: WordLists) -> None:
 
 def _is_table(source: Source) -> bool:
     """In a text file, a comma with a space after it is part of an entry, as in "Ek, Ada"."""
-    if is_workbook(source) or source.suffix in (".csv", ".tsv"):
+    if is_named_as_a_table(source):
         return True
     if (separator := separator_of(source.head_lines)) in (None, "\t"):
         return bool(separator)

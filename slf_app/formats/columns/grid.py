@@ -31,6 +31,7 @@ SENTENCE_NAMES = (
 )
 DOCUMENT_NAMES = ("document", "documentid", "doc", "docid", "file", "filename")
 CHUNKS = {"NP", "VP", "NC", "VC"}
+_SEVERAL_COLUMNS = "Several columns could be the tags; one was read"
 
 
 @dataclass(slots=True)
@@ -158,10 +159,12 @@ def rows_to_documents(
     yield document
 
 
+def _is_number(cell: str) -> bool:
+    return cell.isdecimal() and len(cell) < 12
+
+
 def _is_a_range(start: str, end: str) -> bool:
-    return all(each.isdecimal() and len(each) < 12 for each in (start, end)) and int(start) < int(
-        end
-    )
+    return _is_number(start) and _is_number(end) and int(start) < int(end)
 
 
 def documents_of(
@@ -217,7 +220,7 @@ class Grid:
     def _counts_up(self, column: int) -> bool:
         """Whether the column numbers the rows."""
         cells = [row.cells[column] for row in self.rows[:2000]]
-        if not all(cell.isdecimal() and len(cell) < 12 for cell in cells):
+        if not all(map(_is_number, cells)):
             return False
         steps = [(int(before), int(number)) for before, number in pairwise(cells)]
         counting = sum(
@@ -272,7 +275,7 @@ class Grid:
             filled = [each for each in others if set(self._values(each)) - set(BLANK_TAGS)]
             if len(filled) > 1:
                 detail = f"{self.names[filled[-1]]}; choose another with --tag-column"
-                self.reading.note("Several columns could be the tags; one was read", None, detail)
+                self.reading.note(_SEVERAL_COLUMNS, None, detail)
             return (filled or others)[-1:]
         labels = [{parse_tag(tag).label for tag in self._values(column)} for column in spans]
         if numbered and not labels[0] & CHUNKS:  # GermEval: the outer spans come first
@@ -281,7 +284,7 @@ class Grid:
             detail = (
                 f"{self.names[spans[-1]]}; choose another with --tag-column, or all with --nested"
             )
-            self.reading.note("Several columns could be the tags; one was read", None, detail)
+            self.reading.note(_SEVERAL_COLUMNS, None, detail)
         return spans[-1:]
 
     def _refuse_offsets(self, tag: int) -> None:
@@ -292,9 +295,8 @@ class Grid:
         is_headed = {"start", "end"} <= {
             word for cell in rows[0] for word in re.split(r"[\W_]", cell.lower())
         }
-        for start in (
-            range(self.width - 1) if is_headed else [tag - 1] * (self.width > 2 and tag > 0)
-        ):
+        before_the_tag = [tag - 1] if self.width > 2 and tag > 0 else []
+        for start in range(self.width - 1) if is_headed else before_the_tag:
             pairs = [row[start : start + 2] for row in rows[is_headed:]]
             if pairs and all(_is_a_range(*pair) for pair in pairs):
                 raise self.reading.source.error(

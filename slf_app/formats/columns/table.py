@@ -74,11 +74,14 @@ def _field_names(header: list[str], width: int) -> list[str]:
 
 
 def _texts(
-    reading: Reading, header: list[str], lines: Iterable[NumberedRow], column: int | None
+    reading: Reading,
+    header: list[str],
+    lines: Iterable[NumberedRow],
+    column: int | None,
+    sheet: str,
 ) -> Iterator[Marked]:
-    is_defused = (headers.is_ours(header) or "context" in header) and not is_workbook(
-        reading.source
-    )
+    is_our_export = headers.is_ours(header) or "context" in header
+    is_defused = is_our_export and not is_workbook(reading.source)
     names = _field_names(header, len(header))
     for line, cells in lines:
         if header and any(cells[len(header) :]):
@@ -96,7 +99,9 @@ def _texts(
         if document := record_to_marked(
             reading, line, row | {NO_TEXT: None} if key == NO_TEXT else row, key
         ):
-            document.id = document.id or f"row {line}"
+            document.id = document.id or (f"{sheet}, row {line}" if sheet else f"row {line}")
+            if sheet:
+                document.fields[SHEET] = sheet
             yield document
 
 
@@ -172,7 +177,10 @@ def _text_column(reading: Reading, table: _OpenedTable) -> int | None:
     return _NO_COLUMN
 
 
-def _read_table(reading: Reading, table: _OpenedTable) -> Iterator[Tagged | Marked]:
+def _read_table(
+    reading: Reading, table: _OpenedTable, sheet: str = ""
+) -> Iterator[Tagged | Marked]:
+    """`sheet` is its title, if the workbook has several."""
     header, head, rest = table
     if not head:
         return
@@ -181,11 +189,12 @@ def _read_table(reading: Reading, table: _OpenedTable) -> Iterator[Tagged | Mark
         choice = reading.options.text_column
         key = key_among(dict.fromkeys(header), (choice,) if choice else TEXT_NAMES)
         if reading.wants_labels:
-            yield from _texts(reading, header, rows, None if key is None else header.index(key))
+            column = None if key is None else header.index(key)
+            yield from _texts(reading, header, rows, column, sheet)
         else:
             reading.omit(STRIPPED, None, "a table of spans")
     elif (column := _text_column(reading, table)) is not None:
-        yield from _texts(reading, header, rows, column)
+        yield from _texts(reading, header, rows, column, sheet)
     else:
         keeps = reading.writes_back and header != TOKEN_HEADER
         kept = _field_names(header, len(header)) if keeps else []
@@ -244,12 +253,7 @@ def _read_sheets(reading: Reading, tables: dict[str, _OpenedTable]) -> Iterator[
         if title not in wanted:
             reading.omit(UNREAD, f"sheet {quote(title)}", why)
             continue
-        for document in _read_table(reading, table):
-            if isinstance(document, Marked):
-                is_numbered = document.id == f"row {document.where}"
-                document.id = f"{title}, {document.id}" if is_numbered else document.id
-                document.fields[SHEET] = title
-            yield document
+        yield from _read_table(reading, table, title)
 
 
 def read(reading: Reading) -> Iterator[Tagged | Marked]:

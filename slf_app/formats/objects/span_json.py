@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from slf_app.documents.corpus import Document
 from slf_app.documents.spans import Stretch, outside
 from slf_app.errors import quote
+from slf_app.formats.alterations import NOT_ANNOTATED, RELATIONS
 from slf_app.formats.building.offsets import take_placed, utf16_offsets
 from slf_app.formats.building.placing import is_pipeline_output, place_answer
 from slf_app.formats.format import Edited, Format, Output, Records
@@ -34,6 +35,7 @@ from slf_app.formats.source import Where
 
 _STRETCHES = TypeAdapter(list[Stretch])
 _REFUSALS = ("reject", "ignore")
+_REFUSED = "Answer that was rejected or ignored, left out"
 _YES_OR_NO_VIEWS = ("ner", "spans")
 _OFFSET_NAMES = (fields.START_NAMES, fields.END_NAMES)
 _START_NAMES = set(map(str.lower, fields.START_NAMES))
@@ -98,10 +100,8 @@ def _is_span_row(reading: Reading, record: dict[str, Any], key: str | None) -> b
         return False
     if key is None or fields.span_lists(record, key):
         return key is None
-    return None not in fields.span_parts(record)[:2] or first_of(record, *fields.START_NAMES) in (
-        None,
-        "",
-    )
+    is_blank = first_of(record, *fields.START_NAMES) in (None, "")
+    return is_blank or None not in fields.span_parts(record)[:2]
 
 
 def _is_quoted(listed: list[Any]) -> bool:
@@ -136,7 +136,7 @@ def _take_answers(reading: Reading, document: Marked, record: Any, listed: list[
         answered[answer] += fields.read_marks(reading, where, each)
     document.marks, rejected, ignored = (answered[each] for each in ("accept", *_REFUSALS))
     if lost := len(rejected) + len(ignored):
-        reading.note("Answer that was rejected or ignored, left out", where, "", lost)
+        reading.note(_REFUSED, where, "", lost)
     if _is_yes_or_no(record, listed):
         reading.note("Yes-or-no answer; the rest of its text is unknown", where)
         known = [Stretch(*mark.span[:2]) for mark in document.marks]
@@ -209,11 +209,10 @@ def record_to_marked(
     listed = fields.chosen_spans(reading, where, record, lists)
     is_a_no = record.get("answer") == "reject" and _is_yes_or_no(record, listed or [])
     if record.get("answer") in _REFUSALS and not is_a_no:
-        kind = "Answer that was rejected or ignored, left out"
-        reading.note(kind, where, quote(text), len(listed or []))
+        reading.note(_REFUSED, where, quote(text), len(listed or []))
         return None
     if relations := fields.as_list(record.get("relations")):
-        reading.note("Relations, not read", where, f"{len(relations)}")
+        reading.note(RELATIONS, where, f"{len(relations)}")
     if listed is None and record.get("annotation_id"):
         listed = []  # Label Studio leaves the list out where an annotator found nothing
     is_quoted = bool(listed) and _is_quoted(listed or [])
@@ -252,7 +251,7 @@ def read(reading: Reading) -> Iterator[Marked]:
     names = (choice,) if choice and not reading.chosen else (*TEXT_NAMES, "data")
     for where, record in records(reading):
         if record is None:
-            reading.note("Text that nobody annotated, left out", where)
+            reading.note(NOT_ANNOTATED, where)
             continue
         if isinstance(record, str):
             record = {"text": record}

@@ -65,9 +65,10 @@ class Slot:
     def merged_edits(self) -> list[Edit]:
         """A slot that is shown twice can get edits that overlap."""
         merged = list[Edit]()
-        for start, end, replacement in sorted(self.edits, key=lambda e: (e[0], -e[1], not e[2])):
-            if merged and start < merged[-1][1]:
-                merged[-1] = Edit(merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
+        ordered = sorted(self.edits, key=lambda each: (each.start, -each.end, not each.replacement))
+        for start, end, replacement in ordered:
+            if merged and start < merged[-1].end:
+                merged[-1] = merged[-1]._replace(end=max(end, merged[-1].end))
             else:
                 merged.append(Edit(start, end, replacement))
         return merged

@@ -15,9 +15,8 @@ _MANIFEST = re.compile(r"(.*/)?exportedproject[^/]*\.json")
 _FILE_NAME = re.compile(r".+\.[A-Za-z]{3,6}")
 _NOBODY = ("INITIAL_CAS", "TypeSystem", "CORRECTION_USER")
 
-_NO_LABEL = re.compile(
-    r"-?\d[\d\s.\-]*|true|false|\w+://.*"
-)  # a count, a link to another, or an IRI
+# A count, a link to another annotation, or an IRI.
+_NO_LABEL = re.compile(r"-?\d[\d\s.\-]*|true|false|\w+://.*")
 
 
 def _unpacked(source: Source) -> list[Source]:

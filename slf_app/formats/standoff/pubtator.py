@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import quote
+from slf_app.formats.alterations import RELATIONS
 from slf_app.formats.format import Format, ending_in
 from slf_app.formats.objects.span_json import write_back_as_lines
 from slf_app.formats.records import FileSpan, Marked, Reading
@@ -46,7 +47,7 @@ def read(reading: Reading) -> Iterator[Marked]:
             span = CharacterSpan(int(mention[2]), int(mention[3]), mention[5])
             marks.append(FileSpan(span, number, mention[4]))
         elif _RELATION.fullmatch(line):
-            reading.note("Relations, not read", number, quote(line))
+            reading.note(RELATIONS, number, quote(line))
         elif line.strip():
             raise reading.source.error(
                 number,

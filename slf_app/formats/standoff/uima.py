@@ -10,6 +10,7 @@ from typing import Any
 from xml.parsers import expat
 
 from slf_app.errors import InputError, require_library
+from slf_app.formats.alterations import RELATIONS
 from slf_app.formats.format import Format, ending_in
 from slf_app.formats.records import FileSpan, Marked, Reading
 from slf_app.formats.source import Source
@@ -92,7 +93,7 @@ def _load(source: Source) -> Any:
 def _marks(reading: Reading, annotation: Any) -> Iterator[FileSpan]:
     names = [each.name for each in annotation.type.all_features if each.name not in _BUILT_IN]
     if "Governor" in names:  # a relation
-        reading.note("Relations, not read", None, annotation.type.short_name)
+        reading.note(RELATIONS, None, annotation.type.short_name)
         return
     features = {}
     for name in names:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from slf_app.documents import limits
 from slf_app.documents.spans import CharacterSpan, Range
 from slf_app.errors import quote
+from slf_app.formats.alterations import RELATIONS
 from slf_app.formats.building.offsets import recounted
 from slf_app.formats.format import Format, ending_in
 from slf_app.formats.records import FileSpan, Marked, Reading
@@ -89,7 +90,7 @@ def _parsed(reading: Reading) -> _TsvFile:
         if line.startswith(("#T_SP=", "#T_CH=", "#T_RL=")):
             document.columns += _columns(line)
             if not line.startswith("#T_SP="):
-                reading.note("Relations, not read", number, quote(line))
+                reading.note(RELATIONS, number, quote(line))
         elif line.startswith("#Text="):
             document.lines.append(_unescaped(line.removeprefix("#Text=")))
         elif row := _ROW.fullmatch(line):

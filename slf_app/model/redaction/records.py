@@ -1,4 +1,4 @@
-"""Redacting whole records: the chosen fields together, and then a check of all that is left."""
+"""Redacting records and files: the chosen fields together, and then a check of all that is left."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
@@ -86,11 +86,8 @@ class RecordRedactor:
         self, redactor: Redactor, chosen: FieldChoice | None, decisions: Decisions | None = None
     ) -> None:
         self.report = RedactionReport()
-        self._redactor, self._chosen, self._decisions = (
-            redactor,
-            chosen,
-            {} if decisions is None else decisions,
-        )
+        self._redactor, self._chosen = redactor, chosen
+        self._decisions = {} if decisions is None else decisions
         self._unmet = set(chosen.paths if chosen else ())
         self._has_fields = False
         self._stand_in, self._hidden = (
@@ -186,8 +183,7 @@ class RecordRedactor:
     def search(self, text: str, record: str, part: str = "", was_read: bool = True) -> None:
         """For what was hidden in the last record."""
         for written, label, line in self._hidden.sightings(text, was_read) if self._hidden else ():
-            at = f"line {line}" if line and "\n" in text else ""
-            self.report.leave(Leftover(written, label, record, ", ".join(filter(None, [part, at]))))
+            self.report.leave(Leftover(written, label, record, part, line if "\n" in text else 0))
 
     def _check(self, marking: Marking, values: dict[Key, Any], to: Destination) -> None:
         if not self._hidden:

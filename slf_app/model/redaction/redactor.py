@@ -8,20 +8,18 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError, quote
 from slf_app.model.card import WARNINGS
 from slf_app.model.held_out import COVERAGES, HeldOut, Threshold
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.hiding import Hiding
 from slf_app.model.rules.common import COMMON_RULES
+from slf_app.model.rules.overrides import TextSpans
 from slf_app.model.rules.rule import Search
 from slf_app.options.redaction import RedactOptions
 
 StandIn = Callable[[str, str], str]
 """From a piece of text and its label."""
-Places = tuple[CharacterSpan, ...]
-"""In order, and none overlaps another."""
 
 _CODE_DIGITS = 12  # among a million names, two share a code with a chance of 0.2%
 
@@ -168,17 +166,17 @@ class Redactor:
             )
         return found + [WARNINGS["new rules"]] * self.hiding.card.has_new_rules
 
-    def places(self, texts: Sequence[str]) -> list[Places]:
+    def places(self, texts: Sequence[str]) -> list[TextSpans]:
         """What to hide in each text of one record or file. They are read together."""
         return self.places_of_records([texts])[0]
 
-    def places_of_records(self, records: Sequence[Sequence[str]]) -> list[list[Places]]:
+    def places_of_records(self, records: Sequence[Sequence[str]]) -> list[list[TextSpans]]:
         texts = [text for record in records for text in record]
         numbers = [number for number, record in enumerate(records) for _ in record]
         found = iter(self.hiding.places(texts, self.hiding.tokeniser.cut(texts), numbers))
         return [[next(found) for _ in record] for record in records]
 
-    def places_in_tokens(self, documents: Sequence[Document]) -> list[Places]:
+    def places_in_tokens(self, documents: Sequence[Document]) -> list[TextSpans]:
         """For documents that are cut already. Each is a record, and places are whole tokens."""
         marked = self.hiding.tag_corpus(Corpus(tuple(documents)), False)
         return [each.spans for each in marked.documents]

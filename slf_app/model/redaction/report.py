@@ -18,7 +18,13 @@ class Leftover(NamedTuple):
     label: str
     record: str
     part: str
-    """A field, a line or the file's name."""
+    """A field, or the file's name."""
+    line: int = 0
+    """From 1, in a text that has several."""
+
+    def in_words(self) -> str:
+        place = [self.record, self.part, f"line {self.line}" if self.line else ""]
+        return f"{', '.join(filter(None, place))}: {quote(self.text)} {self.label}"
 
 
 def _listed(names: Iterable[str]) -> str:
@@ -61,11 +67,10 @@ class RedactionReport:
     def left_in_words(self, most: int = _SAID) -> Iterator[str]:
         if self.left:
             yield f"Hidden in one place, but STILL THERE in another: {self.left_count:,}"
-        for text, label, record, part in self.left[:most]:
-            yield f"  {', '.join(filter(None, [record, part]))}: {quote(text)} {label}"
+        yield from (f"  {each.in_words()}" for each in self.left[:most])
         if self.left_count > most:
-            fields = dict.fromkeys(each.part.partition(", line")[0] for each in self.left[most:])
-            named = ", ".join(islice((each for each in fields if not each.startswith("line")), 9))
+            parts = dict.fromkeys(each.part for each in self.left[most:] if each.part)
+            named = ", ".join(islice(parts, 9))
             yield f"  and {self.left_count - most:,} more" + f", also in {named}" * bool(named)
 
     def unread_in_words(self) -> Iterator[str]:

@@ -1,22 +1,29 @@
 """A file of rules: a table with a rule a row."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from slf_app.errors import InputError, quote
 from slf_app.formats.alterations import omissions_log
-from slf_app.formats.cells import column_key, read_cells, restore, spreadsheet
+from slf_app.formats.cells import (
+    TITLE_ROWS,
+    NumberedRow,
+    column_key,
+    read_cells,
+    restore,
+    spreadsheet,
+)
 from slf_app.formats.records import Reading
 from slf_app.formats.refusals import refuse_foreign
 from slf_app.formats.source import Source, sources_of
 from slf_app.formats.word_lists import read_word_lists
 from slf_app.model.rules.rule import Rule
-from slf_app.options.reading import ReadOptions
+from slf_app.options.reading import AS_FOUND
 
 COLUMNS = ("label", "effect", "pattern", "phrase")
 _LIST = "list"
 _OTHER_NAMES = {"regex": "pattern", "word": "phrase", "entry": "phrase", "file": _LIST}
-_TITLE_ROWS = 10
 
 RuleRow = dict[str, str]
 
@@ -26,8 +33,8 @@ def _column_name(cell: str) -> str:
     return _OTHER_NAMES.get(name, name)
 
 
-def _header(source: Source, lines: Iterator[tuple[int, list[str]]]) -> list[str]:
-    for _, (line, cells) in zip(range(_TITLE_ROWS), lines, strict=False):
+def _header(source: Source, lines: Iterator[NumberedRow]) -> list[str]:
+    for line, cells in islice(lines, TITLE_ROWS):
         names = list(map(_column_name, cells))
         if {"label", "effect"} <= set(names):
             if twice := [each for each in (*COLUMNS, _LIST) if names.count(each) > 1]:
@@ -42,7 +49,7 @@ def _header(source: Source, lines: Iterator[tuple[int, list[str]]]) -> list[str]
 
 def _rows(source: Source) -> Iterator[tuple[str, RuleRow]]:
     refuse_foreign(source)
-    every_line = read_cells(Reading(source, ReadOptions(), omissions_log()))
+    every_line = read_cells(Reading(source, AS_FOUND, omissions_log()))
     lines = ((line, cells) for line, cells in every_line if "".join(cells).strip())
     names = _header(source, lines)
     for line, cells in lines:
