@@ -3,7 +3,7 @@
 import errno
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 
@@ -29,6 +29,12 @@ def quote(text: object, limit: int = 60) -> str:
     """A piece of the user's text, short and on one line, for a message."""
     flat = " ".join(str(text)[: 4 * limit].split())
     return f'"{flat[:limit]}…"' if len(flat) > limit else f'"{flat}"'
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """For a message: "A, B and 3 more"."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
 
 
 def is_out_of_memory(error: BaseException) -> bool:

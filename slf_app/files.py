@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -11,6 +12,8 @@ from typing import BinaryIO
 import platformdirs
 
 from slf_app.errors import InputError, quote
+
+_STALE_SECONDS = 24 * 3600
 
 
 def _draft_in(folder: Path) -> Path:
@@ -96,6 +99,17 @@ def replacing_files(
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as stream:
         stream.write(data)
+
+
+def remove_stale(folder: Path) -> None:
+    """Whatever in it has not been touched for a day. Another thread may be doing the same."""
+    for each in folder.glob("*"):
+        with suppress(OSError):
+            if time.time() - each.stat().st_mtime > _STALE_SECONDS:
+                if each.is_dir():
+                    shutil.rmtree(each)
+                else:
+                    each.unlink()
 
 
 def user_cache() -> Path:

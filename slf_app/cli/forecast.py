@@ -13,16 +13,18 @@ from slf_app.options.training import TrainOptions
 from slf_app.terminal import say
 
 if TYPE_CHECKING:
+    from slf_app.documents.corpus import Task
     from slf_app.evaluation.forecast import CurvePoint, Forecast
 
 
-def _tables(curve: Sequence["CurvePoint"], found: "Forecast", measure: str) -> Iterator[str]:
-    unit = "spans" if measure == "F1" else "tokens"
-    yield f"sentences  {unit:>8}  {measure:>8}"
+def _tables(curve: Sequence["CurvePoint"], found: "Forecast", task: "Task") -> Iterator[str]:
+    from slf_app.evaluation.scores import measure_of
+
+    yield f"sentences  {task:>8}  {measure_of(task):>8}"
     for point in curve:
         yield f"{point.learned_from:9}  {point.spans:8}  {100 * point.f1:8.1f}"
     width = max(len("label"), *(len(each.label) for each in found.labels))
-    yield f"\n{'label':<{width}}  {unit:>8}        F1"
+    yield f"\n{'label':<{width}}  {task:>8}        F1"
     for label, spans, f1, is_short in found.labels:
         shown = "-" if f1 is None else f"{100 * f1:.1f}"
         yield f"{label:<{width}}  {spans:8}  {shown:>8}" + "  short" * is_short
@@ -53,5 +55,5 @@ def forecast(as_json: bool, **values: Any) -> None:
         labels = [each._asdict() for each in found.labels]
         click.echo(json.dumps(found._asdict() | {"labels": labels, "curve": points}, indent=2))
         return
-    measure = "accuracy" if data.train.task == "tokens" else "F1"
-    click.echo("\n".join([*_tables(curve, found, measure), "", *found.in_words(measure)]))
+    task = data.train.task
+    click.echo("\n".join([*_tables(curve, found, task), "", *found.in_words(task)]))

@@ -62,9 +62,9 @@ def label(
     options = LabellerOptions.checked(**flags.given(LabellerOptions, flags.with_labels(values)))
     if not options.labeller:
         raise InputError("Name the model that is to label the text, with --labeller NAME.")
-    for name in ("labels", "examples") if not options.url else ():
-        if options.labels if name == "labels" else examples:
-            say(f"--{name} has no effect without --url.")
+    for flag, value in (("--labels", options.labels), ("--examples", examples)):
+        if value and not options.url:
+            say(f"{flag} has no effect without --url.")
     reading = flags.read_options(values | {"relabel": ()})
     files = [blocks_to_tag(each, reading) for each in sources]
     firsts = list(map(next, files))  # so that no file fails after answers have been paid for

@@ -24,7 +24,8 @@ from slf_app.terminal import progress_bars, say
 if TYPE_CHECKING:
     from slf_app.model.pipeline import Pipeline
 
-_PLAIN = ("conll", "iob2", False)
+_PLAIN_CONLL = ("conll", "iob2", False)
+"""The format, the scheme and the marking of documents that `conll_bytes` writes."""
 
 
 def text_flags(command: flags.F, without: tuple[str, ...] = ()) -> flags.F:
@@ -86,7 +87,7 @@ def tag(
     output = replace(flags.styled(output, values), layers=model.tagger.layering.count)
     flags.say_if_fields_are_lost(output, first.fields[0] if first.fields else ())
     check = model.input_check()
-    if (output.format, output.scheme, output.mark_documents) != _PLAIN or model.nests:
+    if (output.format, output.scheme, output.mark_documents) != _PLAIN_CONLL or model.nests:
         flags.write(target, tagged_documents(model, blocks, check), model.task, output, source)
     else:
         with replacing(target) if target else nullcontext(sys.stdout.buffer) as stream:

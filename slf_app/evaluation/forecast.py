@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slf_app.evaluation.scores import Counts, total
+from slf_app.documents.corpus import Task
+from slf_app.errors import first_few
+from slf_app.evaluation.scores import Counts, measure_of, total
 
 # Of the error, as logarithms for one doubling. Fitted on the dev sets of the benchmark's corpora.
 _USUAL_FALL, _SPREAD_OF_FALLS = 0.21, 0.06
@@ -58,18 +60,17 @@ class Forecast(NamedTuple):
     labels: list[LabelStanding]
     """The short ones first."""
 
-    def in_words(self, measure: str = "F1") -> Iterator[str]:
-        unit = "spans" if measure == "F1" else "tokens"
+    def in_words(self, task: Task = "spans") -> Iterator[str]:
+        measure = measure_of(task)
         yield (
-            f"The {self.spans:,} labelled {unit} in {self.sentences:,} sentences give an {measure} "
+            f"The {self.spans:,} labelled {task} in {self.sentences:,} sentences give an {measure} "
             f"of about {100 * self.f1:.0f}. Doubling them is likely to add {100 * self.gain:.1f} "
             f"points (from {100 * self.low:.1f} to {100 * self.high:.1f}, 3 times in 4)."
         )
         if self.gain < _WORTHWHILE:
             yield "More labelling pays little now: a review of the labels may gain more."
         if short := [f"{each.label} ({each.spans:,})" for each in self.labels if each.is_short]:
-            more = f" and {len(short) - _MOST_NAMED} more" * (len(short) > _MOST_NAMED)
-            yield f"Short of examples: {', '.join(short[:_MOST_NAMED])}{more}."
+            yield f"Short of examples: {first_few(short, _MOST_NAMED)}."
 
 
 def _standings(counts: Mapping[str, int], scores: Mapping[str, Counts]) -> list[LabelStanding]:

@@ -5,13 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.documents.spans import EVERYWHERE, CharacterSpan, in_order, touches_any
 
 Predictions = Sequence[Sequence[CharacterSpan]]
 """For each document of a corpus, the spans that were found in it."""
 SpanSet = set[CharacterSpan]
 """Without confidences, so that the same span is equal on both sides."""
+
+
+def measure_of(task: Task) -> str:
+    """What its F1 is called."""
+    return "accuracy" if task == "tokens" else "F1"
 
 
 def spans_of(corpus: Corpus) -> Predictions:

@@ -23,6 +23,7 @@ Where = int | str | None
 """A line's number, or a phrase such as "record 3". None is the whole file."""
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+COMPRESSED_SUFFIXES = tuple(_UNPACKERS)
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _HEAD_BYTES = 1 << 20

@@ -1,7 +1,6 @@
 """Getting a file from the user, uploaded or named where it lies, and how to read it."""
 
 import shutil
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from slf_app.errors import InputError, quote
-from slf_app.files import write_whole
+from slf_app.files import remove_stale, write_whole
 from slf_app.formats.alterations import omissions_in_words
 from slf_app.formats.blocks import omissions_of, text_fields
 from slf_app.formats.registry import FORMATS
@@ -18,8 +17,6 @@ from slf_app.raw.shards import RawFile, digest
 from slf_app.ui import actions, forms, state, widgets
 from slf_app.ui.messages import explained, plain, warn_with_lines
 from slf_app.ui.widgets import KEPT
-
-_STALE_SECONDS = 24 * 3600
 
 _FOR_ALL = ("encoding", "token_column", "text_column", "id_column")
 FOR_TEXT = (*_FOR_ALL, "skip_unreadable")
@@ -39,9 +36,7 @@ FOR_LABELLED = (
 def _staged(uploads: list[Any]) -> Path:
     """One file, or a folder of several."""
     incoming = state.workspace().cache / "incoming"
-    for old in incoming.glob("*"):
-        if time.time() - old.stat().st_mtime > _STALE_SECONDS:
-            shutil.rmtree(old, ignore_errors=True)
+    remove_stale(incoming)
     folder = incoming / digest([each.file_id for each in uploads]) / "uploaded files"
     folder.mkdir(parents=True, exist_ok=True)
     paths = [

@@ -1,13 +1,16 @@
 """Widgets that the pages share. Each remembers its value when the page changes, and keeps it in
 the page's address."""
 
+import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
 import pandas as pd
 import streamlit as st
 
+from slf_app import progress
 from slf_app.formats.cells import spreadsheet
 from slf_app.ui import actions, address, state
 from slf_app.ui.messages import announce, explained
@@ -82,6 +85,25 @@ def toggle(label: str, key: str) -> bool:
     return st.toggle(label, key=key, **KEPT)
 
 
+def page_count(items: Sized, size: int) -> int:
+    return max(1, math.ceil(len(items) / size))
+
+
+@contextmanager
+def progress_bar(activity: str) -> Iterator[None]:
+    """Shows what the engine reports meanwhile."""
+    bar = st.progress(0.0, activity)
+
+    def report(activity: str, done: float, total: float | None) -> None:
+        bar.progress(min(done / (total or 1), 1.0), activity)
+
+    try:
+        with progress.listening(report):
+            yield
+    finally:
+        bar.empty()
+
+
 def as_names(values: Sequence[str]) -> dict[str, str]:
     return {value: value for value in values}
 
@@ -152,9 +174,8 @@ def _progress_of(runs: Sequence[Run]) -> list[object]:
 def follow_runs(drawn: Sequence[Run]) -> None:
     """Draw the page again when one of its runs has moved on."""
     ids = {run.id for run in drawn}
-    if _progress_of([run for run in state.workspace().runs.all() if run.id in ids]) != _progress_of(
-        drawn
-    ):
+    now = [run for run in state.workspace().runs.all() if run.id in ids]
+    if _progress_of(now) != _progress_of(drawn):
         st.rerun()
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError, first_few, quote
 from slf_app.workspace.workspace import Workspace
 
 KEPT_DAYS = 30
@@ -48,8 +48,7 @@ _MOST_NAMED = 5
 
 
 def named(items: Sequence[Deletable]) -> str:
-    names = [quote(each.name) for each in items[:_MOST_NAMED]]
-    return ", ".join(names) + f" and {len(items) - _MOST_NAMED} more" * (len(items) > _MOST_NAMED)
+    return first_few([quote(each.name) for each in items], _MOST_NAMED)
 
 
 class Trash:
@@ -129,9 +128,8 @@ class Trash:
         for each in doomed:
             self.check_unused(each)
         for each in sorted(doomed, key=lambda each: each.table != "runs"):
-            (self._workspace.runs if each.table == "runs" else self._workspace.corpora).delete(
-                each.id
-            )
+            store = self._workspace.runs if each.table == "runs" else self._workspace.corpora
+            store.delete(each.id)
 
     def erase_old(self) -> None:
         """Nothing goes before all that need it. Earlier releases let needed things be deleted."""

@@ -64,14 +64,14 @@ class RedactionReport:
         by_label = ", ".join(f"{label} {count:,}" for label, count in self.hidden.most_common())
         return f"Places hidden: {self.hidden.total():,} ({by_label})."
 
-    def left_in_words(self, most: int = _SAID) -> Iterator[str]:
+    def left_in_words(self) -> Iterator[str]:
         if self.left:
             yield f"Hidden in one place, but STILL THERE in another: {self.left_count:,}"
-        yield from (f"  {each.in_words()}" for each in self.left[:most])
-        if self.left_count > most:
-            parts = dict.fromkeys(each.part for each in self.left[most:] if each.part)
+        yield from (f"  {each.in_words()}" for each in self.left[:_SAID])
+        if self.left_count > _SAID:
+            parts = dict.fromkeys(each.part for each in self.left[_SAID:] if each.part)
             named = ", ".join(islice(parts, 9))
-            yield f"  and {self.left_count - most:,} more" + f", also in {named}" * bool(named)
+            yield f"  and {self.left_count - _SAID:,} more" + f", also in {named}" * bool(named)
 
     def unread_in_words(self) -> Iterator[str]:
         if texts := [path for path, is_text in self.unread.items() if is_text]:

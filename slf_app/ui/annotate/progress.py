@@ -60,7 +60,7 @@ def _curve(annotations: Annotations) -> None:
     measure, unit = ("F1", "Spans") if project.task == "spans" else ("accuracy", "Tokens")
     ahead = _forecast(curve, project)
     _chart(curve, ahead, measure, unit)
-    for line in ahead.in_words(measure):
+    for line in ahead.in_words(project.task):
         st.write(plain(line))
     st.caption(
         f"Every point is scored on the same {curve[-1].scored_on:,} random sentences, which "

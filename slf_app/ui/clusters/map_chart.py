@@ -66,7 +66,7 @@ def _name(word: str, place: np.ndarray, ink: str, paper: str) -> dict[str, Any]:
 
 def chart(words: pd.DataFrame, places: np.ndarray, by: str, marked: list[int]) -> go.Figure:
     """Every marked word is ringed, and as many are named as there is room for."""
-    ink, paper = ("#fafafa", "#0e1117") if st.context.theme.type == "dark" else ("#222", "#ffffff")
+    ink, paper = charts.ink(), "#0e1117" if st.context.theme.type == "dark" else "#ffffff"
     rings = go.Scatter(
         x=places[marked, 0].tolist(),
         y=places[marked, 1].tolist(),

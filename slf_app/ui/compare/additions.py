@@ -92,7 +92,7 @@ def show(compared: Sequence[Run]) -> None:
     ]
     frame = frame[frame["Right"] == which] if which else frame
     with st.container(horizontal=True, vertical_alignment="center"):
-        pages, key = max(1, -(-len(frame) // _PAGE)), f"added {run.id} {number} {which} page"
+        pages, key = widgets.page_count(frame, _PAGE), f"added {run.id} {number} {which} page"
         page = widgets.number("Page", 1, pages, key, label_visibility="collapsed", width=150)
         st.caption(f"of {pages:,}")
         widgets.download_table(frame, "additions")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from slf_app.errors import first_few
 from slf_app.evaluation.scores import f1_of
 from slf_app.training.data import TEST, VALIDATION
 from slf_app.ui import actions, deleting, state, widgets
@@ -86,8 +87,7 @@ def show(runs: Sequence[Run]) -> None:
 
 
 def _names(runs: Sequence[Run]) -> str:
-    names = [f"“{run.title}”" for run in runs[:_MOST_NAMES]]
-    return ", ".join(names) + f" and {len(runs) - _MOST_NAMES} more" * (len(runs) > _MOST_NAMES)
+    return first_few([f"“{run.title}”" for run in runs], _MOST_NAMES)
 
 
 def show_caveats(runs: Sequence[Run]) -> None:

@@ -30,9 +30,7 @@ def _lines(case: Case, runs: Sequence[Run], split: str) -> Iterator[passages.Lin
     ]
     for place, ((caption, spans), sentence) in enumerate(product(named, sentences)):
         low, high = sentence.start, sentence.end
-        if (
-            corpus.task == "tokens"
-        ):  # the tags of the whole sentence would hide the one that matters
+        if corpus.task == "tokens":  # the whole sentence's tags would hide the one that matters
             token = sentence.token_range(start, end)[0]
             near = sentence.starts[max(token - 1, 0) : token + 2]
             low, high = near[0], near[-1] + 1
@@ -41,7 +39,7 @@ def _lines(case: Case, runs: Sequence[Run], split: str) -> Iterator[passages.Lin
 
 
 def show(cases: Sequence[Case], runs: Sequence[Run], split: str, key: str) -> None:
-    pages = max(1, -(-len(cases) // _PAGE))
+    pages = widgets.page_count(cases, _PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(cases), 'case')}, in bold. Click a word to open it.")
         page = widgets.number(

@@ -7,7 +7,6 @@ from itertools import accumulate
 import pandas as pd
 import streamlit as st
 
-from slf_app import progress
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.scores import Counts, Predictions, score, total
 from slf_app.evaluation.significance import paired_bootstrap
@@ -36,10 +35,8 @@ def _gold(run: Run, chosen: str | int) -> tuple[Corpus, object]:
         whole, key = state.gold_set(run, chosen), run.facts.gold_sets[chosen]
     else:
         version = state.workspace().version(chosen).id
-        whole, key = (
-            Data(state.corpus(version)).learnable(run.options.nested)[0].train,
-            str(version),
-        )
+        data, _ = Data(state.corpus(version)).learnable(run.options.nested)
+        whole, key = data.train, str(version)
     before = accumulate((len(each.sentences) for each in whole.documents), initial=0)
     count = sum(each < _MOST_SENTENCES for each in before)
     return replace(whole, documents=whole.documents[:count]), key
@@ -48,16 +45,11 @@ def _gold(run: Run, chosen: str | int) -> tuple[Corpus, object]:
 def _ask(run: Run, gold: Corpus) -> tuple[Predictions, list[str]]:
     """Just as it was asked in the run."""
     dev = state.gold_set(run, VALIDATION) if run.inputs.dev else None
-    data, _ = Data(state.joined_corpus(run.inputs.train_versions), dev).learnable(
-        run.options.nested
-    )
-    bar = st.progress(0.0, "Asking the labeller")
-    with progress.listening(
-        lambda text, done, most: bar.progress(done / (most or 1), text) and None
-    ):
+    train = state.joined_corpus(run.inputs.train_versions)
+    data, _ = Data(train, dev).learnable(run.options.nested)
+    with widgets.progress_bar("Asking the labeller"):
         asker = asker_of(data, run.options, state.workspace().cache)
         found = labeller_predictions(asker, gold, run.facts.labels, run.options.nested)
-    bar.empty()
     return found, list(asker.usage.in_words())
 
 

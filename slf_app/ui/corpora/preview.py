@@ -49,7 +49,7 @@ def labelled(corpus: Corpus, key: str) -> None:
     palette = known | colours.assign([dict(corpus.label_counts.most_common())], known)
     left, right = st.columns([3, 1], gap="medium")
     with right:
-        pages = max(1, -(-len(corpus.sentences) // _PAGE))
+        pages = widgets.page_count(corpus.sentences, _PAGE)
         page = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"{key} page {pages}")
         counts = dict(corpus.label_counts.most_common(_MOST_BARS))
         chart = charts.figure(height=70 + 24 * len(counts))

@@ -74,6 +74,9 @@ class _Review:
     def _hidden_in(self, text: FieldText, start: int, end: int) -> list[CharacterSpan]:
         return [each for each in self._places(text) if each.start < end and start < each.end]
 
+    def _is_hidden(self, doubt: Doubt) -> bool:
+        return bool(self._hidden_in(self._texts[doubt.document], doubt.start, doubt.end))
+
     def _sentence_at(self, text: FieldText, position: int) -> int:
         return max(bisect_right(text.document.sentences, position, key=lambda s: s.start) - 1, 0)
 
@@ -98,7 +101,7 @@ class _Review:
         sentence = text.document.sentences[self._sentence_at(text, start)]
         first, last = sentence.token_range(start, end)
         near = slice(max(first - _NEIGHBOURS, 0), last + _NEIGHBOURS)
-        state_now = "hidden" if self._hidden_in(text, start, end) else "visible"
+        state_now = "hidden" if self._is_hidden(doubt) else "visible"
         span = CharacterSpan(start, end, f"{state_now} · {100 * chance:.2g}%")
         focus = (start, end) if doubt == self._chosen else (0, 0)
         shown = Sentence(sentence.tokens[near], sentence.starts[near])
@@ -117,9 +120,7 @@ class _Review:
             return doubts
         lines, known = list(map(self._line, doubts)), state.label_colours()
         colours = {
-            (name := line.spans[0].label): known.get(doubt.label, GREY)
-            if "hidden" in name
-            else GREY
+            line.spans[0].label: known.get(doubt.label, GREY) if self._is_hidden(doubt) else GREY
             for line, doubt in zip(lines, doubts, strict=True)
         }
         with st.container(height=560):

@@ -13,6 +13,7 @@ from slf_app.documents.corpus import Document
 from slf_app.formats.alterations import logging_omissions, omissions_in_words
 from slf_app.formats.blocks import blocks_to_tag, text_fields
 from slf_app.formats.objects.paths import FieldChoice, leaves
+from slf_app.formats.source import COMPRESSED_SUFFIXES
 from slf_app.model.held_out import COVERAGES
 from slf_app.model.redaction.records import RecordRedactor, redact_files
 from slf_app.model.redaction.redactor import Redactor, curve_rows
@@ -159,7 +160,9 @@ def _warn_of(report: RedactionReport) -> None:
     for line in report.unread_in_words():
         st.warning(plain(f"{line} Add it to the fields to redact."), icon=":material/warning:")
     if report.left:
-        _, *lines = (each.strip() for each in report.left_in_words(most=len(report.left)))
+        lines = [each.in_words() for each in report.left]
+        if unlisted := report.left_count - len(lines):
+            lines.append(f"and {unlisted:,} more")
         warning = f"Hidden in one place, but still there in another: {report.left_count:,}."
         warn_with_lines(warning, lines)
 
@@ -196,7 +199,8 @@ def _whole_file(run: Run, redactor: Redactor, file: RawFile, chosen: FieldChoice
 
 def _suffix_of(path: Path) -> str:
     """With that of a compressor."""
-    return "".join(path.suffixes[-2 if path.suffix in (".gz", ".bz2", ".xz") else -1 :]) or ".txt"
+    count = 2 if path.suffix.lower() in COMPRESSED_SUFFIXES else 1
+    return "".join(path.suffixes[-count:]) or ".txt"
 
 
 def _typed_text(redactor: Redactor, text: str) -> None:

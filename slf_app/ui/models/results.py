@@ -1,23 +1,18 @@
 """Making a file from a model and a text, and keeping it for download."""
 
-import shutil
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import streamlit as st
 
-from slf_app import progress
-from slf_app.files import write_whole
+from slf_app.files import remove_stale, write_whole
 from slf_app.raw.shards import digest
 from slf_app.ui import state, widgets
 from slf_app.ui.messages import plain
 from slf_app.workspace.runs.records import Run
 
 _LARGEST_DOWNLOAD = 500_000_000
-_KEPT_SECONDS = 24 * 3600
 _NOTES = ".notes"
 
 
@@ -27,28 +22,12 @@ class MadeFile(NamedTuple):
     """What its maker had to say of it."""
 
 
-def _clear_old(results: Path) -> None:
-    """Any other may still be on the page in another tab."""
-    for each in results.iterdir():
-        with suppress(FileNotFoundError):
-            if time.time() - each.stat().st_mtime > _KEPT_SECONDS:
-                shutil.rmtree(each) if each.is_dir() else each.unlink()
-
-
 def _make(target: Path, write: Callable[[Path], str]) -> None:
-    bar = st.progress(0.0, "Tagging")
     target.parent.mkdir(parents=True, exist_ok=True)
     target.parent.touch()
-    _clear_old(target.parent.parent)
-
-    def report(activity: str, done: float, _: float | None) -> None:
-        bar.progress(min(done, 1.0), activity)
-
-    try:
-        with progress.listening(report):
-            write_whole(target.with_name(_NOTES), write(target).encode(errors="replace"))
-    finally:
-        bar.empty()
+    remove_stale(target.parent.parent)  # any other may still be on the page in another tab
+    with widgets.progress_bar("Tagging"):
+        write_whole(target.with_name(_NOTES), write(target).encode(errors="replace"))
 
 
 def offer(

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from slf_app.formats.source import COMPRESSED_SUFFIXES
 from slf_app.learners.transformer import is_installed
 from slf_app.options.registry import METHODS
 from slf_app.options.training import TrainOptions
@@ -46,7 +47,7 @@ def _seconds(
     summaries, raw_tokens = [workspace.version(each).summary for each in trained], 0
     labelled = sum(each.sentences for each in summaries)
     for about in (workspace.corpora.get(each).about for each in raw):
-        is_packed = about.path.lower().endswith((".gz", ".zip", ".bz2", ".xz", ".parquet"))
+        is_packed = about.path.lower().endswith((*COMPRESSED_SUFFIXES, ".zip", ".parquet"))
         raw_tokens += about.size // (_PACKED_BYTES_A_TOKEN if is_packed else _BYTES_A_TOKEN)
     sentences = min(values["sentences"] or labelled, labelled)
     return expected_seconds(

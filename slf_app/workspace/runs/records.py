@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import BaseModel, Field
 
 from slf_app.documents.corpus import Task
-from slf_app.evaluation.scores import Counts, LabelCounts, f1_of
+from slf_app.evaluation.scores import Counts, LabelCounts, f1_of, measure_of
 from slf_app.options.training import TrainOptions
 from slf_app.training.data import VALIDATION, Overlap
 from slf_app.training.scoring import MAIN
@@ -148,7 +148,7 @@ class Run:
 
     @property
     def measure(self) -> str:
-        return "accuracy" if self.facts.task == "tokens" else "F1"
+        return measure_of(self.facts.task)
 
     @property
     def baseline(self) -> RoundRecord | None:

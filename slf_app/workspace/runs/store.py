@@ -126,9 +126,9 @@ class Runs:
         return bool(self._database.change(statement, after, cause, run_id, before))
 
     def cancel(self, run_id: int) -> None:
-        if self.move(run_id, "queued", "cancelled") or not self.move(
-            run_id, "running", "cancelled"
-        ):
+        if self.move(run_id, "queued", "cancelled"):
+            return
+        if not self.move(run_id, "running", "cancelled"):
             return
         process = self._database.row("run", "SELECT process FROM runs WHERE id = ?", run_id)[0]
         if self._is_alive(run_id):  # only then is the process id still the worker's
