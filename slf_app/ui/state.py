@@ -16,7 +16,7 @@ from slf_app.model.pipeline import Pipeline
 from slf_app.raw import concordance
 from slf_app.tokens.batch import Batch
 from slf_app.tokens.cutting import with_sentences
-from slf_app.training.data import fold_numbers
+from slf_app.training.data import Data, fold_numbers
 from slf_app.training.joining import NamedCorpus, joined
 from slf_app.workspace.annotating.assistant import Assistant
 from slf_app.workspace.runs.records import Run
@@ -121,8 +121,9 @@ class TrainingText(NamedTuple):
 
 @st.cache_resource(show_spinner=False, max_entries=4, hash_funcs=BY_KEPT_ROUND)
 def training_text(run: Run) -> TrainingText:
-    whole = joined_corpus(run.inputs.train_versions)
-    labelled, rest = budget(whole, run.options.sentences, run.options.seed, run.options.documents)
+    options = run.options
+    data, _ = Data(joined_corpus(run.inputs.train_versions)).learnable(options.nested)
+    labelled, rest = budget(data.train, options.sentences, options.seed, options.documents)
     folds = fold_numbers(sampling_units(labelled))
     return TrainingText(Batch.of(labelled.sentences), folds, Batch.of(rest.sentences))
 

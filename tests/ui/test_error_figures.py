@@ -13,7 +13,7 @@ from paging import opened, select_cell, words_on
 from seqeval.metrics import classification_report
 
 from slf_app.documents.corpus import Corpus, Document
-from slf_app.documents.spans import CharacterSpan
+from slf_app.documents.spans import CharacterSpan, Stretch
 from slf_app.evaluation.report import seqeval_report
 from slf_app.evaluation.scores import spans_of
 from slf_app.options.training import TrainOptions
@@ -184,3 +184,17 @@ def test_the_report_gives_no_credit_for_part_of_a_token():
     gold = Corpus((Document("", "EURUSD", (CharacterSpan(0, 6, "A-B"),)),))
     report = seqeval_report(gold, [[CharacterSpan(0, 3, "A-B")]])
     assert re.search(r"A-B +0.0000 +0.0000 +0.0000 +1\n", report)
+
+
+def test_words_that_nobody_annotated_were_not_seen_in_training(tmp_path, monkeypatch):
+    text = "Ada sang. Bob slept."
+    spans, done = (CharacterSpan(0, 3, "A"),), (Stretch(0, 9),)
+    half_done = Corpus((Document("1", text, spans, annotated=done),), tokenised=False)
+    workspace = Workspace(tmp_path)
+    train, test = workspace.corpora.add({"train": half_done, "test": corpus_of("[Bob A] ran")})
+    inputs = Inputs(train=train, test=test)
+    work(workspace, workspace.launch("run", TrainOptions(method="supervised"), inputs))
+    st.cache_resource.clear()
+    state = {"compare_section": "Errors", "split": "test", "grouping": "Words"}
+    shown = opened(tmp_path, monkeypatch, "compare", state).dataframe[0].value
+    assert list(shown["Words"]) == ["Never seen"]
