@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from slf_app.errors import InputError, quote
+from slf_app.formats.alterations import omissions_log
 from slf_app.formats.cells import TITLE_ROWS, column_key, is_named_as_a_table, read_cells, restore
 from slf_app.formats.objects.fields import first_of
 from slf_app.formats.records import Reading
@@ -67,7 +68,7 @@ def _without_header(rows: list[list[str]]) -> list[_Described]:
 def _rows(source: Source) -> list[_Described]:
     refuse_foreign(source)
     if is_named_as_a_table(source):
-        cells = (row for _, row in read_cells(Reading(source, AS_FOUND, [])))
+        cells = (row for _, row in read_cells(Reading(source, AS_FOUND, omissions_log())))
         rows = [[restore(cell.strip()) for cell in row] for row in cells]
     elif source.head.lstrip().startswith(("{", "[")):
         return _json_rows(source)

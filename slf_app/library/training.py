@@ -66,10 +66,11 @@ def train(
     unlabeled = options.pop("unlabelled", unlabeled)
     reading = {name: options.pop(name) for name in ReadOptions.specs() if name in options}
     options |= {name: reading.get(name) for name in ("nested", "relabel")}  # they serve both
-    if isinstance(labels, Mapping):
-        options["labels"] = labels_to_lines(labels)
-    elif labels is not None:
-        options["labels"] = read_label_file(Path(labels))
+    with logging_omissions() as of_labels:
+        if isinstance(labels, Mapping):
+            options["labels"] = labels_to_lines(labels)
+        elif labels is not None:
+            options["labels"] = read_label_file(Path(labels))
     if data is None and silver is None and not options.get("labeller"):
         raise InputError("There is nothing to learn from. Give data, silver or labeller.")
     chosen = chosen_options(preset, TrainOptions.from_python(options), say)
@@ -92,17 +93,16 @@ def train(
             Path(table) if table else None,
             rules=_paths(rules),
         )
-    for note in inputs.notes if quiet else ():
-        warnings.warn(note, stacklevel=2)
-    for overlap in overlaps(inputs, chosen) if quiet else ():  # else the log has it
-        if overlap.is_large:
-            warnings.warn(overlap.in_words(), stacklevel=2)
+    if quiet:  # else the log has them
+        large = [each.in_words() for each in overlaps(inputs, chosen) if each.is_large]
+        for note in (*inputs.notes, *large):
+            warnings.warn(note, stacklevel=2)
     with nullcontext() if quiet else terminal.progress_bars(), logging_omissions() as log:
         folder = Path(checkpoints) if checkpoints else None
         trained = train_here(inputs, chosen, say, scheduler, folder)
     if quiet and (warning := trained.model.card.warnings.get("no true score")):
         warnings.warn(warning, stacklevel=2)
-    if omitted := of_lists + log:
+    if omitted := of_labels + of_lists + log:
         warnings.warn("\n".join(omissions_in_words(omitted)), stacklevel=2)
     return Model(trained.model, trained.teacher)
 

@@ -9,6 +9,8 @@ from making import SAMPLE, phrases, save, slf
 from tiny_encoder import one_thread, save_tiny_encoder  # noqa: F401
 
 from slf_app.errors import InputError
+from slf_app.formats.alterations import logging_omissions
+from slf_app.formats.cells import write_workbook
 from slf_app.formats.label_files import read_label_file
 from slf_app.formats.reader import read_corpus
 
@@ -190,6 +192,15 @@ def test_a_file_of_labels_reads_alike_in_each_form(tmp_path, name, content):
 def test_a_bad_file_of_labels_is_named(tmp_path, content):
     with pytest.raises(InputError, match=r"a\.txt"):
         read_label_file(save(tmp_path / "a.txt", content))
+
+
+def test_a_sheet_of_labels_that_is_not_read_is_named(tmp_path):
+    sheets = {"People": [["PER", "a person"], ["GOD", "a god"]], "Places": [["LOC", "a place"]]}
+    with (path := tmp_path / "labels.xlsx").open("wb") as stream:
+        write_workbook(stream, sheets.items())
+    with logging_omissions() as log:
+        assert read_label_file(path) == "PER: a person\nGOD: a god"
+    assert [each.place for each in log] == ['labels.xlsx, sheet "Places"']
 
 
 def test_a_finished_tagger_labels_as_its_own_pipeline_does(tmp_path):
