@@ -268,7 +268,8 @@ def read(reading: Reading) -> Iterator[Tagged | Marked]:
     if len(opened) > 1:
         yield from _read_sheets(reading, opened)
     elif opened:
-        yield from _read_table(reading, *opened.values())
+        [table] = opened.values()
+        yield from _read_table(reading, table)
 
 
 def _token_columns(documents: Documents, output: Output) -> Iterator[dict]:
