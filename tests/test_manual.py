@@ -13,12 +13,21 @@ import pytest
 from making import ROOT, SAMPLE, slf
 from safetensors.numpy import save_file
 
+import slf_app
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WALKTHROUGH = ROOT / "docs/walkthrough.md"
 
 
-def blocks(language):
+def blocks(language, pages=PAGES):
     pattern = re.compile(rf"(?s)```{language}\n(.*?)```")
-    return [block for page in PAGES for block in pattern.findall(page.read_text("utf-8"))]
+    return [block for page in pages for block in pattern.findall(page.read_text("utf-8"))]
+
+
+def run_commands(pages):
+    """Returns all that they printed."""
+    lines = [line for block in blocks("sh", pages) for line in re.findall(r"(?m)^slf (.+)", block)]
+    return "".join(slf(*shlex.split(line, comments=True)).output for line in lines)
 
 
 def save_letter_pieces(folder):
@@ -50,17 +59,23 @@ def check_the_redacted_notes():
         sorted(Path().glob(f"{each}/*")) for each in ("sample_data/clinic/notes", "redacted")
     )
     assert [each.name for each in redacted] == [each.name for each in notes]
-    before, after = re.findall(
-        r"(?s)```text\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text("utf-8")
+    assert "Name: Talolo Rosaven" in notes[1].read_text()
+    assert "Name: [NAME-1]" in redacted[1].read_text()
+
+
+def check_the_walkthrough():
+    assert "Warning" not in run_commands([WALKTHROUGH])
+    first, trained = (
+        slf_app.evaluate(slf_app.read("test.conll"), slf_app.load(each)).f1
+        for each in ("first.slf", "names.slf")
     )
-    assert notes[1].read_text().startswith(before)
-    assert redacted[1].read_text().startswith(after)
+    assert 0.5 < first < 0.9 < trained
+    assert json.loads(Path("drafts.json").read_text())[0]["predictions"]
 
 
 def test_the_commands_and_the_python_examples_run(readers_folder, capsys):
-    commands = [line for block in blocks("sh") for line in re.findall(r"(?m)^slf (.+)", block)]
-    for command in commands:
-        slf(*shlex.split(command, comments=True))
+    check_the_walkthrough()
+    assert "Warning" not in run_commands(page for page in PAGES if page != WALKTHROUGH)
     with Path("found.csv").open(encoding="utf-8-sig") as stream:
         assert [row["span"] for row in csv.DictReader(stream)] == ["Port Zorvale"]
     assert Path("cheap.slf").is_file()
@@ -74,9 +89,17 @@ def test_the_commands_and_the_python_examples_run(readers_folder, capsys):
     check_the_redacted_notes()
 
 
+def test_the_walkthrough_names_controls_that_the_app_has():
+    source = "".join(each.read_text("utf-8") for each in ROOT.glob("slf_app/ui/**/*.py"))
+    text = WALKTHROUGH.read_text("utf-8").replace("\n", " ")
+    controls = re.findall(r"(?<!\*)\*(\w[^*]*)\*(?!\*)", text)
+    assert controls and not [each for each in controls if f'"{each}"' not in source]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_a_file_and_a_heading(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"`[^`\n]+`", "", page.read_text("utf-8"))
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         path = page.parent / target if target else page
         assert path.is_file()
         if anchor:
