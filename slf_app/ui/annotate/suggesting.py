@@ -91,7 +91,8 @@ def _choose_source(annotations: Annotations) -> None:
         "none": "Nowhere: show none",
     }
     current = project.suggester if project.suggester in names else "learning"
-    key = f"suggester {annotations.corpus_id}"
+    # With the source in its key, a browser that still shows the last one cannot set that again.
+    key = f"suggester {annotations.corpus_id} {current}"
     address.hold(key, current, list(names.values()))
     chosen = st.selectbox(
         "They come from",

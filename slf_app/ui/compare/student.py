@@ -89,7 +89,7 @@ def _side_by_side(run: Run, chosen: str | int) -> None:
     else:
         ours = predictions_of(state.model(run), gold)
     lead = paired_bootstrap(gold, ours, theirs)
-    st.write(plain(f"On {size}: {lead.in_words('The student', 'the labeller', 'F1')}"))
+    st.write(plain(f"On {size}: {lead.in_words('the student', 'the labeller', 'F1')}"))
     widgets.table(frame := _frame(gold, {"Labeller": theirs, "Student": ours}), "labeller")
     widgets.download_table(frame, "labeller and student")
     st.caption(

@@ -83,7 +83,7 @@ def _data() -> dict[str, Any]:
     with left:
         dev = widgets.choose(
             "Dev set",
-            {_NONE: "Hold out part of the labelled data"} | others,
+            {_NONE: "Hold out part of the labelled data" if train else "None"} | others,
             "data dev",
             help="It chooses the round to keep.",
         )
