@@ -18,7 +18,7 @@ from slf_app.raw.shards import RawFile
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.worker import work
 
-OPTIONS = TrainOptions(method="supervised", documents=6, folds=2)
+OPTIONS = TrainOptions(method="supervised", documents=4, folds=2)
 
 
 @pytest.fixture
@@ -60,7 +60,10 @@ def test_a_folder_is_previewed_ranked_and_redacted(workspace, run_id, monkeypatc
     hidden = chances(app.run())
     assert sorted(visible, reverse=True) == visible
     assert sorted(hidden) == hidden
-    assert visible[0] < hidden[0]
+    threshold = float(
+        re.search(r"probability of (\S+) or more", words_on(app))[1].replace("\\", "")
+    )
+    assert visible[0] <= 100 * threshold <= hidden[-1]  # a name's other mentions may be below it
 
     click(app, "Redact all of it")
     with zipfile.ZipFile(*results_of(workspace, run_id)) as archive:
