@@ -4,14 +4,20 @@ import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
+
+from slf_app.compute.garbage import collection_paused
 
 _log = logging.getLogger(__name__)
 
@@ -95,10 +101,72 @@ class _Cache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
+class _Library(JITCodeLibrary):
+    """numba optimises each function, and then the module twice, to be rid of reference counts.
+    Code without them needs one pass."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _Unfinished(_Library):
+    """Code that is only ever linked into its callers, who optimise it and make machine code of it
+    anyway. numba would do both once more for each level of calls."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _Compiler(Compiler):
+    library_class: ClassVar = _Library
+
+    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
+        library = self.library_class(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *others)
+
+
+class _CalleeCompiler(_Compiler):
+    library_class: ClassVar = _Unfinished
+
+
+class _Kernel(CPUDispatcher):
+    """Other kernels call its `callee`, which lacks all that a call from Python needs."""
+
+    callee: Any
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.callee._numba_type_
+
+    def compile(self, signature: Any) -> Any:
+        with collection_paused():
+            return super().compile(signature)
+
+
 def _decorator(**options: Any) -> Any:
+    jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        dispatcher._cache = _Cache(function)
+        dispatcher: Any = jit(**options)(function)
+        dispatcher.__class__, dispatcher._cache = _Kernel, _Cache(function)
+        inner = {"no_cpython_wrapper": True, "pipeline_class": _CalleeCompiler}
+        dispatcher.callee = jit(**options | inner)(function)
         return dispatcher
 
     return compile_lazily
@@ -109,10 +177,15 @@ kernel = _decorator()
 
 # For kernels that make no arrays. Without counting references they compile and start faster, and
 # are cheap enough to call from another kernel's loop.
-plain_kernel = _decorator(_nrt=False)
+_PLAIN = {"_nrt": False, "pipeline_class": _Compiler}
+plain_kernel = _decorator(**_PLAIN, fastmath=False)
 
 # For long sums, which vectorise only if they may be reordered. The order is fixed at compile time.
 reordering_kernel = _decorator(fastmath={"reassoc", "contract"})
+plain_reordering_kernel = _decorator(**_PLAIN, fastmath={"reassoc", "contract"})
+
+# For the steps of a `Routine`, which only that may call.
+routine_step = _decorator(**_PLAIN, no_cpython_wrapper=True)
 
 # For the small steps of a kernel's inner loop, where a call would cost more than the step.
 inlined: Any = numba.njit(nogil=True, inline="always", error_model="numpy")

@@ -7,44 +7,71 @@ import secrets
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from slf_app.compute.kernel import inlined, kernel, plain_kernel
 from slf_app.compute.lanes import LOOKAHEAD, prefetch
 
-_PRIME = np.uint64(0x100000001B3)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_PRIME, _MIXER = 0x100000001B3, 0x9E3779B97F4A7C15
 _HALF = np.uint64(32)
 # Chosen anew in each process, so that no file can be crafted to make lookups collide.
 SPREAD = np.uint64(secrets.randbits(64) | 1)
 
 
-@inlined
-def absorb(state: Any, value: Any) -> Any:
-    state = (state ^ np.uint64(value)) * _MIXER
-    return state ^ (state >> _HALF)
+def _absorbed(builder: Any, state: Any, value: Any) -> Any:
+    state = builder.mul(builder.xor(state, value), state.type(_MIXER))
+    return builder.xor(state, builder.lshr(state, state.type(32)))
 
 
-@inlined
-def seed_of(salt: Any) -> Any:
-    return absorb(_PRIME, salt)
+def _hashing(salted: bool) -> Any:
+    """The hash is written as instructions: it is called in so many places that inlining it as
+    Python took seconds to compile."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        state = values[0].type(_PRIME) if salted else values[0]
+        for value in values if salted else values[1:]:
+            state = _absorbed(builder, state, value)
+        return state
+
+    return emit
 
 
-@kernel
-def string_keys(chars: np.ndarray, starts: np.ndarray, ends: np.ndarray, salt: int) -> np.ndarray:
-    keys = np.empty(len(starts), np.uint64)
+_KEY = types.uint64
+absorb: Any = intrinsic(lambda _, state, value: (_KEY(_KEY, _KEY), _hashing(False)))
+seed_of: Any = intrinsic(lambda _, salt: (_KEY(_KEY), _hashing(True)))
+pair_key: Any = intrinsic(lambda _, left, right: (_KEY(_KEY, _KEY), _hashing(True)))
+
+
+@plain_kernel
+def key_of(chars: np.ndarray, start: int, end: int, salt: int) -> np.uint64:
+    state = seed_of(salt)
+    for position in range(start, end):
+        state = absorb(state, chars[np.uintp(position)])
+    return state
+
+
+@plain_kernel
+def _string_keys(
+    chars: np.ndarray, starts: np.ndarray, ends: np.ndarray, salt: int, keys: np.ndarray
+) -> None:
     for index in range(len(starts)):
-        state = seed_of(salt)
-        for position in range(np.uintp(starts[index]), np.uintp(ends[index])):
-            state = absorb(state, chars[position])
-        keys[index] = state
+        keys[index] = key_of(chars, starts[index], ends[index], salt)
+
+
+def string_keys(chars: np.ndarray, starts: np.ndarray, ends: np.ndarray, salt: int) -> np.ndarray:
+    _string_keys(chars, starts, ends, salt, keys := np.empty(len(starts), np.uint64))
     return keys
 
 
-@kernel
-def _pair_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(left), np.uint64)
+@plain_kernel
+def _write_pairs(left: np.ndarray, right: np.ndarray, keys: np.ndarray) -> None:
     for index in range(len(left)):
-        keys[index] = absorb(seed_of(left[index]), right[index])
+        keys[index] = pair_key(left[index], right[index])
+
+
+def _pair_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    _write_pairs(left, right, keys := np.empty(len(left), np.uint64))
     return keys
 
 
@@ -57,7 +84,7 @@ def pair_keys(left: np.ndarray | int, right: np.ndarray | int) -> np.ndarray:
     return _pair_keys(*(side.flatten() for side in pairs)).reshape(pairs[0].shape)
 
 
-def _empty_slots(count: int) -> np.ndarray:
+def empty_slots(count: int) -> np.ndarray:
     return np.full(1 << max(4, (2 * count).bit_length()), -1, np.int32)
 
 
@@ -66,8 +93,8 @@ def _first_slot(slots: Any, key: Any, spread: Any) -> Any:
     return np.int64((key * spread) >> _HALF) & (len(slots) - 1)
 
 
-@inlined
-def _probe(slots: Any, keys: Any, key: Any, spread: Any) -> Any:
+@plain_kernel
+def probe(slots: Any, keys: Any, key: Any, spread: Any) -> Any:
     """The slot that holds `key`, or the empty one where it belongs."""
     slot = _first_slot(slots, key, spread)
     while slots[slot] >= 0 and keys[slots[slot]] != key:
@@ -78,15 +105,15 @@ def _probe(slots: Any, keys: Any, key: Any, spread: Any) -> Any:
 @plain_kernel
 def _insert(slots: np.ndarray, keys: np.ndarray, spread: np.uint64) -> None:
     for position in range(len(keys)):
-        slot = _probe(slots, keys, keys[position], spread)
+        slot = probe(slots, keys, keys[position], spread)
         if slots[slot] < 0:
             slots[slot] = position
 
 
-@inlined
+@plain_kernel
 def position_of(index: Any, key: Any) -> Any:
     """`index` is a KeyIndex's `parts`."""
-    return index[0][_probe(index[0], index[1], key, index[2])]
+    return index[0][probe(index[0], index[1], key, index[2])]
 
 
 @plain_kernel
@@ -94,26 +121,43 @@ def _put(index: Any, new: np.ndarray, first: int) -> None:
     slots, keys, spread = index
     for number in range(len(new)):
         keys[first + number] = new[number]
-        slot = _probe(slots, keys, new[number], spread)
+        slot = probe(slots, keys, new[number], spread)
         if new[number] and slots[slot] < 0:
             slots[slot] = first + number
 
 
-@kernel
-def positions_in(index: Any, wanted: np.ndarray) -> np.ndarray:
-    found = np.empty(len(wanted), np.int32)
+@plain_kernel
+def write_positions(index: Any, wanted: np.ndarray, found: np.ndarray) -> None:
     slots, keys, spread = index
-    for position in range(len(wanted)):
+    for position in range(-2 * LOOKAHEAD, len(wanted)):
         if position + 2 * LOOKAHEAD < len(wanted):
             prefetch(slots, _first_slot(slots, wanted[position + 2 * LOOKAHEAD], spread))
+        if 0 <= position + LOOKAHEAD < len(wanted):
             prefetch(keys, slots[_first_slot(slots, wanted[position + LOOKAHEAD], spread)])
-        found[position] = slots[_probe(slots, keys, wanted[position], spread)]
-    return found
+        if position >= 0:
+            found[position] = position_of(index, wanted[position])
+
+
+@plain_kernel
+def write_firsts(keys: np.ndarray, slots: np.ndarray, spread: np.uint64, out: np.ndarray) -> None:
+    """For each key, where it first occurs. `slots` is scratch, as long as `empty_slots` gives."""
+    size = 16
+    while size <= 2 * len(keys):
+        size *= 2
+    used = slots[:size]
+    for slot in range(size):
+        used[slot] = -1
+    for position in range(len(keys)):
+        slot = probe(used, keys, keys[position], spread)
+        if used[slot] < 0:
+            used[slot] = position
+        out[position] = used[slot]
 
 
 @kernel
 def _find_or_number(index: Any, wanted: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
-    found, missing, count = positions_in(index, wanted), np.empty(len(wanted), np.int64), 0
+    found, missing, count = np.empty(len(wanted), np.int32), np.empty(len(wanted), np.int64), 0
+    write_positions(index, wanted, found)
     for position in range(len(found)):
         if found[position] < 0:
             found[position], missing[count] = first + count, position
@@ -125,14 +169,14 @@ class KeyIndex:
     """The position of each key in an array, for many keys at once."""
 
     def __init__(self, keys: np.ndarray) -> None:
-        self.parts = _empty_slots(len(keys)), np.require(keys, np.uint64, ["C", "W"]), SPREAD
+        self.parts = empty_slots(len(keys)), np.require(keys, np.uint64, ["C", "W"]), SPREAD
         _insert(*self.parts)
 
     @classmethod
     def with_room(cls, count: int) -> "KeyIndex":
         """An empty one, to `put` keys into."""
         index = cls.__new__(cls)
-        index.parts = _empty_slots(count), np.zeros(count, np.uint64), SPREAD
+        index.parts = empty_slots(count), np.zeros(count, np.uint64), SPREAD
         return index
 
     @property
@@ -149,10 +193,9 @@ class KeyIndex:
 
     def find(self, wanted: np.ndarray) -> np.ndarray:
         """Positions in the shape of `wanted`, with -1 for a key that is not there."""
-        if wanted.ndim == 1:
-            return positions_in(self.parts, np.ascontiguousarray(wanted, np.uint64))
-        flat = np.ascontiguousarray(wanted, np.uint64).ravel()
-        return positions_in(self.parts, flat).reshape(wanted.shape)
+        found = np.empty(wanted.shape, np.int32)
+        write_positions(self.parts, np.ascontiguousarray(wanted, np.uint64).ravel(), found.ravel())
+        return found
 
 
 @kernel
@@ -165,9 +208,9 @@ def numbered(keys: np.ndarray, spread: np.uint64) -> tuple[np.ndarray, np.ndarra
         for slot in range(size):
             slots[slot] = -1
         for number in range(count):
-            slots[_probe(slots, seen, seen[number], spread)] = number
+            slots[probe(slots, seen, seen[number], spread)] = number
         while position < len(keys) and 4 * count < size:
-            slot = _probe(slots, seen, keys[position], spread)
+            slot = probe(slots, seen, keys[position], spread)
             if slots[slot] < 0:
                 slots[slot], seen[count], firsts[count] = count, keys[position], position
                 count += 1
@@ -188,7 +231,9 @@ def distinct_strings(
     chars: np.ndarray, starts: np.ndarray, ends: np.ndarray, spread: np.uint64
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct strings' characters and bounds, and each string's number among them."""
-    firsts, numbers = numbered(string_keys(chars, starts, ends, np.int64(0)), spread)
+    keys = np.empty(len(starts), np.uint64)
+    _string_keys(chars, starts, ends, np.int64(0), keys)
+    firsts, numbers = numbered(keys, spread)
     bounds = np.zeros(len(firsts) + 1, np.int64)
     for number, first in enumerate(firsts):
         bounds[number + 1] = bounds[number] + ends[first] - starts[first]

@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
 CACHE_LINE = 16  # floats
@@ -153,17 +153,18 @@ def _across(combine: Any) -> Any:
     return intrinsic(lambda _, vector: (types.float32(_lanes), emit))
 
 
-def _define(symbol: Any, implementation: Any) -> None:
-    @overload(symbol, inline="always")
-    def on_lanes(left: Any, right: Any) -> Any:
-        def apply(left: Any, right: Any) -> Any:
-            return implementation(left, right)
+def _define(symbol: Any, combine: Any) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        return _lanes if left == right == _lanes else None
 
-        return apply if left == right == _lanes else None
+    type_callable(symbol)(lambda _: typer)
+    lower_builtin(symbol, _LanesType, _LanesType)(
+        lambda _, builder, __, values: combine(builder, *values)
+    )
 
 
 for _symbol, _combine in ((operator.add, _add), (operator.iadd, _add), (operator.mul, _multiply)):
-    _define(_symbol, _pairwise(_combine))
+    _define(_symbol, _combine)
 
 load: Any = _load
 store: Any = _store

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel, plain_kernel
+from slf_app.compute.kernel import plain_kernel
 from slf_app.compute.lanes import CACHE_LINE, LANES, LOOKAHEAD, load, prefetch, splat, store
 from slf_app.compute.ragged import lengths_to_bounds, pieces
 
@@ -95,22 +95,31 @@ def in_strips(weights: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(padded.reshape(rows, -(-columns // _STRIP), _STRIP).swapaxes(0, 1))
 
 
-@inlined
+@plain_kernel
 def _plus(sums: Any, value: Any, left: Any, right: Any) -> Any:
     return sums[0] + splat(value) * left, sums[1] + splat(value) * right
 
 
-@inlined
+@plain_kernel
 def _keep(target: Any, position: Any, sums: Any) -> None:
     store(target, position, sums[0])
     store(target, position + LANES, sums[1])
 
 
-@kernel
+def product_scratch(strips: np.ndarray) -> np.ndarray:
+    return np.empty((4, len(strips) * _STRIP), np.float32)
+
+
 def multiply(values: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
+    write_product(values, strips, product_scratch(strips), out)
+
+
+@plain_kernel
+def write_product(
+    values: np.ndarray, strips: np.ndarray, block: np.ndarray, out: np.ndarray
+) -> None:
     """Four rows at a time, whose sums stay in registers."""
     size, last = len(strips) * _STRIP, len(values) - 1
-    block = np.empty((4, size), np.float32)
     for row in range(0, len(values), 4):
         second, third, fourth = min(row + 1, last), min(row + 2, last), min(row + 3, last)
         for strip in range(len(strips)):
@@ -122,8 +131,11 @@ def multiply(values: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
                 b = _plus(b, values[np.uintp(second), inner], left, right)
                 c = _plus(c, values[np.uintp(third), inner], left, right)
                 d = _plus(d, values[np.uintp(fourth), inner], left, right)
-            for number, sums in enumerate((a, b, c, d)):
-                _keep(block, number * size + strip * _STRIP, sums)
+            at = strip * _STRIP
+            _keep(block, at, a)
+            _keep(block, at + size, b)
+            _keep(block, at + 2 * size, c)
+            _keep(block, at + 3 * size, d)
         for number in range(min(4, len(values) - row)):
             for column in range(out.shape[1]):
                 out[np.uintp(row + number), column] = block[number, column]

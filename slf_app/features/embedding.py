@@ -6,8 +6,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from slf_app.compute.kernel import inlined, kernel, plain_kernel, reordering_kernel
-from slf_app.compute.keys import KeyIndex, absorb, pair_keys, position_of, positions_in, seed_of
+from slf_app.compute.kernel import inlined, kernel, plain_kernel, plain_reordering_kernel
+from slf_app.compute.keys import (
+    KeyIndex,
+    absorb,
+    pair_key,
+    pair_keys,
+    position_of,
+    seed_of,
+    write_positions,
+)
 from slf_app.compute.lanes import CACHE_LINE, LOOKAHEAD, prefetch
 from slf_app.features.channels import Channel
 from slf_app.features.spelling import CAPS, WORD, spelling_keys, word_keys
@@ -20,6 +28,7 @@ WORD_START, INSIDE_WORD = 100, 101
 _SHORTEST_GRAM, _LONGEST_GRAM, _LONGEST_PIECE = 3, 5, 24
 _GRAM_SIZES = _LONGEST_GRAM - _SHORTEST_GRAM + 1
 _LETTERS_READ = 40
+_OTHER_CASES = (1, 0, 2)  # to try in turn, by their numbers in `CAPS_NAMES`
 _EDGE = ord(" ")
 _STEPS = 3.5  # in a typical number of a stored vector, which then compresses to under four bits
 _LENGTH = 2.0  # of a word's vector; it weighs the vectors against the other features
@@ -49,19 +58,21 @@ def gram_keys(chars: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.nda
     return keys[: edges[-1]], edges
 
 
-@kernel
+@plain_kernel
 def _word_or_gram_rows(
-    chars: np.ndarray, bounds: np.ndarray, whole: np.ndarray, index: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    ranks, edges = positions_in(index, whole), np.zeros(len(bounds), np.int64)
-    keys = np.empty(_GRAM_SIZES * len(chars) + len(whole), np.uint64)
-    for word in range(len(whole)):
-        if ranks[word] >= 0:
-            keys[edges[word]], edges[word + 1] = whole[word], edges[word] + 1
+    chars: np.ndarray, bounds: np.ndarray, spelled: np.ndarray, index: Any, scratch: Any
+) -> None:
+    keys, rows, edges = scratch
+    for word in range(len(spelled)):
+        keys[word] = spelled[word, WORD]
+    write_positions(index, keys[: len(spelled)], rows)
+    for word in range(len(spelled)):
+        if rows[word] >= 0:
+            keys[edges[word]], edges[word + 1] = spelled[word, WORD], edges[word] + 1
         else:
             letters = chars[bounds[word] : bounds[word + 1]]
             edges[word + 1] = _write_grams(letters, keys, edges[word])
-    return positions_in(index, keys[: edges[-1]]), edges
+    write_positions(index, keys[: edges[len(spelled)]], rows)
 
 
 @inlined
@@ -74,11 +85,12 @@ def _longest_piece(chars: Any, start: Any, end: Any, salt: Any, index: Any, keys
     return position_of(index, keys[size - 1]), size
 
 
-@kernel
-def piece_rows(chars: np.ndarray, bounds: np.ndarray, index: Any) -> tuple[np.ndarray, np.ndarray]:
+@plain_kernel
+def _piece_rows(
+    chars: np.ndarray, bounds: np.ndarray, spelled: np.ndarray, index: Any, scratch: Any
+) -> None:
     """Cut each word from the left into the longest known pieces, as WordPiece does."""
-    rows, edges, filled = np.empty(len(chars), np.int32), np.zeros(len(bounds), np.int64), 0
-    keys = np.empty(_LONGEST_PIECE, np.uint64)
+    (keys, rows, edges), filled = scratch, 0
     for word in range(len(bounds) - 1):
         start, end = bounds[word], min(bounds[word + 1], bounds[word] + _LETTERS_READ)
         while start < end:
@@ -86,16 +98,67 @@ def piece_rows(chars: np.ndarray, bounds: np.ndarray, index: Any) -> tuple[np.nd
             rows[filled], size = _longest_piece(chars, start, end, salt, index, keys)
             start, filled = start + size, filled + 1
         edges[word + 1] = filled
-    return rows[:filled], edges
 
 
-@reordering_kernel
-def _directions(vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    out = np.zeros((len(bounds) - 1, vectors.shape[1]), np.float32)
+@plain_kernel
+def _whole_rows(
+    chars: np.ndarray, bounds: np.ndarray, spelled: np.ndarray, index: Any, scratch: Any
+) -> None:
+    """Each word's row in the nearest case, or -1."""
+    _, rows, edges = scratch
+    for word in range(len(spelled)):
+        row = position_of(index, pair_key(spelled[word, WORD], spelled[word, CAPS]))
+        for case in _OTHER_CASES:
+            if row < 0:
+                row = position_of(index, pair_key(spelled[word, WORD], pair_key(CAPS, case)))
+        rows[word], edges[word + 1] = row, word + 1
+
+
+@plain_kernel
+def write_rows(
+    chars: np.ndarray,
+    bounds: np.ndarray,
+    spelled: np.ndarray,
+    by_grams: Any,
+    by_pieces: Any,
+    by_words: Any,
+    scratch: Any,
+) -> None:
+    """Finds the rows that add up to each word's vector, and their bounds. Of the three indices
+    two are None, so that only one way is compiled."""
+    if by_grams is not None:
+        _word_or_gram_rows(chars, bounds, spelled, by_grams, scratch)
+    if by_pieces is not None:
+        _piece_rows(chars, bounds, spelled, by_pieces, scratch)
+    if by_words is not None:
+        _whole_rows(chars, bounds, spelled, by_words, scratch)
+
+
+def row_scratch(words: int, chars: int | None = None) -> tuple[np.ndarray, ...]:
+    """For `write_rows`: keys, and the rows with their bounds."""
+    size = _GRAM_SIZES * (words * _LETTERS_READ if chars is None else chars) + words
+    keys = np.empty(size + _LONGEST_PIECE, np.uint64)
+    return keys, np.empty(size, np.int32), np.zeros(words + 1, np.int64)
+
+
+def piece_rows(words: Words, index: KeyIndex) -> np.ndarray:
+    _, rows, edges = scratch = row_scratch(len(words), len(words.chars))
+    _piece_rows(words.chars, words.bounds, None, index.parts, scratch)
+    return rows[: edges[-1]]
+
+
+@plain_reordering_kernel
+def write_directions(
+    vectors: np.ndarray, weight: float, scratch: Any, out: np.ndarray, first: int
+) -> None:
+    """To the columns of `out` from `first` on."""
+    _, rows, bounds = scratch
     for word in range(len(out)):
-        total = out[word]
+        total = out[word][first : first + vectors.shape[1]]
+        for column in range(len(total)):
+            total[column] = 0
         for position in range(bounds[word], bounds[word + 1]):
-            ahead = rows[min(position + LOOKAHEAD, len(rows) - 1)] * len(total)
+            ahead = rows[min(position + LOOKAHEAD, bounds[len(out)] - 1)] * len(total)
             for line in range(0, len(total), 4 * CACHE_LINE):
                 prefetch(vectors, ahead + line)
             if rows[position] >= 0:
@@ -105,20 +168,14 @@ def _directions(vectors: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np
         squares = np.float32(1e-9)
         for column in range(len(total)):
             squares += total[column] * total[column]
-        scale = np.float32(_LENGTH / np.sqrt(squares))
+        scale = np.float32(_LENGTH * weight / np.sqrt(squares))
         for column in range(len(total)):
             total[column] *= scale
-    return out
-
-
-_OTHER_CASES = Words.of(["Capitalised", "lower", "UPPER"])
 
 
 def keys_with_case(words: Words) -> np.ndarray:
-    """For each word its key, and then those of its other cases, in the order in which to try."""
-    keys, others = spelling_keys(words), spelling_keys(_OTHER_CASES)[:, CAPS]
-    cases = np.column_stack([keys[:, CAPS], np.tile(others, (len(keys), 1))])
-    return pair_keys(keys[:, WORD, None], cases)
+    keys = spelling_keys(words)
+    return pair_keys(keys[:, WORD], keys[:, CAPS])
 
 
 def to_bytes(vectors: np.ndarray) -> np.ndarray:
@@ -143,28 +200,37 @@ class Embedding(Stored):
         return self
 
     @cached_property
-    def _index(self) -> KeyIndex:
+    def index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
     def ranks(self, types: Words) -> np.ndarray:
         """Whole words come first, by falling frequency. One without a vector of its own gets -1."""
-        return self._index.find(word_keys(types))
+        return self.index.find(word_keys(types))
+
+    @property
+    def indices(self) -> tuple[Any, ...]:
+        """For `write_rows`."""
+        cuts = ("n-grams", "word pieces", "whole words")
+        return tuple(self.index.parts if self.cut == each else None for each in cuts)
+
+    @property
+    def weight(self) -> float:
+        return _WHOLE_WORD_WEIGHT if self.cut == "whole words" else 1.0
+
+    def _rows(self, types: Words) -> tuple[np.ndarray, ...]:
+        words = types if self.keeps_case else types.lowered()
+        scratch = row_scratch(len(words), len(words.chars))
+        write_rows(words.chars, words.bounds, spelling_keys(types), *self.indices, scratch)
+        return scratch
 
     def whole_rows(self, types: Words) -> np.ndarray:
         """In a table of whole words: each type's row in the nearest case, or -1."""
-        found = self._index.find(keys_with_case(types))
-        return found[np.arange(len(found)), (found >= 0).argmax(axis=1)]
+        return self._rows(types)[1][: len(types)]
 
     def look_up(self, types: Words) -> np.ndarray:
-        if self.cut == "whole words":
-            found = _directions(self.vectors, self.whole_rows(types), np.arange(len(types) + 1))
-            return found * np.float32(_WHOLE_WORD_WEIGHT)
-        words, index = types if self.keeps_case else types.lowered(), self._index.parts
-        if self.cut == "word pieces":
-            rows, bounds = piece_rows(words.chars, words.bounds, index)
-        else:
-            rows, bounds = _word_or_gram_rows(words.chars, words.bounds, word_keys(types), index)
-        return _directions(self.vectors, rows, bounds)
+        out = np.empty((len(types), self.vectors.shape[1]), np.float32)
+        write_directions(self.vectors, self.weight, self._rows(types), out, 0)
+        return out
 
 
 # What a sentence is about: the mean direction of its words' vectors, with rare words weighing most.
@@ -179,19 +245,24 @@ def write_shares(values: np.ndarray, ranks: np.ndarray, out: np.ndarray) -> None
     first = values.shape[1] - out.shape[1]
     for word in range(len(out)):
         rank = ranks[word] if ranks[word] >= 0 else _RANK_OF_UNKNOWN
-        weight = np.float32(max(np.log1p(rank) - 3, 0.8))
+        weight = np.float32(max(np.log1p(np.float64(rank)) - 3, 0.8))
         for column in range(out.shape[1]):
             out[word, column] = weight * values[word, np.uintp(first + column)]
 
 
-@reordering_kernel
-def _mean_directions(
-    shares: np.ndarray, rows: np.ndarray, bounds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+@plain_reordering_kernel
+def write_topics(
+    shares: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    sentences: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     """Each token's sentence, and each sentence's topic."""
     size = shares.shape[1]
-    sentences, sums = np.empty(len(rows), np.int32), np.zeros((len(bounds) - 1, size), np.float32)
-    for sentence in range(len(sums)):
+    for sentence in range(len(bounds) - 1):
+        for column in range(size):
+            sums[sentence, column] = 0
         for token in range(bounds[sentence], bounds[sentence + 1]):
             ahead = rows[min(token + LOOKAHEAD, len(rows) - 1)] * size
             for line in range(0, size, CACHE_LINE):
@@ -205,12 +276,13 @@ def _mean_directions(
         scale = np.float32(1 / max(np.sqrt(squares), 1e-6))
         for column in range(size):
             sums[sentence, column] *= scale
-    return sentences, sums
 
 
 def topics_of(shares: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> Channel:
     """`rows` has each token's row of `shares`."""
-    sentences, topics = _mean_directions(shares, rows, bounds)
+    sentences = np.empty(len(rows), np.int32)
+    topics = np.empty((len(bounds) - 1, shares.shape[1]), np.float32)
+    write_topics(shares, rows, bounds, sentences, topics)
     none = np.empty((len(topics), 0), np.uint64)
     return Channel(sentences, none, none, topics)
 

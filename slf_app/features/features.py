@@ -6,8 +6,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.compute.kernel import kernel
-from slf_app.compute.keys import absorb, distinct, seed_of
+from slf_app.compute.kernel import plain_kernel
+from slf_app.compute.keys import distinct, pair_key
 from slf_app.features import layout
 from slf_app.features.channels import Channel
 from slf_app.features.embedding import TOPIC, Embedding, topic_channel
@@ -27,27 +27,29 @@ SPELLING_SETS = {
         ["cased", "prefix1", "prefix2", "prefix3", "prefix4", "suffix1", "suffix2", "suffix4"],
     ),
 }
-_SPELLING_COLUMNS = {
+SPELLING_COLUMNS = {
     name: [np.array([ATTRIBUTES.index(each) for each in names], np.int64) for names in sets]
     for name, sets in SPELLING_SETS.items()
 }
 LARGEST_WINDOW = 11
 
 
-@kernel
-def _pairs_of_shapes(spelled: np.ndarray, ids: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(ids), np.uint64)
+@plain_kernel
+def write_shape_pairs(
+    shapes: np.ndarray, ids: np.ndarray, bounds: np.ndarray, keys: np.ndarray
+) -> None:
+    """A token's shape together with that of the token before it."""
     for sentence in range(len(bounds) - 1):
         before = np.uint64(0)
         for token in range(bounds[sentence], bounds[sentence + 1]):
-            shape = spelled[np.uintp(ids[token]), SHAPE]
-            keys[token], before = absorb(seed_of(before), shape), shape
-    return keys
+            shape = shapes[np.uintp(ids[token])]
+            keys[token], before = pair_key(before, shape), shape
 
 
 def _shape_pairs(batch: Batch) -> Channel:
-    """A token's shape together with that of the token before it."""
-    keys = _pairs_of_shapes(spelling_keys(batch.words.types), batch.words.ids, batch.bounds)
+    shapes = spelling_keys(batch.words.types)[:, SHAPE].copy()
+    keys = np.empty(batch.token_count, np.uint64)
+    write_shape_pairs(shapes, batch.words.ids, batch.bounds, keys)
     firsts, rows = distinct(keys)
     return Channel.of_keys(rows, keys.take(firsts)[:, None])
 
@@ -85,7 +87,7 @@ class Features(Stored):
     def _channel(self, column: Column, name: str | None) -> Channel:
         if name is None:
             keys = spelling_keys(column.types)
-            wide, centre = [keys.take(each, axis=1) for each in _SPELLING_COLUMNS[self.spelling]]
+            wide, centre = [keys.take(each, axis=1) for each in SPELLING_COLUMNS[self.spelling]]
         else:
             wide = attribute_keys(column.types, COLUMN + name)[:, None]
             centre = wide[:, :0]

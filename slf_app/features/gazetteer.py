@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from slf_app.compute.kernel import kernel
-from slf_app.compute.keys import KeyIndex, absorb, pair_keys, position_of, seed_of
-from slf_app.compute.ragged import positions_of
+from slf_app.compute.kernel import plain_kernel
+from slf_app.compute.keys import KeyIndex, pair_key, pair_keys, position_of
 from slf_app.features.channels import Channel
 from slf_app.features.lexicon import name_key
 from slf_app.features.spelling import word_keys
@@ -19,26 +18,27 @@ from slf_app.tokens.tokeniser import Tokeniser
 LONGEST_ENTRY = 20
 
 
-@kernel
-def _longest_entries(
-    keys: np.ndarray, ids: np.ndarray, bounds: np.ndarray, entries: Any, beginnings: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    found, count = np.empty((2, len(ids)), np.int64), 0
+@plain_kernel
+def write_entry_roles(
+    keys: np.ndarray, ids: np.ndarray, bounds: np.ndarray, indices: Any, roles: np.ndarray
+) -> None:
+    """From left to right, the longest entry that starts at each free token. A token is outside
+    an entry, or its inner, last, first or only word."""
+    entries, beginnings = indices
     for sentence in range(len(bounds) - 1):
         start, limit = bounds[sentence], bounds[sentence + 1]
         while start < limit:
             state, end = np.uint64(0), start
             for token in range(start, limit):
-                state = absorb(seed_of(state), keys[ids[token]])
+                state = pair_key(state, keys[ids[token]])
                 if position_of(beginnings, state) < 0:
                     break
                 if position_of(entries, state) >= 0:
                     end = token + 1
-            if end > start:
-                found[0, count], found[1, count] = start, end
-                count += 1
+            roles[start] = 0
+            for token in range(start, end):
+                roles[token] = 1 + (token == end - 1) + 2 * (token == start)
             start = max(end, start + 1)
-    return found[0, :count], found[1, :count]
 
 
 class Gazetteer(Stored):
@@ -63,19 +63,23 @@ class Gazetteer(Stored):
         return cls(name=name, entries=whole, beginnings=np.unique(np.concatenate(beginnings)))
 
     @cached_property
-    def _indices(self) -> tuple[KeyIndex, KeyIndex]:
-        return KeyIndex(self.entries), KeyIndex(self.beginnings)
+    def indices(self) -> tuple[Any, Any]:
+        return KeyIndex(self.entries).parts, KeyIndex(self.beginnings).parts
+
+    @cached_property
+    def role_keys(self) -> np.ndarray:
+        return pair_keys(name_key(self.name), np.arange(5))
+
+    def _roles(self, batch: Batch) -> np.ndarray:
+        roles = np.empty(batch.token_count, np.int32)
+        keys = word_keys(batch.words.types)
+        write_entry_roles(keys, batch.words.ids, batch.bounds, self.indices, roles)
+        return roles
 
     def matches(self, batch: Batch) -> Spans:
-        """From left to right, the longest entry that starts at each free token."""
-        keys, indices = word_keys(batch.words.types), (each.parts for each in self._indices)
-        starts, ends = _longest_entries(keys, batch.words.ids, batch.bounds, *indices)
-        return Spans(starts, ends, np.zeros_like(starts))
+        roles = self._roles(batch)
+        starts, lasts = np.flatnonzero(roles > 2), np.flatnonzero((roles == 2) | (roles == 4))
+        return Spans(starts, lasts + 1, np.zeros_like(starts))
 
     def channel(self, batch: Batch) -> Channel:
-        """A token is outside an entry, or its inner, last, first or only word."""
-        found, rows = self.matches(batch), np.zeros(batch.token_count, np.int32)
-        rows[positions_of(found.starts, found.ends)] = 1
-        rows[found.ends - 1] += 1
-        rows[found.starts] += 2
-        return Channel.of_keys(rows, pair_keys(name_key(self.name), np.arange(5))[:, None])
+        return Channel.of_keys(self._roles(batch), self.role_keys[:, None])

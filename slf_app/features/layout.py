@@ -1,97 +1,120 @@
 """What the page says about a token: its spacing, the field that it fills, and the field that the
 same word filled elsewhere in its document. A field's name is the word before a colon."""
 
-from collections.abc import Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from slf_app.compute.keys import distinct, pair_keys
+from slf_app.compute.kernel import plain_kernel
+from slf_app.compute.keys import SPREAD, distinct, empty_slots, pair_key, pair_keys, write_firsts
 from slf_app.features.channels import Channel
 from slf_app.features.spelling import SHAPE, WORD, spelling_keys
 from slf_app.tokens.batch import Batch
+from slf_app.tokens.chunks import class_of
 from slf_app.tokens.gaps import GLUED, NEW_DOCUMENT, NEW_LINE
-from slf_app.tokens.words import DIGIT, LOWER, classes_of
+from slf_app.tokens.words import DIGIT, LOWER, character_tables
 
 SPACING, FIELD, OTHER_FIELD = "spacing", "field of the line", "field of another mention"
 SOURCES: list[tuple[list[str], list[str], list[str]]] = [
     ([SPACING] * 2, [SPACING] * 3, []),
     ([], [FIELD] * 5 + [OTHER_FIELD], []),
 ]
-_SALT = 200
-_COLONS = (ord(":"), ord("："))
-_JOINERS = np.array([ord(mark) for mark in "@/-"])
-_DISTANCES = np.array([1, 2, 3, 4, 6, 9, 16, 32, 64])
+SALTS = (200, 210)
+"""A feature's key is that of its value, with its channel's salt plus its column."""
+_COLON, _WIDE_COLON, _AT, _SLASH, _HYPHEN = map(ord, ":：@/-")
+_DISTANCES, _FAR = (1, 2, 3, 4, 6, 9, 16, 32, 64), 64
 _SHORT_VALUE = 6  # tokens: a word further from the colon is prose, not the field's value
 _LONGEST_COUNTED = 10
 
+# In both kernels `types` has each type's word key, shape key, first character and length, and
+# `out` gets a row of values for each token.
 
-def _channel(wide: Sequence[np.ndarray], centre: Sequence[np.ndarray], salt: int) -> Channel:
+
+@plain_kernel
+def write_spacing(
+    types: Any, ids: np.ndarray, gaps: np.ndarray, classes: np.ndarray, out: np.ndarray
+) -> None:
+    """A run is what stands between two spaces, such as an address that is cut at its @."""
+    (_, shapes, initials, lengths), end, run, numbers = types, 0, 0, 0
+    for token in range(len(ids)):
+        if token == end:
+            run, numbers = 0, 0
+            while end == token or (end < len(ids) and gaps[end] == GLUED):
+                mark = initials[ids[end]]
+                run |= (mark == _AT) + 2 * (mark == _SLASH) + 4 * (mark == _HYPHEN)
+                numbers, end = min(numbers + (class_of(classes, mark) == DIGIT), 4), end + 1
+            run += 8 * numbers
+        word, after = ids[token], gaps[token + 1] if token + 1 < len(ids) else NEW_LINE
+        sides, shape = 3 * min(gaps[token], NEW_LINE) + min(after, NEW_LINE), shapes[word]
+        longest = 3 if class_of(classes, initials[word]) <= LOWER else _LONGEST_COUNTED
+        out[token, 0] = pair_key(shape, sides)
+        out[token, 1] = pair_key(shape, min(lengths[word], longest))
+        out[token, 2] = pair_key(run, sides)
+        out[token, 3] = pair_key(run, shape)
+        out[token, 4] = numbers
+
+
+def value_tables(tokens: int) -> list[np.ndarray]:
+    return [np.empty((tokens, len(wide) + len(centre)), np.uint64) for wide, centre, _ in SOURCES]
+
+
+def field_scratch(tokens: int) -> tuple[Any, ...]:
+    keys, firsts = np.empty(tokens, np.uint64), np.empty(tokens, np.int32)
+    return keys, firsts, empty_slots(tokens), SPREAD
+
+
+@plain_kernel
+def write_fields(
+    types: Any,
+    ids: np.ndarray,
+    gaps: np.ndarray,
+    classes: np.ndarray,
+    scratch: Any,
+    out: np.ndarray,
+) -> None:
+    (words, shapes, initials, _), (keys, firsts, slots, spread) = types, scratch
+    document, none = 0, np.uint64(0)
+    for token in range(len(ids)):
+        document += gaps[token] == NEW_DOCUMENT
+        keys[token] = pair_key(document, words[ids[token]])
+    write_firsts(keys[: len(ids)], slots, spread, firsts)
+    line, colon, name, last_word, follows_a_number = 0, 0, 0, 0, False
+    for token in range(len(ids)):
+        mark, shape = initials[ids[token]], shapes[ids[token]]
+        kind = class_of(classes, mark)
+        line = token if gaps[token] >= NEW_LINE else line
+        last_word = token if kind <= LOWER or gaps[token] == NEW_DOCUMENT else last_word
+        if (mark == _COLON or mark == _WIDE_COLON) and not follows_a_number:  # noqa: SIM109
+            colon, name = token, last_word
+        distance, band, follows_a_number = token - max(colon, line), 0, kind == DIGIT
+        for edge in _DISTANCES:
+            band += distance >= edge
+        field = words[ids[name]] if colon > line and distance < _FAR else none
+        opener = words[ids[line]] if token - line < _FAR else none
+        is_value = distance <= _SHORT_VALUE and kind != LOWER and kind <= DIGIT
+        keys[token] = field if is_value else none  # from here on, the field that it fills
+        out[token, 0], out[token, 1] = opener, field
+        out[token, 2] = pair_key(field, band)
+        out[token, 3] = pair_key(field, shape)
+        out[token, 4] = pair_key(opener, shape)
+        out[token, 5] = keys[firsts[token]] if firsts[token] < line else none
+
+
+def _channel(values: np.ndarray, number: int) -> Channel:
     """From features with a value for each token, of which few combinations occur."""
-    firsts, rows = distinct(reduce(pair_keys, (*wide, *centre)))
-    values = np.column_stack([each[firsts].astype(np.uint64) for each in (*wide, *centre)])
-    keys = pair_keys(salt + np.arange(values.shape[1]), values)
-    wide_keys, centre_keys = np.hsplit(keys, [len(wide)])
+    firsts, rows = distinct(reduce(pair_keys, values.T))
+    keys = pair_keys(SALTS[number] + np.arange(values.shape[1]), values[firsts])
+    wide_keys, centre_keys = np.hsplit(keys, [len(SOURCES[number][0])])
     return Channel(rows, wide_keys, centre_keys, np.zeros((len(firsts), 0), np.float32))
 
 
-def _latest(marked: np.ndarray) -> np.ndarray:
-    """For each token, the last marked one up to it."""
-    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
-
-
-def _spacing(batch: Batch, shapes: np.ndarray, initials: np.ndarray) -> Channel:
-    """A run is what stands between two spaces, such as an address that is cut at its @."""
-    before = batch.gaps.clip(max=NEW_LINE)
-    sides = before * 3 + np.roll(before, -1)
-    run_starts = np.flatnonzero(before != GLUED)
-    marks = np.bitwise_or.reduceat((initials[:, None] == _JOINERS) @ [1, 2, 4], run_starts)
-    numbers = np.add.reduceat(classes_of(initials) == DIGIT, run_starts, dtype=np.int64)
-    lengths = np.diff(run_starts, append=len(sides))
-    numbers_in_run = numbers.clip(max=4).repeat(lengths)
-    runs = marks.repeat(lengths) + 8 * numbers_in_run
-    is_word = classes_of(initials) <= LOWER
-    sized = pair_keys(shapes, batch.token_lengths.clip(max=np.where(is_word, 3, _LONGEST_COUNTED)))
-    return _channel(
-        [pair_keys(shapes, sides), sized],
-        [pair_keys(runs, sides), pair_keys(runs, shapes), numbers_in_run],
-        _SALT,
-    )
-
-
-def _fields(batch: Batch, words: np.ndarray, shapes: np.ndarray, initials: np.ndarray) -> Channel:
-    tokens, line_starts = np.arange(len(words)), _latest(batch.gaps >= NEW_LINE)
-    names_a_field = np.isin(initials, _COLONS) & np.roll(classes_of(initials) != DIGIT, 1)
-    colons = _latest(names_a_field)
-    distances = tokens - np.maximum(colons, line_starts)
-    is_near = distances < _DISTANCES[-1]
-    names = _latest(classes_of(initials) <= LOWER)[colons]
-    fields = words[names] * ((colons > line_starts) & is_near)
-    openers = words[line_starts] * (tokens - line_starts < _DISTANCES[-1])
-    bands = np.digitize(distances, _DISTANCES)
-
-    documents = np.cumsum(batch.gaps == NEW_DOCUMENT)
-    firsts, numbers = distinct(pair_keys(documents, words))
-    first_mentions = firsts[numbers]
-    is_value = (
-        (distances <= _SHORT_VALUE)
-        & (classes_of(initials) != LOWER)
-        & (classes_of(initials) <= DIGIT)
-    )
-    other_fields = (fields * is_value)[first_mentions] * (line_starts[first_mentions] < line_starts)
-    centre = [
-        openers,
-        fields,
-        pair_keys(fields, bands),
-        pair_keys(fields, shapes),
-        pair_keys(openers, shapes),
-        other_fields,
-    ]
-    return _channel([], centre, _SALT + 10)
-
-
 def layout_channels(batch: Batch) -> list[Channel]:
-    types, ids = batch.words.types, batch.words.ids
-    words, shapes = (spelling_keys(types)[:, each].take(ids) for each in (WORD, SHAPE))
-    initials = types.chars.take(types.bounds[:-1], mode="clip").take(ids)
-    return [_spacing(batch, shapes, initials), _fields(batch, words, shapes, initials)]
+    words, count = batch.words.types, batch.token_count
+    keys = (spelling_keys(words)[:, each].copy() for each in (WORD, SHAPE))
+    types = *keys, words.initials, np.diff(words.bounds)
+    tokens = types, batch.words.ids, batch.gaps, character_tables()[1]
+    spacing, fields = value_tables(count)
+    write_spacing(*tokens, spacing)
+    write_fields(*tokens, field_scratch(count), fields)
+    return [_channel(spacing, 0), _channel(fields, 1)]

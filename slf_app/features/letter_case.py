@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel, plain_kernel
+from slf_app.compute.kernel import kernel, plain_kernel
 from slf_app.compute.keys import absorb, position_of, seed_of
 from slf_app.tokens.chunks import class_of
 from slf_app.tokens.gaps import NEW_LINE
@@ -17,6 +17,7 @@ SMALL, TITLE, UPPER, MIXED, CASELESS = range(5)
 KEY, CASE, ROW, LETTERS, CAPITALS, ENDING, TRAITS = range(7)
 _PLAIN, HAS_DIGIT, HAS_MARK, _INNER_CAPITAL, _COLON = (1 << bit for bit in range(5))
 
+_COLON_MARK = ord(":")
 _SHORT_WORD = 4  # letters: these stay small in a headline, and in capitals are often acronyms
 _USUAL_SURPRISE, _ENOUGH_SURPRISE = 1.0, 3.0
 _SMALL_OPENING = 5.0  # the surprise at a sentence that has no capital at all
@@ -25,12 +26,17 @@ _TITLE_WORD = 0.7  # what each word must bring, or any long list of names would 
 _LONG_LINE = 4  # words: fewer may well be all small
 
 
-@kernel
+def case_table(count: int) -> np.ndarray:
+    return np.empty((count, TRAITS + 1), np.int64)
+
+
+@plain_kernel
 def describe_case(
-    chars: np.ndarray, bounds: np.ndarray, lower: np.ndarray, classes: np.ndarray, index: Any
-) -> np.ndarray:
-    table = np.empty((len(bounds) - 1, 7), np.int64)
-    for word in range(len(table)):
+    chars: np.ndarray, bounds: np.ndarray, tables: Any, index: Any, table: np.ndarray
+) -> None:
+    """`tables` are the `character_tables`."""
+    lower, classes = tables
+    for word in range(len(bounds) - 1):
         key, letters, capitals, mask, ending, kind = seed_of(0), 0, 0, 0, 0, _PLAIN
         initial, after_letter = False, False
         for at in range(bounds[word + 1] - bounds[word]):
@@ -50,8 +56,7 @@ def describe_case(
         table[word, KEY], table[word, ROW] = key, position_of(index, key)
         table[word, CASE], table[word, LETTERS] = case if letters else CASELESS, letters
         table[word, CAPITALS], table[word, ENDING] = mask, ending
-        table[word, TRAITS] = kind | _COLON * (ending == ord(":"))
-    return table
+        table[word, TRAITS] = kind | _COLON * (ending == _COLON_MARK)
 
 
 @kernel
@@ -71,7 +76,7 @@ def case_occurrences(table: np.ndarray, ids: np.ndarray, bounds: np.ndarray) -> 
     return seen
 
 
-@inlined
+@plain_kernel
 def _surprise(table: Any, counts: Any, word: Any) -> Any:
     """At how a word is written, beyond what is usual."""
     case, row = min(table[word, CASE], UPPER), table[word, ROW]
@@ -138,22 +143,29 @@ def _mark_shouts(
         first, total = at + 1, 0.0
 
 
-@kernel
-def doubtful_tokens(
-    table: np.ndarray, counts: np.ndarray, ids: np.ndarray, bounds: np.ndarray, gaps: np.ndarray
-) -> np.ndarray:
-    """The tokens whose case says nothing: a sentence, or else a line or a field of it."""
-    marks, may_differ = np.zeros(len(ids), np.bool_), np.empty(len(table), np.bool_)
-    for word in range(len(table)):
-        may_differ[word] = table[word, CASE] == UPPER or table[word, TRAITS] & _COLON != 0
+@plain_kernel
+def mark_doubtful(
+    table: np.ndarray,
+    counts: np.ndarray,
+    ids: np.ndarray,
+    bounds: np.ndarray,
+    gaps: np.ndarray,
+    marks: np.ndarray,
+) -> bool:
+    """The tokens whose case says nothing: a sentence, or else a line or a field of it. Returns
+    whether there are any."""
+    for token in range(len(ids)):
+        marks[token] = False
     for sentence in range(len(bounds) - 1):
         start, end = bounds[sentence], bounds[sentence + 1]
         opens = start >= 0  # always, but a literal would have `_judge` compiled twice
         if _judge(table, counts, ids[start:end], opens, marks[start:end]):
             continue
-        has_parts = may_differ[ids[start]]
-        for token in range(start + 1, end):
-            has_parts |= may_differ[np.uintp(ids[token])] | (gaps[token] >= NEW_LINE)
+        has_parts = False
+        for token in range(start, end):
+            word = np.uintp(ids[token])
+            has_parts |= (table[word, CASE] == UPPER) | (table[word, TRAITS] & _COLON != 0)
+            has_parts |= (token > start) & (gaps[token] >= NEW_LINE)
         if not has_parts:
             continue
         _mark_shouts(table, counts, ids[start:end], marks[start:end])
@@ -163,4 +175,7 @@ def doubtful_tokens(
                 if token - first < end - start:
                     _judge(table, counts, ids[first:token], first == start, marks[first:token])
                 first = token
-    return marks
+    any_marked = False
+    for token in range(len(ids)):
+        any_marked |= marks[token]
+    return any_marked

@@ -1,7 +1,7 @@
 """A table of what is known about words from elsewhere, such as SLF values or word vectors."""
 
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -78,6 +78,10 @@ class Lexicon(Stored):
     def _group_keys(self) -> np.ndarray:
         salts = pair_keys(name_key(self.name), np.arange(self.groups.shape[1]))
         return pair_keys(salts, self.groups)
+
+    @property
+    def tables(self) -> tuple[Any, ...]:
+        return self._index.parts, self._group_keys, self._values
 
     def look_up(self, types: Words) -> tuple[np.ndarray, np.ndarray]:
         """The keys of each type's discrete features, and its real-valued ones."""

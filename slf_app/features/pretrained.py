@@ -114,7 +114,7 @@ def piece_vectors(
     pieces, keeps_case = Words.of(texts), sum(text.istitle() for text in texts) > len(texts) / 50
     keys = np.where(starting, pieces.keys(WORD_START), pieces.keys(INSIDE_WORD))
     words = words if keeps_case else words.lowered()
-    used = piece_rows(words.chars, words.bounds, KeyIndex(keys).parts)[0]
+    used = piece_rows(words, KeyIndex(keys))
     uses = np.bincount(used[used >= 0], minlength=len(keys))
     kept = np.argsort(-uses, kind="stable")[:_MOST_PIECES]
     table, weight = look_up(np.array(rows)[kept]), np.sqrt(uses[kept] + 0.01).astype(np.float32)
@@ -168,7 +168,7 @@ def _reduced(path: Path) -> PublishedVectors:
     keys, tables, room = [], [], MOST_PUBLISHED_WORDS
     for words, vectors in chain([common], parts):
         reduced = unit((unit(vectors[:room]) - mean) @ axes) * vectors[:room].any(1, keepdims=True)
-        keys.append(keys_with_case(Words.of(words[:room]))[:, 0])
+        keys.append(keys_with_case(Words.of(words[:room])))
         tables.append(to_bytes(reduced))
         if (room := room - len(words)) <= 0:
             break

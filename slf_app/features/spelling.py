@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel
+from slf_app.compute.kernel import inlined, plain_kernel
 from slf_app.compute.keys import absorb, seed_of
 from slf_app.tokens.words import (
     CAPITAL,
@@ -38,21 +38,21 @@ def _caps(initial: Any, capitals: Any, smalls: Any) -> Any:
     return 2 if smalls == 0 else 1 if initial else 3
 
 
-@kernel
-def _keys(
-    chars: np.ndarray, bounds: np.ndarray, lower: np.ndarray, classes: np.ndarray
-) -> np.ndarray:
-    keys = np.empty((len(bounds) - 1, len(ATTRIBUTES)), np.uint64)
-    folded = np.empty(len(chars), np.uint32)  # finding the longest word is slow to compile
-    for row in range(len(keys)):
+@plain_kernel
+def write_keys(
+    chars: np.ndarray, bounds: np.ndarray, tables: Any, folded: np.ndarray, keys: np.ndarray
+) -> None:
+    """`tables` are the `character_tables`. `folded` gets the characters in lower case."""
+    lower, classes = tables
+    for row in range(len(bounds) - 1):
         first, length = bounds[row], bounds[row + 1] - bounds[row]
         word, cased, shape = seed_of(WORD), seed_of(CASED), seed_of(SHAPE)
         capitals, smalls, previous, initial = 0, 0, np.uint32(0), False
         for position in range(length):
             char = chars[first + position]
             kind = classes[min(char, TABLE_SIZE - 1)]
-            folded[position] = lower[char] if char < TABLE_SIZE else char
-            word, cased = absorb(word, folded[position]), absorb(cased, char)
+            folded[first + position] = small = lower[char] if char < TABLE_SIZE else char
+            word, cased = absorb(word, small), absorb(cased, char)
             letter = _SHAPE_LETTERS[kind] if kind <= DIGIT else char
             if letter != previous:
                 shape, previous = absorb(shape, letter), letter
@@ -64,10 +64,9 @@ def _keys(
         prefix, suffix = seed_of(_PREFIXES), seed_of(_SUFFIXES)
         for size in range(_AFFIX_LENGTH):
             # Past the word's length comes a filler, so that each size has keys of its own.
-            prefix = absorb(prefix, folded[size] if size < length else 0)
-            suffix = absorb(suffix, folded[length - 1 - size] if size < length else 0)
+            prefix = absorb(prefix, folded[first + size] if size < length else 0)
+            suffix = absorb(suffix, folded[first + length - 1 - size] if size < length else 0)
             keys[row, _PREFIXES + size], keys[row, _SUFFIXES + size] = prefix, suffix
-    return keys
 
 
 def spelling_keys(words: Words) -> np.ndarray:
@@ -75,7 +74,9 @@ def spelling_keys(words: Words) -> np.ndarray:
     keys = _known.get(words)
     if keys is None:
         composed = words.composed()
-        keys = _known[words] = _keys(composed.chars, composed.bounds, *character_tables())
+        keys, chars = np.empty((len(words), len(ATTRIBUTES)), np.uint64), composed.chars
+        write_keys(chars, composed.bounds, character_tables(), np.empty_like(chars), keys)
+        _known[words] = keys
     return keys
 
 

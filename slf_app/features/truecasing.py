@@ -29,8 +29,9 @@ from slf_app.features.letter_case import (
     TRAITS,
     UPPER,
     case_occurrences,
+    case_table,
     describe_case,
-    doubtful_tokens,
+    mark_doubtful,
 )
 from slf_app.stored import ByteMatrix, IdMatrix, Keys, Stored, require
 from slf_app.tokens.batch import Batch, Column
@@ -68,11 +69,22 @@ class Truecaser(Stored):
         return cls(keys=none, counts=np.zeros((0, 3), np.int32), capitals=none, weights=weights)
 
     @cached_property
-    def _index(self) -> KeyIndex:
+    def index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
     def _table(self, types: Words) -> np.ndarray:
-        return describe_case(types.chars, types.bounds, *character_tables(), self._index.parts)
+        table = case_table(len(types))
+        describe_case(types.chars, types.bounds, character_tables(), self.index.parts, table)
+        return table
+
+    def _doubtful(self, table: np.ndarray, batch: Batch) -> np.ndarray:
+        marks = np.empty(batch.token_count, np.bool_)
+        mark_doubtful(table, self.counts, batch.words.ids, batch.bounds, batch.gaps, marks)
+        return marks
+
+    def _views(self, table: np.ndarray, leaves_one_out: bool) -> np.ndarray:
+        write_views(table, self.counts, leaves_one_out, views := view_table(len(table)))
+        return views
 
     def counted(self, batches: Iterable[Batch], allowed: KeyIndex | None = None) -> Self:
         """With the words of these too, or those of them that are `allowed`."""
@@ -105,22 +117,25 @@ class Truecaser(Stored):
         squares = 1 + np.abs(weights).sum(axis=1)  # what has been learned gives way more slowly
         for batch in batches:
             table, ids = self._table(batch.words.types.composed()), batch.words.ids
-            is_doubtful = doubtful_tokens(table, self.counts, ids, batch.bounds, batch.gaps)
-            views = _views(table, self.counts, True)
+            is_doubtful, views = self._doubtful(table, batch), self._views(table, True)
             _learn(table, views, ids, batch.bounds, is_doubtful, weights, squares)
         return self.but(weights=(weights * _STEPS).round().clip(-127, 127).astype(np.int8))
+
+    @property
+    def for_recasing(self) -> tuple[np.ndarray, ...]:
+        return character_tables()[0], upper_case(), self.capitals
 
     def restore(self, batch: Batch) -> Batch:
         """The same batch if its case is to be trusted throughout. Its words must be composed."""
         types, ids, bounds = batch.words.types, batch.words.ids, batch.bounds
-        known = *character_tables(), self._index.parts, self.counts
-        table, is_doubtful = _survey(types.chars, types.bounds, *known, ids, bounds, batch.gaps)
-        if not len(is_doubtful):
+        is_doubtful = self._doubtful(table := self._table(types), batch)
+        if not is_doubtful.any():
             return batch
-        views = _views(table, self.counts, False)
-        cases = _predict(table, views, ids, bounds, is_doubtful, self.weights)
-        letters = types.chars, types.bounds, character_tables()[0], upper_case()
-        chars, edges, numbers = _recased(*letters, table, self.capitals, ids, cases)
+        cases, views = np.empty(len(ids), np.uint8), self._views(table, False)
+        write_cases(table, views, ids, bounds, is_doubtful, self.weights, feature_scratch(), cases)
+        chars, edges, numbers = _recased(
+            types.chars, types.bounds, self.for_recasing, table, ids, cases
+        )
         return replace(batch, words=Column(Words(chars, edges), numbers))
 
 
@@ -133,31 +148,20 @@ def upper_case() -> np.ndarray:
     return upper.astype(np.uint32)
 
 
-@kernel
-def _survey(
-    chars: np.ndarray,
-    type_bounds: np.ndarray,
-    lower: np.ndarray,
-    classes: np.ndarray,
-    index: Any,
-    counts: np.ndarray,
-    ids: np.ndarray,
-    bounds: np.ndarray,
-    gaps: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """All that ordinary text needs, in one call. The marks are empty if no token is doubtful."""
-    table, any_marked = describe_case(chars, type_bounds, lower, classes, index), False
-    marks = doubtful_tokens(table, counts, ids, bounds, gaps)
-    for mark in marks:
-        any_marked |= mark
-    return table, marks[: len(marks) * any_marked]
+def view_table(count: int) -> np.ndarray:
+    return np.empty((count, 3), np.uint64)
 
 
-@kernel
-def _views(table: np.ndarray, counts: np.ndarray, leaves_one_out: bool) -> np.ndarray:
+def feature_scratch() -> np.ndarray:
+    return np.empty(_FEATURES, np.uint64)
+
+
+@plain_kernel
+def write_views(
+    table: np.ndarray, counts: np.ndarray, leaves_one_out: bool, views: np.ndarray
+) -> None:
     """What the classifier sees of each type: its key, its band, and whether it is settled. In
     training a word's own occurrence is left out, or a rare word's band would give its case away."""
-    views = np.zeros((len(table), 3), np.uint64)
     for word in range(len(table)):
         row, case = table[word, ROW], table[word, CASE]
         small, title, upper = 0, 0, 0
@@ -177,12 +181,14 @@ def _views(table: np.ndarray, counts: np.ndarray, leaves_one_out: bool) -> np.nd
         is_known = seen > 0 or (band == 2 and table[word, ENDING] < 2**21)  # or a single mark
         views[word, 0], views[word, 1] = table[word, KEY] if is_known else band, band
         views[word, 2] = band == 10 and seen >= _SETTLED
-    return views
 
 
-@inlined
-def _seen_at(views: Any, ids: Any, at: Any, column: Any) -> Any:
-    return views[np.uintp(ids[at]), column] if 0 <= at < len(ids) else np.uint64(1)
+@plain_kernel
+def _seen_at(views: Any, ids: Any, at: Any) -> Any:
+    """The key and the band."""
+    if 0 <= at < len(ids):
+        return views[np.uintp(ids[at]), 0], views[np.uintp(ids[at]), 1]
+    return np.uint64(1), np.uint64(1)
 
 
 @inlined
@@ -195,17 +201,17 @@ def _write_features(
     table: np.ndarray, views: np.ndarray, ids: np.ndarray, at: int, size: int, rows: np.ndarray
 ) -> None:
     """`ids` are those of one sentence."""
-    word, band = _seen_at(views, ids, at, 0), _seen_at(views, ids, at, 1)
+    word, band = _seen_at(views, ids, at)
     rows[0] = _hashed(0, word, 0, 0)
     rows[1] = _hashed(1, band, table[ids[at], ENDING], 0)
-    rows[2] = _hashed(2, band, _seen_at(views, ids, at - 1, 1), _seen_at(views, ids, at + 1, 1))
+    rows[2] = _hashed(2, band, _seen_at(views, ids, at - 1)[1], _seen_at(views, ids, at + 1)[1])
     for side in range(2):
         step, first = 2 * side - 1, 3 + 4 * side
-        near = _seen_at(views, ids, at + step, 0)
+        near, near_band = _seen_at(views, ids, at + step)
         rows[first] = _hashed(first, word, near, 0)
         rows[first + 1] = _hashed(first + 1, band, near, 0)
-        rows[first + 2] = _hashed(first + 2, word, _seen_at(views, ids, at + step, 1), 0)
-        rows[first + 3] = _hashed(first + 3, band, near, _seen_at(views, ids, at + 2 * step, 1))
+        rows[first + 2] = _hashed(first + 2, word, near_band, 0)
+        rows[first + 3] = _hashed(first + 3, band, near, _seen_at(views, ids, at + 2 * step)[1])
     for feature in range(_FEATURES):
         rows[feature] &= np.uint64(size - 1)
 
@@ -241,17 +247,18 @@ def _learn(
                 weights[row, 1] -= rate * (upper / total - (case >= UPPER))
 
 
-@kernel
-def _predict(
+@plain_kernel
+def write_cases(
     table: np.ndarray,
     views: np.ndarray,
     ids: np.ndarray,
     bounds: np.ndarray,
     is_doubtful: np.ndarray,
     weights: np.ndarray,
-) -> np.ndarray:
+    rows: np.ndarray,
+    cases: np.ndarray,
+) -> None:
     """Each token's new case, or CASELESS where it stays as it is."""
-    cases, rows = np.empty(len(ids), np.uint8), np.empty(_FEATURES, np.uint64)
     for sentence in range(len(bounds) - 1):
         own = ids[bounds[sentence] : bounds[sentence + 1]]
         for at, word in enumerate(own):
@@ -270,17 +277,29 @@ def _predict(
                 elif at == 0 and written != SMALL:
                     case = TITLE
             cases[token] = CASELESS if case == written and case != UPPER else case
-    return cases
+
+
+@plain_kernel
+def write_recased(letters: np.ndarray, case: int, row: int, tables: Any, out: np.ndarray) -> None:
+    """`row` is the word's in the truecaser, and `tables` are `Truecaser.for_recasing`."""
+    lower, upper, capitals = tables
+    mask, is_first = np.int64(capitals[row]) if row >= 0 and capitals[row] else -1, True
+    for at in range(len(letters)):
+        char = letters[at]
+        if case != CASELESS and char < TABLE_SIZE:
+            char = lower[char]
+            is_capital = mask >> min(at, 63) & 1 if case == UPPER else case == TITLE and is_first
+            is_first &= upper[char] == char
+            char = upper[char] if is_capital else char
+        out[at] = char
 
 
 @kernel
 def _recased(
     chars: np.ndarray,
     bounds: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
+    tables: Any,
     table: np.ndarray,
-    capitals: np.ndarray,
     ids: np.ndarray,
     cases: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -291,19 +310,9 @@ def _recased(
     for token, word in enumerate(ids):
         case, row = cases[token], table[word, ROW]
         if not numbers[word, case]:
-            mask = np.int64(capitals[row]) if row >= 0 and capitals[row] else -1
-            length, is_first = bounds[word + 1] - bounds[word], True
-            for at in range(length):
-                char = chars[bounds[word] + at]
-                if case != CASELESS and char < TABLE_SIZE:
-                    char = lower[char]
-                    is_capital = (
-                        mask >> min(at, 63) & 1 if case == UPPER else case == TITLE and is_first
-                    )
-                    is_first &= upper[char] == char
-                    char = upper[char] if is_capital else char
-                out[edges[count] + at] = char
-            edges[count + 1], count = edges[count] + length, count + 1
+            letters = chars[bounds[word] : bounds[word + 1]]
+            write_recased(letters, case, row, tables, out[edges[count] :])
+            edges[count + 1], count = edges[count] + len(letters), count + 1
             numbers[word, case] = count
         new_ids[token] = numbers[word, case] - 1
     return out[: edges[count]], edges[: count + 1], new_ids

@@ -15,6 +15,7 @@ from slf_app.compute.lanes import LANES, largest, load, maximum, pad, splat, sto
 IMPOSSIBLE = np.float32(-1e30)
 MANY_TAGS = 48
 """Up to here, a step through the whole matrix is the quickest."""
+_MANY_FOR_PATHS = 32  # the search for the best path gains sooner from skipping rows
 REACH = 3
 """How far apart two tags of one label can lie."""
 _ENTRY_COST = 24  # one stray entry takes as long as this many in a whole matrix
@@ -94,7 +95,7 @@ class Chain:
     @cached_property
     def for_paths(self) -> tuple[np.ndarray, np.ndarray, Shortcuts | None]:
         """The scores from each tag, those to each tag, and the shortcuts."""
-        shortcuts = Shortcuts.of(self.scores[:-1, :-1]) if self.width > MANY_TAGS else None
+        shortcuts = Shortcuts.of(self.scores[:-1, :-1]) if self.width > _MANY_FOR_PATHS else None
         return pad(self.scores[:, :-1], IMPOSSIBLE), pad(self.scores[:-1].T, IMPOSSIBLE), shortcuts
 
     @cached_property

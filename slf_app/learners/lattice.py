@@ -37,7 +37,7 @@ def edge_row(table: np.ndarray) -> int:
 
 
 @cache
-def _hints(size: int, width: int) -> tuple[tuple[int, ...], ...]:
+def loop_hints(size: int, width: int) -> tuple[tuple[int, ...], ...]:
     runs = padded_width(width) // LANES
     return unrolled(size // width, _USUAL_WINDOWS), unrolled(runs, _USUAL_RUNS)
 
@@ -79,7 +79,13 @@ class Lattice:
     @property
     def _layout(self) -> tuple[Any, ...]:
         context = self.table if self.context is None else self.context
-        return self.table, context, self.rows, self.width, *_hints(self.table.shape[1], self.width)
+        return (
+            self.table,
+            context,
+            self.rows,
+            self.width,
+            *loop_hints(self.table.shape[1], self.width),
+        )
 
     def pieces(self) -> list[np.ndarray]:
         """The bounds of runs of sentences, and at least of one."""
@@ -126,24 +132,39 @@ def _sum_window(
     at: int,
 ) -> None:
     """Write the emissions of one sentence to `out`, from its row `at`."""
-    size = words.shape[1]
-    window, runs = len(window_hint) or size // width, len(runs_hint) or out.shape[1] // LANES
-    reach = window // 2
     for channel in range(len(rows)):
-        table = context if channel else words
-        beyond = (len(table) - _SPARE_ROWS + (channel > 0)) * size
-        for offset in range(reach):
-            starts[offset] = starts[reach + length + offset] = beyond
-        for token in range(length):
-            starts[reach + token] = rows[channel, np.uintp(first + token)] * size
-        for token in range(length):
-            for run in range(runs):
-                position = ((at + token) * runs + run) * LANES
-                score = load(out, position) if channel else splat(0)
-                for offset in range(window):
-                    row = starts[np.uintp(token + offset)]
-                    score += load(table, row + offset * width + run * LANES)
-                store(out, position, score)
+        table, own = context if channel else words, rows[channel][first : first + length]
+        add_window(table, own, channel > 0, width, window_hint, runs_hint, starts, out, at)
+
+
+@plain_kernel
+def add_window(
+    table: np.ndarray,
+    rows: np.ndarray,
+    is_context: bool,
+    width: int,
+    window_hint: Any,
+    runs_hint: Any,
+    starts: np.ndarray,
+    out: np.ndarray,
+    at: int,
+) -> None:
+    """One channel of one sentence. The words' comes first, overwrites `out`, and has the edge."""
+    size, length = table.shape[1], len(rows)
+    window, runs = len(window_hint) or size // width, len(runs_hint) or out.shape[1] // LANES
+    reach, beyond = window // 2, (len(table) - _SPARE_ROWS + is_context) * size
+    for offset in range(reach):
+        starts[offset] = starts[reach + length + offset] = beyond
+    for token in range(length):
+        starts[reach + token] = rows[token] * size
+    for token in range(length):
+        for run in range(runs):
+            position = ((at + token) * runs + run) * LANES
+            score = load(out, position) if is_context else splat(0)
+            for offset in range(window):
+                row = starts[np.uintp(token + offset)]
+                score += load(table, row + offset * width + run * LANES)
+            store(out, position, score)
 
 
 @plain_kernel
@@ -220,28 +241,55 @@ def _viterbi(
             emissions,
             at,
         )
-        for lane in range(0, padded, LANES):
-            opening = load(onward, width * padded + lane)
-            store(best, LANES + lane, load(emissions, at * padded + lane) + opening)
-        for token in range(1, length):
-            row, own = LANES + token * padded, (at + token) * padded
-            # The next sentence's rows arrive from memory while this one's paths are worked out.
-            ahead = rows[0, np.uintp(min(first + length + token, rows.shape[1] - 1))]
-            for line in range(0, words.shape[1], CACHE_LINE):
-                prefetch(words, ahead * words.shape[1] + line)
-            if shortcuts is not None:
-                best_step(best, row, onward, shortcuts)
-            for lane in range(0, padded, LANES):
-                if shortcuts is None:
-                    arriving = splat(IMPOSSIBLE)
-                    for tag in range(width):
-                        before = splat(best[np.uintp(row - padded + tag)])
-                        arriving = maximum(arriving, before + load(onward, tag * padded + lane))
-                else:
-                    arriving = load(best, row + lane)
-                store(best, row + lane, arriving + load(emissions, own + lane))
-        _trace_back(best, backward, runs_hint, tags, at, length)
+        upcoming = words, rows[0][first + length :]
+        write_path(
+            emissions, at, length, runs_hint, onward, backward, shortcuts, upcoming, best, tags
+        )
     return emissions, tags
+
+
+def path_scratch(longest: int, width: int) -> np.ndarray:
+    return np.zeros(LANES + (longest + 1) * padded_width(width), np.float32)
+
+
+@plain_kernel
+def write_path(
+    emissions: np.ndarray,
+    at: int,
+    length: int,
+    runs_hint: Any,
+    onward: np.ndarray,
+    backward: np.ndarray,
+    shortcuts: Any,
+    upcoming: Any,
+    best: np.ndarray,
+    tags: np.ndarray,
+) -> None:
+    """The best tags of the sentence that starts at `at`. `upcoming` is a table and those of its
+    rows that are wanted next, which arrive from memory meanwhile; or None."""
+    width, padded = len(backward) - 1, len(runs_hint) * LANES or onward.shape[1]
+    for lane in range(0, padded, LANES):
+        opening = load(onward, width * padded + lane)
+        store(best, LANES + lane, load(emissions, at * padded + lane) + opening)
+    for token in range(1, length):
+        row, own = LANES + token * padded, (at + token) * padded
+        if upcoming is not None:
+            table, rows = upcoming
+            ahead = rows[token] * table.shape[1] if token < len(rows) else 0
+            for line in range(0, table.shape[1], CACHE_LINE):
+                prefetch(table, ahead + line)
+        if shortcuts is not None:
+            best_step(best, row, onward, shortcuts)
+        for lane in range(0, padded, LANES):
+            if shortcuts is None:
+                arriving = splat(IMPOSSIBLE)
+                for tag in range(width):
+                    before = splat(best[np.uintp(row - padded + tag)])
+                    arriving = maximum(arriving, before + load(onward, tag * padded + lane))
+            else:
+                arriving = load(best, row + lane)
+            store(best, row + lane, arriving + load(emissions, own + lane))
+    _trace_back(best, backward, runs_hint, tags, at, length)
 
 
 @plain_kernel

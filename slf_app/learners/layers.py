@@ -103,6 +103,14 @@ class LayeredTagger(Tagger):
     def with_outside_bias(self, bias: float) -> Self:
         return self.but(taggers=[each.with_outside_bias(bias) for each in self.layers])
 
+    @cached_property
+    def tags_by_role(self) -> np.ndarray:
+        """For each label, the rows of a link for a span's inner, last, first and only token."""
+        count = len(self.tag_set.labels)
+        edges = (4 * np.arange(count)[:, None] + [0, 3]).ravel()
+        spans = Spans(edges, np.append(edges[1:], 4 * count), np.arange(count).repeat(2))
+        return _seen_tags(self.tag_set, spans, 4 * count).reshape(-1, 4)[:, [1, 2, 0, 3]].copy()
+
     def linked(self, number: int, before: Spans, token_count: int) -> np.ndarray:
         """What the spans of the layer before add to each token's score for each tag."""
         return self.links[number - 1][_seen_tags(self.tag_set, before, token_count)]

@@ -3,13 +3,13 @@ emissions. A word's row is kept once it is made."""
 
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from slf_app.compute.kernel import kernel
-from slf_app.compute.keys import KeyIndex, positions_in
+from slf_app.compute.kernel import plain_kernel
+from slf_app.compute.keys import KeyIndex
 from slf_app.compute.row_cache import RowCache, Tables
 from slf_app.compute.sums import Groups, add_rows, in_strips, multiply
 from slf_app.features.channels import Channel
@@ -75,9 +75,9 @@ _WORDS_AT_ONCE = 2048  # their real-valued features stay in a core's own cache
 class Compiler:
     def __init__(self, features: Features, weights: Weights, wide: KeyIndex, centre: KeyIndex):
         self.features, self.width = features, weights.centre.shape[1]
-        self._keyed = wide.parts, weights.wide, centre.parts, weights.centre
+        self.keyed = (wide, weights.wide), (centre, weights.centre)
         cuts = accumulate((len(values) for _, _, values in features.sources()), initial=0)
-        self._dense = [in_strips(weights.dense[first:last]) for first, last in pairwise(cuts)]
+        self.dense = [in_strips(weights.dense[first:last]) for first, last in pairwise(cuts)]
         endings = [empty_table(0, features.window, self.width)]
         endings[0][0] = weights.edge
         if features.topic:
@@ -96,7 +96,7 @@ class Compiler:
         rows, first = np.empty((1 + len(channels), len(word_rows)), np.int32), 0
         rows[0] = word_rows
         for number, channel in enumerate(channels, 1):
-            self._write(channel, self._dense[number], context[first:])
+            self._write(channel, self.dense[number], context[first:])
             np.add(channel.rows, first, out=rows[number])
             first += len(channel)
         return Lattice(tables[0], rows, batch.bounds, self.width, context)
@@ -106,7 +106,7 @@ class Compiler:
             some = slice(first, first + _WORDS_AT_ONCE)
             words = types.take(numbers[some])
             channel = self.features.word_channel(words)
-            self._write(channel, self._dense[0], tables[0][some])
+            self._write(channel, self.dense[0], tables[0][some])
             if self.features.topic:
                 ranks = self.features.embeddings[-1].ranks(words)
                 write_shares(channel.dense, ranks, tables[1][some])
@@ -115,31 +115,22 @@ class Compiler:
         """`out` is zeros."""
         if channel.dense.size:
             multiply(channel.dense, dense, out)
-        if channel.wide.size or channel.centre.size:
-            keys = np.ascontiguousarray(channel.wide), np.ascontiguousarray(channel.centre)
-            _add_keyed(*keys, *self._keyed, out)
+        for keys, (index, weights) in zip((channel.wide, channel.centre), self.keyed, strict=True):
+            if keys.size:
+                members, bounds = index.find(keys).ravel(), np.empty(len(keys) + 1, np.int64)
+                add_to_middle(members, keys.shape[1], weights, bounds, out[: len(keys)])
 
 
-@kernel
-def _add_keyed(
-    wide_keys: np.ndarray,
-    centre_keys: np.ndarray,
-    wide_index: Any,
-    wide: np.ndarray,
-    centre_index: Any,
-    centre: np.ndarray,
-    out: np.ndarray,
+@plain_kernel
+def add_to_middle(
+    members: np.ndarray, each: int, weights: np.ndarray, bounds: np.ndarray, out: np.ndarray
 ) -> None:
-    for keys, index, weights in (
-        (wide_keys, wide_index, wide),
-        (centre_keys, centre_index, centre),
-    ):
-        bounds = np.empty(len(keys) + 1, np.int64)
-        for row in range(len(bounds)):
-            bounds[row] = row * keys.shape[1]
-        members, length = positions_in(index, keys.reshape(-1)), weights.shape[1]
-        middle, zero = (out.shape[1] - length) // 2, np.int64(0)
-        add_rows(bounds, members, zero, len(keys), weights, zero, out, middle, length)
+    """To each row of `out`, `each` rows of weights. `bounds` is scratch."""
+    for row in range(len(out) + 1):
+        bounds[row] = row * each
+    length, zero = weights.shape[1], np.int64(0)
+    middle = (out.shape[1] - length) // 2
+    add_rows(bounds, members, zero, len(out), weights, zero, out, middle, length)
 
 
 class LinearTagger(FeatureTagger):
@@ -175,8 +166,8 @@ class LinearTagger(FeatureTagger):
         return KeyIndex(self.wide_keys), KeyIndex(self.centre_keys)
 
     @cached_property
-    def _compiler(self) -> Compiler:
+    def compiler(self) -> Compiler:
         return Compiler(self.features, self.weights, *self.indices)
 
     def lattice(self, batch: Batch) -> Lattice:
-        return self._compiler.lattice(batch)
+        return self.compiler.lattice(batch)

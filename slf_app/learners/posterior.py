@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 
 from slf_app.compute.kernel import inlined, kernel, plain_kernel, reordering_kernel
-from slf_app.compute.lanes import LANES, exp, largest, load, maximum, splat, store, total
+from slf_app.compute.lanes import (
+    LANES,
+    exp,
+    largest,
+    load,
+    maximum,
+    padded_width,
+    splat,
+    store,
+    total,
+)
 from slf_app.learners.chain import IMPOSSIBLE, MANY_TAGS, Chain, sum_step
-from slf_app.learners.lattice import longest
 from slf_app.tokens.batch import Spans
 from slf_app.tokens.tag_set import TagSet
 
@@ -222,25 +231,31 @@ def span_probabilities(
     tag_set: TagSet,
 ) -> np.ndarray:
     """`scores` and `tags` begin at the token `bounds[0]`, and `scores` is overwritten."""
-    places = bounds, spans.starts, spans.ends
-    return _probabilities(scores, tags, *places, chain.factors, tag_set.continuing, *chain.for_sums)
+    places, scratch = (spans.starts, spans.ends), sum_scratch(np.diff(bounds).max(initial=0), chain)
+    tables, probabilities = (chain.factors, tag_set.continuing), np.empty(len(spans))
+    write_probabilities(
+        scores, tags, bounds, places, tables, chain.for_sums, scratch, probabilities
+    )
+    return probabilities
 
 
-@kernel
-def _probabilities(
+def sum_scratch(longest: int, chain: Chain) -> tuple[np.ndarray, ...]:
+    padded = padded_width(chain.width)
+    return np.zeros(padded + 2 * LANES, np.float32), *np.empty((2, longest, padded), np.float32)
+
+
+@plain_kernel
+def write_probabilities(
     scores: np.ndarray,
     tags: np.ndarray,
     bounds: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    factors: np.ndarray,
-    continuing: np.ndarray,
-    *for_sums: Any,
-) -> np.ndarray:
-    probabilities = np.empty(len(starts))
-    sums = np.empty((2, longest(bounds), scores.shape[1]), np.float32)
-    forward, backward = sums[0], sums[1]
-    spare = np.zeros(scores.shape[1] + 2 * LANES, np.float32)
+    spans: Any,
+    tables: Any,
+    for_sums: Any,
+    scratch: Any,
+    probabilities: np.ndarray,
+) -> None:
+    (starts, ends), (factors, continuing), (spare, forward, backward) = spans, tables, scratch
     span = 0
     for sentence in range(len(bounds) - 1):
         first, end = bounds[sentence], bounds[sentence + 1]
@@ -254,7 +269,6 @@ def _probabilities(
                 scores[own], forward, backward, factors, continuing, tags[own], *place
             )
             span += 1
-    return probabilities
 
 
 @plain_kernel

@@ -10,9 +10,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.compute.kernel import inlined, kernel
+from slf_app.compute.kernel import plain_kernel
 from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of
-from slf_app.compute.ragged import positions_of
 from slf_app.features.truecasing import Truecaser, upper_case
 from slf_app.stored import Characters, IdMatrix, Keys, Stored, require
 from slf_app.tokens.batch import Batch, Column, Spans
@@ -27,10 +26,10 @@ _AT, _HASH, _SLASH, _COLON = map(ord, "@#/:")
 _SHOWN, _LINK, _BARRIER = range(3)
 _LINKS = tuple(map(ord, "&-–/:+"))  # these may lie between the words of one span
 _WWW = tuple(map(ord, "www."))
-_CHAR_BITS, _LONGEST_REPLACEMENT = 16, 3
+_CHAR_BITS, LONGEST_REPLACEMENT = 16, 3
 
 
-@inlined
+@plain_kernel
 def _kind(word: Any, classes: Any) -> Any:
     letters, digits, is_address = 0, 0, word[0] == _HASH
     for at, char in enumerate(word):
@@ -44,30 +43,28 @@ def _kind(word: Any, classes: Any) -> Any:
     return NUMBER if digits else EMOJI if is_emoji else max(np.int64(word[0]), EMOJI)
 
 
-@kernel
-def token_kinds(chars: np.ndarray, bounds: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    kinds = np.empty(len(bounds) - 1, np.int64)
-    for word in range(len(kinds)):
+@plain_kernel
+def write_kinds(
+    chars: np.ndarray, bounds: np.ndarray, classes: np.ndarray, kinds: np.ndarray
+) -> None:
+    for word in range(len(bounds) - 1):
         letters = chars[bounds[word] : bounds[word + 1]]
         kinds[word] = _kind(letters, classes) if len(letters) else WORD
+
+
+def token_kinds(chars: np.ndarray, bounds: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    write_kinds(chars, bounds, classes, kinds := np.empty(len(bounds) - 1, np.int64))
     return kinds
 
 
-@kernel
-def _respelled(
-    chars: np.ndarray,
-    bounds: np.ndarray,
-    places: np.ndarray,
-    replacements: np.ndarray,
-    index: Any,
-    accents: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """`places` says where each character's replacement starts and ends. Also returns whether
-    anything changed."""
-    size = _LONGEST_REPLACEMENT * len(chars)
-    out, edges, filled = np.empty(size, np.uint32), np.zeros(len(bounds), np.int64), 0
+@plain_kernel
+def write_respelled(
+    chars: np.ndarray, bounds: np.ndarray, tables: Any, out: np.ndarray, edges: np.ndarray
+) -> bool:
+    """Returns whether anything changed. `places` says where each character's replacement starts
+    and ends."""
+    places, replacements, index, accents, lower, upper = tables
+    edges[0] = filled = 0
     has_changed = False
     for word in range(len(bounds) - 1):
         for char in chars[bounds[word] : bounds[word + 1]]:
@@ -90,22 +87,20 @@ def _respelled(
                 at, char = edges[word] + (accent >> _CHAR_BITS), accent & (TABLE_SIZE - 1)
                 if accent and at < filled and out[at] < TABLE_SIZE:
                     out[at], has_changed = char if lower[out[at]] == out[at] else upper[char], True
-    return out[:filled], edges, has_changed
+    return has_changed
 
 
-@kernel
-def _parts(
-    chars: np.ndarray,
-    type_bounds: np.ndarray,
-    classes: np.ndarray,
-    is_known: np.ndarray,
-    is_stop: np.ndarray,
+@plain_kernel
+def write_parts(
+    kinds: np.ndarray,
+    tables: Any,
     ids: np.ndarray,
     bounds: np.ndarray,
     gaps: np.ndarray,
-) -> np.ndarray:
-    """Each token's part: a mark that joins two words stays. Empty if the tagger sees them all."""
-    kinds, parts, count = token_kinds(chars, type_bounds, classes), np.empty(len(ids), np.uint8), 0
+    parts: np.ndarray,
+) -> bool:
+    """Each token's part: a mark that joins two words stays. Returns whether any is hidden."""
+    (is_known, is_stop), count = tables, 0
     for sentence in range(len(bounds) - 1):
         first, end, is_last = bounds[sentence], bounds[sentence + 1], True
         for token in range(end - 1, first - 1, -1):
@@ -120,7 +115,47 @@ def _parts(
                 parts[token], is_last, count = _SHOWN, False, count + 1
             else:
                 parts[token] = _LINK if kind in _LINKS else _BARRIER
-    return parts[: len(parts) * (count < len(parts))]
+    return count < len(ids)
+
+
+@plain_kernel
+def leave_out(
+    parts: np.ndarray,
+    bounds: np.ndarray,
+    gaps: np.ndarray,
+    tokens: np.ndarray,
+    is_barred: np.ndarray,
+    new_bounds: np.ndarray,
+    new_gaps: np.ndarray,
+) -> int:
+    """Writes what a `View` holds, and returns its number of sentences. A token inherits the
+    widest gap of those that were left out before it."""
+    new_bounds[0], sentences, count, gap, barred = 0, 0, 0, 0, False
+    for sentence in range(len(bounds) - 1):
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            gap, barred = max(gap, gaps[token]), barred or parts[token] == _BARRIER
+            if parts[token] == _SHOWN:
+                tokens[count], is_barred[count], new_gaps[count] = token, barred, gap
+                count, gap, barred = count + 1, 0, False
+        if count > new_bounds[sentences]:
+            new_bounds[sentences + 1], sentences = count, sentences + 1
+    return sentences
+
+
+@plain_kernel
+def write_pieces(
+    starts: np.ndarray, ends: np.ndarray, tokens: np.ndarray, is_barred: np.ndarray, out: np.ndarray
+) -> int:
+    """A span falls into pieces at a barrier. The rows of `out` get their starts and ends in the
+    whole batch, and their spans' numbers. Returns how many there are."""
+    count = 0
+    for span in range(len(starts)):
+        first = starts[span]
+        for end in range(starts[span] + 1, ends[span] + 1):
+            if end == ends[span] or is_barred[end]:
+                out[0, count], out[1, count] = tokens[first], tokens[end - 1] + 1
+                out[2, count], count, first = span, count + 1, end
+    return count
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,22 +165,21 @@ class View:
     batch: Batch
     tokens: np.ndarray | None = None
     """Where each of its tokens stands in the whole batch. None if it has them all."""
-    barriers: np.ndarray | None = None
-    """Those of its tokens before which one was left out that no span may reach across."""
+    is_barred: np.ndarray | None = None
+    """For each of its tokens, whether one was left out before it that no span may reach across."""
 
     @classmethod
     def of(cls, batch: Batch, parts: np.ndarray) -> Self:
-        tokens, hidden = (parts == _SHOWN).nonzero()[0], (parts != _SHOWN).nonzero()[0]
-        following, gaps = tokens.searchsorted(hidden), np.append(batch.gaps[tokens], np.uint8(0))
-        np.maximum.at(gaps, following, batch.gaps[hidden])
-        bounds = batch.bounds - hidden.searchsorted(batch.bounds)
+        count, bounds = np.count_nonzero(parts == _SHOWN), np.empty_like(batch.bounds)
+        tokens, is_barred, gaps = (np.empty(count, each) for each in (np.int64, bool, np.uint8))
+        sentences = leave_out(parts, batch.bounds, batch.gaps, tokens, is_barred, bounds, gaps)
         shown = Batch(
             replace(batch.words, ids=batch.words.ids[tokens]),
-            bounds[np.append(True, bounds[1:] > bounds[:-1])],
-            gaps[:-1],
+            bounds[: sentences + 1],
+            gaps,
             {name: replace(each, ids=each.ids[tokens]) for name, each in batch.columns.items()},
         )
-        return cls(shown, tokens, following[parts[hidden] == _BARRIER])
+        return cls(shown, tokens, is_barred)
 
     def places(self, tokens: np.ndarray) -> np.ndarray:
         """Where these positions of the whole batch lie in this one."""
@@ -153,22 +187,12 @@ class View:
 
     def spans(self, found: Spans) -> Spans:
         """In the whole batch. A span falls into pieces at a barrier. Spans may overlap."""
-        if self.tokens is None or self.barriers is None or not len(found):
+        if self.tokens is None or not len(found):
             return found
-        barriers = np.unique(self.barriers)
-        firsts = barriers.searchsorted(found.starts, "right")
-        lasts = barriers.searchsorted(found.ends)
-        if (lasts > firsts).any():
-            numbers, cuts = np.arange(len(found)), barriers[positions_of(firsts, lasts)]
-            owners = numbers.repeat(lasts - firsts)
-            found = replace(
-                found.take(numbers.repeat(1 + lasts - firsts)),
-                starts=np.insert(found.starts, owners + 1, cuts),
-                ends=np.insert(found.ends, owners, cuts),
-            )
-        return replace(
-            found, starts=self.tokens[found.starts], ends=self.tokens[found.ends - 1] + 1
-        )
+        pieces = np.empty((3, (found.ends - found.starts).sum()), np.int64)
+        count = write_pieces(found.starts, found.ends, self.tokens, self.is_barred, pieces)
+        starts, ends, owners = pieces[:, :count].copy()
+        return replace(found.take(owners), starts=starts, ends=ends)
 
     def rows(self, values: np.ndarray, token_count: int) -> np.ndarray:
         """From a row for each token that was shown. The others get zeros."""
@@ -184,7 +208,7 @@ _Character = Annotated[str, Field(min_length=1, max_length=1)]
 
 class Respelling(Stored):
     kind: Literal["respelling"] = "respelling"
-    replacements: dict[_Character, Annotated[str, Field(max_length=_LONGEST_REPLACEMENT)]]
+    replacements: dict[_Character, Annotated[str, Field(max_length=LONGEST_REPLACEMENT)]]
     """For characters that the training text lacks, what it has in their place."""
     bare_words: Keys
     """Words without their accents, where the text mostly has the accents."""
@@ -207,7 +231,7 @@ class Respelling(Stored):
         return self
 
     @cached_property
-    def _spelling(self) -> tuple[Any, ...]:
+    def for_spelling(self) -> tuple[Any, ...]:
         new, places = (
             Words.of([*self.replacements.values()]),
             np.full((TABLE_SIZE, 2), -1, np.int32),
@@ -218,17 +242,19 @@ class Respelling(Stored):
         return places, new.chars, index, self.accents, character_tables()[0], upper_case()
 
     @cached_property
-    def _kind_tables(self) -> tuple[np.ndarray, ...]:
+    def for_parts(self) -> tuple[np.ndarray, ...]:
         is_known, is_stop = np.zeros((2, TABLE_SIZE), np.bool_)
         is_known[self.kinds] = is_known[WORD] = True
         is_stop[text_to_chars(STOPS)] = not self.has_final_stops
-        return character_tables()[1], is_known, is_stop
+        return is_known, is_stop
 
     def spelled(self, types: Words) -> Words:
         """The step that each word takes alone."""
         types = types.composed()
-        chars, bounds, has_changed = _respelled(types.chars, types.bounds, *self._spelling)
-        types = Words(chars, bounds) if has_changed else types
+        chars = np.empty(LONGEST_REPLACEMENT * len(types.chars), np.uint32)
+        bounds = np.empty(len(types) + 1, np.int64)
+        if write_respelled(types.chars, types.bounds, self.for_spelling, chars, bounds):
+            types = Words(chars[: bounds[-1]], bounds)
         if not isinstance(self.case, str):
             return types
         if self.case == "upper":
@@ -244,5 +270,7 @@ class Respelling(Stored):
         if self.kinds is None:
             return View(batch)
         types, tokens = batch.words.types, (batch.words.ids, batch.bounds, batch.gaps)
-        parts = _parts(types.chars, types.bounds, *self._kind_tables, *tokens)
-        return View.of(batch, parts) if len(parts) else View(batch)
+        kinds = token_kinds(types.chars, types.bounds, character_tables()[1])
+        parts = np.empty(batch.token_count, np.uint8)
+        hides = write_parts(kinds, self.for_parts, *tokens, parts)
+        return View.of(batch, parts) if hides else View(batch)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel, plain_kernel
+from slf_app.compute.kernel import kernel, plain_kernel
 from slf_app.compute.keys import absorb, distinct_strings, position_of, seed_of
 from slf_app.tokens.words import CAPITAL, CASED_END, DIGIT, LOWER, SPACE, TABLE_SIZE
 
@@ -14,7 +14,7 @@ _OPENERS, _CLOSERS = (tuple(map(ord, marks)) for marks in ('(["“„«¿¡', ',
 _FULL_STOP, _BLANK, _ZERO, _NINE = map(ord, ". 09")
 
 
-@inlined
+@plain_kernel
 def class_of(classes: Any, char: Any) -> Any:
     return classes[np.uintp(min(char, TABLE_SIZE - 1))]
 
@@ -38,7 +38,7 @@ def find_chunks(
 
 
 @plain_kernel
-def _cut_if_plain(
+def cut_if_plain(
     chunk: np.ndarray, classes: np.ndarray, shortened: Any, is_edge: np.ndarray
 ) -> bool:
     start, end, stops = 0, len(chunk), 0
@@ -49,7 +49,8 @@ def _cut_if_plain(
     while start < end and (chunk[end - 1] in _CLOSERS or chunk[end - 1] == _FULL_STOP):
         end, stops = end - 1, stops + (chunk[end - 1] == _FULL_STOP)
     key, is_plain = seed_of(0), 0 < end - start <= LONGEST_RUN and stops < 2
-    for char in chunk[start:end]:
+    for position in range(start, end):
+        char = chunk[position]
         is_letter = class_of(classes, char) <= LOWER and char < CASED_END
         is_plain &= is_letter or _ZERO <= char <= _NINE
         key = absorb(key, char)
@@ -72,7 +73,7 @@ def cut_plain_words(
     for number in range(len(bounds) - 1):
         chunk = chars[bounds[number] : bounds[number + 1]]
         is_edge[bounds[number]] = True
-        if not _cut_if_plain(chunk, classes, shortened, is_edge[bounds[number] :]):
+        if not cut_if_plain(chunk, classes, shortened, is_edge[bounds[number] :]):
             for position, char in enumerate(chunk):
                 spaced[filled + position] = char
             spaced[filled + len(chunk)], doubtful[count] = _BLANK, number

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel
-from slf_app.compute.keys import KeyIndex, absorb, position_of, seed_of, string_keys
+from slf_app.compute.kernel import kernel, plain_kernel
+from slf_app.compute.keys import KeyIndex, absorb, key_of, position_of, seed_of
 from slf_app.tokens.batch import Column
 from slf_app.tokens.gaps import GLUED
 from slf_app.tokens.words import (
@@ -42,7 +42,7 @@ def abbreviations(any_case: bool = False) -> KeyIndex:
     return KeyIndex(Words.of([case(each) for each in ABBREVIATIONS for case in cases]).keys())
 
 
-@inlined
+@plain_kernel
 def _stop_key(kind: Any, length: Any, key: Any) -> Any:
     is_long = length > (_SHORT_WORD if kind == LOWER else _SHORT_NAME)
     if is_long and kind == LOWER:
@@ -80,39 +80,32 @@ def _roles_by_first_character() -> np.ndarray:
     return roles
 
 
-@inlined
+@plain_kernel
 def _carries_a_stop(word: Any, by_first: Any, shortened: Any) -> Any:
     """Whether a word that was cut at spaces alone has a sentence's last mark on it."""
     last = len(word) - 1
     while last and by_first[min(word[last], TABLE_SIZE - 1)] & _CLOSER:
         last -= 1
     key, is_dotted = seed_of(0), False
-    for char in word[:last]:
-        key, is_dotted = absorb(key, char), is_dotted or char == _FULL_STOP
+    for at in range(last):
+        key, is_dotted = absorb(key, word[at]), is_dotted or word[at] == _FULL_STOP
     is_shortened = last < 2 or is_dotted or position_of(shortened, key) >= 0
     return by_first[min(word[last], TABLE_SIZE - 1)] & _STOP and not is_shortened
 
 
-@kernel
-def _roles(
-    chars: np.ndarray,
-    bounds: np.ndarray,
-    classes: np.ndarray,
-    by_first: np.ndarray,
-    shortened: Any,
-    inner: Any,
-    marks_are_attached: bool,
-) -> np.ndarray:
-    keys = string_keys(chars, bounds[:-1], bounds[1:], np.int64(0))
-    roles = np.empty(len(keys), np.uint16)
-    for word, key in enumerate(keys):
+@plain_kernel
+def write_roles(chars: np.ndarray, bounds: np.ndarray, tables: Any, roles: np.ndarray) -> None:
+    """`tables` are `SentenceEnds.for_roles`."""
+    classes, by_first, shortened, inner, marks_are_attached = tables
+    for word in range(len(bounds) - 1):
+        key = key_of(chars, bounds[word], bounds[word + 1], 0)
         first, length = min(chars[bounds[word]], TABLE_SIZE - 1), bounds[word + 1] - bounds[word]
         role = by_first[first] & ~(_CLOSER * (length > 2))
         if (classes[first] == CAPITAL and length == 1) or position_of(shortened, key) >= 0:
             role |= _SHORTENED
         if position_of(inner, _stop_key(classes[first], length, key)) >= 0:
             role |= _INNER
-        if role & _SMALL and position_of(inner, _stop_key(CAPITAL, length, key)) >= 0:
+        if role & _SMALL and position_of(inner, _stop_key(np.uint8(CAPITAL), length, key)) >= 0:
             role |= _INNER_AS_NAME
         if classes[first] == CAPITAL:
             role |= _HAS_CAPITAL
@@ -120,17 +113,16 @@ def _roles(
         if marks_are_attached and _carries_a_stop(letters, by_first, shortened):
             role |= _STOP
         roles[word] = role
-    return roles
 
 
-@kernel
-def _sentence_starts(
-    roles: np.ndarray, ids: np.ndarray, gaps: np.ndarray, ending_gap: int, stops: int, cased: int
-) -> np.ndarray:
-    """`stops` are the roles that may end a sentence. A small letter carries one on only if it has
-    had a capital, or if `cased` takes that for granted."""
-    opens = np.zeros(len(ids) + 1, np.bool_)
-    opens[0] = opens[-1] = True
+@plain_kernel
+def write_bounds(
+    roles: np.ndarray, ids: np.ndarray, gaps: np.ndarray, rule: Any, bounds: np.ndarray
+) -> int:
+    """Returns the number of sentences. `stops` are the roles that may end one. A small letter
+    carries one on only if it has had a capital, or if `cased` takes that for granted."""
+    ending_gap, stops, cased = rule
+    bounds[0], count = 0, min(len(ids), 1)
     first, stop, seen = 0, 0, cased
     for token in range(1, len(ids)):
         before, role, length = roles[ids[token - 1]], roles[ids[token]], token - first
@@ -148,8 +140,10 @@ def _sentence_starts(
             carries_on = role & (_CARRIES_ON | _SMALL if has_capitals else _CARRIES_ON)
             ends_here = stop != 0 and spaced and (not carries_on or length > _LONG_SENTENCE)
         if ends_here or gaps[token] >= ending_gap or length >= LONGEST_SENTENCE:
-            opens[token], first, stop, seen = True, token, 0, cased
-    return opens
+            bounds[count], count = token, count + 1
+            first, stop, seen = token, 0, cased
+    bounds[count] = len(ids)
+    return count
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,9 +156,18 @@ class SentenceEnds:
     trusts_case: bool
     marks_are_attached: bool
 
+    @property
+    def for_roles(self) -> tuple[Any, ...]:
+        tables = character_tables()[1], _roles_by_first_character()
+        return *tables, self.shortened.parts, self.inner_stops.parts, int(self.marks_are_attached)
+
+    @property
+    def rule(self) -> tuple[int, int, int]:
+        stops = (_STOP | _WIDE_STOP) * self.at_stops
+        return self.ending_gap, stops, _HAS_CAPITAL * self.trusts_case
+
     def bounds(self, words: Column, gaps: np.ndarray) -> np.ndarray:
-        types, tables = words.types.composed(), (character_tables()[1], _roles_by_first_character())
-        known = self.shortened.parts, self.inner_stops.parts
-        roles = _roles(types.chars, types.bounds, *tables, *known, self.marks_are_attached)
-        rule = (_STOP | _WIDE_STOP) * self.at_stops, _HAS_CAPITAL * self.trusts_case
-        return _sentence_starts(roles, words.ids, gaps, self.ending_gap, *rule).nonzero()[0]
+        types = words.types.composed()
+        roles, bounds = np.empty(len(types), np.uint16), np.empty(len(gaps) + 1, np.int64)
+        write_roles(types.chars, types.bounds, self.for_roles, roles)
+        return bounds[: write_bounds(roles, words.ids, gaps, self.rule, bounds) + 1].copy()

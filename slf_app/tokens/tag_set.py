@@ -1,12 +1,12 @@
 """Spans as one tag number a token, which is how learners see them."""
 
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from slf_app.compute.kernel import kernel
+from slf_app.compute.kernel import plain_kernel
 from slf_app.compute.ragged import positions_of
 from slf_app.documents import limits
 from slf_app.documents.corpus import Task
@@ -98,18 +98,18 @@ class TagSet(Stored):
     def decode(self, tags: np.ndarray, bounds: np.ndarray) -> Spans:
         """A tag that cannot continue the span before it starts a new one. `tags` begins at the
         token `bounds[0]`."""
-        return Spans(*_decode(tags, bounds, self.label_numbers, self.continuing, self.allowed))
+        spans = np.empty((3, len(tags)), np.int64)
+        return Spans(*spans[:, : write_spans(tags, bounds, self.for_spans, spans)].copy())
+
+    @property
+    def for_spans(self) -> tuple[np.ndarray, ...]:
+        return self.label_numbers, self.continuing, self.allowed
 
 
-@kernel
-def _decode(
-    tags: np.ndarray,
-    bounds: np.ndarray,
-    labels: np.ndarray,
-    continuing: np.ndarray,
-    allowed: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    spans = np.empty((3, len(tags)), np.int64)
+@plain_kernel
+def write_spans(tags: np.ndarray, bounds: np.ndarray, tag_set: Any, spans: np.ndarray) -> int:
+    """The rows of `spans` are starts, ends and labels. Returns their number."""
+    labels, continuing, allowed = tag_set
     found, shift = 0, bounds[0]
     for sentence in range(len(bounds) - 1):
         first = bounds[sentence] - shift
@@ -121,4 +121,4 @@ def _decode(
                 spans[0, found], spans[2, found] = shift + token, labels[tag]
                 found += 1
             spans[1, found - 1] = shift + token + 1
-    return spans[0, :found].copy(), spans[1, :found].copy(), spans[2, :found].copy()
+    return found

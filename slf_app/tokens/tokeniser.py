@@ -3,17 +3,18 @@
 Text is cut at white space, and the pattern runs once for each distinct chunk.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise, repeat
 from typing import Annotated, Any, Literal
+from unicodedata import combining, is_normalized
 
 import numpy as np
 import regex
 from pydantic import Field
 
-from slf_app.compute.kernel import kernel
+from slf_app.compute.kernel import kernel, plain_kernel
 from slf_app.compute.keys import SPREAD, KeyIndex, distinct_strings
 from slf_app.documents.corpus import Document, Sentence
 from slf_app.documents.spans import CharacterSpan
@@ -27,13 +28,14 @@ from slf_app.tokens.chunks import (
     mark_pieces,
     mark_turns,
 )
-from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, NEW_PARAGRAPH, SPACED, gaps_before
+from slf_app.tokens.gaps import NEW_DOCUMENT, NEW_LINE, NEW_PARAGRAPH, write_gaps
 from slf_app.tokens.sentence_ends import (
     ABBREVIATIONS,
     SentenceEnds,
     abbreviations,
 )
 from slf_app.tokens.words import (
+    CASED_END,
     INVISIBLE,
     TABLE_SIZE,
     Words,
@@ -43,7 +45,7 @@ from slf_app.tokens.words import (
     has_any,
     text_to_chars,
 )
-from slf_app.tokens.wraps import wraps
+from slf_app.tokens.wraps import line_table, rewrap, unwrap
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +118,10 @@ def _places(
     return span_bounds, places
 
 
-_DOCUMENT_GAP = "\n\n"
-_LEFT_OUT = 1
+DOCUMENT_GAP = "\n\n"
+_LEFT_OUT, _GAP_SIZE = 1, len(DOCUMENT_GAP)
+_ODD_MARKS, _USUAL_MARKS = "‐‑ʼ´‘．／：－＠＆＿＇", "--'''./:-@&_'"
+_VARIANTS = frozenset(_ODD_MARKS + INVISIBLE)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 
 
@@ -144,7 +148,7 @@ class Tokeniser(Stored):
     """The `stop_keys` of the words after which a full stop ends no sentence."""
 
     @cached_property
-    def _sentence_ends(self) -> SentenceEnds:
+    def sentence_ends(self) -> SentenceEnds:
         return SentenceEnds(
             ending_gap=NEW_LINE if self.lines_end_sentences else NEW_PARAGRAPH,
             inner_stops=KeyIndex(np.array(self.inner_stops, np.uint64)),
@@ -163,7 +167,7 @@ class Tokeniser(Stored):
         )
 
     def cut(self, texts: Sequence[str]) -> Tokenised:
-        chars = text_to_chars(_DOCUMENT_GAP.join(texts))
+        chars = text_to_chars(DOCUMENT_GAP.join(texts))
         chunk_starts, chunk_chars, chunk_bounds, chunk_ids = find_chunks(
             chars, character_tables()[1], SPREAD
         )
@@ -174,14 +178,30 @@ class Tokeniser(Stored):
         )
         words = Column(Words(type_chars, type_bounds), ids)
         if not (self.finds_wraps and has_lines):
-            bounds = self._sentence_ends.bounds(words, gaps)
+            bounds = self.sentence_ends.bounds(words, gaps)
             return Tokenised(Batch(words, bounds, gaps), starts, token_bounds)
-        tokens = sizes + len(_DOCUMENT_GAP), token_bounds, starts, ids, type_bounds
-        is_wrap = wraps(chars, *_in_joined_text(*tokens), gaps, character_tables()[1])
-        gaps[is_wrap] = SPACED
-        bounds = self._sentence_ends.bounds(words, gaps)
-        gaps[bounds[:-1][is_wrap[bounds[:-1]]]] = NEW_LINE  # it may have ended a paragraph too
+        tokens = sizes + len(DOCUMENT_GAP), token_bounds, starts, ids, type_bounds
+        is_wrap, lines = np.empty(len(ids), np.bool_), line_table(np.sum(gaps >= NEW_LINE))
+        unwrap(chars, *_in_joined_text(*tokens), gaps, character_tables()[1], lines, is_wrap)
+        rewrap(is_wrap, bounds := self.sentence_ends.bounds(words, gaps), gaps)
         return Tokenised(Batch(words, bounds, gaps), starts, token_bounds)
+
+    @cached_property
+    def _find_pieces(self) -> Callable[[str], list[str]]:
+        return _pattern(self.splits, self.clitics, self.ordinals, self.abbreviations).findall
+
+    @property
+    def for_plain_words(self) -> tuple[Any, ...]:
+        return character_tables()[1], abbreviations(self.abbreviations == "any case").parts
+
+    def piece_lengths(self, spaced: str) -> Iterable[int]:
+        """Of the tokens of some chunks, each with a space after it. Where it cuts at "cases",
+        the turns may be left to `mark_turns`."""
+        if self.splits == "spaces":
+            return map(len, spaced.split(" ")[:-1])
+        if spaced.isascii() or (is_normalized("NFC", spaced) and _VARIANTS.isdisjoint(spaced)):
+            return map(len, self._find_pieces(spaced))
+        return np.diff(self._piece_edges(Words.of(spaced.split(" ")[:-1]))).tolist()
 
     def _piece_edges(self, chunks: Words) -> np.ndarray:
         """Where tokens start in the chunks' characters, and last their length."""
@@ -205,12 +225,10 @@ class Tokeniser(Stored):
         return np.unique(np.searchsorted(decomposed_bounds(chunks.chars), edges))
 
     def _composed_edges(self, chunks: Words) -> np.ndarray:
-        chars, bounds, classes = chunks.chars, chunks.bounds, character_tables()[1]
-        shortened = abbreviations(self.abbreviations == "any case").parts
+        chars, bounds, (classes, shortened) = chunks.chars, chunks.bounds, self.for_plain_words
         is_edge, doubtful, spaced = cut_plain_words(chars, bounds, classes, shortened)
         if len(doubtful):
-            pattern = _pattern(self.splits, self.clitics, self.ordinals, self.abbreviations)
-            lengths = np.array([*map(len, pattern.findall(chars_to_text(spaced)))], np.int64)
+            lengths = np.array([*map(len, self._find_pieces(chars_to_text(spaced)))], np.int64)
             mark_pieces(bounds, doubtful, lengths, is_edge)
         if self.splits == "cases":
             mark_turns(chars, classes, is_edge)
@@ -231,10 +249,9 @@ def _tokens(
     """These steps are one kernel, since for a short text a call costs more than its work."""
     type_chars, type_bounds, pieces = distinct_strings(chunk_chars, edges[:-1], edges[1:], spread)
     ids, starts, ends = expand(chunk_ids, chunk_starts, chunk_bounds, edges, pieces)
-    gaps = gaps_before(chars, starts, ends)
-    token_bounds, has_lines = _part_texts(sizes, starts, gaps), False
-    for gap in gaps:
-        has_lines |= gap == NEW_LINE
+    gaps, token_bounds = np.empty(len(ids), np.uint8), np.empty(len(sizes) + 1, np.int64)
+    write_gaps(chars, starts, ends, gaps)
+    has_lines = part_texts(sizes, starts, gaps, token_bounds, starts)
     return type_chars, type_bounds, ids, starts, gaps, token_bounds, has_lines
 
 
@@ -256,25 +273,42 @@ def _in_joined_text(
     return firsts, ends
 
 
-@kernel
-def _part_texts(sizes: np.ndarray, starts: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Returns each text's first token. That opens a document, and starts count from the text's."""
-    token_bounds, token, first = np.zeros(len(sizes) + 1, np.int64), 0, 0
-    for text, size in enumerate(sizes):
+@plain_kernel
+def part_texts(
+    sizes: np.ndarray,
+    starts: np.ndarray,
+    gaps: np.ndarray,
+    token_bounds: np.ndarray,
+    own_starts: np.ndarray,
+) -> bool:
+    """Writes each text's first token, which opens a document, and each token's start in its own
+    text. Returns whether any text has a single line break."""
+    token_bounds[0], token, first, has_lines = 0, 0, 0, False
+    for text in range(len(sizes)):
         if token < len(starts):
             gaps[token] = NEW_DOCUMENT
-        while token < len(starts) and starts[token] < first + size:
-            starts[token] -= first
-            token += 1
-        token_bounds[text + 1], first = token, first + size + len(_DOCUMENT_GAP)
-    return token_bounds
+        while token < len(starts) and starts[token] < first + sizes[text]:
+            own_starts[token] = starts[token] - first
+            token, has_lines = token + 1, has_lines or gaps[token] == NEW_LINE
+        token_bounds[text + 1], first = token, first + sizes[text] + _GAP_SIZE
+    return has_lines
+
+
+@cache
+def simple_characters() -> np.ndarray:
+    """1 for some characters that are neither folded nor ever composed: most of European text."""
+    table = np.zeros(TABLE_SIZE, np.uint8)
+    for point in (*range(CASED_END), *range(0x2010, 0x2028)):
+        char = chr(point)
+        table[point] = is_normalized("NFC", char) and not combining(char) and char not in _VARIANTS
+    return table
 
 
 @cache
 def _folding() -> np.ndarray:
     """For each character that is cut as another is, that one. Otherwise 0."""
     table = np.zeros(TABLE_SIZE, np.uint32)
-    table[text_to_chars("‐‑ʼ´‘．／：－＠＆＿＇")] = text_to_chars("--'''./:-@&_'")
+    table[text_to_chars(_ODD_MARKS)] = text_to_chars(_USUAL_MARKS)
     table[text_to_chars(INVISIBLE)] = _LEFT_OUT
     return table
 

@@ -130,6 +130,10 @@ class Words:
         text, bounds = self.text, self.bounds.tolist()
         return [text[start:end] for start, end in pairwise(bounds)]
 
+    @property
+    def initials(self) -> np.ndarray:
+        return self.chars.take(self.bounds[:-1], mode="clip")
+
     def take(self, numbers: np.ndarray) -> "Words":
         starts, ends = self.bounds[:-1][numbers], self.bounds[1:][numbers]
         return Words.cut_from(self.chars, starts, ends)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from slf_app.compute.kernel import inlined, kernel, plain_kernel
+from slf_app.compute.kernel import plain_kernel
 from slf_app.tokens.chunks import class_of
-from slf_app.tokens.gaps import GLUED, NEW_DOCUMENT, NEW_LINE
+from slf_app.tokens.gaps import GLUED, NEW_DOCUMENT, NEW_LINE, SPACED
 from slf_app.tokens.words import CASED_END, LOWER
 
 _NARROWEST, _WIDEST = 18, 160
@@ -29,7 +29,7 @@ _HAS_SPACE, _CLOSED, _OPEN_ENDED, _SMALL_START = (1 << bit for bit in range(4))
 _BULLET, _DASHED, _FIELD, _LAST = (1 << bit for bit in range(4, 8))
 
 
-@inlined
+@plain_kernel
 def _is_small(classes: Any, char: Any) -> Any:
     return char < CASED_END and class_of(classes, char) == LOWER
 
@@ -76,7 +76,7 @@ def _describe(
     )
 
 
-@inlined
+@plain_kernel
 def _is_full(lines: Any, at: Any, width: Any) -> Any:
     """A list's items and a form's fields have lines of their own anyway."""
     traits, following = lines[at, _TRAITS], lines[at + 1, _TRAITS]
@@ -125,15 +125,24 @@ def _mark_wraps(lines: np.ndarray, is_wrap: np.ndarray) -> None:
             is_wrap[lines[at + 1, _FIRST]] = _is_full(lines, at, width)
 
 
-@kernel
-def wraps(
-    chars: np.ndarray, starts: np.ndarray, ends: np.ndarray, gaps: np.ndarray, classes: np.ndarray
-) -> np.ndarray:
-    """For each token, whether the line break before it only wraps the text."""
-    count = 0
-    for gap in gaps:
-        count += gap >= NEW_LINE
-    is_wrap, lines = np.zeros(len(gaps), np.bool_), np.empty((count, 4), np.int64)
+def line_table(count: int) -> np.ndarray:
+    return np.empty((count, 4), np.int64)
+
+
+@plain_kernel
+def unwrap(
+    chars: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    gaps: np.ndarray,
+    classes: np.ndarray,
+    lines: np.ndarray,
+    is_wrap: np.ndarray,
+) -> None:
+    """Marks each token whose line break only wraps the text, and makes that gap a space. `lines`
+    is scratch."""
+    for token in range(len(gaps)):
+        is_wrap[token] = False
     first, line = 0, 0
     for token in range(1, len(gaps) + 1):
         ends_text = token == len(gaps) or gaps[token] == NEW_DOCUMENT
@@ -143,4 +152,13 @@ def wraps(
         if ends_text:
             _mark_wraps(lines[:line], is_wrap)
             line = 0
-    return is_wrap
+    for token in range(len(gaps)):
+        gaps[token] = SPACED if is_wrap[token] else gaps[token]
+
+
+@plain_kernel
+def rewrap(is_wrap: np.ndarray, bounds: np.ndarray, gaps: np.ndarray) -> None:
+    """A wrap where a sentence ends may have ended a paragraph too."""
+    for sentence in range(len(bounds) - 1):
+        if is_wrap[bounds[sentence]]:
+            gaps[bounds[sentence]] = NEW_LINE

@@ -163,7 +163,7 @@ def test_a_layer_sees_the_spans_of_the_one_before(nested):
 
 def test_nested_spans_fall_into_pieces_at_what_the_tagger_is_not_shown():
     batch = Batch.of_tokens([list("abcdef")])
-    view = View(batch, tokens=np.array([0, 1, 4, 5, 7, 8]), barriers=np.array([2, 2, 4]))
+    view = View(batch, tokens=np.array([0, 1, 4, 5, 7, 8]), is_barred=np.isin(range(6), [2, 4]))
     found = Spans(*np.array([(0, 6, 0), (0, 1, 1), (1, 3, 1), (4, 6, 1)]).T)
     assert sorted(each[:3] for each in view.spans(found).listed("AB")) == [
         (0, 1, "B"), (0, 2, "A"), (1, 2, "B"), (4, 5, "B"), (4, 6, "A"), (7, 9, "A"), (7, 9, "B"),
