@@ -14,7 +14,7 @@ test: $(READY) browser team-tools
 # cache does not tell it from the usual code; it is hardly optimised, to compile sooner.
 KERNEL_TESTS := tests/compute/test_bounds.py tests/features tests/learners/test_crf.py \
 	tests/learners/test_many_tags.py tests/tokens/test_text.py tests/tokens/test_accents.py \
-	tests/methods/test_two_stage.py tests/model/test_matching.py \
+	tests/methods/test_two_stage.py tests/model/test_matching.py tests/model/test_fused.py \
 	tests/cli/test_command_line.py::test_the_fast_writer_and_the_general_one_agree
 
 bounds: $(READY)

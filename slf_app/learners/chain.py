@@ -90,7 +90,8 @@ class Chain:
 
     @cached_property
     def factors(self) -> np.ndarray:
-        return np.exp(self.scores)
+        with np.errstate(over="ignore"):  # under an extreme bias only the best path is of use
+            return np.exp(self.scores)
 
     @cached_property
     def for_paths(self) -> tuple[np.ndarray, np.ndarray, Shortcuts | None]:

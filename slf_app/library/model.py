@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from slf_app.compute.garbage import collection_paused
 from slf_app.documents.limits import in_blocks
 from slf_app.errors import quote, saying_what_to_install
 from slf_app.library.spans import TaggedText, TaggedTexts, spans_in
@@ -51,9 +52,10 @@ class Model:
 
     def tag_many(self, texts: Iterable[str]) -> TaggedTexts:
         """As `tag` for each text, and much faster than one at a time."""
-        blocks = in_blocks(_strings(texts, _TEXTS_RULE))
+        blocks = in_blocks(_strings(texts, _TEXTS_RULE), self._pipeline.block_chars)
         tagged = chain.from_iterable(spans_in(each, self._pipeline) for each in blocks)
-        return TaggedTexts(tagged, _index_of(texts))
+        with collection_paused():
+            return TaggedTexts(tagged, _index_of(texts))
 
     def tag_tokens(
         self,

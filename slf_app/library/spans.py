@@ -2,11 +2,11 @@
 
 import html
 import zlib
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
-from itertools import accumulate, chain, islice, pairwise, repeat
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, Any
 
 from slf_app.errors import saying_what_to_install
 
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from slf_app.documents.corpus import Document
     from slf_app.model.pipeline import Pipeline
 
-T = TypeVar("T")
-_exhaust = deque[Any](maxlen=0).extend
+_new_list = list.__new__
 _TEXTS_SHOWN, _CHARACTERS_SHOWN = 20, 20_000
 
 
@@ -141,47 +140,30 @@ def tagged_text(document: "Document") -> TaggedText:
     return TaggedText(spans, text)
 
 
-def _in_bulk(kind: type[T], count: int, **columns: Iterable[Any]) -> list[T]:
-    """Instances with their slots filled. Calling the class for each takes five times as long, and
-    longer than finding the spans."""
-    made = list(map(kind.__new__, repeat(kind, count)))
-    for name, values in columns.items():
-        _exhaust(map(getattr(kind, name).__set__, made, values))
-    return made
+class _OpenSpan:
+    """A `Span` while it is filled. Calling a frozen class takes longer than finding the span."""
 
-
-def _columns(texts: Sequence[str], model: "Pipeline") -> tuple[Any, ...]:
-    """Each text's first span, and then the spans' texts, starts, ends, labels and confidences."""
-    cut = model.tokeniser.cut(texts)
-    if model.rules_read_text:
-        ruled = model.spans_in(texts, cut, confidence=True)
-        owners = [owner for owner, spans in enumerate(ruled) for _ in spans]
-        *places, sureness = zip(*chain.from_iterable(ruled), strict=True) if owners else [()] * 4
-        confidences = [1.0 if each is None else each for each in sureness]
-        return accumulate(map(len, ruled), initial=0), owners, *places, confidences
-    found = model.find(cut.batch, confidence=True)
-    return (
-        *cut.places(found),
-        map(model.labels.__getitem__, found.labels.tolist()),
-        repeat(1.0) if found.confidences is None else found.confidences.tolist(),
-    )
+    __slots__ = Span.__slots__
 
 
 def spans_in(texts: Sequence[str], model: "Pipeline") -> list[TaggedText]:
-    firsts, owners, starts, ends, labels, confidences = _columns(texts, model)
-    spans = _in_bulk(
-        Span,
-        len(starts),
-        start=starts,
-        end=ends,
-        label=labels,
-        text=[
-            texts[owner][start:end] for owner, start, end in zip(owners, starts, ends, strict=True)
-        ],
-        confidence=confidences,
-    )
-    if len(texts) == 1:
-        return [TaggedText(spans, texts[0])]
-    tagged = _in_bulk(TaggedText, len(texts), text=texts)
-    _exhaust(map(list.extend, tagged, [spans[first:last] for first, last in pairwise(firsts)]))
+    labels: Any = model.labels
+    rows: Any = model.span_rows(texts)
+    if rows is None:
+        labels = {label: label for label in labels}
+        rows = (
+            (number, start, end, label, 1.0 if confidence is None else confidence)
+            for number, spans in enumerate(model.spans_of(texts))
+            for start, end, label, confidence in spans
+        )
+    tagged = []
+    for text in texts:
+        tagged.append(own := _new_list(TaggedText))
+        own.text = text
+    for number, start, end, label, confidence in rows:
+        span: Any = _OpenSpan()
+        span.start, span.end, span.label = start, end, labels[label]
+        span.text, span.confidence = texts[number][start:end], confidence
+        span.__class__ = Span
+        tagged[number].append(span)
     return tagged

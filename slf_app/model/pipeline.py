@@ -12,12 +12,14 @@ from pydantic import model_validator
 
 from slf_app.documents.corpus import Corpus, Document, Task
 from slf_app.documents.layers import FLAT
-from slf_app.documents.spans import EVERYWHERE
+from slf_app.documents.limits import in_blocks
+from slf_app.documents.spans import EVERYWHERE, CharacterSpan
 from slf_app.evaluation.gold_set import GoldSet, as_given
 from slf_app.features.embedding import Embedding
 from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import Card, warnings_of
+from slf_app.model.fused.engine import FusedTagger, SpanRow
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
 from slf_app.model.profile import InputCheck, TextProfile
@@ -41,6 +43,8 @@ from slf_app.tokens.tag_set import TagSet
 from slf_app.tokens.tokeniser import Tokenised, Tokeniser
 
 S = TypeVar("S", bound=Stage)
+_FUSED_CHARS = 2**15  # the routine's arrays for so much text stay in a core's own cache
+_BATCH_CHARS = 2**20
 
 
 class Pipeline(Stored):
@@ -198,8 +202,11 @@ class Pipeline(Stored):
 
     def find(self, batch: Batch, confidence: bool = False) -> Spans:
         """In whole tokens. Where there is a text, `spans_in` lets the rules read that."""
-        spans, overrides = self.tagged(batch, confidence), self._overrides(batch, self.searches)
-        return overrides.overrule(spans) if overrides else spans
+        return self.ruled(batch, self.tagged(batch, confidence))
+
+    def ruled(self, batch: Batch, tagged: Spans) -> Spans:
+        overrides = self._overrides(batch, self.searches)
+        return overrides.overrule(tagged) if overrides else tagged
 
     @cached_property
     def rules_read_text(self) -> bool:
@@ -207,10 +214,15 @@ class Pipeline(Stored):
         return bool(self.searches) and self.task == "spans"
 
     def spans_in(self, texts: Sequence[str], cut: Tokenised, confidence: bool) -> list[TextSpans]:
+        return self._ruled_in_text(texts, cut, self.tagged(cut.batch, confidence), confidence)
+
+    def _ruled_in_text(
+        self, texts: Sequence[str], cut: Tokenised, tagged: Spans, confidence: bool
+    ) -> list[TextSpans]:
         if not self.rules_read_text:
-            return cut.character_spans(self.find(cut.batch, confidence), self.labels)
-        tagged = cut.character_spans(self.tagged(cut.batch, confidence), self.labels)
-        return Overrides(texts, self.searches, self.tagger.layering).overrule(tagged, confidence)
+            return cut.character_spans(self.ruled(cut.batch, tagged), self.labels)
+        found = cut.character_spans(tagged, self.labels)
+        return Overrides(texts, self.searches, self.tagger.layering).overrule(found, confidence)
 
     def predictions(self, gold_set: GoldSet) -> list[TextSpans]:
         if gold_set.corpus.tokenised:
@@ -251,14 +263,56 @@ class Pipeline(Stored):
             overrides.settle(probabilities)
         return probabilities
 
+    @cached_property
+    def fused(self) -> FusedTagger | None:
+        """What tags text in one call, if the model allows. Its rules come after that."""
+        return self._stages_of(Tagging)[0].fused(self.tokeniser, self._respelling)
+
+    @property
+    def block_chars(self) -> int:
+        """How much text is best tagged at once. Rules and batches have a cost for each call."""
+        return _FUSED_CHARS if self.fused and not self.searches else _BATCH_CHARS
+
+    def cut_and_tag(self, texts: Sequence[str], confidence: bool) -> tuple[Tokenised, Spans]:
+        """By the tagger alone, before any must or never."""
+        if self.fused and (both := self.fused.tokens_and_spans(texts, confidence)):
+            return both
+        cut = self.tokeniser.cut(texts)
+        return cut, self.tagged(cut.batch, confidence)
+
+    def span_rows(self, texts: Sequence[str]) -> list[SpanRow] | None:
+        """The quickest way to a block's spans, where no rule has a say. Otherwise None."""
+        return self.fused.rows(texts) if self.fused and not self.searches else None
+
+    def _cut_and_spans(
+        self, texts: Sequence[str], confidence: bool
+    ) -> tuple[Tokenised, list[TextSpans]]:
+        cut, tagged = self.cut_and_tag(texts, confidence)
+        return cut, self._ruled_in_text(texts, cut, tagged, confidence)
+
     def spans_of(self, texts: Sequence[str]) -> list[TextSpans]:
-        return self.spans_in(texts, self.tokeniser.cut(texts), confidence=True)
+        if not self.fused or (self.searches and not self.rules_read_text):
+            return self._cut_and_spans(texts, confidence=True)[1]
+        blocks = in_blocks(texts, _FUSED_CHARS)
+        tagged = [spans for block in blocks for spans in self._fused_spans(self.fused, block)]
+        if not self.searches:
+            return tagged
+        return Overrides(texts, self.searches, self.tagger.layering).overrule(tagged)
+
+    def _fused_spans(self, fused: FusedTagger, texts: Sequence[str]) -> list[TextSpans]:
+        if (rows := fused.rows(texts)) is None:
+            cut = self.tokeniser.cut(texts)
+            return cut.character_spans(self.tagged(cut.batch, True), self.labels)
+        found: list[list[CharacterSpan]] = [[] for _ in texts]
+        labels, make = self.labels, tuple.__new__
+        for text, start, end, label, confidence in rows:
+            found[text].append(make(CharacterSpan, (start, end, labels[label], confidence)))
+        return [*map(tuple, found)]
 
     def tag_texts(
         self, ids: Sequence[str], texts: Sequence[str], confidence: bool = True
     ) -> list[Document]:
-        cut = self.tokeniser.cut(texts)
-        found = self.spans_in(texts, cut, confidence)
+        cut, found = self._cut_and_spans(texts, confidence)
         return [
             Document(name, text, spans, cut=sentences)
             for name, text, spans, sentences in zip(ids, texts, found, cut.cuts(), strict=True)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from pydantic import Field, model_validator
 from slf_app.compute.ragged import positions_of
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.tagger import AnyTagger
+from slf_app.model.fused.engine import FusedTagger
 from slf_app.model.respelling import Respelling
 from slf_app.model.rules.rule import Rules
 from slf_app.stored import Stored, require
@@ -100,6 +102,19 @@ class Hinting(Preparing):
 class Tagging(Stored):
     kind: Literal["tagging"] = "tagging"
     tagger: AnyTagger
+
+    @cached_property
+    def _fused(self) -> list[FusedTagger]:
+        return []
+
+    def fused(self, tokeniser: Tokeniser, respelling: Respelling | None) -> FusedTagger | None:
+        """Models that differ only in their rules share one, and so the words that it has met."""
+        for each in self._fused:
+            if each.tokeniser is tokeniser and each.respelling is respelling:
+                return each
+        if new := FusedTagger.of(tokeniser, respelling, self.tagger):
+            self._fused[:] = [new]
+        return new
 
 
 class Ruling(Stored):

@@ -67,9 +67,11 @@ def _join_rows(
 def _conll_block(model: Pipeline, check: InputCheck, block: Block) -> np.ndarray:
     if block.tokenised:
         batch = Batch.of_documents(block.tokenised.documents, model.tagger.columns)
+        tagged = model.tagged(batch)
     else:
-        batch = model.tokeniser.cut(block.texts).batch
-    tag_set, spans = model.written_tags, model.find(batch)
+        cut, tagged = model.cut_and_tag(block.texts, confidence=False)
+        batch = cut.batch
+    tag_set, spans = model.written_tags, model.ruled(batch, tagged)
     check.add(batch, len(spans))
     endings = tag_set.encode(spans, batch.token_count)
     endings[batch.bounds[1:] - 1] += len(tag_set)

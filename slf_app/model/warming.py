@@ -11,11 +11,13 @@ _NOTE = (
     "lived with the two of them since the spring of the year before\n"
     "last. The ca\u00adfé there is closed 😀 until ２０３１."
 )
-WARMING_TEXTS = [_NOTE, _NOTE.lower(), _NOTE.upper(), _NOTE.title(), "Ada left.", ""]
+WARMING_TEXTS = [_NOTE, _NOTE.lower(), _NOTE.upper(), _NOTE.title(), "Ada left.", "q\u0301", ""]
 """Between them they take each branch that has a kernel of its own."""
 
 
 def warm_up(model: Pipeline) -> None:
+    if model.fused:
+        model.fused.compile_all()
     for texts in (WARMING_TEXTS, *([each] for each in WARMING_TEXTS)):
         model.spans_of(texts)
     model.tag_tokens([each.split() for each in WARMING_TEXTS])

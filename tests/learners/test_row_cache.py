@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-import slf_app
 from slf_app.compute.row_cache import RowCache
 from slf_app.compute.sums import in_strips, multiply
 from slf_app.learners import linear
@@ -64,12 +63,13 @@ def test_our_product_is_the_matrix_product(shape):
     np.testing.assert_allclose(out, left @ right, rtol=1e-5)
 
 
-def test_a_text_gets_the_same_spans_whatever_was_tagged_before(model, example, monkeypatch):
-    texts = ["", *(" ".join(each.tokens) for each in example.test.sentences[:60]), " "]
-    together = slf_app.Model(model).tag_many(texts)
-    assert any(together)
-    assert slf_app.Model(pickle.loads(pickle.dumps(model))).tag_many(texts) == together
+def test_a_sentence_gets_the_same_tags_whatever_was_tagged_before(model, example, monkeypatch):
+    sentences = [each.tokens for each in example.test.sentences[:60]]
+    together = model.tag_tokens(sentences)
+    assert any(tag != "O" for tags in together for tag in tags)
+    assert pickle.loads(pickle.dumps(model)).tag_tokens(sentences) == together
     monkeypatch.setattr(linear, "_KEPT_BYTES", 50_000)
-    forgetful = slf_app.Model(model.with_outside_bias(0))
+    forgetful = model.with_outside_bias(0)
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(forgetful.tag, texts[::-1])) == together[::-1]
+        alone = pool.map(lambda each: forgetful.tag_tokens([each])[0], sentences[::-1])
+        assert list(alone) == together[::-1]

@@ -84,11 +84,13 @@ class Hiding(Pipeline):
         probabilities = bridged(probabilities, batch) * self._to_hide
         return Risks(probabilities.sum(axis=1).clip(max=1), probabilities.argmax(axis=1))
 
-    def places(
-        self, texts: Sequence[str], cut: Tokenised, records: Sequence[int]
-    ) -> list[TextSpans]:
+    def places(self, texts: Sequence[str], records: Sequence[int]) -> list[TextSpans]:
         """`records` has the number of each text's record, within which a name is sought again."""
-        tagged = self.tagged(cut.batch)
+        return self._places(texts, *self.cut_and_tag(texts, confidence=False), records)
+
+    def _places(
+        self, texts: Sequence[str], cut: Tokenised, tagged: Spans, records: Sequence[int]
+    ) -> list[TextSpans]:
         self.check.add(cut.batch, len(tagged))
         tagged = tagged.take(self._to_hide[tagged.labels])
         found = cut.character_spans(tagged, self.labels)
@@ -107,8 +109,13 @@ class Hiding(Pipeline):
         places = list(map(strongest_wins, texts, claims))
         return overrides.overrule(places, False) if overrides else places
 
-    def spans_in(self, texts: Sequence[str], cut: Tokenised, confidence: bool) -> list[TextSpans]:
-        return self.places(texts, cut, range(len(texts)))
+    def _ruled_in_text(
+        self, texts: Sequence[str], cut: Tokenised, tagged: Spans, confidence: bool
+    ) -> list[TextSpans]:
+        return self._places(texts, cut, tagged, range(len(texts)))
+
+    def spans_of(self, texts: Sequence[str]) -> list[TextSpans]:
+        return self.places(texts, range(len(texts)))
 
     def tag_corpus(self, corpus: Corpus, confidence: bool = True) -> Corpus:
         """Given tokens are hidden whole."""

@@ -173,7 +173,7 @@ class Redactor:
     def places_of_records(self, records: Sequence[Sequence[str]]) -> list[list[TextSpans]]:
         texts = [text for record in records for text in record]
         numbers = [number for number, record in enumerate(records) for _ in record]
-        found = iter(self.hiding.places(texts, self.hiding.tokeniser.cut(texts), numbers))
+        found = iter(self.hiding.places(texts, numbers))
         return [[next(found) for _ in record] for record in records]
 
     def places_in_tokens(self, documents: Sequence[Document]) -> list[TextSpans]:

@@ -1,0 +1,196 @@
+"""Running the routine: on which desk, and what to do when that has no room."""
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from slf_app.compute.lanes import padded_width
+from slf_app.compute.ragged import lengths_to_bounds, positions_of
+from slf_app.compute.routine import Routine, Step
+from slf_app.learners.linear import LinearTagger
+from slf_app.learners.tagger import Tagger
+from slf_app.model.fused import decoding, scoring
+from slf_app.model.fused.desk import (
+    CACHE_IS_FULL,
+    CONFIDENCE,
+    IRREGULAR,
+    ROW_FORMAT,
+    TOO_MANY_TOKENS,
+    WORD_BYTES,
+    Room,
+    cache_of,
+    empty_cache,
+    forget,
+    forget_later_half,
+    new_desk,
+)
+from slf_app.model.fused.reading import Reader
+from slf_app.model.respelling import Respelling
+from slf_app.tokens.batch import Batch, Column, Spans
+from slf_app.tokens.tokeniser import DOCUMENT_GAP, Tokenised, Tokeniser
+from slf_app.tokens.words import Words
+
+R = TypeVar("R")
+SpanRow = tuple[int, int, int, int, float]
+"""Its text's number, its start and end there, its label's number and its confidence."""
+
+_KEPT_BYTES, _FEWEST_WORDS = 2**26, 2**12
+_LATER_SHARE = 4  # a desk for a further thread gets this part of the bytes
+_MOST_DESKS, _KEPT_CHARS = 8, 2**20
+_ROW = struct.Struct(ROW_FORMAT)
+
+
+class _Worker:
+    """A routine with its desk, for one thread at a time."""
+
+    def __init__(self, engine: "FusedTagger", words: int) -> None:
+        self._engine, self._usual_words = engine, words
+        self._start(words, Room())
+
+    def _start(self, words: int, room: Room) -> None:
+        engine, self._words, self._cache = self._engine, words, empty_cache(words)
+        measures = any(each.mentions or each.features.layout for each in engine.layers)
+        self._reader = Reader(engine.tokeniser, engine.respelling, words, measures)
+        self._scorers = [scoring.Scorer(each, words) for each in engine.layers]
+        self._furnish(room)
+
+    def _steps(self, room: Room) -> Iterator[Step]:
+        tagger = self._engine.tagger
+        emissions = np.empty((room.tokens, padded_width(len(tagger.tag_set))), np.float32)
+        yield from self._reader.steps(room)
+        yield scoring.spelling_step()
+        for number, scorer in enumerate(self._scorers):
+            yield from scorer.steps(room, emissions)
+            yield from decoding.layer_steps(tagger, number, room, emissions)
+        yield from decoding.last_steps(tagger)
+
+    def _furnish(self, room: Room) -> None:
+        self._room, self._desk = room, new_desk(self._cache, room, len(self._scorers))
+        self.routine, desk = Routine([*self._steps(room)], self._desk), self._desk
+        self.is_oversized = room.chars > _KEPT_CHARS or self._words > self._usual_words
+        self._chars, self._out = desk["chars"].data.cast("B"), desk["out"].data.cast("B")
+        self._sizes = desk["sizes"].data
+        self._places = [desk.places[name] for name in ("flags", "size", "text_count", "span_count")]
+
+    def _resize(self, room: Room) -> None:
+        self._cache = cache_of(self._desk, self._cache)
+        self._furnish(room)
+
+    def shrink(self) -> None:
+        if self._words > self._usual_words:
+            self._start(self._usual_words, Room())
+        else:
+            self._resize(Room())
+
+    def tag(self, texts: Sequence[str], confidence: bool) -> bool:
+        """Leaves the result on the desk. False if the texts are irregular."""
+        text = DOCUMENT_GAP.join(texts)
+        if (size := len(text)) > self._room.chars:
+            chars = 1 << size.bit_length()
+            self._resize(
+                self._room._replace(chars=chars, tokens=max(self._room.tokens, chars // 4))
+            )
+        encoded = text.encode("utf-32", "surrogatepass")
+        while True:
+            self._chars[: len(encoded)] = encoded
+            numbers, (flags, its_size, text_count, _) = self._desk.numbers, self._places
+            numbers[flags], numbers[its_size] = CONFIDENCE if confidence else 0, size
+            numbers[text_count] = len(texts)
+            if len(texts) == 1:
+                self._sizes[0] = size
+            else:
+                self._desk["sizes"][: len(texts)] = [*map(len, texts)]
+            if not (status := self.routine.run()):
+                return True
+            forget(self._desk, self._desk["first_chunk"], self._desk["first_word"])
+            if status == IRREGULAR:
+                return False
+            self._make_room(status)
+
+    def _make_room(self, status: int) -> None:
+        room = self._room
+        if status == CACHE_IS_FULL and self._desk["chunk_count"]:
+            forget_later_half(self._desk)
+        elif status == CACHE_IS_FULL:
+            self._start(4 * self._words, room)
+        elif status == TOO_MANY_TOKENS:
+            self._resize(room._replace(tokens=2 * room.tokens))
+        else:
+            self._resize(room._replace(rows=4 * room.rows))
+
+    def rows(self) -> list[SpanRow]:
+        return [*_ROW.iter_unpack(self._out[: _ROW.size * self._desk.numbers[self._places[3]]])]
+
+    def tokens_and_spans(self) -> tuple[Tokenised, Spans]:
+        desk, count = self._desk, self._desk["span_count"]
+        ids, gaps, starts = (
+            desk[name][: desk["token_count"]].copy()
+            for name in ("written_ids", "gaps", "own_starts")
+        )
+        examples = np.full(desk["word_count"], -1, np.int32)
+        examples[ids] = np.arange(len(ids), dtype=np.int32)
+        numbers, examples = np.cumsum(examples >= 0, dtype=np.int32) - 1, examples[examples >= 0]
+        firsts, ends = desk["starts"][examples], desk["ends"][examples]
+        chars = desk["chars"][1:][positions_of(firsts, ends)]
+        words = Column(Words(chars, lengths_to_bounds(ends - firsts)), numbers.take(ids))
+        batch = Batch(words, desk["bounds"][: desk["sentence_count"] + 1].copy(), gaps)
+        cut = Tokenised(batch, starts, desk["token_bounds"][: desk["text_count"] + 1].copy())
+        sure = desk["confidences"][:count].copy() if desk["flags"] & CONFIDENCE else None
+        firsts, ends, labels = desk["spans"][:, :count].copy()
+        return cut, Spans(firsts, ends, labels, sure)
+
+
+class FusedTagger:
+    """It may be shared between threads. Its methods give None for the few texts that it cannot
+    read: those with an accent that no letter takes up."""
+
+    def __init__(self, tokeniser: Tokeniser, respelling: Respelling | None, tagger: Tagger) -> None:
+        self.tokeniser, self.respelling, self.tagger = tokeniser, respelling, tagger
+        self.layers = [each for each in tagger.layers if isinstance(each, LinearTagger)]
+        self._idle: list[_Worker] = []
+        self._has_worked = False
+
+    @classmethod
+    def of(cls, tokeniser: Tokeniser, respelling: Respelling | None, tagger: Tagger) -> Self | None:
+        """None for other learners, for columns, and for text that is to be put into capitals."""
+        is_linear = all(isinstance(each, LinearTagger) for each in tagger.layers)
+        if not is_linear or tagger.columns or (respelling and respelling.case == "upper"):
+            return None
+        return cls(tokeniser, respelling, tagger)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FusedTagger, (self.tokeniser, self.respelling, self.tagger)
+
+    def _take(self) -> _Worker:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            size = _KEPT_BYTES // (_LATER_SHARE if self._has_worked else 1)
+            self._has_worked, word = True, WORD_BYTES + sum(map(scoring.row_bytes, self.layers))
+            return _Worker(self, max(size // word, _FEWEST_WORDS))
+
+    def _tag(
+        self, texts: Sequence[str], confidence: bool, read: Callable[[_Worker], R]
+    ) -> R | None:
+        """After an exception the worker is dropped, since its cache may be half written."""
+        worker = self._take()
+        result = read(worker) if worker.tag(texts, confidence) else None
+        if worker.is_oversized:
+            worker.shrink()
+        if len(self._idle) < _MOST_DESKS:
+            self._idle.append(worker)
+        return result
+
+    def rows(self, texts: Sequence[str]) -> list[SpanRow] | None:
+        return self._tag(texts, True, _Worker.rows)
+
+    def tokens_and_spans(
+        self, texts: Sequence[str], confidence: bool
+    ) -> tuple[Tokenised, Spans] | None:
+        return self._tag(texts, confidence, _Worker.tokens_and_spans)
+
+    def compile_all(self) -> None:
+        """Otherwise each step is compiled when a text first needs it."""
+        self._tag([""], True, lambda worker: worker.routine.compile_all())
