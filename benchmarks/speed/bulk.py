@@ -19,7 +19,7 @@ from benchmarks.speed import models, quick_peer
 from benchmarks.speed.models import path_of
 from slf_app import stored
 from slf_app.compute.threads import using_threads
-from slf_app.methods.slf import count_predictions, layouts_of
+from slf_app.methods.slf import count_predictions, tally_shapes
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.methods import VocabularyOptions
 from slf_app.training.data import Data
@@ -58,7 +58,7 @@ def _stored_text(bench: Bench) -> Result:
     """Each side gets text in its own form: we get word ids, and the peer its items."""
     data = replace(bench.data("spanish"), test=None)
     job = bench.training(data, method="slf", folds=0).preparation.job
-    layouts = layouts_of(job, job.raw, VocabularyOptions(), ())
+    layouts = tally_shapes(job, job.raw, VocabularyOptions(), ())
     tagger = stored.load(Pipeline, path_of(bench, "plain")).tagger
     sentences = [pycrfsuite.ItemSequence(quick_peer.items(each)) for each in _tokens(bench, "dev")]
     peer = quick_peer.Peer(path_of(bench, "plain peer"))

@@ -112,7 +112,7 @@ class HiddenLabels:
         )
         return known, Spans(tokens[spans.starts], tokens[spans.ends - 1] + 1, spans.labels)
 
-    def verdicts(self, batch: Batch, spans: Spans) -> list[bool | None]:
+    def are_right(self, batch: Batch, spans: Spans) -> list[bool | None]:
         """Whether each span is there with just these edges and this label."""
         known, truth = self.look_up(batch)
         true = set(
@@ -202,7 +202,7 @@ class Job:
             labels,
             spans.confidences.tolist(),
             voters,
-            self.hidden.verdicts(batch, spans),
+            self.hidden.are_right(batch, spans),
             strict=True,
         )
         return [Addition(stage, *row) for row in rows]

@@ -18,7 +18,7 @@ from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.pseudo_labels import filled_in, fit_with
-from slf_app.methods.slf import count_predictions, layouts_of
+from slf_app.methods.slf import count_predictions, tally_shapes
 from slf_app.options.base import OptionSet
 from slf_app.options.methods import RecommendedOptions, VocabularyOptions
 from slf_app.tokens.batch import Labelled
@@ -34,6 +34,10 @@ VECTOR_WORDS, _FEWEST_WORDS = 100_000, 50
 _BOLDNESS = 0.35
 _SLF_ATTRIBUTES = ("suffix3", "suffix4", "prefix4")
 _MOST_LABELS_FOR_BOUNDARIES = 12
+
+ENOUGH_TOKENS = 80_000
+MOST_COPIES = 3
+_POOL_TOKENS, _RAW_TOKENS = 500_000, 40_000
 
 
 class Recipe:
@@ -71,10 +75,10 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
     job, tagger = richer, finish(richer.fit())
     yield Round(tagger, VECTORS, preparatory=True)
     plain = tagger
-    layouts = layouts_of(job, job.counted_text, options, _SLF_ATTRIBUTES)
+    shapes = tally_shapes(job, job.counted_text, options, _SLF_ATTRIBUTES)
 
     def recount(counting: SequenceTagger) -> tuple[Features, Table]:
-        table = count_predictions(job, counting.but(mentions=None), job.counted_text, layouts)
+        table = count_predictions(job, counting.but(mentions=None), job.counted_text, shapes)
         lexicons = (_slf_lexicon(job, each, options.smoothing) for each in table.tallies)
         return job.features.plus(*lexicons), table
 
@@ -131,11 +135,6 @@ def _slf_lexicon(job: Job, tally: Tally, smoothing: float) -> Lexicon:
     )
     kinds = tally.layout.kinds if has_boundaries else KINDS[:1]
     return tally.rooted_lexicon(kinds, smoothing)
-
-
-ENOUGH_TOKENS = 80_000
-MOST_COPIES = 3
-_POOL_TOKENS, _RAW_TOKENS = 500_000, 40_000
 
 
 def _sentences_with_spans(labelled: Labelled) -> Labelled:

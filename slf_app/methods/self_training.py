@@ -56,7 +56,7 @@ class Vote(NamedTuple):
     """For each sentence: no span is left in doubt, and the vote settled at least one."""
 
 
-class _Tally(NamedTuple):
+class _PhraseVotes(NamedTuple):
     """For each phrase. The label after the last stands for no span."""
 
     winners: np.ndarray
@@ -75,7 +75,7 @@ def vote(pool: Batch, found: Spans, outside: np.ndarray, label_count: int) -> Vo
     probability of being in no span."""
     mentions, phrases = _mentions(pool, found, outside, label_count)
     assert mentions.confidences is not None
-    tally = _Tally(*(each[phrases] for each in _count(mentions, phrases, label_count)))
+    tally = _PhraseVotes(*(each[phrases] for each in _count(mentions, phrases, label_count)))
     is_missed, is_decided = mentions.labels == label_count, tally.shares > _WINNING_SHARE
     is_doubtful = ~is_missed & (mentions.confidences < _SURE)
     is_settled = is_decided & (is_doubtful | (is_missed & (tally.winners < label_count)))
@@ -113,12 +113,12 @@ def _mentions(
     return Spans.joined([found, misses]), np.append(phrases, missed.labels)
 
 
-def _count(mentions: Spans, phrases: np.ndarray, label_count: int) -> _Tally:
+def _count(mentions: Spans, phrases: np.ndarray, label_count: int) -> _PhraseVotes:
     assert mentions.confidences is not None
     sizes = np.bincount(phrases)
     votes = np.zeros((len(sizes), label_count + 1))
     np.add.at(votes, (phrases, mentions.labels), mentions.confidences**2)
     votes[:, label_count] *= _WEIGHT_OF_A_MISS
-    return _Tally(
+    return _PhraseVotes(
         votes.argmax(axis=1), votes.max(axis=1) / (votes.sum(axis=1) + _ABSTAINING), sizes
     )

@@ -34,23 +34,23 @@ def run(job: Job, options: SlfOptions) -> Iterator[Round]:
     if not text.shards:
         job.raw.require("SLF")
     attributes = options.slf_attributes if "attribute" in options.slf_kinds else ()
-    layouts = layouts_of(
+    shapes = tally_shapes(
         job, text, options, attributes, "window" in options.slf_kinds, options.boundary_reach
     )
     tagger = job.fit()
     yield Round(tagger)
     for _ in range(min(1, options.rounds_or(1)) if from_labels else options.rounds_or(5)):
         table = (
-            count_labels(job, layouts)
+            count_labels(job, shapes)
             if from_labels
-            else count_predictions(job, tagger, text, layouts)
+            else count_predictions(job, tagger, text, shapes)
         )
         table, lexicons = as_features(table, options, job.seed)
         tagger = job.fit(job.features.plus(*lexicons))
         yield Round(tagger, table=table)
 
 
-def layouts_of(
+def tally_shapes(
     job: Job,
     text: RawText,
     options: VocabularyOptions,
@@ -79,29 +79,27 @@ def layouts_of(
     ]
 
 
-def predicted_cells(
-    tagger: Tagger, layouts: Sequence[TallyShape], batch: Batch
-) -> list[np.ndarray]:
+def predicted_cells(tagger: Tagger, shapes: Sequence[TallyShape], batch: Batch) -> list[np.ndarray]:
     """The work of a pass for one shard, on a thread or on a cluster."""
     spans = tagger.find(batch)
-    return [layout.cells(batch, spans) for layout in layouts]
+    return [shape.cells(batch, spans) for shape in shapes]
 
 
 def count_predictions(
-    job: Job, tagger: Tagger, text: RawText, layouts: Sequence[TallyShape]
+    job: Job, tagger: Tagger, text: RawText, shapes: Sequence[TallyShape]
 ) -> Table:
-    task = partial(predicted_cells, tagger, layouts)
+    task = partial(predicted_cells, tagger, shapes)
     return job.checkpoints.step(
         Table,
-        (tagger, text.key, layouts),
-        lambda: add_up(layouts, text.map(task, "Tagging the raw text")),
+        (tagger, text.key, shapes),
+        lambda: add_up(shapes, text.map(task, "Tagging the raw text")),
     )
 
 
-def count_labels(job: Job, layouts: Sequence[TallyShape]) -> Table:
+def count_labels(job: Job, shapes: Sequence[TallyShape]) -> Table:
     labelled = with_labels_filled_in(job).labelled
     whole = labelled.select(np.flatnonzero(labelled.shares_known() == 1))
-    return add_up(layouts, [[each.cells(whole.batch, whole.spans) for each in layouts]])
+    return add_up(shapes, [[each.cells(whole.batch, whole.spans) for each in shapes]])
 
 
 def as_features(table: Table, options: SlfOptions, seed: int) -> tuple[Table, list[Lexicon]]:

@@ -25,6 +25,15 @@ from slf_app.training.joining import Roles, corpora_by_role
 VALIDATION, TEST = "held-out", "test"
 """As cards and workspaces store them. Validation is on the dev set, or else on folds."""
 
+FOLDS = 5
+_HELD_OUT_TOKENS = 10_000
+_HELD_OUT_DOCUMENTS = 100  # for the coverage of redaction, whose misses come by the document
+# In sentences. With fewer, a score would be noise and the loss of labels felt.
+_FEWEST_TO_HOLD_OUT = 20
+
+# Of tokens, not of sentences: sound corpora repeat many short lines, such as headings.
+_LARGE_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class Data:
@@ -147,13 +156,6 @@ def annotated_part(corpus: Corpus) -> Corpus:
     return replace(corpus, documents=tuple(documents))
 
 
-FOLDS = 5
-_HELD_OUT_TOKENS = 10_000
-_HELD_OUT_DOCUMENTS = 100  # for the coverage of redaction, whose misses come by the document
-# In sentences. With fewer, a score would be noise and the loss of labels felt.
-_FEWEST_TO_HOLD_OUT = 20
-
-
 def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
     if (
         data.dev
@@ -173,10 +175,6 @@ def fold_count(train: Corpus, data: Data, options: TrainOptions) -> int:
 def fold_numbers(units: np.ndarray) -> np.ndarray:
     """Not drawn by the run's seed: runs on one corpus must be scored on the same sentences."""
     return assign_parts(units, [1] * FOLDS, seed=0)
-
-
-# Of tokens, not of sentences: sound corpora repeat many short lines, such as headings.
-_LARGE_SHARE = 0.2
 
 
 class Overlap(NamedTuple):

@@ -28,12 +28,11 @@ from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import FineTuningOptions
 from slf_app.raw.cluster import mapper_for
-from slf_app.training.best_round import BestRound
 from slf_app.training.data import VALIDATION, Data, Overlap, overlaps
 from slf_app.training.layers import joined_round
 from slf_app.training.model_labels import labeller_predictions
 from slf_app.training.preparation import Preparation, Resources, prepare_run
-from slf_app.training.scoring import MAIN, Result, Scorer
+from slf_app.training.scoring import MAIN, BestRound, Result, Scorer
 from slf_app.version import VERSION
 
 T = TypeVar("T")

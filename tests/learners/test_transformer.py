@@ -25,9 +25,9 @@ from slf_app.methods import teacher
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.batch import Batch, Labelled
-from slf_app.training.best_round import BestRound
 from slf_app.training.loop import Training
 from slf_app.training.preparation import Resources
+from slf_app.training.scoring import BestRound
 from slf_app.workspace.runs.worker import work
 
 QUICK = {"method": "supervised", "steps": 20, "tuning_rate": 0.01, "tuning_epochs": 10}

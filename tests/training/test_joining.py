@@ -14,9 +14,9 @@ from slf_app.learners.examples import Examples
 from slf_app.methods.pseudo_labels import with_labels_filled_in
 from slf_app.options.training import TrainOptions
 from slf_app.tokens.batch import Labelled
-from slf_app.training.best_round import BestRound
 from slf_app.training.data import Data
 from slf_app.training.joining import NamedCorpus, corpora_by_role
+from slf_app.training.scoring import BestRound
 from slf_app.workspace.runs.records import Inputs
 from slf_app.workspace.runs.worker import work
 

@@ -16,7 +16,7 @@ from serving import served, wait_for
 from slf_app import stored
 from slf_app.features.slf_table import add_up
 from slf_app.methods import job as checkpoints
-from slf_app.methods.slf import count_predictions, layouts_of, predicted_cells
+from slf_app.methods.slf import count_predictions, predicted_cells, tally_shapes
 from slf_app.options.methods import VocabularyOptions
 from slf_app.options.training import TrainOptions
 from slf_app.raw.cluster import mapper_for
@@ -155,7 +155,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts(train, example, tmp
     text: RawText = job.raw
     for size in range(50, 58):
         text = text.plus(Batch.of(example.test.sentences[:size]))
-    layouts = layouts_of(job, text, VocabularyOptions(), ["caps"])
+    layouts = tally_shapes(job, text, VocabularyOptions(), ["caps"])
     task = partial(_dying_once, tmp_path / "died", partial(predicted_cells, tagger, layouts))
     with (
         LocalCluster(
