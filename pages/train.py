@@ -4,7 +4,7 @@ from slf_app.ui import state, widgets
 from slf_app.ui.train import form, queue
 
 widgets.heading("Train", "Runs go on in the background, even if you close this tab.")
-if not any(map(state.workspace().corpora.all, ("labelled", "raw"))):
+if not any(each.kind in ("labelled", "raw") for each in state.workspace().corpora.all()):
     widgets.dead_end(
         "Training needs labelled sentences, or raw text for another model to label.",
         "corpora",

@@ -141,9 +141,9 @@ class Asker(ABC):
         while some := list(islice(waiting, None if self._has_passed else 1)):
             found |= self._ask(some, deadline)
         labelled = (
-            assembled(document, [(at[0], found[text]) for at, text in zip(*own, strict=True)])
-            for document, *own in zip(documents, places, texts, strict=True)
-            if all(text in found for text in own[1])
+            assembled(document, [(at[0], found[text]) for at, text in zip(where, own, strict=True)])
+            for document, where, own in zip(documents, places, texts, strict=True)
+            if all(text in found for text in own)
         )
         return list(relabel(Corpus(tuple(labelled)), self._renames).documents)
 

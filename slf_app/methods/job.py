@@ -106,10 +106,8 @@ class HiddenLabels:
         )
         tokens = positions_of(batch.bounds[found], batch.bounds[found + 1])
         truth = self._labelled.select(twins[found])
-        known[tokens], spans = (
-            True if truth.unknown is None else ~truth.unknown.any(axis=1),
-            truth.spans,
-        )
+        known[tokens] = True if truth.unknown is None else ~truth.unknown.any(axis=1)
+        spans = truth.spans
         return known, Spans(tokens[spans.starts], tokens[spans.ends - 1] + 1, spans.labels)
 
     def are_right(self, batch: Batch, spans: Spans) -> list[bool | None]:
@@ -221,7 +219,7 @@ class Addition(NamedTuple):
 
 
 Probe = Callable[[Batch, Spans], LabelCounts]
-"""LabelCounts some part of a method on gold sentences."""
+"""Scores some part of a method on gold sentences."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from slf_app.features.vocabulary import vocabulary_of
 from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.methods.job import Job, Round
-from slf_app.methods.pseudo_labels import filled_in, fit_with
+from slf_app.methods.pseudo_labels import filled_in, fit_with, up_to
 from slf_app.methods.slf import count_predictions, tally_shapes
 from slf_app.options.base import OptionSet
 from slf_app.options.methods import RecommendedOptions, VocabularyOptions
@@ -171,9 +171,8 @@ def fit_with_raw_spans(
     if not len(spans := tagger.find(pool)):
         return None
     found = _sentences_with_spans(Labelled(pool, spans))
-    order = rng.permutation(len(found.batch))
-    count = np.searchsorted(np.cumsum(found.batch.lengths[order]), _RAW_TOKENS) + 1
-    silver = with_spans_swapped(found.select(np.sort(order[:count])), rng)
+    drawn = up_to(_RAW_TOKENS, rng.permutation(len(found.batch)), found.batch.lengths)
+    silver = with_spans_swapped(found.select(drawn), rng)
     return fit_with(job, options, silver)
 
 

@@ -128,10 +128,8 @@ class Setup:
     def learnable(self, cut: Corpus) -> tuple[Labelled, np.ndarray]:
         """With the numbers of the sentences that the learner can do something with."""
         labelled = Labelled.of(cut, self.tag_set.labels, self.features.columns)
-        labelled, known = (
-            replace(labelled, batch=self.prepare(labelled.batch)),
-            labelled.shares_known(),
-        )
+        known = labelled.shares_known()
+        labelled = replace(labelled, batch=self.prepare(labelled.batch))
         kept = np.flatnonzero(known > 0 if self.options.reads_partial_labels else known == 1)
         if len(kept) == len(known):
             return labelled, kept

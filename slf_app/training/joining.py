@@ -9,7 +9,7 @@ from typing import NamedTuple
 from slf_app.documents import limits
 from slf_app.documents.corpus import Corpus
 from slf_app.documents.label_sets import Portion, portions_of, unannotated_labels, with_unknown
-from slf_app.errors import InputError, quote
+from slf_app.errors import InputError, first_few, quote
 from slf_app.formats.reader import near_twins
 
 NO_LABELS = "none"
@@ -110,8 +110,7 @@ def _notes(found: LabelSet, given: Mapping[Portion, list[str]]) -> Iterator[str]
         if absent := [each for each in judged if each not in unknown]:
             alike[True, "", ", ".join(absent)].append(portion)
     for (is_given, unknown_labels, absent_labels), portions in alike.items():
-        names = ", ".join(found.title(each) for each in portions[:_MOST_NAMED])
-        names += f" and {len(portions) - _MOST_NAMED:,} more" * (len(portions) > _MOST_NAMED)
+        names = first_few([found.title(each) for each in portions], _MOST_NAMED)
         if absent_labels:
             yield f"Taken as truly absent from {names}, as you asked: {absent_labels}."
         elif is_given:

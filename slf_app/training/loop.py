@@ -16,7 +16,7 @@ import scipy.linalg  # noqa: F401 - its BLAS must be loaded before threads are l
 from threadpoolctl import threadpool_limits
 
 from slf_app.compute.threads import parallel_map
-from slf_app.evaluation.scores import LabelCounts, f1_of, score, total
+from slf_app.evaluation.scores import LabelCounts, f1_of, measure_of, score, total
 from slf_app.files import user_cache
 from slf_app.methods.fine_tuned import fetched, transformer_rounds
 from slf_app.methods.job import Round
@@ -78,7 +78,7 @@ class Training:
 
     @property
     def measure(self) -> str:
-        return "accuracy" if self.preparation.train.task == "tokens" else "F1"
+        return measure_of(self.preparation.train.task)
 
     def closing_notes(self) -> Iterator[str]:
         """What is known only after the last round."""

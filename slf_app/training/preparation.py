@@ -186,7 +186,7 @@ def prepare_run(data: Data, options: TrainOptions, resources: Resources) -> Prep
     _check(data, options)
     train, rest = budget(data.train, options.sentences, options.seed, options.documents)
     train, labels, more_notes = model_labels.with_more_labels(
-        data, train, inquiry and inquiry.asker, options
+        data, train, inquiry.asker if inquiry else None, options
     )
     notes += more_notes
     vectors = options.vectors if options.method_traits.uses_learner else None
