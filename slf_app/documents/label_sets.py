@@ -88,3 +88,16 @@ def with_unknown(
             annotated = tuple(each for each in narrowed if each.labels)
             documents[at] = replace(documents[at], annotated=annotated)
     return replace(corpus, documents=tuple(documents)) if any(unknown.values()) else corpus
+
+
+def annotated_only_for(corpus: Corpus, labels: Iterable[str]) -> Corpus:
+    """Any other label is then unknown in it."""
+    own = frozenset(labels)
+    documents = (
+        replace(
+            each,
+            annotated=tuple(x._replace(labels=own & (x.labels or own)) for x in each.annotated),
+        )
+        for each in corpus.documents
+    )
+    return replace(corpus, documents=tuple(documents))

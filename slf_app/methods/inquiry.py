@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
@@ -137,16 +136,3 @@ class Asking(Labeller):
             yield Lesson(title, [labelled] * len(students.all))
             cost_a_token = (time.monotonic() - started) / labelled.batch.token_count
             cost_a_token *= 1 + _CORRECTING_COST * corrects
-
-
-def annotated_only_for(corpus: Corpus, labels: Iterable[str]) -> Corpus:
-    """Any other label is then unknown in it."""
-    own = frozenset(labels)
-    documents = (
-        replace(
-            each,
-            annotated=tuple(x._replace(labels=own & (x.labels or own)) for x in each.annotated),
-        )
-        for each in corpus.documents
-    )
-    return replace(corpus, documents=tuple(documents))

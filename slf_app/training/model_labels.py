@@ -11,11 +11,12 @@ from slf_app import progress
 from slf_app.asking import asker_for
 from slf_app.asking.asker import Asker
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.label_sets import annotated_only_for
 from slf_app.documents.spans import outside
 from slf_app.documents.splits import budget, sampling_units
 from slf_app.errors import InputError, quote
 from slf_app.evaluation.scores import Predictions
-from slf_app.methods.inquiry import Asking, Inquiry, annotated_only_for
+from slf_app.methods.inquiry import Asking, Inquiry
 from slf_app.options.labeller import LabellerOptions
 from slf_app.options.training import TrainOptions
 from slf_app.options.transformer import SILVER_WEIGHT
