@@ -81,10 +81,7 @@ def with_unknown(
     for portion, missing in unknown.items():
         known = every.difference(missing)
         for at in portion.numbers if missing else ():
-            narrowed = (
-                each._replace(labels=known if each.labels is None else each.labels & known)
-                for each in documents[at].annotated
-            )
+            narrowed = (each.only_for(known) for each in documents[at].annotated)
             annotated = tuple(each for each in narrowed if each.labels)
             documents[at] = replace(documents[at], annotated=annotated)
     return replace(corpus, documents=tuple(documents)) if any(unknown.values()) else corpus
@@ -94,10 +91,7 @@ def annotated_only_for(corpus: Corpus, labels: Iterable[str]) -> Corpus:
     """Any other label is then unknown in it."""
     own = frozenset(labels)
     documents = (
-        replace(
-            each,
-            annotated=tuple(x._replace(labels=own & (x.labels or own)) for x in each.annotated),
-        )
+        replace(each, annotated=tuple(stretch.only_for(own) for stretch in each.annotated))
         for each in corpus.documents
     )
     return replace(corpus, documents=tuple(documents))

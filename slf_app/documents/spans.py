@@ -31,6 +31,9 @@ class Stretch(NamedTuple):
         """None asks whether it is for every label."""
         return self.labels is None or label in self.labels
 
+    def only_for(self, labels: frozenset[str]) -> "Stretch":
+        return self._replace(labels=labels if self.labels is None else self.labels & labels)
+
 
 EVERYWHERE = (Stretch(0, 2**53),)
 """All of any text, for every label."""

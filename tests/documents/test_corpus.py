@@ -3,9 +3,11 @@
 import pytest
 
 from slf_app.documents import edits
-from slf_app.documents.corpus import Document, spaced_sentence
+from slf_app.documents.corpus import Corpus, Document, spaced_sentence
+from slf_app.documents.label_sets import annotated_only_for
 from slf_app.documents.spans import CharacterSpan, Stretch
 from slf_app.errors import InputError
+from slf_app.formats.reader import relabel
 
 TEXT = "Bank of Ys . Av. Quill , 13"
 CUT = (
@@ -55,3 +57,11 @@ def test_cutting_a_token_keeps_its_offsets():
 def test_a_phrase_occurs_only_as_whole_tokens():
     sentence = spaced_sentence(["IL", "-", "2", "and", "il-2", "but", "IL-23"])
     assert edits.occurrences(sentence, "IL-2") == [(0, 3), (4, 5)]
+
+
+def test_a_stretch_whose_only_label_was_dropped_stays_unknown_when_labels_are_narrowed():
+    spans = (CharacterSpan(0, 3, "PER"), CharacterSpan(7, 10, "LOC"))
+    document = Document("1", "Ada in Rye", spans, annotated=(Stretch(0, 10, frozenset(["LOC"])),))
+    without_places = relabel(Corpus((document,)), {"LOC": ""})
+    [narrowed] = annotated_only_for(without_places, ["PER"]).documents
+    assert narrowed.unknown("PER") == [(0, 10)]
