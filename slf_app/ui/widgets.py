@@ -38,16 +38,18 @@ def _distinct(names: Mapping[T, str]) -> dict[T, str]:
     }
 
 
-def _hold_one(key: str, names: Mapping[T, str], pinned: bool) -> None:
-    """The first option stands in when the remembered one is gone."""
-    first, by_text = next(iter(names)), {str(each): each for each in names}
-    value = address.recall(key, first, by_text.__getitem__, pinned=pinned)
-    address.hold(key, value if value in names else first, list(names.values()))
+def _hold_one(key: str, names: Mapping[T, str], default: T, pinned: bool) -> None:
+    """The default stands in when the remembered option is gone."""
+    by_text = {str(each): each for each in names}
+    value = address.recall(key, default, by_text.__getitem__, pinned=pinned)
+    address.hold(key, value if value in names else default, list(names.values()))
 
 
-def choose(label: str, names: Mapping[T, str], key: str, **more: Any) -> T:
-    shown, first = _distinct(names), next(iter(names))
-    _hold_one(key, shown, pinned=isinstance(first, int) and first > 0)  # ids come and go
+def choose(
+    label: str, names: Mapping[T, str], key: str, default: T | None = None, **more: Any
+) -> T:
+    shown, first = _distinct(names), next(iter(names)) if default is None else default
+    _hold_one(key, shown, first, pinned=isinstance(first, int) and first > 0)  # ids come and go
     return st.selectbox(label, list(shown), format_func=shown.__getitem__, key=key, **KEPT, **more)
 
 
@@ -110,7 +112,7 @@ def as_names(values: Sequence[str]) -> dict[str, str]:
 
 def section(key: str, names: Sequence[str]) -> str:
     """Like tabs, but only the open one is drawn."""
-    _hold_one(key, as_names(names), pinned=True)
+    _hold_one(key, as_names(names), names[0], pinned=True)
     return str(
         st.segmented_control(
             "Section", names, key=key, required=True, label_visibility="collapsed", **KEPT

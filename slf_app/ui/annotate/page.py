@@ -45,9 +45,8 @@ def _start(texts: dict[int, str]) -> None:
         )
         with st.container(horizontal=True):
             task = widgets.choose("Task", ReadOptions.specs()["task"].choices, "project task")
-            splits = widgets.choose(
-                "Token style", TrainOptions.specs()["tokens"].choices, "project tokens"
-            )
+            styles = TrainOptions.specs()["tokens"].choices
+            splits = widgets.choose("Token style", styles, "project tokens", Tokeniser().splits)
         lists = {each.id: each.name for each in workspace.corpora.all("lists")}
         hint = "Each list suggests the label of its name, or else the first label."
         listed = (
