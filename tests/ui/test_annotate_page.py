@@ -99,3 +99,55 @@ def test_marking_leaves_accepted_spans_unticked_and_can_be_undone(workspace, own
     assert button(app, "Mark 0 occurrences").disabled
     next(each for each in app.button if each.label.startswith("Undo")).click().run()
     assert marked(workspace, owner) == [("Ada", "L")]
+
+
+def test_a_new_corpus_is_cut_between_words_and_punctuation(workspace, owner, page):
+    app = page("Label", project=0)
+    app.text_input(key="project labels").set_value("P").run()
+    started = click(app, "Start labelling").session_state["project"]
+    first = workspace.annotations(started).with_status("new")[0]
+    assert started != owner.corpus_id and list(first.sentence.tokens) == ["Ada", "met", "Bo", "."]
+
+
+def names_of(owner):
+    return [each.name for each in owner.project().labels]
+
+
+def test_two_tabs_rename_labels_and_an_undo_shows_in_the_form(owner, page):
+    first, second = page("Labels"), page("Labels")
+    before = names_of(owner)
+    first.text_input[0].set_value("Person ")
+    click(first, "Save the labels")
+    second.text_input[2].set_value("Place")
+    click(second, "Save the labels")
+    assert names_of(owner)[:2] == ["Person", "Place"]
+    click(first.run(), "Undo the last change")
+    assert [each.value for each in first.text_input[:4:2]] == ["Person", before[1]]
+
+
+def test_two_tabs_keep_each_others_guidelines_and_a_clash_is_told(workspace, owner, page):
+    add_second(workspace, owner)
+    first, second = page("Team"), page("Team")
+    first.text_area[1].set_value("With titles.")
+    click(first, "Save the guidelines")
+    second.text_area[0].set_value("Be brief.")
+    click(second, "Save the guidelines")
+    assert owner.project().labels[0].guideline == "With titles."
+    first.text_area[0].set_value("Be full.")
+    assert "Be brief" in click(first, "Save the guidelines").error[0].value
+    assert owner.project().guidelines == "Be brief."
+    click(first, "Save the guidelines")
+    assert owner.project().guidelines == "Be full."
+
+
+def test_two_tabs_keep_each_others_sharing(workspace, owner, page):
+    add_second(workspace, owner)
+    first, second = page("Team"), page("Team")
+    first.number_input[0].set_value(30)
+    click(first, "Save how work is shared")
+    second.number_input[0].set_value(50)
+    assert "30" in click(second, "Save how work is shared").error[0].value
+    click(second, "Save how work is shared")
+    first.checkbox[1].check()
+    click(first, "Save how work is shared")
+    assert (owner.project().doubled_percent, owner.project().majority_vote) == (50, True)

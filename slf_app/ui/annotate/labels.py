@@ -19,21 +19,27 @@ class _Typed(NamedTuple):
     colour: str
 
 
-def _typed_row(suffix: str, label: Label, colour: str, is_first: bool) -> _Typed:
+def _typed_row(form: actions.StoredForm, label: Label, colour: str, is_first: bool) -> _Typed:
     shown: Literal["visible", "collapsed"] = "visible" if is_first else "collapsed"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input(
             "Name",
-            label.name,
             placeholder="A new label",
-            key=f"name {suffix}",
+            key=form.field(f"name {label.id}", label.name, "a label's name"),
             label_visibility=shown,
         )
         key = st.text_input(
-            "Key", label.key, 1, key=f"key {suffix}", label_visibility=shown, width=80
+            "Key",
+            max_chars=1,
+            key=form.field(f"key {label.id}", label.key, f"the key of {label.name}"),
+            label_visibility=shown,
+            width=80,
         )
         colour = st.color_picker(
-            "Colour", colour, key=f"colour {suffix}", label_visibility=shown, width=60
+            "Colour",
+            key=form.field(f"colour {label.id}", colour, f"the colour of {label.name}"),
+            label_visibility=shown,
+            width=60,
         )
     return _Typed(
         label.model_copy(update={"name": name.strip(), "key": key.strip().lower()}), colour
@@ -53,42 +59,46 @@ def _save(annotations: Annotations, rows: list[_Typed], may_merge: bool = False)
 
 
 @st.dialog("Merge labels?")
-def _ask_about_merging(annotations: Annotations, rows: list[_Typed]) -> None:
+def _ask_about_merging(
+    annotations: Annotations, form: actions.StoredForm, rows: list[_Typed]
+) -> None:
     for name, group in labels.merges(annotations.project(), [each.label for each in rows]).items():
         parts = " and ".join(quote(each.name) for each in group)
         st.write(plain(f"{parts} would become one label, {quote(name)}, with the spans of each."))
     st.caption("You can undo this. Sentences that are answered meanwhile keep the merged label.")
-    with st.container(horizontal=True), explained():
+    buttons = st.container(horizontal=True)
+    with explained(), buttons:
         if actions.once("Merge them", _save, annotations, rows, True, type="primary"):
+            form.start_afresh()
             announce("The labels are merged.")
             st.rerun()
-        if st.button("Cancel"):
-            st.rerun()
+    if buttons.button("Cancel"):
+        st.rerun()
 
 
-def _form(annotations: Annotations, visit: int) -> None:
+def _form(annotations: Annotations) -> None:
     project, colours = annotations.project(), state.label_colours()
-    with st.form(f"labels {annotations.corpus_id} {visit}", width=640):
+    form = actions.StoredForm(f"labels {annotations.corpus_id}")
+    with st.form(form.key, width=640):
         st.caption(
             f"Empty a name to remove its label. Keys may be any of {LABEL_KEYS}. "
             "A colour holds on every page."
         )
         rows = [
-            _typed_row(
-                f"{annotations.corpus_id} {visit} {label.id}",
-                label,
-                colours.get(label.name, GREY),
-                not place,
-            )
+            _typed_row(form, label, colours.get(label.name, GREY), not place)
             for place, label in enumerate([*project.labels, Label(name="")])
         ]
         is_saved = st.form_submit_button("Save the labels", type="primary")
     rows = [each for each in rows if each.label.name]
-    if is_saved and labels.merges(project, [each.label for each in rows]):
-        _ask_about_merging(annotations, rows)
-    elif is_saved:
-        with explained():
+    if not is_saved:
+        return
+    with explained():
+        form.refuse_clashes()
+        if labels.merges(project, [each.label for each in rows]):
+            _ask_about_merging(annotations, form, rows)
+        else:
             _save(annotations, rows)
+            form.start_afresh()
             announce("The labels are saved.")
             st.rerun()
 
@@ -134,7 +144,7 @@ def show(annotations: Annotations) -> None:
     _offer_passes(annotations)
     if annotations.project().task == "spans":
         _nesting(annotations)
-    _form(annotations, last[0] if last else 0)
+    _form(annotations)
     if last:
         _offer_undo(annotations, *last)
     if not team.is_team(annotations):

@@ -1,10 +1,12 @@
 """A project's annotators, their links, how their work is shared out, and their guidelines."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
+from slf_app.errors import quote
 from slf_app.ui import actions, exporting, state, widgets
 from slf_app.ui.messages import announce, counted, explained, plain
 from slf_app.ui.team import visitor
@@ -102,52 +104,64 @@ def _member(annotations: Annotations, member: team.Member) -> None:
 
 
 def _sharing(annotations: Annotations) -> None:
-    project, corpus_id = annotations.project(), annotations.corpus_id
+    project, form = annotations.project(), actions.StoredForm(f"sharing {annotations.corpus_id}")
     disputed = counted(annotations.settled().counts()["disputed"], "sentence")
     units = {False: "Sentences", True: "Whole documents"}
-    with st.form(f"sharing {corpus_id}"):
-        chosen = {
-            "doubled_percent": st.number_input(
-                "Labelled by two annotators, in per cent", 0, 100, project.doubled_percent, 10
-            ),
-            "doubled_unaided": st.checkbox(
-                "Show that share without suggestions",
-                project.doubled_unaided,
-                help="Two who see the same suggestions agree more than they would alone.",
-            ),
-            "by_document": st.radio(
-                "Hand out", list(units), int(project.by_document), units.get, horizontal=True
-            ),
-            "majority_vote": st.checkbox(
-                "Let a majority vote stand in for a ruling",
-                project.majority_vote,
-                help=f"Otherwise the unsettled ones, now {disputed}, are left out of the corpus. "
-                "A span needs more than half the votes: of two annotators, both.",
-            ),
-        }
+    chosen = {}
+
+    def ask(name: str, widget: Callable[..., object], title: str, **more: object) -> None:
+        key = form.field(name, getattr(project, name), quote(title))
+        chosen[name] = widget(title, key=key, **more)
+
+    with st.form(form.key), explained():
+        percent = partial(st.number_input, min_value=0, max_value=100, step=10)
+        ask("doubled_percent", percent, "Labelled by two annotators, in per cent")
+        ask(
+            "doubled_unaided",
+            st.checkbox,
+            "Show that share without suggestions",
+            help="Two who see the same suggestions agree more than they would alone.",
+        )
+        ask(
+            "by_document",
+            st.radio,
+            "Hand out",
+            options=list(units),
+            format_func=units.get,
+            horizontal=True,
+        )
+        ask(
+            "majority_vote",
+            st.checkbox,
+            "Let a majority vote stand in for a ruling",
+            help=f"Otherwise the unsettled ones, now {disputed}, are left out of the corpus. "
+            "A span needs more than half the votes: of two annotators, both.",
+        )
         if st.form_submit_button("Save how work is shared", type="primary"):
+            form.refuse_clashes()
             annotations.update_project(**chosen)
+            form.start_afresh()
             announce("Saved.")
             st.rerun()
 
 
 def _guidelines(annotations: Annotations) -> None:
-    project = annotations.project()
-    with st.form(f"guidelines {annotations.corpus_id}"), explained():
-        overall = st.text_area("Guidelines for the whole corpus", project.guidelines, height=160)
+    project, form = annotations.project(), actions.StoredForm(f"guidelines {annotations.corpus_id}")
+    with st.form(form.key), explained():
+        key = form.field("overall", project.guidelines, "the guidelines")
+        overall = st.text_area("Guidelines for the whole corpus", key=key, height=160)
         by_label = {}
         for label in project.labels:
+            key = form.field(str(label.id), label.guideline, f"the guideline of {label.name}")
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(label.name, width=110)
                 by_label[label.id] = st.text_area(
-                    "Guideline",
-                    label.guideline,
-                    key=f"guideline {annotations.corpus_id} {label.id}",
-                    label_visibility="collapsed",
-                    height=68,
+                    "Guideline", key=key, label_visibility="collapsed", height=68
                 )
         if st.form_submit_button("Save the guidelines", type="primary"):
+            form.refuse_clashes()
             labels.set_guidelines(annotations, overall, by_label)
+            form.start_afresh()
             announce("The guidelines now stand beside the editor.")
             st.rerun()
 
