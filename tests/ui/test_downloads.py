@@ -78,7 +78,7 @@ def test_a_public_corpus_comes_whole_or_not_at_all(server, workspace, monkeypatc
         server.files["/test"] = fault
         assert cause in click(app, "Download").error[0].value and not workspace.corpora.all()
     server.files["/test"] = content["test"]
-    click(app.run(), "Try with 500 labelled sentences")
+    click(app, "Try with 500 labelled sentences")
     assert [each.name for each in workspace.corpora.all()] == ["Toy, train", "Toy, test"]
     assert [(run.inputs.train, run.inputs.test) for run in workspace.runs.all()] == [(1, 2)] * 2
 

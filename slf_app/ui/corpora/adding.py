@@ -190,24 +190,25 @@ def _try(workspace: Workspace, entry: catalogue.PublicCorpus, sentences: int) ->
 
 def _offer(entry: catalogue.PublicCorpus, sentences: int) -> None:
     workspace, trial = state.workspace(), f"Try with {sentences:,} labelled sentences"
-    with st.container(border=True), explained(), st.spinner("Downloading"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f"**{plain(entry.title)}**  \n:small[{plain(entry.credit)}. Licence: "
-                f"{plain(entry.licence)}.]",
-                width="stretch",
-            )
+    with st.container(border=True):
+        row = st.container(horizontal=True, vertical_alignment="center")
+        row.markdown(
+            f"**{plain(entry.title)}**  \n:small[{plain(entry.credit)}. Licence: "
+            f"{plain(entry.licence)}.]",
+            width="stretch",
+        )
+        added = tried = None
+        with explained(), st.spinner("Downloading"), row:
             added = actions.once("Download", catalogue.install, workspace, entry, about=entry.title)
+        with explained(), st.spinner("Downloading"), row:
             tried = actions.once(trial, _try, workspace, entry, sentences, about=entry.title)
-        if added or tried:
-            announce(f"Added {entry.title}.")
-        if added:
-            roles = form.showing(Inputs.model_validate(added.result))
-            widgets.go(
-                "corpora", corpora_section="Your data", corpus=added.result["train"], **roles
-            )
-        if tried:
-            widgets.go("compare", compared=tried.result)
+    if added or tried:
+        announce(f"Added {entry.title}.")
+    if added:
+        roles = form.showing(Inputs.model_validate(added.result))
+        widgets.go("corpora", corpora_section="Your data", corpus=added.result["train"], **roles)
+    if tried:
+        widgets.go("compare", compared=tried.result)
 
 
 def show_public() -> None:
