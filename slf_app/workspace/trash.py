@@ -91,7 +91,13 @@ class Trash:
     def check_unused(self, item: Deletable) -> None:
         present = self.outside()
         if held := [n for n in self.needs() if n.needed[:2] == item[:2] and n.user in present]:
-            users = named(list(dict.fromkeys(each.user for each in held)))
+            titles = {("runs", run.id): run.title for run in self._workspace.runs.all()}
+            users = named(
+                [
+                    user._replace(name=titles.get(user[:2], user.name))
+                    for user in dict.fromkeys(each.user for each in held)
+                ]
+            )
             ways = " ".join(dict.fromkeys(each.way_out for each in held))
             raise InputError(f"{quote(item.name)} is used by {users}. {ways}")
 

@@ -47,6 +47,13 @@ def test_a_run_holds_its_corpus_and_brings_it_back(workspace, trash):
     assert names(workspace) == ["first", "second", "my run"]
 
 
+def test_a_refusal_tells_runs_of_one_name_apart(workspace, trash):
+    for count in (5, 8):
+        workspace.launch("my run", TrainOptions(sentences=count), Inputs(train=1))
+    with pytest.raises(InputError, match=r"my run, labelled sentences 5.*sentences 8"):
+        trash.put(FIRST)
+
+
 @pytest.fixture
 def project(workspace, tmp_path):
     """With the raw text and the word list that it needs."""
