@@ -223,9 +223,9 @@ def show(run: Run) -> None:
             _offer_predictions(run)
         for warning in model.card.warnings.values():
             st.warning(plain(warning), icon=":material/visibility:")
-        for name, tab in zip(USES, st.tabs(list(USES)), strict=True):
-            lines = USES[name].format(model=widgets.file_name(run.name, ".slf"))
-            tab.code(lines, "docker" if name == "Container" else "python", wrap_lines=True)
+        use = widgets.section("use", list(USES))
+        lines = USES[use].format(model=widgets.file_name(run.name, ".slf"))
+        st.code(lines, "docker" if use == "Container" else "python", wrap_lines=True)
     with right:
         _show_changes(model.card)
         widgets.table(_card(model.card, run), "card")
