@@ -17,6 +17,7 @@ from slf_app.learners.tagger import Tagger
 from slf_app.methods.inquiry import Inquiry
 from slf_app.methods.job import Checkpoints, HiddenLabels, Job, content_key
 from slf_app.methods.labellers import Labeller, SilverLabels
+from slf_app.methods.pseudo_labels import with_rare_words_masked
 from slf_app.methods.teacher import Teacher
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.respelling import Respelling
@@ -77,11 +78,19 @@ class Preparation:
         options, jobs = self.setup.options, self.jobs
         limits = options.part(VocabularyOptions)
         return [
-            respelling_for(job.labelled, job.raw, limits, job.tag_set.task)
+            respelling_for(self._with_silver(job, limits), job.raw, limits, job.tag_set.task)
             if options.respell
             else None
             for job in jobs
         ]
+
+    def _with_silver(self, job: Job, limits: VocabularyOptions) -> Labelled:
+        """A few gold sentences alone show too little of how the text is written."""
+        parts = [each.labelled for each in self.labellers if isinstance(each, SilverLabels)]
+        if not (parts and self.data.has_gold):
+            return job.labelled
+        masked = (Labelled(with_rare_words_masked(job, limits, x.batch), x.spans) for x in parts)
+        return Labelled.joined([job.labelled, *masked])
 
     def pipeline(self, tagger: Tagger, chain: int = 0) -> Pipeline:
         """`chain` is 0 for a tagger of all labels, and counts the folds from 1."""
