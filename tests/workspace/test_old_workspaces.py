@@ -68,6 +68,10 @@ def entry_as_json(workspace, entry):
     if entry.kind == "labelled":
         corpus = workspace.corpora.load(workspace.version(entry.id).id)
         content = corpus_as_json(replace(corpus, documents=map(accepted_only, corpus.documents)))
+        content["in characters"] = [
+            [each.text, each.spans, [[*part[:2], part.labels and sorted(part.labels)] for part in each.annotated]]
+            for each in corpus.documents
+        ]
     else:
         content = workspace.corpora.file(entry.id).path.read_text("utf-8")
     return entry._asdict() | {"about": entry.about.model_dump(), "content": content}
