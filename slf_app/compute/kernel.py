@@ -1,6 +1,7 @@
 """The decorators of all compiled code."""
 
 import logging
+import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -55,7 +56,7 @@ class _BesideTheSource(caching.InTreeCacheLocator):
 
 class _Places(caching.CompileResultCacheImpl):
     # Where nothing can be written, numba's own list ends in an error.
-    _locator_classes: ClassVar = [*caching.CacheImpl._locator_classes, _BesideTheSource]
+    _locator_classes = [*caching.CacheImpl._locator_classes, _BesideTheSource]  # noqa: RUF012
 
 
 class _Cache(caching.FunctionCache):
@@ -86,7 +87,7 @@ class _Cache(caching.FunctionCache):
 
     def _installed(self, signature: Any, context: Any) -> Any:
         place = _BesideTheSource(self._py_func, self._py_func.__code__.co_filename)
-        if numba.config.CACHE_DIR or place.get_cache_path() == self.cache_path:
+        if os.environ.get("NUMBA_CACHE_DIR") or place.get_cache_path() == self.cache_path:
             return None
         with suppress(Exception):
             files = caching.IndexDataCacheFile(

@@ -69,7 +69,11 @@ def entry_as_json(workspace, entry):
         corpus = workspace.corpora.load(workspace.version(entry.id).id)
         content = corpus_as_json(replace(corpus, documents=map(accepted_only, corpus.documents)))
         content["in characters"] = [
-            [each.text, each.spans, [[*part[:2], part.labels and sorted(part.labels)] for part in each.annotated]]
+            [
+                each.text,
+                each.spans,
+                [[*part[:2], part.labels and sorted(part.labels)] for part in each.annotated],
+            ]
             for each in corpus.documents
         ]
     else:
