@@ -136,7 +136,7 @@ class ChatAsker(Asker):
             waiting.clear()
 
     def _placed(self, text: str, content: str) -> Placed:
-        return place_answer(text, content.rpartition("</think>")[2], labels=self._own)
+        return place_answer(text, content, labels=self._own)
 
 
 def _next_of(waiting: list[str]) -> str | None:

@@ -19,7 +19,7 @@ from slf_app.formats.objects.fields import as_list, first_of
 from slf_app.formats.records import Marked, Reading
 
 _ANSWER_NAMES = ("output", "response", "completion", "answer", "entities", "ner", "target")
-_OPENS_JSON = re.compile(r"\s*(```\w*\s*)?(\{\s*\"|\[\s*[\[{])")
+_OPENS_JSON = re.compile(r"\{\s*\"|\[\s*[\[{]")
 _TAG = re.compile(r"</?([^<>\s]+)>")
 _JUDGED = 200
 
@@ -48,7 +48,7 @@ def _is_an_answer(document: Marked, key: str) -> bool:
         return True
     if not isinstance(value, str):
         return False
-    if key.lower() in _ANSWER_NAMES and _OPENS_JSON.match(value):
+    if key.lower() in _ANSWER_NAMES and _OPENS_JSON.search(value):
         return bool(place_answer(document.text, value).document.spans)
     plain, quotes = without_marks(value)
     return bool(quotes) and wording(plain) == wording(document.text)

@@ -21,7 +21,14 @@ PIECES = [
         ("I-LOC", 7, "York", 23, 27),
     ]
 ]
+BY_LABEL = '{"PER": ["Adaline Quill"], "LOC": ["New York"]}'
+WORD_TAGS = zip(TEXT[:-1].split(), ["B-PER", "I-PER", "O", "B-LOC", "I-LOC"], strict=True)
 ANSWERS = {
+    "after thinking": f"<think>Is it ```[]```? No.</think>\n{BY_LABEL}",
+    "amid chatter": f"Sure!\n```json\n{BY_LABEL}\n```\nAnything else?",
+    "after the text": f"```\n{TEXT}\n```\nhas\n```json\n{BY_LABEL}\n```",
+    "a tag a word": json.dumps(list(WORD_TAGS)),
+    "with words outside": json.dumps([*PHRASES, ("left", "O")]),
     "a list": [{"text": "adaline  quill", "label": "PER"}, {"entity": "“New York”", "type": "LOC"}],
     "pairs": [["New York", "LOC"], ["Adaline Quill", "PER"]],
     "by label": {"LOC": "New York", "PER": ["Adaline Quill"], "ORG": None},
@@ -93,6 +100,20 @@ def test_labels_that_were_not_asked_for_are_not_placed():
 def test_an_answer_that_cannot_be_read_labels_nothing(answer):
     found = place_answer(TEXT, answer)
     assert (found.is_understood, found.document.unknown()) == (False, [(0, len(TEXT))])
+
+
+@pytest.mark.parametrize(
+    ("blocks", "spans"),
+    [
+        (["[]```", f"{BY_LABEL}```"], SPANS),
+        (['{"PER": ["Adaline Quill"]}```', '{"LOC": ["New York"]}```'], SPANS[1:]),
+        (["[]```", BY_LABEL[:20]], []),
+    ],
+)
+def test_of_several_blocks_none_passes_for_the_whole_answer(blocks, spans):
+    document = place_answer(TEXT, " Or: ".join(f"```json\n{x}" for x in blocks)).document
+    assert [x[:3] for x in document.spans] == spans
+    assert any(start <= TEXT.index("left") < end for start, end in document.unknown())
 
 
 def test_no_entities_differs_from_marks_that_break_off():

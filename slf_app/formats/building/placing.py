@@ -47,6 +47,7 @@ _HTML = re.compile(
 )
 _NEAR = 20  # occurrences on each side of an offset that is wrong
 _FENCED = re.compile(r"```[a-z]*\s*(.*?)```", re.DOTALL)
+_END_OF_THOUGHT = "</think>"
 
 
 class Quote(NamedTuple):
@@ -86,10 +87,13 @@ def _quotes_in(text: str, answer: Any) -> tuple[list[Quote] | None, bool]:
     """With whether they are all that the answer has to say of the whole text."""
     if not isinstance(answer, str):
         return _listed_quotes(text, answer), True
-    bare = (fenced[1] if (fenced := _FENCED.search(answer)) else answer).strip()
+    if _END_OF_THOUGHT not in text:
+        answer = answer.rpartition(_END_OF_THOUGHT)[2]
+    bare, is_alone = _last_block(text, answer)
     with suppress(ValueError, RecursionError):
         if isinstance(parsed := json.loads(bare), list | dict):
-            return _listed_quotes(text, parsed), True
+            listed = _listed_quotes(text, parsed)
+            return listed if is_alone else listed or None, is_alone
     plain, quotes = without_marks(answer if "```" in text else bare)
     if wording(plain) != wording(text):  # cut off, or reworded
         return quotes or None, False
@@ -97,7 +101,16 @@ def _quotes_in(text: str, answer: Any) -> tuple[list[Quote] | None, bool]:
     if ours.folded == theirs.folded:
         places = (ours.origins[bisect_left(theirs.origins, each.start or 0)] for each in quotes)
         quotes = [each._replace(start=at) for each, at in zip(quotes, places, strict=True)]
-    return quotes, True
+    return quotes, is_alone or "```" in text
+
+
+def _last_block(text: str, answer: str) -> tuple[str, bool]:
+    """With whether it stands alone. Another may be a draft, an example, or the other half of the
+    answer, and one that is not closed was cut off. The text repeated says nothing."""
+    fenced = [each.strip() for each in _FENCED.findall(answer)]
+    blocks = [each for each in fenced if solid(each) != solid(text)] or fenced or [answer.strip()]
+    is_closed = not fenced or answer.count("```") == 2 * len(fenced)
+    return blocks[-1], len(set(blocks)) == 1 and is_closed
 
 
 def _listed_quotes(text: str, answer: Any) -> list[Quote] | None:
@@ -118,7 +131,12 @@ def _listed_quotes(text: str, answer: Any) -> list[Quote] | None:
         return None
     if is_pipeline_output(answer):
         return _joined_pieces(text, answer)
-    return [quote for each in answer for quote in _quotes_of(text, each)]
+    quotes = [quote for each in answer for quote in _quotes_of(text, each)]
+    roles = {parse_tag(each.label).role if each.label else "" for each in quotes}
+    if "B" in roles and "" not in roles:  # a tag for each word
+        words = [{"word": x.words, "entity": x.label, "index": n} for n, x in enumerate(quotes)]
+        return _joined_pieces(text, words)
+    return [each for each in quotes if each.label != OUTSIDE]
 
 
 def _quotes_of(text: str, entity: Any) -> list[Quote]:
