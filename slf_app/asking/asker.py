@@ -121,6 +121,7 @@ class Asker(ABC):
         self.name, self.usage, self._kept = str(options.labeller), Usage(), kept
         self._renames = parse_renames(options.relabel)
         self.labels = sorted({self._renames.get(each, each) for each in own} - {""})
+        self.idle_renames = [each for each in self._renames if each not in own]
         self._has_passed, self._failed, self._silences = False, dict[str, Reply](), 0
         if not self.labels:
             raise InputError("--relabel drops every label of the labeller. Keep one.")

@@ -70,6 +70,7 @@ class ClassifierAsker(Asker):
         self._window = min(positions, _WIDEST_WINDOW) if positions > 0 else _WIDEST_WINDOW
         kept = KeptReplies(cache, [RawFile(each).identity() for each in weight_files(name)])
         super().__init__(options, [x for tag in self._tags if (x := parse_tag(tag).label)], kept)
+        self.idle_renames = [each for each in self.idle_renames if not _UNNAMED.fullmatch(each)]
 
     @torch.inference_mode()
     @using_our_threads()

@@ -10,7 +10,7 @@ import click
 
 from slf_app import progress
 from slf_app.cli import flags
-from slf_app.errors import InputError
+from slf_app.errors import InputError, quote
 from slf_app.files import user_cache
 from slf_app.options.labeller import LabellerOptions
 from slf_app.options.reading import ReadOptions
@@ -74,6 +74,8 @@ def label(
         output = replace(output, tokenised=False)
     shown = flags.read_labelled(examples, _for_examples(values)) if examples else None
     asker = asker_for(options, user_cache(), shown)
+    for name in asker.idle_renames:
+        say(f"--relabel has no effect on {quote(name)}: the labeller has no such label.")
     texts = (
         (document, (number + share) / len(files))
         for number, (first, rest) in enumerate(zip(firsts, files, strict=True))

@@ -138,6 +138,11 @@ def test_text_follows_no_redirect(label, server):
     assert len(server.requests) == 1
 
 
+def test_a_rename_of_no_label_is_named(label):
+    said = label([FIRST], "--relabel", "PRE=NAME,LOC=PLACE")[0]
+    assert 'no effect on "PRE"' in said and '"LOC"' not in said
+
+
 def test_a_long_text_goes_in_passages_and_only_the_failed_one_is_unknown(label, server):
     text = f"{FIRST} {'It rained all day. ' * 130}Then Ada sat."
     server.misbehave = lambda text, *_: "sat" in text and completion("No.")
