@@ -51,6 +51,12 @@ def evaluate(
         predicted = flags.reported(file, {"nested": nested})
         if gold.labels and predicted.labels and not set(gold.labels) & set(predicted.labels):
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
+        elif unused := ", ".join(_never_used(gold, predicted)):
+            say(
+                f"{gold_path.name} never uses {quote(unused)}, which {path.name} often does. Those "
+                "spans count as wrong. If it was not annotated for them, drop them from the "
+                "predictions with slf convert --relabel LABEL=."
+            )
         guesses.append(aligned(gold, predicted, path.name))
         reports.append(summary(gold, guesses[-1], left_out))
         if for_paper:
@@ -71,6 +77,13 @@ def evaluate(
         }
         text = f"{first}\n{text}\n\n{second}\n{tables[1]}\n\n{words}"
     click.echo(json.dumps(result, indent=2) if as_json else printable(text))
+
+
+def _never_used(gold: "Corpus", predicted: "Corpus") -> list[str]:
+    from slf_app.documents.label_sets import Portion, unannotated_labels
+
+    ours, theirs = (Portion("", each, range(len(each.documents))) for each in (gold, predicted))
+    return unannotated_labels([ours], [theirs])[ours]
 
 
 def _distinct_names(paths: Sequence[Path]) -> list[str]:

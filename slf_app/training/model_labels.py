@@ -118,7 +118,18 @@ def with_more_labels(
         counts = data.silver.label_counts.items()
         if labels & set(data.silver.labels):
             labels |= {x for x, count in counts if _FEWEST_SPANS <= count < _MOST_EXPECTED / share}
-    return train, sorted(labels), notes
+    return train, sorted(labels), [*notes, *_unlearned_notes(data, labels)]
+
+
+def _unlearned_notes(data: Data, labels: set[str]) -> Iterator[str]:
+    for name, corpus in (("dev", data.dev), ("test", data.test)):
+        if corpus and corpus.task == "spans" and (lacking := sorted(set(corpus.labels) - labels)):
+            counts = corpus.label_counts
+            yield (
+                f"The {name} data has labels that are not learned: {quote(', '.join(lacking))}. "
+                f"Their spans count as missed: {sum(counts[x] for x in lacking):,} of "
+                f"{counts.total():,}."
+            )
 
 
 def _foreign_note(labels: Sequence[str]) -> Iterator[str]:

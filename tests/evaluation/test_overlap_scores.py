@@ -30,3 +30,10 @@ def test_one_tag_a_token_has_no_score_by_overlap(tmp_path):
     path = save(tmp_path / "tags.conll", "a DET\ncat NOUN\n")
     assert slf_app.evaluate(path, path).overlap is None
     assert "overlap" not in slf("evaluate", path, path).stdout
+
+
+def test_a_label_that_the_gold_never_uses_is_named(tmp_path):
+    gold = save(tmp_path / "gold.conll", "Ada B-PER\nsaw O\nRye O\n\n" * 12)
+    found = save(tmp_path / "found.conll", "Ada B-PER\nsaw O\nRye B-LOC\n\n" * 12)
+    assert 'gold.conll never uses "LOC"' in slf("evaluate", gold, found).stderr
+    assert "never uses" not in slf("evaluate", found, gold).stderr

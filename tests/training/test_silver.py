@@ -40,6 +40,12 @@ def test_a_gold_sentence_outweighs_two_silver_ones(weight, label):
     assert label_of(model, "Zed a") == [label]
 
 
+def test_a_scored_label_that_is_not_learned_is_named(train, example):
+    data = replace(example, test=corpus_of("[Zork PER] left on [Monday DATE] ."))
+    notes = " ".join(train(data, method="supervised", steps=1, folds=0)[0].notes())
+    assert 'not learned: "DATE". Their spans count as missed: 1 of 2.' in notes
+
+
 def test_scored_sentences_and_unknown_labels_are_not_learned_from(train, example):
     extra = corpus_of("[Zork PER] left on [Monday DATE] .")
     documents = (*example.train.documents[:3], *example.test.documents[:2], *extra.documents)
