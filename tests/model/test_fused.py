@@ -155,11 +155,13 @@ def test_too_little_room_and_many_threads_change_nothing(models, monkeypatch):
     texts, model = sample_texts(), pickle.loads(pickle.dumps(models["all features"]))
     wanted = as_in_training(model, texts)
     monkeypatch.setattr(engine, "_KEPT_BYTES", 0)
-    monkeypatch.setattr(engine, "_FEWEST_WORDS", 150)
+    monkeypatch.setattr(engine, "_FEWEST_WORDS", 400)
     monkeypatch.setattr(engine, "Room", lambda: Room(chars=64, tokens=8, rows=2))
     with ThreadPoolExecutor(3) as pool:
         assert_alike(list(pool.map(lambda text: model.spans_of([text])[0], texts)), wanted)
+    assert model.fused.rows(texts) is None
     assert_alike(model.spans_of(texts), wanted)
+    assert all(model.fused.rows([each]) is not None for each in texts[:40])
 
 
 def test_a_loose_accent_takes_the_other_path_and_leaves_no_trace(models):

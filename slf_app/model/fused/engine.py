@@ -37,24 +37,22 @@ SpanRow = tuple[int, int, int, int, float]
 """Its text's number, its start and end there, its label's number and its confidence."""
 
 _KEPT_BYTES, _FEWEST_WORDS = 2**26, 2**12
-_LATER_SHARE = 4  # a desk for a further thread gets this part of the bytes
-_MOST_DESKS, _KEPT_CHARS = 8, 2**20
+_MOST_DESKS = 8
+_MOST_CHARS = 2**19  # past this the scratch outgrows the caches, and a batch is quicker
 _ROW = struct.Struct(ROW_FORMAT)
 
 
 class _Worker:
     """A routine with its desk, for one thread at a time."""
 
-    def __init__(self, engine: "FusedTagger", words: int) -> None:
-        self._engine, self._usual_words = engine, words
-        self._start(words, Room())
-
-    def _start(self, words: int, room: Room) -> None:
-        engine, self._words, self._cache = self._engine, words, empty_cache(words)
+    def __init__(self, engine: "FusedTagger", is_first: bool) -> None:
+        word_bytes = WORD_BYTES + sum(map(scoring.row_bytes, engine.layers))
+        words = max(_KEPT_BYTES // (word_bytes if is_first else 2 * word_bytes), _FEWEST_WORDS)
+        self._engine, self._cache = engine, empty_cache(words)
         measures = any(each.mentions or each.features.layout for each in engine.layers)
         self._reader = Reader(engine.tokeniser, engine.respelling, words, measures)
         self._scorers = [scoring.Scorer(each, words) for each in engine.layers]
-        self._furnish(room)
+        self._furnish(Room())
 
     def _steps(self, room: Room) -> Iterator[Step]:
         tagger = self._engine.tagger
@@ -69,7 +67,6 @@ class _Worker:
     def _furnish(self, room: Room) -> None:
         self._room, self._desk = room, new_desk(self._cache, room, len(self._scorers))
         self.routine, desk = Routine([*self._steps(room)], self._desk), self._desk
-        self.is_oversized = room.chars > _KEPT_CHARS or self._words > self._usual_words
         self._chars, self._out = desk["chars"].data.cast("B"), desk["out"].data.cast("B")
         self._sizes = desk["sizes"].data
         self._places = [desk.places[name] for name in ("flags", "size", "text_count", "span_count")]
@@ -78,21 +75,17 @@ class _Worker:
         self._cache = cache_of(self._desk, self._cache)
         self._furnish(room)
 
-    def shrink(self) -> None:
-        if self._words > self._usual_words:
-            self._start(self._usual_words, Room())
-        else:
-            self._resize(Room())
-
     def tag(self, texts: Sequence[str], confidence: bool) -> bool:
-        """Leaves the result on the desk. False if the texts are irregular."""
+        """Leaves the result on the desk. False if the texts are not for the routine."""
         text = DOCUMENT_GAP.join(texts)
         if (size := len(text)) > self._room.chars:
+            if size >= _MOST_CHARS:
+                return False
             chars = 1 << size.bit_length()
             self._resize(
                 self._room._replace(chars=chars, tokens=max(self._room.tokens, chars // 4))
             )
-        encoded = text.encode("utf-32", "surrogatepass")
+        encoded, was_full = text.encode("utf-32", "surrogatepass"), False
         while True:
             self._chars[: len(encoded)] = encoded
             numbers, (flags, its_size, text_count, _) = self._desk.numbers, self._places
@@ -105,16 +98,15 @@ class _Worker:
             if not (status := self.routine.run()):
                 return True
             forget(self._desk, self._desk["first_chunk"], self._desk["first_word"])
-            if status == IRREGULAR:
+            if status == IRREGULAR or (status == CACHE_IS_FULL and was_full):
                 return False
+            was_full |= status == CACHE_IS_FULL
             self._make_room(status)
 
     def _make_room(self, status: int) -> None:
         room = self._room
-        if status == CACHE_IS_FULL and self._desk["chunk_count"]:
+        if status == CACHE_IS_FULL:
             forget_later_half(self._desk)
-        elif status == CACHE_IS_FULL:
-            self._start(4 * self._words, room)
         elif status == TOO_MANY_TOKENS:
             self._resize(room._replace(tokens=2 * room.tokens))
         else:
@@ -143,8 +135,8 @@ class _Worker:
 
 
 class FusedTagger:
-    """It may be shared between threads. Its methods give None for the few texts that it cannot
-    read: those with an accent that no letter takes up."""
+    """It may be shared between threads. Its methods give None for what a batch must tag: very long
+    texts, more new words than half of the cache holds, and an accent that no letter takes up."""
 
     def __init__(self, tokeniser: Tokeniser, respelling: Respelling | None, tagger: Tagger) -> None:
         self.tokeniser, self.respelling, self.tagger = tokeniser, respelling, tagger
@@ -167,9 +159,8 @@ class FusedTagger:
         try:
             return self._idle.pop()
         except IndexError:
-            size = _KEPT_BYTES // (_LATER_SHARE if self._has_worked else 1)
-            self._has_worked, word = True, WORD_BYTES + sum(map(scoring.row_bytes, self.layers))
-            return _Worker(self, max(size // word, _FEWEST_WORDS))
+            is_first, self._has_worked = not self._has_worked, True
+            return _Worker(self, is_first)
 
     def _tag(
         self, texts: Sequence[str], confidence: bool, read: Callable[[_Worker], R]
@@ -177,8 +168,6 @@ class FusedTagger:
         """After an exception the worker is dropped, since its cache may be half written."""
         worker = self._take()
         result = read(worker) if worker.tag(texts, confidence) else None
-        if worker.is_oversized:
-            worker.shrink()
         if len(self._idle) < _MOST_DESKS:
             self._idle.append(worker)
         return result
