@@ -8,6 +8,7 @@ from benchmarks.bench import Bench
 
 NAMES = (
     "speed",
+    "speed.tagging",
     "transformer",
     "labeller",
     "noise",

@@ -6,6 +6,6 @@ from benchmarks.speed import bulk, models, tagging, waiting
 
 def run(bench: Bench) -> Tables:
     models.make_all(bench)
-    yield "Tagging speed", tagging.measured(bench)
+    yield from tagging.run(bench)
     yield "Bulk speed", bulk.measured(bench)
     yield "Waiting", waiting.measured(bench)

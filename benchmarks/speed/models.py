@@ -1,7 +1,10 @@
 """The models whose speed is measured. They stay in the work folder."""
 
-from collections.abc import Callable
+import gzip
+from collections.abc import Callable, Collection
 from pathlib import Path
+
+import numpy as np
 
 from benchmarks.bench import Bench, flat_corpus, kept
 from benchmarks.speed import quick_peer
@@ -11,10 +14,11 @@ from slf_app.documents.splits import budget
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.rules.rule import Rule
 from slf_app.options.transformer import MULTILINGUAL_ENCODER
+from slf_app.tokens.tokeniser import Tokeniser
 from slf_app.training.data import Data
 
 SENTENCES, NOTES = 500, 25
-_TEACHING_MINUTES = 3
+_TEACHING_MINUTES, _VECTOR_CHARS = 3, 4_000_000
 _PATTERNS = {"MAIL": r"\w+@\w+\.\w+", "DATE": r"\d{1,2}/\d{1,2}/\d{2,4}", "SHARE": r"\d+ ?%"}
 
 
@@ -50,12 +54,26 @@ def _teach(bench: Bench, path: Path) -> None:
     train(bench, path, bench.data("spanish"), sentences=SENTENCES, **teaching)
 
 
-def make_all(bench: Bench) -> None:
+def _with_vectors(bench: Bench, path: Path) -> None:
+    """Random ones, since the speed depends only on the table's size."""
+    with gzip.open(bench.raw("spanish").path, "rt", encoding="utf-8") as text:
+        words = Tokeniser().cut([text.read(_VECTOR_CHARS)]).batch.words.types.strings
+    table = np.random.default_rng(0).integers(-9, 10, (len(words), 128))
+    rows = (
+        f"{word} {' '.join(map(str, row))}\n"
+        for word, row in zip(words, table.tolist(), strict=True)
+    )
+    (vectors := path_of(bench, "vectors.txt")).write_text("".join(rows), "utf-8")
+    train(bench, path, bench.data("spanish"), sentences=SENTENCES, vectors=str(vectors))
+
+
+def make_all(bench: Bench, without: Collection[str] = ()) -> None:
     spanish = bench.corpus("spanish", "train")
     makers: dict[str, Callable[[Path], None]] = {
         "default": lambda at: train(bench, at, bench.data("spanish"), sentences=SENTENCES),
         "peer": lambda at: quick_peer.train(budget(spanish, SENTENCES, 0)[0], at),
         "taught": lambda at: _teach(bench, at),
+        "vectors": lambda at: _with_vectors(bench, at),
         "rules": lambda at: _add_rules(bench, at),
         "notes": lambda at: train(bench, at, Data(notes(bench, "train")), documents=NOTES),
         "notes peer": lambda at: quick_peer.train(
@@ -63,6 +81,6 @@ def make_all(bench: Bench) -> None:
         ),
     }
     for name, make in makers.items():
-        if not (path := path_of(bench, name)).exists():
+        if name not in without and not (path := path_of(bench, name)).exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             make(path)

@@ -1,4 +1,7 @@
-"""What a user of the library gets: texts in, spans with confidences out, on one core."""
+"""What a user of the library gets: texts in, spans with confidences out, on one core.
+
+It runs alone as `speed.tagging`. Then it leaves out the taught model, unless that is there already.
+"""
 
 import gzip
 from collections.abc import Callable
@@ -6,10 +9,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import slf_app
-from benchmarks.bench import Bench, table
+from benchmarks.bench import Bench, Tables, table
 from benchmarks.processes import in_a_process, in_turns
 from benchmarks.speed import quick_peer
-from benchmarks.speed.models import notes, path_of
+from benchmarks.speed.models import make_all, notes, path_of
+from slf_app.model.warming import WARMING_TEXTS
 from slf_app.tokens.tokeniser import Tokeniser
 
 _BLOCKS, _BLOCK_SENTENCES = 8, 3000
@@ -27,6 +31,9 @@ CASES = [
     Case("`tag_many`", "default", "peer"),
     Case("`tag`, one sentence a call", "default", "peer", one_a_call=True),
     Case("`tag_many`, with rules", "rules", "peer"),
+    Case("`tag`, with rules", "rules", "peer", one_a_call=True),
+    Case("`tag_many`, with published vectors", "vectors", "peer"),
+    Case("`tag`, with published vectors", "vectors", "peer", one_a_call=True),
     Case("`tag_many`, a taught model", "taught", "peer"),
     Case("`tag_many`, clinical notes", "notes", "notes peer"),
     Case("`tag`, one note a call", "notes", "notes peer", one_a_call=True),
@@ -56,12 +63,12 @@ def _call(model: Any, case: Case) -> Callable[[list[str]], object]:
 def _rates(bench: Bench, case: Case, blocks: Blocks) -> list[float]:
     """Ours and the peer's on new text, by models just opened; then on some of it again."""
     path = path_of(bench, case.model)
-    _call(slf_app.load(path), case)(blocks[-1][:300])  # kernels load once in a process
+    list(map(slf_app.load(path).tag, WARMING_TEXTS))  # kernels load once in a process
     quick_peer.forget_words()
     model, peer = slf_app.load(path), quick_peer.Peer(path_of(bench, case.peer))
     model.tag("")
     rates = []
-    for some in (blocks, blocks[:4]):
+    for some in (blocks, blocks[:2]):
         tokens = sum(Tokeniser().cut(block).batch.token_count for block in some)
         rates += [tokens / each for each in in_turns(_call(model, case), _call(peer, case), some)]
     return rates
@@ -72,12 +79,14 @@ def _all_rates(bench: Bench) -> dict[str, Any]:
     return {
         case.title: _rates(bench, case, documents if case.model == "notes" else sentences)
         for case in CASES
+        if path_of(bench, case.model).exists()
     }
 
 
-def measured(bench: Bench) -> str:
+def run(bench: Bench) -> Tables:
+    make_all(bench, without=["taught"])
     found, rows = in_a_process(1, _all_rates, bench), []
-    for case in CASES:
+    for case in (each for each in CASES if each.title in found):
         ours, theirs, ours_again, theirs_again = found[case.title]
         rows.append(
             [
@@ -89,4 +98,4 @@ def measured(bench: Bench) -> str:
             ]
         )
     rates = "thousand tokens/s, ours / peer"
-    return table(["call", "new text", rates, "words met before", rates], rows)
+    yield "Tagging speed", table(["call", "new text", rates, "words met before", rates], rows)

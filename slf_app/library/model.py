@@ -51,7 +51,7 @@ class Model:
         return spans_in([text], self._pipeline)[0]
 
     def tag_many(self, texts: Iterable[str]) -> TaggedTexts:
-        """As `tag` for each text, and much faster than one at a time."""
+        """As `tag` for each text, and faster than one at a time."""
         blocks = in_blocks(_strings(texts, _TEXTS_RULE), self._pipeline.block_chars)
         tagged = chain.from_iterable(spans_in(each, self._pipeline) for each in blocks)
         with collection_paused():
