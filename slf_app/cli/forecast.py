@@ -46,7 +46,7 @@ def forecast(as_json: bool, **values: Any) -> None:
     from slf_app.training.learning_curve import curve_and_forecast
 
     options = TrainOptions.checked(**flags.given(TrainOptions, values | {"nested": None}))
-    data, notes = read_data(values, options).learnable()
+    data, notes = read_data(values, options, can_nest=False).learnable()
     for note in notes:
         say(note)
     curve, found = curve_and_forecast(data, user_cache())

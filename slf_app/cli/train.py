@@ -81,7 +81,7 @@ class GroupedHelp(click.Command):
                 formatter.write_dl(groups[heading])
 
 
-def read_data(values: dict[str, Any], options: TrainOptions) -> "Data":
+def read_data(values: dict[str, Any], options: TrainOptions, can_nest: bool = True) -> "Data":
     """From the arguments and flags of `slf train`, or from some of them."""
     from slf_app.formats.reader import read_corpus
     from slf_app.raw.shards import RawFile
@@ -97,7 +97,7 @@ def read_data(values: dict[str, Any], options: TrainOptions) -> "Data":
 
     roles = {"train": list(map(read, values["train"]))} if values["train"] else {}
     roles |= {role: [read(values[role])] for role in _OTHER_ROLES if values.get(role)}
-    if not options.nested and any(each.corpus.nests for each in roles.get("train", ())):
+    if can_nest and not options.nested and any(x.corpus.nests for x in roles.get("train", ())):
         say("To learn the nested and overlapping spans too, add --nested.")
     reading = flags.read_options(values).for_raw_text(values["raw_column"])
     raw = [RawFile(path, reading) for path in values["unlabeled"]]

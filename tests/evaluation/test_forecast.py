@@ -41,6 +41,12 @@ def test_a_label_is_short_if_it_is_scarce_and_not_yet_learned():
     assert [each.label for each in found.labels if each.is_short] == ["unused", "lagging"]
 
 
+def test_the_command_offers_no_flag_that_it_does_not_follow(tmp_path):
+    record = {"text": "Bank of Oslo", "label": [[0, 12, "ORG"], [8, 12, "LOC"]]}
+    said = slf("forecast", save(tmp_path / "a.jsonl", json.dumps(record)), "--nested", fails=True)
+    assert "the model is flat: 1 of 2" in said.stderr and "add --nested" not in said.stderr
+
+
 def test_the_command_gives_the_curve_and_the_forecast(tmp_path):
     sentences = (SAMPLE / "train.conll").read_text().split("\n\n")
     few, too_few = (save(tmp_path / f"{n}.conll", "\n\n".join(sentences[:n])) for n in (40, 9))
