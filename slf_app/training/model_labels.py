@@ -1,7 +1,7 @@
 """Labels from another model, in a file or asked for: which of them a run learns, and how they
 stand in where there is no gold."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from slf_app.training.data import Data, fold_count, fold_numbers
 from slf_app.training.jobs import Setup
 
 _FEWEST_SPANS, _MOST_EXPECTED = 10, 5
+_LISTED_CHARS = 400
 
 
 def asker_of(data: Data, options: TrainOptions, cache: Path) -> Asker:
@@ -96,6 +97,10 @@ def standing_in(
     return replace(data, train=Data(first).learnable(options.nested)[0].train), []
 
 
+def _named(labels: Iterable[str]) -> str:
+    return quote(", ".join(sorted(labels)), _LISTED_CHARS)
+
+
 def with_more_labels(
     data: Data, train: Corpus, asker: Asker | None, options: TrainOptions
 ) -> tuple[Corpus, list[str], list[str]]:
@@ -103,12 +108,13 @@ def with_more_labels(
     were asked for by name, and the silver ones that so little gold may lack by chance."""
     labels, notes = set(data.train.labels), []
     if asker:
-        if unasked := ", ".join(sorted(labels.difference(asker.labels))):
-            notes.append(f"Unknown in the labeller's texts, since it lacks them: {quote(unasked)}.")
+        if unasked := labels.difference(asker.labels):
+            named = _named(unasked)
+            notes.append(f"Unknown in the labeller's texts, since it lacks them: {named}.")
         if more := set(asker.labels) - labels:
             if data.has_gold and options.url and options.reads_partial_labels:
                 train = annotated_only_for(train, labels)
-                notes.append(f"Only the labeller has {quote(', '.join(sorted(more)))}: not scored.")
+                notes.append(f"Only the labeller has {_named(more)}: not scored.")
             if options.url or not data.has_gold:
                 labels |= more
             else:
@@ -126,7 +132,7 @@ def _unlearned_notes(data: Data, labels: set[str]) -> Iterator[str]:
         if corpus and corpus.task == "spans" and (lacking := sorted(set(corpus.labels) - labels)):
             counts = corpus.label_counts
             yield (
-                f"The {name} data has labels that are not learned: {quote(', '.join(lacking))}. "
+                f"The {name} data has labels that are not learned: {_named(lacking)}. "
                 f"Their spans count as missed: {sum(counts[x] for x in lacking):,} of "
                 f"{counts.total():,}."
             )
@@ -134,8 +140,7 @@ def _unlearned_notes(data: Data, labels: set[str]) -> Iterator[str]:
 
 def _foreign_note(labels: Sequence[str]) -> Iterator[str]:
     if labels:
-        named = quote(", ".join(labels))
-        yield f"Silver labels left out, since the training data lacks them: {named}."
+        yield f"Silver labels left out, since the training data lacks them: {_named(labels)}."
 
 
 def _weighted(given: Corpus, setup: Setup) -> Labelled:
