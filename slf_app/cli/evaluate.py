@@ -33,7 +33,7 @@ def evaluate(
     The options on reading apply to GOLD. Its nested spans count if the predictions nest too, or
     with --nested.
     """
-    from slf_app.evaluation.alignment import aligned
+    from slf_app.evaluation.alignment import aligned, unanswered_warnings
     from slf_app.evaluation.report import seqeval_report, summary, summary_table
     from slf_app.evaluation.significance import paired_bootstrap
     from slf_app.formats.reader import read_corpus
@@ -53,11 +53,13 @@ def evaluate(
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
         elif unused := ", ".join(_never_used(gold, predicted)):
             say(
-                f"{gold_path.name} never uses {quote(unused)}, which {path.name} often does. Those "
+                f"{gold_path.name} never uses {quote(unused, 400)}, which {path.name} often does. Those "
                 "spans count as wrong. If it was not annotated for them, drop them from the "
                 "predictions with slf convert --relabel LABEL=."
             )
         guesses.append(aligned(gold, predicted, path.name))
+        for line in unanswered_warnings(gold, predicted, path.name):
+            say(line)
         reports.append(summary(gold, guesses[-1], left_out))
         if for_paper:
             reports[-1]["report"] = seqeval_report(gold, guesses[-1])

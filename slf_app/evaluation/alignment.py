@@ -103,6 +103,19 @@ def aligned(gold: Corpus, predicted: Corpus, name: str) -> Predictions:
     return list(map(in_order, found))
 
 
+def unanswered_warnings(gold: Corpus, predicted: Corpus, name: str) -> Iterator[str]:
+    """Such as of the texts that a language model refused."""
+
+    def left_open(corpus: Corpus) -> int:
+        return sum(not each.annotated for each in corpus.documents)
+
+    if (count := left_open(predicted)) > left_open(gold):
+        yield (
+            f"Texts that {name} leaves unlabelled: {count:,} of {len(predicted.documents):,}. "
+            "Their gold spans count as missed."
+        )
+
+
 def _copies_of_one_text(copies: Mapping[str, list[Document]]) -> list[dict[str, Document]]:
     """A text that occurs several times is paired off by its ids, or else in order."""
     fullest = max(copies.values(), key=len)

@@ -65,7 +65,7 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
     A model gets tokens where the data gives them, and else the untouched text. Nested gold
     spans count if the model or the predictions nest, or if `gold` was read with `nested=True`.
     """
-    from slf_app.evaluation.alignment import aligned
+    from slf_app.evaluation.alignment import aligned, unanswered_warnings
     from slf_app.evaluation.gold_set import GoldSet
     from slf_app.evaluation.report import summary
     from slf_app.evaluation.scores import Predictions
@@ -83,6 +83,8 @@ def evaluate(gold: LabelledData, predicted: Model | LabelledData) -> Scores:
         given = corpus_of(gold, {}, guesses._content.nests)
         truth = given._content
         found, labels = aligned(truth, guesses._content, guesses._name), guesses.labels
+        for line in unanswered_warnings(truth, guesses._content, guesses._name):
+            say(line)
     if truth.labels and labels and set(labels).isdisjoint(truth.labels):
         say("The predictions share no label with the gold data. Is its tag_column right?")
     left_out = given._whole.label_counts.total() - truth.label_counts.total()

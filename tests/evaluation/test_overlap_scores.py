@@ -37,3 +37,14 @@ def test_a_label_that_the_gold_never_uses_is_named(tmp_path):
     found = save(tmp_path / "found.conll", "Ada B-PER\nsaw O\nRye B-LOC\n\n" * 12)
     assert 'gold.conll never uses "LOC"' in slf("evaluate", gold, found).stderr
     assert "never uses" not in slf("evaluate", found, gold).stderr
+
+
+def test_texts_that_a_labeller_failed_on_are_counted(tmp_path, capsys):
+    done = {"text": "Ada ran.", "label": [[0, 3, "PER"]]}
+    failed = done | {"label": [], "slf_annotated": []}
+    gold = save(tmp_path / "gold.json", json.dumps([done, done]))
+    found = save(tmp_path / "found.json", json.dumps([done, failed]))
+    assert "leaves unlabelled: 1 of 2" in slf("evaluate", gold, found).stderr
+    assert "leaves unlabelled" not in slf("evaluate", found, found).stderr
+    assert slf_app.evaluate(gold, found).recall == 0.5
+    assert "leaves unlabelled: 1 of 2" in capsys.readouterr().err
