@@ -53,8 +53,8 @@ def evaluate(
             say(f"{path.name} shares no label with {gold_path.name}. Is --tag-column right?")
         elif unused := ", ".join(_never_used(gold, predicted)):
             say(
-                f"{gold_path.name} never uses {quote(unused, 400)}, which {path.name} often does. Those "
-                "spans count as wrong. If it was not annotated for them, drop them from the "
+                f"{gold_path.name} never uses {quote(unused, 400)}, which {path.name} often does. "
+                "Those spans count as wrong. If it was not annotated for them, drop them from the "
                 "predictions with slf convert --relabel LABEL=."
             )
         guesses.append(aligned(gold, predicted, path.name))
