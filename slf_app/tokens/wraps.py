@@ -15,6 +15,8 @@ from slf_app.tokens.words import CASED_END, LOWER
 
 _NARROWEST, _WIDEST = 18, 160
 _RAGGED = 0.85  # of the width: how short a line may fall in a proportional font
+_BY_HAND = 0.4  # and in a copy of handwriting
+_CUED_SHARE = 0.3  # of the lines
 _OVERLONG = 1.6  # times the longest line that breaks off
 _FIELD_NAME = 3  # tokens
 _LONGEST_WORD = 25  # scripts without spaces break anywhere
@@ -92,6 +94,28 @@ def _is_full(lines: Any, at: Any, width: Any) -> Any:
 
 
 @plain_kernel
+def _breaks_off(lines: Any, at: Any, width: Any) -> Any:
+    is_long = lines[at, _LENGTH] >= max(_BY_HAND * width, _NARROWEST)
+    is_open = not lines[at, _TRAITS] & (_CLOSED | _LAST)
+    return is_long and is_open and not lines[at + 1, _TRAITS] & (_BULLET | _DASHED | _FIELD)
+
+
+@plain_kernel
+def _mark_ragged_prose(lines: np.ndarray, width: int, is_wrap: np.ndarray) -> None:
+    """Uneven lines are wrapped ones too, if many go on in small letters in a text that otherwise
+    has capitals and full stops."""
+    cued, closed, capitals = 0, 0, 0
+    for at in range(len(lines)):
+        cued += _breaks_off(lines, at, width) and (lines[at + 1, _TRAITS] & _SMALL_START) != 0
+        closed += (lines[at, _TRAITS] & _CLOSED) != 0
+        capitals += not lines[at, _TRAITS] & _SMALL_START
+    if closed and capitals > 1 and cued > max(2, _CUED_SHARE * len(lines)):
+        for at in range(len(lines)):
+            if _breaks_off(lines, at, width):
+                is_wrap[lines[at + 1, _FIRST]] = True
+
+
+@plain_kernel
 def _mark_wraps(lines: np.ndarray, is_wrap: np.ndarray) -> None:
     """For the lines of one text. A block is a run of full lines, and the line that ends it."""
     width, overlong = 0, 0
@@ -123,6 +147,7 @@ def _mark_wraps(lines: np.ndarray, is_wrap: np.ndarray) -> None:
     for at in range(len(lines) if votes > overlong else 0):
         if not lines[at, _TRAITS] & _LAST:
             is_wrap[lines[at + 1, _FIRST]] = _is_full(lines, at, width)
+    _mark_ragged_prose(lines, width, is_wrap)
 
 
 def line_table(count: int) -> np.ndarray:

@@ -38,6 +38,16 @@ def test_a_line_of_a_list_ends_its_sentence(text):
     assert sentences(text) == [each for line in text.split("\n") for each in sentences(line)]
 
 
+def test_a_letter_copied_line_by_line_keeps_its_sentences():
+    letter = (
+        "I have told the council all that you wrote to me in May\nabout the mill and the weir,\n"
+        "and they will send two men to look at\nboth of them before the frost.\n"
+        "The sheep that you asked for have gone with\nAda Marsh, who knows the road\n"
+        "and will not be long."
+    )
+    assert sentences(letter) == sentences(letter.replace("\n", " "))
+
+
 def test_each_text_is_judged_alone():
     texts = [textwrap.fill(PROSE, 40), LISTS[1], "", textwrap.fill(PROSE, 60)]
     assert [len(each) for each in PLAIN.cut(texts).cuts()] == [2, 3, 0, 2]
