@@ -91,8 +91,11 @@ def _desk(audit: Audit) -> None:
 def show(run: Run) -> None:
     drawn = {each.corpus_id: each for each in audits.of_run(state.workspace(), run.id)}
     names = {each.corpus_id: each.name for each in drawn.values()} | {_NEW: "A new sample"}
-    hidden = {"label_visibility": "collapsed", "width": 520}
-    chosen = widgets.choose("Audit", names, "audit", **hidden) if drawn else _NEW
+    chosen = (
+        widgets.choose("Audit", names, "audit", label_visibility="collapsed", width=520)
+        if drawn
+        else _NEW
+    )
     with explained():
         if chosen == _NEW:
             _start(run)
