@@ -28,7 +28,7 @@ def words_on(app):
         for each in app.get(kind)
     ]
     labels = [each.label for kind in ("button", "selectbox") for each in app.get(kind)]
-    headings = [" ".join(each.value.columns) for each in app.dataframe]
+    headings = [" ".join(each.value.columns) for each in [*app.dataframe, *app.table]]
     return " ".join([*texts, *labels, *headings]).replace("\\", "").replace("\u2060", "")
 
 

@@ -87,7 +87,8 @@ def test_raw_text_may_be_texts_or_file_names(tmp_path):
         (TRAIN, {"unlabeled": "Some text, not a path"}, "no such file"),
         (TRAIN, {"unlabeled": [str(RAW), "typo.txt"]}, "typo.txt"),
         (TRAIN, {"unlabeled": ["text", float("nan")]}, "neither a text nor a path"),
-        (["Just a text"], {}, "Example 1"),
+        (["Just a text"], {}, "no such file"),
+        ([("Just a text",)], {}, "Example 1"),
         ([("Ada", [(0, 9, "P")])], {}, "past the end"),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from making import corpus_of, token_spans_of
 
-from slf_app import stored
+from slf_app import compression, stored
 from slf_app.features.spelling import CASED, WORD, spelling_keys
 from slf_app.methods.pseudo_labels import pool_of
 from slf_app.methods.self_training import vote
@@ -81,7 +81,9 @@ def test_two_stages_are_level_with_the_crf(train):
 
 @pytest.mark.parametrize("classic", [False, True])
 @pytest.mark.parametrize("method", METHODS)
-def test_min_count_keeps_rare_raw_words_out_of_the_model(train, example, tmp_path, method, classic):
+def test_min_count_keeps_rare_raw_words_out_of_the_model(
+    monkeypatch, train, example, tmp_path, method, classic
+):
     secrets = [f"Zq{first}{second}x" for first in "bcdfghjklm" for second in "bcdfghjklm"]
     lines = [f"The debate turned to Noroley {each.lower()} last week ." for each in secrets]
     lines += [f"Trains to Noroley were delayed near {each}y ." for each in secrets]
@@ -89,6 +91,8 @@ def test_min_count_keeps_rare_raw_words_out_of_the_model(train, example, tmp_pat
     (tmp_path / "raw.txt").write_text("\n".join([*lines, text]))
     data = replace(example, test=None, raw=[RawFile(tmp_path / "raw.txt")])
     keys = spelling_keys(Words.of([*map(str.lower, secrets), *(f"{each}y" for each in secrets)]))
+
+    monkeypatch.setattr(compression, "_FEWEST_BYTES", 2**60)  # so that its keys can be sought
 
     def held(min_count):
         options = {"selection": "random", "span_growth": 100, "rounds": 1, "steps": 15}

@@ -101,7 +101,7 @@ def test_nested_spans_are_flattened_and_counted(train):
     corpus = Corpus((Document("", "Bank of Oslo fell", spans),), tokenised=False)
     training, [result] = train(Data(corpus), **QUICK)
     assert training.model(result).labels == ("ORG",)
-    assert "the model is flat: 1." in " ".join(training.notes())
+    assert "the model is flat: 1 of 2." in " ".join(training.notes())
 
 
 def test_fingerprints_know_the_repeats_that_wording_knows():

@@ -10,13 +10,16 @@ from making import ROOT, SAMPLE
 ON_THE_TRAIN_PAGE = """
 import sys, time
 from pathlib import Path
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 from slf_app.formats.reader import read_corpus
 from slf_app.workspace.workspace import Workspace, default_folder
 
 workspace = Workspace(default_folder())
 workspace.corpora.add({"mine": read_corpus(Path(sys.argv[1])).corpus})
+PagesManager.is_pages_directory_enabled = False  # so that the page runs inside the shell
 page = AppTest.from_file(sys.argv[2], default_timeout=200).run()
+page = page.switch_page("pages/train.py").run()
 page.selectbox(key="option method").select("duet").run()
 page.selectbox(key="option learner").select("memory").run()
 page.number_input(key="option encores").set_value(2).run()
@@ -50,5 +53,5 @@ def test_from_the_command_line(tmp_path):
 
 
 def test_from_the_train_page(tmp_path):
-    page = ROOT / "pages" / "train.py"
+    page = ROOT / "app.py"
     assert "finished 3 3" in python(tmp_path, "-c", ON_THE_TRAIN_PAGE, SAMPLE / "train.conll", page)

@@ -71,6 +71,7 @@ def test_the_owner_invites_reads_the_agreement_and_revokes(app, browser):
     owner.press("Escape")
     owner.click("Agreement")
     expect(owner.page.get_by_test_id("stMetricValue").nth(1)).to_have_text("66.67")
+    expect(owner.page.locator("[data-testid=stDataFrame] canvas[data-testid]")).to_have_count(3)
     owner.page.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 50})
     owner.sees("Guest and Owner differ")
     owner.sees_spans("Ada P")

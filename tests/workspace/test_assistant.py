@@ -4,6 +4,7 @@ from clinic import fresh_notes
 from labelling import start_project
 
 import slf_app
+from slf_app.training.jobs import quick_model
 from slf_app.workspace.annotating import learning, projects
 from slf_app.workspace.annotating.assistant import Assistant
 
@@ -15,7 +16,7 @@ def test_the_editor_suggests_what_a_run_on_the_same_notes_tags(workspace):
     annotations = workspace.annotations(corpus_id).settled()
     items = annotations.with_status("accepted")
     taught = learning.corpus_of(annotations, [each for each in items if each.stored.document < 4])
-    model = learning.quick_model(taught, Assistant(workspace, corpus_id).raw_text)
+    model = quick_model(taught, Assistant(workspace, corpus_id).raw_text)
     shown = [each for each in items if each.stored.document >= 4][::3]
 
     run = slf_app.train(notes[:4], folds=0, quiet=True)
