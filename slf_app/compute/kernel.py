@@ -165,6 +165,8 @@ def _decorator(**options: Any) -> Any:
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         dispatcher: Any = jit(**options)(function)
+        if dispatcher is function:  # under NUMBA_DISABLE_JIT
+            return function
         dispatcher.__class__, dispatcher._cache = _Kernel, _Cache(function)
         inner = {"no_cpython_wrapper": True, "pipeline_class": _CalleeCompiler}
         dispatcher.callee = jit(**options | inner)(function)
