@@ -14,6 +14,7 @@ import numpy as np
 from slf_app.errors import InputError
 from slf_app.files import app_folder, user_cache
 from slf_app.formats.reader import read_corpus
+from slf_app.model.warming import warm_up
 from slf_app.options.training import TrainOptions
 from slf_app.raw.shards import RawFile, digest
 from slf_app.training.data import Data
@@ -76,7 +77,7 @@ def _exercise_kernels(cache: Path) -> None:
         training = Training(data, options, Resources(cache))
         best = training.run(print)
         training.scorer.trade_off(best.rounds)
-        training.model(best).tag_texts([""], [data.train.documents[0].text])
+        warm_up(training.model(best))
 
 
 if __name__ == "__main__":

@@ -18,11 +18,12 @@ from slf_app.workspace import warming
 
 FIRST_MODEL = """
 import gc, pathlib, sys
-import numba, slf_app
+import slf_app
+from numba.core.registry import CPUDispatcher
 from slf_app.workspace import warming
 
 def loaded():
-    kernels = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
+    kernels = [each for each in gc.get_objects() if issubclass(type(each), CPUDispatcher)]
     return {(each.__name__, types) for each in kernels for types in each.signatures}
 
 cache, sample = map(pathlib.Path, sys.argv[1:])
