@@ -146,8 +146,10 @@ def test_the_annotator_exports_exactly_what_was_entered(user, tmp_path):
     ]
     assert [each.text for each in exported.documents] == [
         "😀 Zoë Müller met José in São Paulo.\nAn anti-Quillon rally began.\nZoë Müller "
-        "left\nfor Ærø."
+        "left\nfor Ærø. Nobody\nUnseen Name here.\n"
     ]
+    (whole,) = exported.documents
+    assert [whole.text[slice(*part)] for part in whole.unknown()] == ["Nobody\nUnseen Name here."]
 
 
 def test_an_analyst_labels_a_folder_fast_and_tags_it_into_a_spreadsheet(user, workspace, tmp_path):

@@ -1,10 +1,12 @@
 """Several corpora on the Train page."""
 
+import streamlit as st
 from making import corpus_of
 from paging import click, opened
 
 
 def test_the_judgement_is_shown_and_can_be_overruled(workspace, monkeypatch):
+    st.cache_resource.clear()  # it knows corpora by ids, which every test's workspace repeats
     monkeypatch.setattr("slf_app.workspace.runs.store.Runs.next_to_start", lambda _: None)
     old, new = workspace.corpora.add(
         {

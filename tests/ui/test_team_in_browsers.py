@@ -67,6 +67,7 @@ def test_the_owner_invites_reads_the_agreement_and_revokes(app, browser):
     assert [each.id for each in team.members(project) if each.accepted] == [1, guest]
 
     owner.click("Revoke the link")
+    annotator.sees("Open your personal link")  # the tab reloads itself
     assert annotator.page.goto(link).status == annotator.page.goto(app.url).status == 403
     owner.press("Escape")
     owner.click("Agreement")
