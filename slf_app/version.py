@@ -1,3 +1,3 @@
 """The one place of the version, so that inner code need not import the whole package."""
 
-VERSION = "1.1.0"
+VERSION = "1.2.0"
