@@ -145,7 +145,8 @@ def test_a_new_model_tags_as_in_training(models, name):
 
 @pytest.mark.parametrize("path", FROZEN, ids=lambda path: path.stem)
 def test_a_frozen_model_tags_as_in_training(path):
-    if path.stem in ("recommended", "many-labels", "names", "taught"):
+    fused = ("recommended", "many-labels", "names", "taught", "nested", "silver-only", "vectors")
+    if path.stem in fused:
         check(stored.load(Pipeline, path))
     elif path.stem != "transformer":
         assert stored.load(Pipeline, path).fused is None
