@@ -14,7 +14,6 @@ _EXTRAS = {
     **dict.fromkeys(("sentencepiece", "tokenizers", "transformers"), "transformers"),
 }
 _TAGGER_EXTRAS = {
-    "scipy": "two-stage",
     **dict.fromkeys(("lxml", "PIL", "pypdf", "pypdfium2"), "documents"),
     **dict.fromkeys(("openpyxl", "pandas", "pyarrow"), "tables"),
 }
