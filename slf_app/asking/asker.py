@@ -17,6 +17,7 @@ from typing import NamedTuple
 from slf_app.asking.texts import assembled, passages
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.errors import InputError, quote
+from slf_app.features.pretrained import PieceSource
 from slf_app.formats.building.placing import Placed, Quote
 from slf_app.formats.reader import parse_renames, relabel
 from slf_app.options.labeller import LabellerOptions
@@ -132,6 +133,11 @@ class Asker(ABC):
 
     @abstractmethod
     def _placed(self, text: str, content: str) -> Placed: ...
+
+    def prepare_to_teach(self, sample: Sequence[str]) -> PieceSource | None:
+        """From now on its answers are only for a student, so it may give up a little exactness for
+        speed, as tried on `sample`. Returns what it knows of word pieces, if that can be had."""
+        return None
 
     def label(self, documents: Sequence[Document], deadline: float = math.inf) -> list[Document]:
         """Each is annotated only as far as an answer can be relied on. Those are left out that

@@ -4,15 +4,19 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from slf_app import progress
 from slf_app.asking.asker import Asker, KeptReplies, Reply
 from slf_app.errors import InputError, is_out_of_memory, quote
 from slf_app.features.model_files import load_tokenizer, weight_files
+from slf_app.features.pretrained import PieceSource
 from slf_app.formats.building.placing import Placed, place_answer
 from slf_app.formats.reader import parse_renames
 from slf_app.learners.transformer import hub
@@ -21,6 +25,7 @@ from slf_app.learners.transformer.network import (
     quietly,
     using_our_threads,
 )
+from slf_app.learners.transformer.quantising import quickest
 from slf_app.options.labeller import LabellerOptions
 from slf_app.raw.shards import RawFile
 from slf_app.tokens.schemes import parse_tag
@@ -68,14 +73,29 @@ class ClassifierAsker(Asker):
             )
         positions = getattr(config, "max_position_embeddings", 0) - 2  # RoBERTa counts from 2
         self._window = min(positions, _WIDEST_WINDOW) if positions > 0 else _WIDEST_WINDOW
-        kept = KeptReplies(cache, [RawFile(each).identity() for each in weight_files(name)])
+        self._cache, self._identity = cache, [RawFile(x).identity() for x in weight_files(name)]
+        kept = KeptReplies(cache, self._identity)
         super().__init__(options, [x for tag in self._tags if (x := parse_tag(tag).label)], kept)
         self.idle_renames = [each for each in self.idle_renames if not _UNNAMED.fullmatch(each)]
 
+    def prepare_to_teach(self, sample: Sequence[str]) -> PieceSource:
+        def copy() -> tuple[Any, Any]:
+            model = deepcopy(self._model)
+            return model, model.base_model
+
+        def score(model: Any) -> np.ndarray:
+            _, offsets, scores = self._windows(model, sample)
+            return scores[offsets[..., 1] > 0].numpy()
+
+        self._model = quickest(self._model, copy, score)
+        self._kept = KeptReplies(self._cache, [*self._identity, "for a student"])
+        table = self._model.get_input_embeddings().weight.detach().cpu().numpy()
+        return PieceSource(self._tokenizer.backend_tokenizer.to_str(), table.__getitem__)
+
     @torch.inference_mode()
     @using_our_threads()
-    def _pieces(self, texts: Sequence[str]) -> list[list[tuple[int, int, int, float]]]:
-        """For each text, its word pieces: start, end, tag and probability."""
+    def _windows(self, model: Any, texts: Sequence[str]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each window's text, and its word pieces' offsets and log-probabilities."""
         windows = self._tokenizer(
             [re.sub("[\ud800-\udfff]", "?", each) for each in texts],
             truncation=True,
@@ -86,7 +106,12 @@ class ClassifierAsker(Asker):
             return_tensors="pt",
         )
         owners, offsets = windows.pop("overflow_to_sample_mapping"), windows.pop("offset_mapping")
-        chances, tags = self._model(**windows.to(device())).logits.softmax(-1).max(-1)
+        return owners, offsets, model(**windows.to(device())).logits.log_softmax(-1)
+
+    def _pieces(self, texts: Sequence[str]) -> list[list[tuple[int, int, int, float]]]:
+        """For each text, its word pieces: start, end, tag and probability."""
+        owners, offsets, scores = self._windows(self._model, texts)
+        chances, tags = scores.exp().max(-1)
         pieces: list[list[tuple[int, int, int, float]]] = [[] for _ in texts]
         for owner, *row in zip(
             *(x.tolist() for x in (owners, offsets, tags, chances)), strict=True

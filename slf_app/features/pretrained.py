@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
@@ -88,7 +88,7 @@ def pretrained_pieces(name: str, words: Words) -> Embedding:
         tokenizer, table = _tokenizer(name), _table(weight_files(name, _TABLE_NAMES)[0])
         piece_count = len(json.loads(tokenizer)["model"]["vocab"])
         require(piece_count >= len(table) / 2, "without its files, a tokenizer comes empty")
-        return piece_vectors(tokenizer, table.__getitem__, words)
+        return piece_vectors(PieceSource(tokenizer, table.__getitem__), words)
     except InputError:
         raise
     except (
@@ -105,11 +105,16 @@ def pretrained_pieces(name: str, words: Words) -> Embedding:
         ) from None
 
 
-def piece_vectors(
-    tokenizer: str | bytes, look_up: Callable[[np.ndarray], np.ndarray], words: Words
-) -> Embedding:
-    """From a tokenizer's JSON and its pieces' vectors. `words` stand for the text to come: they
-    choose the pieces and the directions to keep."""
+class PieceSource(NamedTuple):
+    """A tokenizer's JSON, and its pieces' vectors by their numbers."""
+
+    tokenizer: str | bytes
+    look_up: Callable[[np.ndarray], np.ndarray]
+
+
+def piece_vectors(source: PieceSource, words: Words) -> Embedding:
+    """`words` stand for the text to come: they choose the pieces and the directions to keep."""
+    tokenizer, look_up = source
     rows, texts, starting = zip(*_pieces(json.loads(tokenizer)["model"]), strict=True)
     pieces, keeps_case = Words.of(texts), sum(text.istitle() for text in texts) > len(texts) / 50
     keys = np.where(starting, pieces.keys(WORD_START), pieces.keys(INSIDE_WORD))

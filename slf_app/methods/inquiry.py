@@ -22,7 +22,7 @@ _TRIAL_TEXTS, _FEWEST_AT_RANDOM, _PAGES_AT_RANDOM = 5, 20, 2
 # No round's size depends on the clock, so a run that starts again asks what it asked before.
 _FIRST_GOAL, _GROWTH = 100, 2.5
 _LONGEST_SENTENCE = 1000  # characters; a longer one is a list or a table
-_DRAWN = 5000
+_DRAWN, _SAMPLE_TEXTS = 5000, 24
 _CORRECTING_COST = 5  # in lessons
 
 
@@ -43,6 +43,7 @@ class Inquiry:
         self._most_texts, self._seconds = texts or math.inf, math.inf if texts else 60 * minutes
         self._seen, self._tokens = {"", *map(wording, gold)}, 0
         self._deadline: float | None = None
+        self.pieces: PieceSource | None = None
         self.is_spent = self.stands_in = False
 
     def _new_ones(self, batch: Batch, sentences: Iterable[int]) -> Iterator[Document]:
@@ -72,7 +73,9 @@ class Inquiry:
             raise InputError("A labeller needs raw text to label. Add some (--unlabeled FILE).")
         rng, started = np.random.default_rng(seed), time.monotonic()
         drawn = raw.sample(_DRAWN, rng)
-        waiting = self._new_ones(drawn, rng.permutation(len(drawn)).tolist())
+        order = rng.permutation(len(drawn)).tolist()
+        sample = [_written(drawn, each)[:_LONGEST_SENTENCE] for each in order[:_SAMPLE_TEXTS]]
+        self.pieces, waiting = self.asker.prepare_to_teach(sample), self._new_ones(drawn, order)
         self._ask(waiting, _TRIAL_TEXTS, lambda: math.inf)
         self.asker.require_a_success()
         if not self.documents:
@@ -114,7 +117,9 @@ class Asking(Labeller):
     def lessons(self, students: Students) -> Iterator[Lesson]:
         inquiry, student, cost_a_token = self._inquiry, students.held_out, 0.0
         corrects, pool = inquiry.asker.errs_at_random, Candidates(student.job, self._has_gold)
-        used = list[int]()
+        used, vectors = list[int](), None
+        if inquiry.pieces:
+            vectors = student.vectors_of(inquiry.pieces, pool.batch)
 
         def best_first() -> Iterator[int]:
             for sentence in pool.best_first(student.tagger, np.array(used, np.int64)):
@@ -130,9 +135,9 @@ class Asking(Labeller):
             labelled = self._labelled(corpus)
             if is_last:
                 silver = SilverLabels(labelled, title, corrects)
-                yield from silver.lessons(students)
+                yield from (each._replace(vectors=vectors) for each in silver.lessons(students))
                 self.notes = silver.notes
                 return
-            yield Lesson(title, [labelled] * len(students.all))
+            yield Lesson(title, [labelled] * len(students.all), vectors)
             cost_a_token = (time.monotonic() - started) / labelled.batch.token_count
             cost_a_token *= 1 + _CORRECTING_COST * corrects

@@ -15,11 +15,12 @@ import numpy as np
 from slf_app import progress
 from slf_app.compute.threads import parallel_map
 from slf_app.features.embedding import Embedding
+from slf_app.features.pretrained import PieceSource, piece_vectors
 from slf_app.learners.mentions import MentionWeights
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.methods.job import Job, Round
 from slf_app.methods.noise import corrections
-from slf_app.methods.pseudo_labels import filled_in, fit_with
+from slf_app.methods.pseudo_labels import filled_in, fit_with, rare_types
 from slf_app.methods.recommended import (
     ENOUGH_TOKENS,
     MOST_COPIES,
@@ -28,7 +29,7 @@ from slf_app.methods.recommended import (
     with_word_vectors,
 )
 from slf_app.options.methods import VocabularyOptions
-from slf_app.tokens.batch import Labelled
+from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.recombining import with_spans_swapped
 
 
@@ -54,6 +55,15 @@ class Student:
         self.tagger: SequenceTagger = last.tagger
         self._latest = last
         self._silver: dict[Labeller, Labelled] = {}
+
+    def vectors_of(self, pieces: PieceSource, text: Batch) -> Embedding | None:
+        """A labeller's word pieces, but only for a tagger that reads word vectors already, so that
+        it stays about as fast. Rare words have no say in which pieces are kept."""
+        cuts = {each.cut for each in self.untaught.features.embeddings}
+        if not cuts or "word pieces" in cuts:
+            return None
+        common = np.flatnonzero(~rare_types(self.job, self.options, text))
+        return piece_vectors(pieces, text.words.types.take(common))
 
     def learn(self, labeller: "Labeller", lesson: Lesson, labelled: Labelled | None) -> Round:
         """From the gold and each labeller's latest labels. SLF is counted from the latest tags."""

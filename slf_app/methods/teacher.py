@@ -13,16 +13,14 @@ from slf_app import progress, stored
 from slf_app.compute.keys import distinct
 from slf_app.compute.ragged import lengths_to_bounds, positions_of
 from slf_app.errors import InputError
-from slf_app.features.embedding import Embedding
-from slf_app.features.pretrained import piece_vectors
+from slf_app.features.pretrained import PieceSource
 from slf_app.features.spelling import word_keys
 from slf_app.learners.tagger import SequenceTagger
 from slf_app.learners.transformer.encoder import Encoder
 from slf_app.learners.transformer.tagger import TransformerTagger
 from slf_app.methods.fine_tuned import caught_up, fetched, fine_tuned
 from slf_app.methods.job import Job
-from slf_app.methods.labellers import Labeller, Lesson, Student, Students
-from slf_app.methods.pseudo_labels import rare_types
+from slf_app.methods.labellers import Labeller, Lesson, Students
 from slf_app.methods.selection import most_instructive
 from slf_app.options.transformer import FineTuningOptions, TeachingOptions
 from slf_app.tokens.batch import Batch, Labelled
@@ -169,7 +167,8 @@ class Teacher(Labeller):
         student, job = students.held_out, students.held_out.job
         log = TeacherLog(job.checkpoints.path("teacher", job.labelled), self._encoder.head.shape[1])
         encoder, pool = self._tuned(job), Candidates(job)
-        network, vectors = _network(encoder, pool.batch), _vectors(student, encoder, pool.batch)
+        pieces = PieceSource(encoder.cutter.definition.tobytes(), encoder.table.look_up)
+        network, vectors = _network(encoder, pool.batch), student.vectors_of(pieces, pool.batch)
         taggers = [TransformerTagger.of(encoder, each.untaught) for each in students.all]
         self.taggers, taught, cost_a_token = taggers, 0, 0.0
         for number, share in enumerate(_SHARES_OF_TIME_LEFT):
@@ -209,17 +208,6 @@ def _network(encoder: Encoder, pool: Batch) -> "Network":
     from slf_app.learners.transformer.quantising import quickest_network
 
     return quickest_network(encoder, pool.select(_trial_sentences(pool)))
-
-
-def _vectors(student: Student, encoder: Encoder, text: Batch) -> Embedding | None:
-    """The encoder's word pieces, but only for a tagger that reads word vectors already, so that it
-    stays about as fast. Rare words have no say in which pieces are kept."""
-    cuts = {each.cut for each in student.untaught.features.embeddings}
-    if not cuts or "word pieces" in cuts:
-        return None
-    common = np.flatnonzero(~rare_types(student.job, student.options, text))
-    tokenizer = encoder.cutter.definition.tobytes()
-    return piece_vectors(tokenizer, encoder.table.look_up, text.words.types.take(common))
 
 
 def _label(

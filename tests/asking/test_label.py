@@ -8,11 +8,13 @@ from language_model import LABELS, completion, error, server  # noqa: F401
 from making import SAMPLE, phrases, save, slf
 from tiny_encoder import one_thread, save_tiny_encoder  # noqa: F401
 
+from slf_app import stored
 from slf_app.errors import InputError
 from slf_app.formats.alterations import logging_omissions
 from slf_app.formats.cells import write_workbook
 from slf_app.formats.label_files import read_label_file
 from slf_app.formats.reader import read_corpus
+from slf_app.model.pipeline import Pipeline
 
 # ruff: noqa: F811
 FIRST = "Ada went to Rye."
@@ -208,23 +210,44 @@ def test_a_sheet_of_labels_that_is_not_read_is_named(tmp_path):
     assert [each.place for each in log] == ['labels.xlsx, sheet "Places"']
 
 
-def test_a_finished_tagger_labels_as_its_own_pipeline_does(tmp_path):
+@pytest.fixture
+def finished_tagger(tmp_path):
     import transformers
 
     encoder, folder = save_tiny_encoder(tmp_path / "encoder"), tmp_path / "tagger"
     names = dict(enumerate(["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]))
     model = transformers.BertForTokenClassification.from_pretrained(encoder, id2label=names)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
-    for each in (model, tokenizer):
+    for each in (model, transformers.AutoTokenizer.from_pretrained(encoder)):
         each.save_pretrained(folder)
+    return folder
+
+
+def test_a_finished_tagger_labels_as_its_own_pipeline_does(finished_tagger, tmp_path):
+    import transformers
+
+    folder, encoder = finished_tagger, tmp_path / "encoder"
     text, out = "The mayor of Qux met Zy and the team", tmp_path / "out.jsonl"
     raw = save(tmp_path / "raw.txt", f"{text}.\nA {'long zq ' * 40}one.")
     slf("label", raw, "-o", out, "--labeller", folder, "--relabel", "LOC=PLACE")
     short, long = read_corpus(out).corpus.documents
-    theirs = transformers.pipeline("ner", model.eval(), tokenizer=tokenizer)
+    theirs = transformers.pipeline("ner", str(folder))
     assert short.spans and [span[:3] for span in short.spans] == [
         (each["start"], each["end"], each["entity_group"].replace("LOC", "PLACE"))
         for each in theirs(f"{text}.", aggregation_strategy="first")
     ]
     assert long.spans[-1].start > 200
     assert "--teacher" in slf("label", raw, "-o", out, "--labeller", encoder, fails=True).stderr
+
+
+def test_a_finished_tagger_gives_a_student_its_word_pieces_and_keeps_those_answers_apart(
+    finished_tagger, tmp_path
+):
+    """They may have been worked out in bytes, and `slf label` gives the exact ones."""
+    text = "\n".join(each.written() for each in read_corpus(SAMPLE / "test.conll").corpus.sentences)
+    raw, model = save(tmp_path / "raw.txt", text), tmp_path / "student.slf"
+    command = ["train", "--unlabeled", raw, "--labeller", finished_tagger, "-o", model]
+    slf(*command, "--texts", 60, "--steps", 10, "--rounds", 0)
+    embeddings = stored.load(Pipeline, model).tagger.features.embeddings
+    assert [each.cut for each in embeddings] == ["word pieces", "n-grams"]
+    said = slf("label", raw, "-o", tmp_path / "out.jsonl", "--labeller", finished_tagger).stderr
+    assert "of which 0 had been answered" in said

@@ -3,7 +3,9 @@ little off, so it only labels text for a student."""
 
 import time
 import warnings
+from collections.abc import Callable
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from slf_app.learners.transformer.encoder import Encoder
 from slf_app.learners.transformer.network import Network, device
 from slf_app.tokens.batch import Batch
 
+N = TypeVar("N", bound=nn.Module)
 _ENGINE = "onednn"
 _MOST_ERROR = 0.15  # the probability that moves, as a share of what is not on the commonest tag
 _TINY = 1e-6
@@ -23,7 +26,7 @@ class _Evened(nn.Module):
     them no bits. So each unit is centred and shares its spread with its weights (as in SmoothQuant,
     Xiao et al. 2023), and each token gets a scale of its own."""
 
-    def __init__(self, layer: nn.Linear, spread: Tensor, mean: Tensor) -> None:
+    def __init__(self, layer: Any, spread: Tensor, mean: Tensor) -> None:
         super().__init__()
         self.factors = ((layer.weight.std(0) + _TINY) / (spread + _TINY)).sqrt()
         self.shifts, self.offsets = -mean * self.factors, layer(mean)
@@ -37,7 +40,7 @@ class _Evened(nn.Module):
 
 
 def _scores_and_inputs(
-    network: Network, sample: Batch
+    body: nn.Module, score: Callable[[], np.ndarray]
 ) -> tuple[np.ndarray, dict[str, tuple[Tensor, Tensor]]]:
     """With the spread and the mean of what each linear layer is given, in the first batch."""
     inputs: dict[str, tuple[Tensor, Tensor]] = {}
@@ -45,25 +48,24 @@ def _scores_and_inputs(
     def note(name: str, _: nn.Module, given: tuple[Tensor]) -> None:
         inputs.setdefault(name, torch.std_mean(given[0].flatten(0, -2), 0, correction=0))
 
-    layers = (each for each in network.body.named_modules() if type(each[1]) is nn.Linear)
+    layers = (each for each in body.named_modules() if type(each[1]) is nn.Linear)
     hooks = [layer.register_forward_pre_hook(partial(note, name)) for name, layer in layers]
-    scores = network.scores(sample)
+    scores = score()
     for hook in hooks:
         hook.remove()
     return scores, inputs
 
 
 @torch.no_grad()
-def _quantise(network: Network, inputs: dict[str, tuple[Tensor, Tensor]]) -> None:
+def _quantise(body: nn.Module, inputs: dict[str, tuple[Tensor, Tensor]]) -> None:
     from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
     for name, (spread, mean) in inputs.items():
-        layer = network.body.get_submodule(name)
-        network.body.set_submodule(name, _Evened(layer, spread, mean))
+        body.set_submodule(name, _Evened(body.get_submodule(name), spread, mean))
     products = {f"{name}.product": per_channel_dynamic_qconfig for name in inputs}
     torch.backends.quantized.engine = _ENGINE
     with warnings.catch_warnings(action="ignore"):  # torch means to move this to another package
-        quantize_dynamic(network.body, products, inplace=True)
+        quantize_dynamic(body, products, inplace=True)
 
 
 def _error_of(scores: np.ndarray, exact: np.ndarray) -> float:
@@ -71,26 +73,36 @@ def _error_of(scores: np.ndarray, exact: np.ndarray) -> float:
     return float(np.abs(found - wanted).sum() / 2 / (len(wanted) - wanted.sum(0).max() + _TINY))
 
 
-def _seconds(network: Network, sample: Batch) -> float:
+def _seconds(network: N, score: Callable[[N], np.ndarray]) -> float:
     """Of processor time, which other programs hardly change. A first call prepares the kernels."""
-    network.scores(sample)
+    score(network)
     started = time.process_time()
-    network.scores(sample)
+    score(network)
     return time.process_time() - started
 
 
-def quickest_network(encoder: Encoder, sample: Batch) -> Network:
-    """In bytes only where that is seen to score `sample` faster, and nearly the same."""
-    usual = Network.of(encoder)
+def quickest(
+    usual: N, copy: Callable[[], tuple[N, nn.Module]], score: Callable[[N], np.ndarray]
+) -> N:
+    """In bytes only where that is seen to score a sample faster, and nearly the same. `copy` makes
+    the network again in single precision, and names its body. `score` gives log-probabilities."""
     if device().type != "cpu" or _ENGINE not in torch.backends.quantized.supported_engines:
         return usual
-    network = Network.of(encoder)
-    network.in_bfloat16 = False
-    exact, inputs = _scores_and_inputs(network, sample)
+    network, body = copy()
+    exact, inputs = _scores_and_inputs(body, partial(score, network))
     try:
-        _quantise(network, inputs)
-        error = _error_of(network.scores(sample), exact)
+        _quantise(body, inputs)
+        error = _error_of(score(network), exact)
     except (ImportError, AttributeError, RuntimeError):  # an architecture that reads its weights
         return usual
-    is_better = error <= _MOST_ERROR and _seconds(network, sample) < _seconds(usual, sample)
+    is_better = error <= _MOST_ERROR and _seconds(network, score) < _seconds(usual, score)
     return network if is_better else usual
+
+
+def quickest_network(encoder: Encoder, sample: Batch) -> Network:
+    def copy() -> tuple[Network, nn.Module]:
+        network = Network.of(encoder)
+        network.in_bfloat16 = False
+        return network, network.body
+
+    return quickest(Network.of(encoder), copy, lambda network: network.scores(sample))
