@@ -12,6 +12,7 @@ from slf_app.asking.asker import Asker
 from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.spans import wording
 from slf_app.errors import InputError
+from slf_app.features.pretrained import PieceSource
 from slf_app.methods.labellers import Labeller, Lesson, SilverLabels, Students
 from slf_app.methods.teacher import MOST_TOKENS, Candidates
 from slf_app.raw.text import RawText
@@ -80,7 +81,9 @@ class Inquiry:
         self.asker.require_a_success()
         if not self.documents:
             raise InputError(
-                "The raw text has no unlabelled sentence to ask about. Add other text."
+                f"The raw text has no unlabelled sentence of up to {_LONGEST_SENTENCE:,} "
+                "characters to ask about. Add other text or, if each line is a text, give "
+                "--line-breaks end."
             )
         if stands_in:
             wanted = max(_FIRST_GOAL, _PAGES_AT_RANDOM * self.asker.page * self.asker.is_cheap)
