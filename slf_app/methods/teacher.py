@@ -53,26 +53,31 @@ class Candidates:
     """A sample of the raw text. Sentences are named by their numbers in it."""
 
     def __init__(self, job: Job, has_gold: bool = True) -> None:
-        """Without gold, nothing says what the text to come is like."""
+        """Without gold, only the user's choice of files says what the text to come is like. So a
+        small file is not lost beside a large one: its sentences count for more."""
         raw, self._seed = job.raw, job.seed
         count = max(1, raw.sentence_count * _SAMPLE_TOKENS // raw.token_count)
-        self.batch = raw.sample(count, job.rng())
-        self._by_likeness, self._has_gold = job.rng().permutation(len(self.batch)), has_gold
+        numbers = raw.drawn(count, job.rng())
+        self.batch = raw.sentences(numbers)
         if has_gold:
-            self._by_likeness = np.argsort(-likeness(self.batch, job.labelled.batch), kind="stable")
+            self._order = np.argsort(-likeness(self.batch, job.labelled.batch), kind="stable")
+            crowds = np.arange(len(numbers)) / len(numbers) + _EQUALLY_ALIKE_SHARE
+        else:
+            sizes = raw.file_sizes(numbers)
+            self._order = np.argsort(job.rng().random(len(numbers)) * sizes)
+            crowds = sizes[self._order]
+        self._worths = crowds**-0.5
 
     def best_first(self, student: SequenceTagger, used: np.ndarray) -> Iterator[int]:
         """By the student's doubt, by words not yet covered, and by likeness."""
-        ranks = np.flatnonzero(~np.isin(self._by_likeness, used))
-        numbers = self._by_likeness[ranks]
+        ranks = np.flatnonzero(~np.isin(self._order, used))
+        numbers = self._order[ranks]
         count = np.searchsorted(self.batch.lengths[numbers].cumsum(), _POOL_TOKENS) + 1
         ranks, numbers = ranks[:count], numbers[:count]
         if len(numbers):
-            worth = (
-                (ranks / len(self.batch) + _EQUALLY_ALIKE_SHARE) ** -0.5 if self._has_gold else 1
-            )
             rng = np.random.default_rng([self._seed, len(used)])
-            for each in most_instructive(student, self.batch.select(numbers), rng, worth):
+            pool = self.batch.select(numbers)
+            for each in most_instructive(student, pool, rng, self._worths[ranks]):
                 yield int(numbers[each])
 
 

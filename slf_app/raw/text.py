@@ -138,9 +138,21 @@ class RawText:
         ]
         return self.prepare(Batch.joined(parts))
 
-    def sample(self, count: int, rng: np.random.Generator) -> Batch:
+    def drawn(self, count: int, rng: np.random.Generator) -> np.ndarray:
         size = min(count, self.sentence_count)
-        return self.sentences(np.sort(rng.choice(self.sentence_count, size, replace=False)))
+        return np.sort(rng.choice(self.sentence_count, size, replace=False))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Batch:
+        return self.sentences(self.drawn(count, rng))
+
+    def file_sizes(self, numbers: np.ndarray) -> np.ndarray:
+        """For the sentences with these numbers, how many their files have."""
+        counts = np.array([shard.sentences for shard in self.shards])
+        folders = [
+            str(x.content.parent) if isinstance(x.content, Path) else "" for x in self.shards
+        ]
+        files = np.unique(folders, return_inverse=True)[1]
+        return np.bincount(files, counts)[files[np.searchsorted(counts.cumsum(), numbers, "right")]]
 
     def cached(self, kind: type[stored.S], name: str, compute: Callable[[], stored.S]) -> stored.S:
         """As `once`, and kept on disk for later runs."""

@@ -56,6 +56,18 @@ def test_later_rounds_ask_about_what_the_student_has_not_seen(server):
     assert sum(each in named for each in server.texts[30:]) > 30  # at random, 6
 
 
+def test_with_no_gold_a_small_file_is_not_lost_beside_a_large_one(server, tmp_path):
+    rng = random.Random(0)
+    lines = [f"Then {''.join(rng.choices('bakodu', k=7)).title()} came." for _ in range(3000)]
+    parts = {"own.txt": lines[:100], "general.txt": lines[100:]}
+    files = [save(tmp_path / name, "\n".join(own)) for name, own in parts.items()]
+    server.misbehave = lambda text, *_: completion(re.sub(r" ([A-Z]\w+)", r" [\1](PER)", text))
+    options = asking(server, texts=90, labels={"PER": ""})
+    with pytest.warns(UserWarning, match="no true score"):
+        slf_app.train(unlabeled=files, quiet=True, **options)
+    assert sum(each in lines[:100] for each in server.texts[30:]) > 30  # at random, 2
+
+
 def test_gold_is_scored_and_is_neither_asked_about_nor_shown(train, few_labels, server):
     data = few_labels
     training, results = train(data, **asking(server, texts=100, folds=1, score_labeller=True))
