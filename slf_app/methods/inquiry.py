@@ -18,12 +18,14 @@ from slf_app.methods.teacher import MOST_TOKENS, Candidates
 from slf_app.raw.text import RawText
 from slf_app.tokens.batch import Batch, Labelled
 from slf_app.tokens.gaps import GLUED
+from slf_app.tokens.words import LOWER, classes_of
 
 _TRIAL_TEXTS, _FEWEST_AT_RANDOM, _PAGES_AT_RANDOM = 5, 20, 2
 # No round's size depends on the clock, so a run that starts again asks what it asked before.
 _FIRST_GOAL, _GROWTH = 100, 2.5
 _LONGEST_SENTENCE = 1000  # characters; a longer one is a list or a table
 _DRAWN, _SAMPLE_TEXTS = 5000, 24
+_USUAL_SHARE = 0.7
 _CORRECTING_COST = 5  # in lessons
 
 
@@ -31,6 +33,15 @@ def _written(batch: Batch, sentence: int) -> str:
     start, end = batch.bounds[sentence : sentence + 2]
     spaces = (" " * int(gap != GLUED) for gap in batch.gaps[start:end])
     return "".join(map(str.__add__, spaces, batch.tokens(start, end))).strip()
+
+
+def _are_worth_asking(batch: Batch) -> np.ndarray:
+    """A line in capitals is what a student doubts most, and what a cased labeller gets most wrong.
+    So such lines are left alone, unless they are the rule."""
+    types = batch.words.types
+    small = np.logical_or.reduceat(classes_of(types.chars) == LOWER, types.bounds[:-1])
+    has_small = np.logical_or.reduceat(small[batch.words.ids], batch.bounds[:-1])
+    return has_small | (has_small.mean() < _USUAL_SHARE)
 
 
 class Inquiry:
@@ -74,7 +85,7 @@ class Inquiry:
             raise InputError("A labeller needs raw text to label. Add some (--unlabeled FILE).")
         rng, started = np.random.default_rng(seed), time.monotonic()
         drawn = raw.sample(_DRAWN, rng)
-        order = rng.permutation(len(drawn)).tolist()
+        order = rng.permutation(np.flatnonzero(_are_worth_asking(drawn))).tolist()
         sample = [_written(drawn, each)[:_LONGEST_SENTENCE] for each in order[:_SAMPLE_TEXTS]]
         self.pieces, waiting = self.asker.prepare_to_teach(sample), self._new_ones(drawn, order)
         self._ask(waiting, _TRIAL_TEXTS, lambda: math.inf)
@@ -120,7 +131,7 @@ class Asking(Labeller):
     def lessons(self, students: Students) -> Iterator[Lesson]:
         inquiry, student, cost_a_token = self._inquiry, students.held_out, 0.0
         corrects, pool = inquiry.asker.errs_at_random, Candidates(student.job, self._has_gold)
-        used, vectors = list[int](), None
+        used, vectors = np.flatnonzero(~_are_worth_asking(pool.batch)).tolist(), None
         if inquiry.pieces:
             vectors = student.vectors_of(inquiry.pieces, pool.batch)
 

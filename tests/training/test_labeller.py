@@ -56,16 +56,34 @@ def test_later_rounds_ask_about_what_the_student_has_not_seen(server):
     assert sum(each in named for each in server.texts[30:]) > 30  # at random, 6
 
 
-def test_with_no_gold_a_small_file_is_not_lost_beside_a_large_one(server, tmp_path):
+def made_up_arrivals(count):
     rng = random.Random(0)
-    lines = [f"Then {''.join(rng.choices('bakodu', k=7)).title()} came." for _ in range(3000)]
+    return [f"Then {''.join(rng.choices('bakodu', k=7)).title()} came." for _ in range(count)]
+
+
+def marking_inner_capitals(text, *_):
+    return completion(re.sub(r" ([A-Z]\w+)", r" [\1](PER)", text))
+
+
+def test_with_no_gold_a_small_file_is_not_lost_beside_a_large_one(server, tmp_path):
+    lines = made_up_arrivals(3000)
     parts = {"own.txt": lines[:100], "general.txt": lines[100:]}
     files = [save(tmp_path / name, "\n".join(own)) for name, own in parts.items()]
-    server.misbehave = lambda text, *_: completion(re.sub(r" ([A-Z]\w+)", r" [\1](PER)", text))
+    server.misbehave = marking_inner_capitals
     options = asking(server, texts=90, labels={"PER": ""})
     with pytest.warns(UserWarning, match="no true score"):
         slf_app.train(unlabeled=files, quiet=True, **options)
     assert sum(each in lines[:100] for each in server.texts[30:]) > 30  # at random, 2
+
+
+@pytest.mark.parametrize(("headlines", "are_asked"), [(40, False), (360, True)])
+def test_lines_in_capitals_are_asked_about_only_where_they_are_usual(server, headlines, are_asked):
+    lines = made_up_arrivals(400)
+    server.misbehave = marking_inner_capitals
+    raw = [each.upper() for each in lines[:headlines]] + lines[headlines:]
+    with pytest.warns(UserWarning, match="no true score"):
+        slf_app.train(unlabeled=raw, quiet=True, **asking(server, texts=90, labels={"PER": ""}))
+    assert any(map(str.isupper, server.texts)) == are_asked
 
 
 def test_gold_is_scored_and_is_neither_asked_about_nor_shown(train, few_labels, server):
