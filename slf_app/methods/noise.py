@@ -26,10 +26,9 @@ _JUDGE = Fitter("crf", CrfOptions(l2=1.0, steps=40))
 _SURE_SHARE, _FEWEST_SURE = 0.3, 40
 _HARMLESS = 0.06  # judges disagree about so often with labels that are right
 _STRAY = 0.01  # the chance that the labeller invents a span, or moves its edge
-# For each pass, factors on the rates of missing and of mistaking. The first judges have learned
-# the labeller's errors too, so these must count as likelier than they are.
-_ALLOWANCES = ((6.0, 2.0), (2.0, 0.7))
-Allowance = tuple[float, float]
+# Factors on the rates of error. The judges have learned the labeller's errors too, so these must
+# count as likelier than they are: above all its misses, in the first of the two passes.
+_ALLOWANCES_FOR_MISSES, _ALLOWANCE_FOR_MISTAKES = (6.0, 2.0), 2.0
 
 
 class ErrorRates(NamedTuple):
@@ -83,15 +82,13 @@ def _error_rates(parts: list[_Part]) -> ErrorRates:
     return ErrorRates(missed / sure, mistaken / max(sure - missed, 1))
 
 
-def _evidence(
-    given: Labelled, tag_set: TagSet, rates: ErrorRates, allowance: Allowance
-) -> np.ndarray:
+def _evidence(given: Labelled, tag_set: TagSet, rates: ErrorRates, allowance: float) -> np.ndarray:
     """[token, tag]: the log-likelihood of what the labeller said, were that the true tag. A span
     is missed or mistaken as a whole, so only its first token pays."""
     spans, count = given.spans, given.batch.token_count
     others = max(len(tag_set.labels) - 1, 1)
-    missed = allowance[0] * rates.missed / (1 - min(rates.missed, 0.5))
-    mistaken = allowance[1] * rates.mistaken / others
+    missed = allowance * rates.missed / (1 - min(rates.missed, 0.5))
+    mistaken = _ALLOWANCE_FOR_MISTAKES * rates.mistaken / others
     roles = np.array([each.role for each in tag_set.tags])
     said = tag_set.encode(spans, count)
     chances = np.where(roles[:, None] == roles, 1, _STRAY)  # [tag said, true tag]
@@ -106,9 +103,7 @@ def _evidence(
     return evidence
 
 
-def _believed(
-    given: Labelled, parts: list[_Part], rates: ErrorRates, allowance: Allowance
-) -> Labelled:
+def _believed(given: Labelled, parts: list[_Part], rates: ErrorRates, allowance: float) -> Labelled:
     bounds, tag_set = given.batch.bounds, parts[0].judge.tag_set
     probabilities = np.empty((given.batch.token_count, len(tag_set)), np.float32)
     tags = np.empty(given.batch.token_count, np.int32)
@@ -130,7 +125,7 @@ def corrections(job: Job, given: Labelled) -> Iterator[tuple[Labelled, ErrorRate
     if job.tag_set.task != "spans" or _SURE_SHARE * len(given.spans) < _FEWEST_SURE:
         return
     believed, rates = replace(given, weights=None), None
-    for allowance in _ALLOWANCES:
+    for allowance in _ALLOWANCES_FOR_MISSES:
         parts = _judged(job, given, believed)
         rates = rates or _error_rates(parts)
         if sum(rates) <= _HARMLESS:
