@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -25,6 +26,7 @@ TextSpans = tuple[CharacterSpan, ...]
 """Of one text, in order. Only a nested model's overlap."""
 
 _NOBODY = -1
+_START = itemgetter(0)
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 
@@ -48,9 +50,24 @@ def _tidied(text: str, span: CharacterSpan, start: int, end: int) -> Range:
     return start, end
 
 
+def _if_apart(strongest_first: Iterable[CharacterSpan]) -> TextSpans | None:
+    """The usual case: two spans that touch have the same edges, so none is cut."""
+    kept, done = list[CharacterSpan](), 0
+    for span in sorted(strongest_first, key=_START):
+        if span[0] >= done:
+            kept.append(span)
+            done = span[1]
+        elif span[1] != done or span[0] != kept[-1][0]:
+            return None
+    return tuple(kept)
+
+
 def strongest_wins(
-    text: str, strongest_first: Iterable[CharacterSpan], nevers: Iterable[CharacterSpan] = ()
+    text: str, strongest_first: Iterable[CharacterSpan], nevers: Sequence[CharacterSpan] = ()
 ) -> TextSpans:
+    strongest_first = list(strongest_first)
+    if not nevers and (apart := _if_apart(strongest_first)) is not None:
+        return apart
     barred = defaultdict[str, bytearray](lambda: bytearray(len(text)))
     for start, end, label, _ in nevers:
         barred[label][start:end] = b"\1" * (end - start)
@@ -91,6 +108,8 @@ def _side_by_side(
 
 def paragraphs(text: str, start: int, end: int) -> list[Range]:
     """The parts of a match between its blank lines."""
+    if (piece := text[start:end]).isprintable() and piece and piece == piece.strip():
+        return [(start, end)]
     edges = [
         start,
         *(at for gap in _BLANK_LINE.finditer(text, start, end) for at in gap.span()),
@@ -109,24 +128,27 @@ class Overrides:
         self._texts, self._layering, joined = texts, layering, JoinedTexts.of(texts)
         self._matched: dict[int, tuple[list[CharacterSpan], list[CharacterSpan]]] = {}
         for search, ranges in matches_in(joined, searches):
+            label, is_never, limit = search.label, search.effect == "never", 0
             for match in ranges:
-                owner = joined.owner(match[0])
-                shift, own = joined.starts[owner], self._matched.setdefault(owner, ([], []))
-                own[search.effect == "never"].extend(
-                    CharacterSpan(start - shift, end - shift, search.label, 1.0)
-                    for start, end in paragraphs(joined.text, *match)
-                )
+                if match[0] >= limit:  # they are in order
+                    owner = joined.owner(match[0])
+                    shift, limit = joined.starts[owner : owner + 2]
+                    own = self._matched.setdefault(owner, ([], []))[is_never]
+                for start, end in paragraphs(joined.text, *match):
+                    own.append(
+                        tuple.__new__(CharacterSpan, (start - shift, end - shift, label, 1.0))
+                    )
         for musts, _ in self._matched.values():
-            musts.sort(key=lambda span: span.start - span.end)
+            musts.sort(key=lambda span: span[0] - span[1])
 
     def overrule(self, tagged: Sequence[TextSpans], confidence: bool = True) -> list[TextSpans]:
-        ruled = list(tagged)
+        ruled, is_flat = list(tagged), self._layering.count == 1
         for owner, (musts, nevers) in self._matched.items():
             own = musts if confidence else [CharacterSpan(*each[:3]) for each in musts]
-            allowed = partial(strongest_wins, self._texts[owner], nevers=nevers)
-            if self._layering.count == 1:
-                ruled[owner] = allowed([*own, *tagged[owner]])
+            if is_flat:
+                ruled[owner] = strongest_wins(self._texts[owner], [*own, *tagged[owner]], nevers)
             else:
+                allowed = partial(strongest_wins, self._texts[owner], nevers=nevers)
                 ruled[owner] = _side_by_side(own, tagged[owner], allowed, self._layering)
         return ruled
 
