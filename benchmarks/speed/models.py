@@ -44,6 +44,7 @@ def _add_rules(bench: Bench, path: Path) -> None:
         if span.label == "LOC"
     }
     rules = [Rule(label=label, effect="must", pattern=each) for label, each in _PATTERNS.items()]
+    places.discard(".")  # a slip in the corpus, which would match every sentence
     rules += [Rule(label="LOC", effect="must", phrase=each) for each in sorted(places)]
     stored.save(stored.load(Pipeline, path_of(bench, "default")).with_rules(rules), path)
 
