@@ -15,6 +15,7 @@ test: $(READY) browser team-tools
 KERNEL_TESTS := tests/compute/test_bounds.py tests/features tests/learners/test_crf.py \
 	tests/learners/test_many_tags.py tests/tokens/test_text.py tests/tokens/test_accents.py \
 	tests/methods/test_two_stage.py tests/model/test_matching.py tests/model/test_fused.py \
+	tests/model/test_redaction.py::test_a_short_word_amid_a_name_is_likelier_and_no_other \
 	tests/cli/test_command_line.py::test_the_fast_writer_and_the_general_one_agree
 
 bounds: $(READY)

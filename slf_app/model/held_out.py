@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
+from slf_app.compute.kernel import kernel
 from slf_app.compute.ragged import lengths_to_bounds, positions_of
 from slf_app.stored import CountArray, Ids, Matrix, Stored, require, require_indices
 from slf_app.tokens.batch import Batch, Spans
@@ -52,20 +53,28 @@ class _Ranking(NamedTuple):
     highs: np.ndarray
 
 
+@kernel
+def _bridged(probabilities: np.ndarray, lengths: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    raised, last = probabilities.copy(), len(lengths) - 1
+    for token in range(last + 1):
+        if lengths[token] > _SHORT_TOKEN:
+            continue
+        for label in range(probabilities.shape[1]):
+            own, before, after = probabilities[token, label], 0.0, 0.0
+            for offset in range(1, 3):
+                left, right = max(token - offset, 0), min(token + offset, last)
+                before = max(before, probabilities[left, label] * (lines[left] == lines[token]))
+                after = max(after, probabilities[right, label] * (lines[right] == lines[token]))
+            borrowed = _BRIDGING_SHARE * min(before, after)
+            raised[token, label] = max(own, min(borrowed, _MOST_RAISED * own))
+    return raised
+
+
 def bridged(probabilities: np.ndarray, batch: Batch) -> np.ndarray:
     """A tagger is far too sure that "de la" or a full stop amid a name is outside it. So a short
     token takes some of the probability that stands on both sides of it, on its line."""
-    short = np.flatnonzero(batch.token_lengths <= _SHORT_TOKEN)
-    lines = np.cumsum(batch.gaps >= NEW_LINE)
-
-    def at(offset: int) -> np.ndarray:
-        others = (short + offset).clip(0, batch.token_count - 1)
-        return probabilities[others] * (lines[others] == lines[short])[:, None]
-
-    sides = np.minimum(np.maximum(at(-1), at(-2)), np.maximum(at(1), at(2)))
-    own, raised = probabilities[short], probabilities.copy()
-    raised[short] = np.maximum(own, np.minimum(_BRIDGING_SHARE * sides, _MOST_RAISED * own))
-    return raised
+    assert len(probabilities) == batch.token_count
+    return _bridged(probabilities, batch.token_lengths, (batch.gaps >= NEW_LINE).cumsum())
 
 
 def _clustering(documents: np.ndarray, unsure: int) -> np.ndarray:
