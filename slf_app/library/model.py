@@ -175,7 +175,7 @@ class Model:
         given = {"style": style, "coverage": coverage, "keep": keep, "key": key}
         given |= {"common_rules": common_rules, "allow": allow}
         options = RedactOptions.checked(**RedactOptions.from_python(given))
-        yield (run := RecordRedactor(Redactor(self._pipeline, options), chosen))
+        yield (run := RecordRedactor(Redactor(self._pipeline, options, notices=False), chosen))
         for warning in run.warnings(strict):
             warnings.warn(warning, stacklevel=4)
 

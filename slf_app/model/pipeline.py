@@ -19,7 +19,7 @@ from slf_app.features.embedding import Embedding
 from slf_app.learners.layers import LayeredTagger
 from slf_app.learners.tagger import FeatureTagger, SequenceTagger, Tagger
 from slf_app.model.card import Card, warnings_of
-from slf_app.model.fused.engine import FusedTagger, SpanRow
+from slf_app.model.fused.engine import FusedTagger, Scored, SpanRow
 from slf_app.model.held_out import HeldOut
 from slf_app.model.migrations import MIGRATIONS
 from slf_app.model.profile import InputCheck, TextProfile
@@ -248,16 +248,22 @@ class Pipeline(Stored):
     def _tagger_as_trained(self) -> Tagger | None:
         return self.tagger.with_outside_bias(0) if self.card.caution else self.tagger
 
-    def label_probabilities(self, batch: Batch, musts: bool = True) -> np.ndarray | None:
+    def label_probabilities(
+        self, batch: Batch, musts: bool = True, scored: Scored | None = None
+    ) -> np.ndarray | None:
         """Of each token being in a span of each label, whatever the bias. None if the tagger
         gives no probabilities."""
-        tagger = self._tagger_as_trained
+        tagger, count = self._tagger_as_trained, len(self.labels)
         if not isinstance(tagger, SequenceTagger | LayeredTagger) or not len(batch):
             return None
-        view, probabilities = self.view(batch), np.zeros((0, len(self.labels)), np.float32)
-        if len(view.batch):
-            probabilities = tagger.label_probabilities(view.batch, len(self.labels))
-        probabilities = view.rows(probabilities, batch.token_count)
+        probabilities = np.zeros((batch.token_count, count), np.float32)
+        if scored and isinstance(tagger, SequenceTagger):
+            if len(scored.tokens):
+                marginals = tagger.marginals_in(scored.lattice)
+                probabilities[scored.tokens] = tagger.tag_set.by_label(marginals, count)
+        elif len((view := self.view(batch)).batch):
+            shown = tagger.label_probabilities(view.batch, count)
+            probabilities = view.rows(shown, batch.token_count)
         searches = [each for each in self.searches if musts or each.effect == "never"]
         if overrides := self._overrides(batch, searches):
             overrides.settle(probabilities)

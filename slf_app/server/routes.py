@@ -79,7 +79,7 @@ def _answer(key: str, items: Iterable[Any], **rest: Any) -> bytes:
 class _Service:
     def __init__(self, model: Pipeline) -> None:
         self._model, self._version = model, f"slf-{zlib.crc32(stored.to_bytes(model)):08x}"
-        self._redactor = lru_cache(_KEPT_REDACTORS)(partial(Redactor, model))
+        self._redactor = lru_cache(_KEPT_REDACTORS)(partial(Redactor, model, notices=False))
 
     def _tagged(self, texts: Sequence[str]) -> Iterator[tuple[str, Sequence[CharacterSpan]]]:
         for block in in_blocks(texts, _BLOCK_CHARS):

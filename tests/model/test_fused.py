@@ -136,6 +136,10 @@ def check(model):
     assert own.cuts() == cut.cuts()
     assert own.batch.gaps.tolist() == cut.batch.gaps.tolist()
     assert_alike([each.spans for each in model.tag_texts(texts, texts)], wanted)
+    if not model.nests:
+        scored = model.fused.with_scores(texts)[2]
+        probabilities = (model.label_probabilities(cut.batch, True, x) for x in (scored, None))
+        np.testing.assert_allclose(*probabilities, rtol=2e-3, atol=1e-12)
 
 
 @pytest.mark.parametrize("name", ["trained", "all features", "biased", "lower case", "layers"])

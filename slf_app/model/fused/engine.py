@@ -2,13 +2,14 @@
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from slf_app.compute.lanes import padded_width
 from slf_app.compute.ragged import lengths_to_bounds, positions_of
 from slf_app.compute.routine import Routine, Step
+from slf_app.learners.lattice import Lattice
 from slf_app.learners.linear import LinearTagger
 from slf_app.learners.tagger import Tagger
 from slf_app.model.fused import decoding, scoring
@@ -42,6 +43,13 @@ _MOST_CHARS = 2**19  # past this the scratch outgrows the caches, and a batch is
 _ROW = struct.Struct(ROW_FORMAT)
 
 
+class Scored(NamedTuple):
+    """What a flat tagger made of the tokens that it was shown, and where those stand."""
+
+    lattice: Lattice
+    tokens: np.ndarray
+
+
 class _Worker:
     """A routine with its desk, for one thread at a time."""
 
@@ -57,6 +65,7 @@ class _Worker:
     def _steps(self, room: Room) -> Iterator[Step]:
         tagger = self._engine.tagger
         emissions = np.empty((room.tokens, padded_width(len(tagger.tag_set))), np.float32)
+        self._emissions = emissions[:, : len(tagger.tag_set)]
         yield from self._reader.steps(room)
         yield scoring.spelling_step()
         for number, scorer in enumerate(self._scorers):
@@ -133,6 +142,12 @@ class _Worker:
         firsts, ends, labels = desk["spans"][:, :count].copy()
         return cut, Spans(firsts, ends, labels, sure)
 
+    def with_scores(self) -> tuple[Tokenised, Spans, Scored]:
+        desk, count = self._desk, self._desk["seen_count"]
+        bounds = desk["seen_bounds"][: desk["seen_sentences"] + 1].copy()
+        lattice = Lattice.of_emissions(self._emissions[:count], bounds)
+        return *self.tokens_and_spans(), Scored(lattice, desk["seen"][:count].copy())
+
 
 class FusedTagger:
     """It may be shared between threads. Its methods give None for what a batch must tag: very long
@@ -179,6 +194,10 @@ class FusedTagger:
         self, texts: Sequence[str], confidence: bool
     ) -> tuple[Tokenised, Spans] | None:
         return self._tag(texts, confidence, _Worker.tokens_and_spans)
+
+    def with_scores(self, texts: Sequence[str]) -> tuple[Tokenised, Spans, Scored] | None:
+        """So that probabilities need no second reading. Layers write over each other's scores."""
+        return self._tag(texts, False, _Worker.with_scores) if len(self.layers) == 1 else None
 
     def compile_all(self) -> None:
         """Otherwise each step is compiled when a text first needs it."""

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from slf_app.documents.corpus import Corpus, Document
+from slf_app.model.fused.engine import Scored
 from slf_app.model.held_out import bridged
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.profile import InputCheck
@@ -48,6 +49,8 @@ class Hiding(Pipeline):
     kept: tuple[str, ...] = ()
     threshold: float | None = None
     """Tokens as likely as this are hidden too, though the model tags no span there."""
+    watches_input: bool = True
+    """Whether it counts what it reads, to tell if that is unlike the training text."""
 
     @classmethod
     def by(
@@ -77,8 +80,8 @@ class Hiding(Pipeline):
     def _to_hide(self) -> np.ndarray:
         return np.array([label not in self.kept for label in self.labels])
 
-    def risks(self, batch: Batch, musts: bool = True) -> Risks | None:
-        probabilities = self.label_probabilities(batch, musts)
+    def risks(self, batch: Batch, musts: bool = True, scored: Scored | None = None) -> Risks | None:
+        probabilities = self.label_probabilities(batch, musts, scored)
         if probabilities is None:
             return None
         probabilities = bridged(probabilities, batch) * self._to_hide
@@ -86,12 +89,20 @@ class Hiding(Pipeline):
 
     def places(self, texts: Sequence[str], records: Sequence[int]) -> list[TextSpans]:
         """`records` has the number of each text's record, within which a name is sought again."""
-        return self._places(texts, *self.cut_and_tag(texts, confidence=False), records)
+        if self.threshold is not None and self.fused and (read := self.fused.with_scores(texts)):
+            return self._places(texts, records, *read)
+        return self._places(texts, records, *self.cut_and_tag(texts, confidence=False))
 
     def _places(
-        self, texts: Sequence[str], cut: Tokenised, tagged: Spans, records: Sequence[int]
+        self,
+        texts: Sequence[str],
+        records: Sequence[int],
+        cut: Tokenised,
+        tagged: Spans,
+        scored: Scored | None = None,
     ) -> list[TextSpans]:
-        self.check.add(cut.batch, len(tagged))
+        if self.watches_input:
+            self.check.add(cut.batch, len(tagged))
         tagged = tagged.take(self._to_hide[tagged.labels])
         found = cut.character_spans(tagged, self.labels)
         overrides = Overrides(texts, self.searches) if self.searches else None
@@ -101,18 +112,18 @@ class Hiding(Pipeline):
             claims[owner].append(span)
         for own in claims:
             own.sort(key=lambda span: span.start - span.end)
-        if self.threshold is not None and (risks := self.risks(cut.batch, musts=False)):
+        if self.threshold is not None and (risks := self.risks(cut.batch, False, scored)):
             untagged = tagged.token_labels(cut.batch.token_count, -1) < 0
-            runs = risks.runs(untagged & (risks.probabilities >= self.threshold), cut.batch)
-            doubtful = cut.character_spans(runs, self.labels)
-            claims = [[*own, *more] for own, more in zip(claims, doubtful, strict=True)]
+            if (chosen := untagged & (risks.probabilities >= self.threshold)).any():
+                doubtful = cut.character_spans(risks.runs(chosen, cut.batch), self.labels)
+                claims = [[*own, *more] for own, more in zip(claims, doubtful, strict=True)]
         places = list(map(strongest_wins, texts, claims))
         return overrides.overrule(places, False) if overrides else places
 
     def _ruled_in_text(
         self, texts: Sequence[str], cut: Tokenised, tagged: Spans, confidence: bool
     ) -> list[TextSpans]:
-        return self._places(texts, cut, tagged, range(len(texts)))
+        return self._places(texts, range(len(texts)), cut, tagged)
 
     def spans_of(self, texts: Sequence[str]) -> list[TextSpans]:
         return self.places(texts, range(len(texts)))

@@ -115,7 +115,8 @@ def curve_rows(curve: Sequence[Threshold]) -> list[dict[str, str]]:
 
 
 class Redactor:
-    def __init__(self, model: Pipeline, options: RedactOptions) -> None:
+    def __init__(self, model: Pipeline, options: RedactOptions, notices: bool = True) -> None:
+        """Without `notices`, it saves the counting that `notice` needs."""
         more = _common_rules(model) if options.common_rules else []
         self.labels = tuple(dict.fromkeys([*model.labels, *(each.label for each in more)]))
         _check(model, self.labels, options.keep)
@@ -123,7 +124,7 @@ class Redactor:
         if options.coverage:
             self.threshold = _held_out(model).threshold(options.coverage, options.keep)
         probability = self.threshold.probability if self.threshold else None
-        self.hiding = Hiding.by(model, options.keep, probability, more)
+        self.hiding = Hiding.by(model, options.keep, probability, more).but(watches_input=notices)
 
     def curve(self) -> list[Threshold]:
         """What each of the usual coverages would cost, and the one that is chosen."""
