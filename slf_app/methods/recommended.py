@@ -50,6 +50,8 @@ class Recipe:
             MentionWeights.of(labelled, len(job.tag_set.labels)) if finds_spans else None
         )
         self.few_documents = self._labels_are_few and job.features.layout
+        in_spans = (labelled.spans.ends - labelled.spans.starts).sum()
+        self.has_prose = bool(2 * in_spans < labelled.batch.token_count)
         self.job = with_swapped_copies(job) if self._labels_are_few else job
 
     def finish(self, tagger: SequenceTagger) -> SequenceTagger:
@@ -82,11 +84,12 @@ def run(job: Job, options: RecommendedOptions) -> Iterator[Round]:
         lexicons = (_slf_lexicon(job, each, options.smoothing) for each in table.tallies)
         return job.features.plus(*lexicons), table
 
+    swaps_raw_spans = few_documents and recipe.has_prose
     for _ in range(options.rounds_or(1)):
         features, table = recount(tagger)
         tagger = finish(job.fit(features))
-        yield Round(tagger, SLF, table, preparatory=few_documents, recount=recount)
-    if few_documents and (fitted := fit_with_raw_spans(job, options, plain)):
+        yield Round(tagger, SLF, table, preparatory=swaps_raw_spans, recount=recount)
+    if swaps_raw_spans and (fitted := fit_with_raw_spans(job, options, plain)):
         yield Round(finish(fitted), RAW_SPANS)
 
 

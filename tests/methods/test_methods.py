@@ -6,11 +6,13 @@ from making import SAMPLE, as_token_task, corpus_of, phrases, with_each_document
 
 from slf_app import stored
 from slf_app.compute.threads import using_threads
-from slf_app.documents.corpus import Corpus
+from slf_app.documents.corpus import Corpus, Document
+from slf_app.documents.spans import CharacterSpan
 from slf_app.errors import InputError
 from slf_app.features.spelling import word_keys
 from slf_app.formats.reader import read_corpus
 from slf_app.methods.job import Checkpoints
+from slf_app.methods.recommended import RAW_SPANS
 from slf_app.methods.selection import most_instructive
 from slf_app.model.pipeline import Pipeline
 from slf_app.options.base import OptionSet, option
@@ -288,3 +290,18 @@ def test_a_checkpoint_is_known_by_its_inputs_and_not_by_its_turn(train, tmp_path
     monkeypatch.setattr("slf_app.learners.crf.fit", None)
     assert len(set(first)) == 4
     assert fitted(jobs[::-1]) == first[::-1]
+
+
+@pytest.mark.parametrize(
+    ("prose", "is_done"), [(" came by train on that very day", True), ("", False)]
+)
+def test_raw_spans_are_swapped_only_where_the_documents_have_prose(train, example, prose, is_done):
+    def spans(name):
+        starts = 0, len(f"{name}{prose}.\n\n")
+        return tuple(CharacterSpan(each, each + len(name), "PER") for each in starts)
+
+    names = [f"{first} {last}" for first in ("Ada", "Bo", "Cy") for last in ("Quill", "Marsh")]
+    documents = (Document(name, f"{name}{prose}.\n\n{name}", spans(name)) for name in names)
+    data = Data(Corpus(tuple(documents), tokenised=False), raw=example.raw)
+    results = train(data, raw_tokens=20_000, steps=20)[1]
+    assert (results[-1].round.title == RAW_SPANS) == is_done
