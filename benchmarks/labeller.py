@@ -11,6 +11,8 @@ from slf_app.documents.corpus import Corpus
 from slf_app.documents.splits import budget
 from slf_app.evaluation.gold_set import GoldSet
 from slf_app.evaluation.scores import f1_of, score
+from slf_app.library.model import Model
+from slf_app.model.warming import warm_up
 from slf_app.options.labeller import LabellerOptions
 from slf_app.raw.shards import RawFile
 from slf_app.training.data import Data
@@ -27,9 +29,11 @@ def _sample(bench: Bench) -> Corpus:
     return replace(some, documents=tuple(lines))
 
 
-def _own(bench: Bench) -> list[Any]:
+def _own(bench: Bench, as_it_teaches: bool) -> list[Any]:
     sample = _sample(bench)
     asker = asker_for(LabellerOptions(labeller=_LABELLER), bench.work / f"asked-{time.time_ns()}")
+    if as_it_teaches:
+        asker.prepare_to_teach([x.written() for x in bench.corpus("english", "dev").sentences[:24]])
     started = time.process_time()
     found = [each.spans for each in asker.label(sample.documents)]
     speed = sample.token_count / (time.process_time() - started)
@@ -43,13 +47,12 @@ def _student(bench: Bench, raw: list[RawFile]) -> list[Any]:
         Data(Corpus(()), None, test, raw), labeller=_LABELLER, minutes=_MINUTES
     )
     model = bench.saved_model(training)
-    texts = [each.written() for each in bench.corpus("english", "dev").sentences]
-    model.tag_texts(["warm"], texts[:1], False)
+    dev = bench.corpus("english", "dev")
+    texts = [each.written() for each in dev.sentences]
+    warm_up(model)
     started = time.process_time()
-    tagged = model.tag_texts(texts, texts, False)
-    speed = sum(len(x.tokens) for y in tagged for x in y.sentences) / (
-        time.process_time() - started
-    )
+    Model(model).tag_many(texts)
+    speed = dev.token_count / (time.process_time() - started)
     scores = (score(x, model.predictions(GoldSet(x, model.tokeniser))) for x in (test, sample))
     asked = model.card.data["texts that the labeller labelled"]
     return [asked, *(100 * f1_of(each) for each in scores), round(speed)]
@@ -60,7 +63,8 @@ def run(bench: Bench) -> Tables:
     rows = [
         [title, *bench.once(["labeller", title, _MINUTES], measure)]
         for title, measure in {
-            "the labeller": lambda: _own(bench),
+            "the labeller": lambda: _own(bench, False),
+            "the labeller, as it teaches": lambda: _own(bench, True),
             "student, from the news": lambda: _student(bench, [news]),
             "student, with the corpus's training sentences": lambda: _student(bench, [own, news]),
         }.items()
