@@ -1,7 +1,7 @@
 """What reading or writing had to change or leave out, and how that is told."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -48,6 +48,10 @@ def logging_omissions() -> Iterator[list[Alteration]]:
 def omissions_log() -> list[Alteration]:
     log = _omissions.get()
     return [] if log is None else log
+
+
+def noting_hidden(log: list[Alteration]) -> Callable[[str], None]:
+    return lambda name: log.append(Alteration("Hidden file or folder, skipped", name, "", 0))
 
 
 def count_changes(changes: Iterable[Alteration]) -> list[tuple[str, int, int]]:

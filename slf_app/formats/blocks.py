@@ -16,6 +16,7 @@ from slf_app.formats.alterations import (
     Alteration,
     SpanOrigins,
     logging_omissions,
+    noting_hidden,
     omissions_log,
 )
 from slf_app.formats.building.tagged import tagged_to_corpus
@@ -161,7 +162,7 @@ def readings_of(
     path: Path, options: ReadOptions, writes_back: bool, chosen: FieldChoice | None = None
 ) -> list[Reading]:
     """The files to read for their text. A project has each text once, whoever worked on it."""
-    found = project_files(sources_of(path, options.encoding))
+    found = project_files(sources_of(path, options.encoding, noting_hidden(omissions_log())))
     sources = {each.document or each.name: each for each in found}.values()
     if all(each.is_blank for each in sources):
         raise empty_error(path)

@@ -13,7 +13,13 @@ from slf_app.documents.corpus import Corpus, Document
 from slf_app.documents.label_sets import portions_of, unannotated_labels
 from slf_app.documents.spans import Stretch
 from slf_app.errors import InputError, quote
-from slf_app.formats.alterations import NOT_ANNOTATED, Alteration, SpanOrigins, listed_changes
+from slf_app.formats.alterations import (
+    NOT_ANNOTATED,
+    Alteration,
+    SpanOrigins,
+    listed_changes,
+    noting_hidden,
+)
 from slf_app.formats.answers import take_answers
 from slf_app.formats.building import annotators
 from slf_app.formats.building.marked import join_spans, keep_layers, marked_to_corpus
@@ -204,7 +210,7 @@ def _read_files(
     """What every file holds, and the titles of their formats."""
     documents, rows = list[Tagged | Marked](), list[SpanRow]()
     titles, size, plain = dict[str, None](), 0, list[Marked]()
-    sources = project_files(sources_of(path, options.encoding))
+    sources = project_files(sources_of(path, options.encoding, noting_hidden(changes)))
     for source in (each for each in sources if not each.is_blank):
         source.limit = limits.LABELLED_BYTES
         reading = Reading(source, options, changes, span_rows=rows)

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -201,9 +202,16 @@ def packed(stream: IO[bytes], name: str) -> AbstractContextManager[IO[bytes]]:
 
 
 def _is_clutter(name: str) -> bool:
-    parts = PurePosixPath(name).parts
-    hidden = any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in parts)
-    return hidden or name.lower().endswith((".conf", ".stats_cache", "thumbs.db", "desktop.ini"))
+    """What systems and tools leave behind."""
+    parts, marks = PurePosixPath(name).parts, ("._", ".~", ".DS_Store", "__MACOSX", "~$")
+    endings = (".conf", ".stats_cache", "thumbs.db", "desktop.ini")
+    return any(part.startswith(marks) for part in parts) or name.lower().endswith(endings)
+
+
+def _hidden_part(name: str) -> str | None:
+    """The name as far as its first part that starts with a dot."""
+    found = re.match(r"(?:[^/]*/)*?\.(?!\.?/)[^/]*", name, re.DOTALL)
+    return found[0] if found else None
 
 
 def zip_members(file: Path | IO[bytes], name: str) -> list[Source]:
@@ -229,16 +237,26 @@ def _file(path: Path, name: str) -> Source:
     return Source(name, path.stat().st_size, lambda: path.open("rb"))
 
 
-def sources_of(path: Path, encoding: str | None = None) -> list[Source]:
-    """The file at `path`, or the files in it, in order of name."""
+def _visible(sources: list[Source], on_hidden: Callable[[str], object]) -> list[Source]:
+    hidden = [_hidden_part(each.name) for each in sources]
+    for name in sorted(set(filter(None, hidden))):
+        on_hidden(name)
+    return [source for source, part in zip(sources, hidden, strict=True) if not part]
+
+
+def sources_of(
+    path: Path, encoding: str | None = None, on_hidden: Callable[[str], object] = lambda _: None
+) -> list[Source]:
+    """The file at `path`, or the files in it, in order of name. `on_hidden` is told of the hidden
+    files and folders, which are left out."""
     if path.is_dir():
         names = ((each, each.relative_to(path).as_posix()) for each in path.rglob("*"))
         sources = [_file(each, name) for each, name in names if each.is_file()]
-        sources = [source for source in sources if not _is_clutter(source.name)]
+        sources = _visible([each for each in sources if not _is_clutter(each.name)], on_hidden)
     elif not path.is_file():
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
     elif path.suffix.lower() == ".zip":
-        sources = zip_members(path, path.name)
+        sources = _visible(zip_members(path, path.name), on_hidden)
     elif path.suffix.lower() == ".ann" and path.with_suffix(".txt").is_file():
         sources = [_file(each, each.name) for each in (path, path.with_suffix(".txt"))]
     else:

@@ -17,7 +17,8 @@ from slf_app.documents.spans import EVERYWHERE, CharacterSpan, Edit, Stretch, ou
 from slf_app.documents.splits import split
 from slf_app.errors import InputError
 from slf_app.formats import registry
-from slf_app.formats.blocks import read_blocks
+from slf_app.formats.alterations import logging_omissions
+from slf_app.formats.blocks import read_blocks, readings_of
 from slf_app.formats.format import Edited, Format
 from slf_app.formats.reader import read_corpus
 from slf_app.formats.records import Marked
@@ -231,3 +232,19 @@ def test_a_new_format_applies_edits_to_its_original_file(tmp_path, monkeypatch):
     rewrite(source, tmp_path / "b.box", ReadOptions(), hide_first_word)
     with zipfile.ZipFile(tmp_path / "b.box") as archive:
         assert list(map(archive.read, archive.namelist())) == [b"[X]!", b"\xff", b"[X]! ran"]
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_hidden_files_are_skipped_and_named_but_a_systems_own_are_not(tmp_path, is_zipped):
+    names = ["a.conll", ".b.conll", "old/.2019/c.conll", "old/.2019/d.conll", "._a.conll"]
+    files, path = dict.fromkeys(names, "Ada B-PER\nleft O\n"), tmp_path / "in"
+    for name, content in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        save(path / name, content)
+    if is_zipped:
+        path = save(tmp_path / "in.zip", zipped({f"./{x}": own for x, own in files.items()}))
+    read = read_corpus(path)
+    with logging_omissions() as omissions:
+        assert len(readings_of(path, ReadOptions(), False)) == len(read.corpus.documents) == 1
+    for log in (read.changes, omissions):
+        assert [each.place.removeprefix("./") for each in log] == [".b.conll", "old/.2019"]
