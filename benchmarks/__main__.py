@@ -53,6 +53,10 @@ def main(name: str, corpora: Path, work: Path, write: bool) -> None:
     for title, table in importlib.import_module(f"benchmarks.{name}").run(
         Bench(corpora.resolve(), work.resolve())
     ):
+        if title.endswith(".svg"):
+            (path := (DOCS if write else work) / title).write_text(table, "utf-8")
+            click.echo(f"\n{path}")
+            continue
         click.echo(f"\n{title}\n\n{table}")
         block = re.compile(rf"(?s)(<!-- {re.escape(title)} -->\n).*?(<!-- end -->)")
         for page in DOCS.glob("*.md") if write else ():

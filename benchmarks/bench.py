@@ -36,7 +36,7 @@ RAW_TEXTS = {
 FIVE = list(RAW_TEXTS)[:5]
 SEEDS = (0, 1, 2)
 Tables = Iterator[tuple[str, str]]
-"""Titles, each with its Markdown."""
+"""Titles, each with its Markdown; or a picture's file name, with its SVG."""
 
 
 @cache

@@ -10,6 +10,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.bench import Bench, Tables, table
+from benchmarks.ranges import Panel, picture
 from slf_app.documents.corpus import Corpus
 from slf_app.evaluation.outcomes import CORRECT, WRONG_TYPE, outcomes
 from slf_app.evaluation.scores import f1_of
@@ -90,12 +91,7 @@ def _curve(job: Job, options: TwoStageOptions, test: Labelled) -> list[float]:
     return [100 * f1_of(probe(test.batch, test.spans)) for probe in probes]
 
 
-def _against_range(paper: float, ours: tuple[float, ...]) -> str:
-    shown = f"{paper:.1f}" if min(ours) <= paper <= max(ours) else f"**{paper:.1f}**"
-    return f"{shown}; {mean(ours):.0f} ({min(ours):.0f} to {max(ours):.0f})"
-
-
-def _detection(bench: Bench) -> str:
+def _detection(bench: Bench) -> Tables:
     """Table 1 is from before the frequency repair."""
     drawn = {"seed_choice": "random", "frequency_repair": False, "min_count": 1}
     training = bench.training(bench.data("spanish"), **_PAPER | drawn, folds=0)
@@ -107,18 +103,22 @@ def _detection(bench: Bench) -> str:
             setting = options.but(growth=growth, pool=pool)
             measure = partial(_curve, replace(job, seed=draw), setting, test)
             curves[growth, pool].append(bench.once(["detection", growth, draw], measure))
-    rows = [
-        [
-            f"{growth} of {pool}",
-            *map(_against_range, paper, zip(*curves[growth, pool], strict=True)),
-        ]
+    panels = {
+        f"{growth} of {pool}": Panel(paper, curves[growth, pool])
         for (growth, pool), paper in _TABLE_1.items()
+    }
+    yield "kozareva.svg", picture(panels, _ITERATIONS)
+    ends = [[run[-1] for run in each.runs] for each in panels.values()]
+    rows = [
+        ["the paper", *(each.published[-1] for each in panels.values())],
+        ["our best draw", *map(max, ends)],
+        ["our mean", *map(mean, ends)],
     ]
-    return table(["tokens added a round", *(f"iteration {each}" for each in _ITERATIONS)], rows)
+    yield "Kozareva: detection", table([f"iteration {_ITERATIONS[-1]}", *panels], rows)
 
 
 def run(bench: Bench) -> Tables:
-    yield "Kozareva: detection", _detection(bench)
+    yield from _detection(bench)
     rows: list[list[object]] = [
         ["*the paper*", None, "→ 84.4", "→ 90.4", "→ 65 to 67", None, None, None, None]
     ]
