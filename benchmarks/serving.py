@@ -91,9 +91,10 @@ def _rows(bench: Bench) -> list[list[object]]:
     short = [text for each in test.sentences if len(text := each.written()) in SHORT_CHARS]
     texts = {"a sentence": short[:REQUESTS], "a note": [each.text for each in test.documents] * 4}
     loads = [("/tag", "a sentence", 1), ("/tag", "a sentence", 8), ("/tag", "a note", 8)]
+    loads += [("/redact", "a sentence", 1), ("/redact", "a sentence", 8)]
     with _started([*OURS, model], model) as ours, _started(PEER, model) as peer:
         rows = list[list[object]]()
-        for path, kind, clients in [*loads, ("/redact", "a sentence", 8)]:
+        for path, kind, clients in loads:
             rate, *times = _load(*ours, path, texts[kind], clients)
             ratio = rate / _load(*peer, path, texts[kind], clients)[0] if path == "/tag" else None
             rows.append([f"`{path}`, {kind}", clients, f"{rate:,.0f}", *times, ratio])
