@@ -42,7 +42,7 @@ def text_flags(command: flags.F, without: tuple[str, ...] = ()) -> flags.F:
 class _SayingWhyItWaits(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         logging.getLogger(record.name).removeHandler(self)
-        say("Compiling for this computer, which happens only once. `slf warm MODEL` does it ahead.")
+        say("Compiling a step for this computer, at its first use. `slf warm MODEL` does it ahead.")
 
 
 def load_model(path: Path, line_breaks: str | None) -> "Pipeline":
@@ -220,12 +220,14 @@ def warm(model_path: Path) -> None:
 
     model = stored.load(Pipeline, model_path)
     warm_up(model)
-    commands = [(tag, "out.conll"), (tag, "out.jsonl")]
-    commands += [(redact, "redacted.jsonl")] * (model.task == "spans")
+    steps = [(tag, "texts.jsonl", "tokens.conll")]
+    for source in ("texts.jsonl", "tokens.conll"):
+        steps += [(tag, source, "out.conll"), (tag, source, "out.jsonl")]
+        steps += [(redact, source, f"redacted-{source}")] * (model.task == "spans")
     with tempfile.TemporaryDirectory() as folder, redirect_stderr(StringIO()):
-        source = Path(folder, "texts.jsonl")
-        source.write_text("".join(json.dumps({"text": each}) + "\n" for each in WARMING_TEXTS))
-        for command, name in commands:
-            arguments = [str(model_path), str(source), "-o", str(Path(folder, name))]
-            command.main(arguments, standalone_mode=False)
+        lines = (json.dumps({"text": each}) + "\n" for each in WARMING_TEXTS)
+        Path(folder, "texts.jsonl").write_text("".join(lines))
+        for command, source, target in steps:
+            arguments = [model_path, Path(folder, source), "-o", Path(folder, target)]
+            command.main(list(map(str, arguments)), standalone_mode=False)
     say(f"Compiled what {model_path.name} needs.")

@@ -1,5 +1,7 @@
 """Running every step of a model once, since kernels and tables are made on their first use."""
 
+from itertools import product
+
 from slf_app.model.pipeline import Pipeline
 from slf_app.model.redaction.records import RecordRedactor
 from slf_app.model.redaction.redactor import Redactor
@@ -18,10 +20,12 @@ WARMING_TEXTS = [_NOTE, _NOTE.lower(), _NOTE.upper(), _NOTE.title(), "Ada left."
 def warm_up(model: Pipeline) -> None:
     if model.fused:
         model.fused.compile_all()
-    for texts in (WARMING_TEXTS, *([each] for each in WARMING_TEXTS)):
+    calls = [WARMING_TEXTS, *([each] for each in WARMING_TEXTS)]
+    for texts in calls:
         model.spans_of(texts)
     model.tag_tokens([each.split() for each in WARMING_TEXTS])
     if model.task == "spans":
-        for coverage in {None, 0.99 if model.held_out else None}:
-            redactor = Redactor(model, RedactOptions(coverage=coverage))
-            RecordRedactor(redactor, None).texts(WARMING_TEXTS)
+        for coverage, rules in product({None, 0.99 if model.held_out else None}, (False, True)):
+            redactor = Redactor(model, RedactOptions(coverage=coverage, common_rules=rules))
+            for texts in calls:
+                RecordRedactor(redactor, None).texts(texts)
