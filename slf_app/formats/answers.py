@@ -87,11 +87,7 @@ def _read(reading: Reading) -> Iterator[Marked]:
     source, whole = reading.source, reading.source.text()
     documents = [Marked(source, source.name, whole, None)]
     if not any("\n" in each.words for each in without_marks(whole)[1]):
-        documents = [
-            Marked(source, f"{source.name}, line {number}", line.rstrip("\r\n"), None, number)
-            for number, line in source.lines()
-            if line.strip()
-        ]
+        documents = list(text.read_lines(reading))
     _take_marks(reading, documents)
     return iter(documents)
 

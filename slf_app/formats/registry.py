@@ -30,6 +30,7 @@ _READ = (
     answers.FORMAT,
     conll.FORMAT,
     *kinds.FORMATS,
+    text.BY_LINE,
     text.FORMAT,
 )
 # The first that has a suffix is the usual one for it.

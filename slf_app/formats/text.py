@@ -40,6 +40,15 @@ def read(reading: Reading) -> Iterator[Marked]:
     yield part(text) if number > 1 else Marked(source, source.name, text, None)
 
 
+def read_lines(reading: Reading) -> Iterator[Marked]:
+    """Lines that are to be written back keep their ends, and the empty ones stay among them."""
+    source = reading.source
+    for number, line in source.lines():
+        if reading.writes_back or line.strip():
+            text = line if reading.writes_back else line.rstrip("\r\n")
+            yield Marked(source, f"{source.name}, line {number}", text, None, number)
+
+
 def write_back_bare(stream: IO[bytes], edited: Iterable[Edited], *_: object) -> None:
     write_lines(stream, (spliced(each.document.text, each.edits) for each in edited))
 
@@ -54,6 +63,13 @@ FORMAT = Format(
     title="Plain text",
     resembles=lambda reading: True,
     read=read,
+    has_labels=False,
+    write_back=_write_back,
+)
+BY_LINE = Format(
+    name="lines",
+    title="Plain text, a document a line",
+    read=read_lines,
     has_labels=False,
     write_back=_write_back,
 )

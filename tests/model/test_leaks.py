@@ -68,6 +68,14 @@ def test_known_leaks(case, tmp_path):
         assert word not in slf("redact", model, source, "--all-fields", "--strict").stdout
 
 
+@pytest.mark.parametrize("name", ["lines", "inline"])
+def test_a_document_a_line_comes_back_with_its_line_ends(redact, name):
+    Path("a.txt").write_bytes(f"{ASKED}\r\n\r\n{SEEN}\nwe left".encode())
+    redact("a.txt", "--format", name, "--style", "pseudonym", "-o", "b.txt")
+    hidden = b"we asked [NAME-1] to come\r\n\r\nwe saw [NAME-1] leave\nwe left"
+    assert Path("b.txt").read_bytes() == hidden
+
+
 def test_fields_are_named_by_paths_and_share_their_pseudonyms(redact):
     lines_of("a.jsonl", CHAT, {"messages": [{"content": SEEN}], "note": None})
     result = redact("a.jsonl", "--text-column", "messages[].content", "--style", "pseudonym")
