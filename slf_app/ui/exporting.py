@@ -88,6 +88,7 @@ def _ask_about_partial(corpus: Corpus, output: Output, key: str) -> tuple[str, b
         choice = st.radio(
             "Those documents",
             list(_PARTIAL),
+            index=list(_PARTIAL).index("parts" if partly == len(corpus.documents) else "none"),
             format_func=_PARTIAL.__getitem__,
             key=f"{key} partial",
         )

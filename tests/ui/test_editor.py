@@ -257,14 +257,13 @@ def test_a_half_done_document_is_shown_whole_and_exported_whole_or_not_at_all(ap
     user.click("Progress")
     user.click("Export")
     user.sees("Only partly annotated: 1 of 1 document")
+    lines = read_corpus(user.download("Download", tmp_path)).corpus.sentences
+    assert [each.tokens[0] for each in lines] == ["Ada", "Ada", "It"]
+    user.click("Leave them out")
     expect(user.page.get_by_role("button", name="Download")).to_have_count(0)
     user.choose("Format", "JSON Lines with text and spans (doccano, Prodigy)")
     (whole,) = read_corpus(user.download("Download", tmp_path)).corpus.documents
     assert (whole.id, whole.text, whole.unknown()) == ("note 1", TEXT, [(24, 36)])
-    user.choose("Format", "CoNLL")
-    user.click("Write their accepted sentences, as documents with ids of their own")
-    lines = read_corpus(user.download("Download", tmp_path)).corpus.sentences
-    assert [each.tokens[0] for each in lines] == ["Ada", "Ada", "It"]
 
 
 def test_two_annotators_answer_blind_and_the_owner_settles_by_keyboard(app):
