@@ -50,13 +50,15 @@ def how_to_install(module: str) -> str:
     """Neither distribution is on PyPI, so pip knows only the name of one that is installed."""
     from importlib import metadata
 
-    extra = _EXTRAS.get(module)
+    extra, is_small = _EXTRAS.get(module), any(metadata.distributions(name="slf-tagger"))
     if extra and any(metadata.distributions(name="slf-workbench")):
         return f"Install it with: pip install 'slf-workbench[{extra}]'"
-    if module in _TAGGER_EXTRAS and any(metadata.distributions(name="slf-tagger")):
+    if module in _TAGGER_EXTRAS and is_small:
         return f"Install it with: pip install 'slf-tagger[{_TAGGER_EXTRAS[module]}]'"
     target = f"'.[{extra}]'" if extra else "."
-    return f"Install the whole workbench, with this in its source folder: pip install {target}"
+    # The two share their files, so removing one later would break the other.
+    first = "pip uninstall slf-tagger && " * is_small
+    return f"Install the whole workbench, in its source folder: {first}pip install {target}"
 
 
 def require_library(module: str, purpose: str) -> None:

@@ -45,4 +45,4 @@ main(["tag", "model.slf", "note.txt", "-o", "note.conll"], standalone_mode=False
 assert "B-NAME" in open("note.conll", encoding="utf-8").read()
 PYTHON
 
-env/bin/slf train note.conll -o new.slf 2>&1 | grep "Install the whole workbench"
+env/bin/slf train note.conll -o new.slf 2>&1 | grep "Install the whole workbench.*uninstall slf-tagger"
