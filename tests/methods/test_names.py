@@ -107,6 +107,8 @@ def test_ticking_in_the_app_leads_to_a_project_with_that_tagger(workspace, monke
     raw = workspace.corpora.add_file("news", "raw", RawFile(RAW), copy=False)
     app = opened(workspace.folder, monkeypatch, "annotate", {"project": -1})
     typed = "\n".join(f"{label}: {', '.join(names)}" for label, names in lists.items())
+    app = click(app, "Find more like these")
+    assert "Type a few names first" in words_on(app)
     app.text_area[0].set_value(typed + ", Qwopple")
     app = click(app, "Find more like these")
     assert "left out: Qwopple" in words_on(app)

@@ -145,4 +145,6 @@ def show(texts: dict[int, str]) -> None:
                 _finish(raw, _text(raw, tokens), typed.plus(*verdicts))
             return
     if st.button("Find more like these"):
-        _take(raw, typed)
+        if typed.names.strip() or taken.names.strip():
+            _take(raw, typed)
+        st.info("Type a few names first, in the left box.")
