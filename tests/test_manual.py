@@ -70,7 +70,8 @@ def check_the_walkthrough():
         for each in ("first.slf", "names.slf")
     )
     assert 0.5 < first < 0.9 < trained
-    assert json.loads(Path("drafts.json").read_text())[0]["predictions"]
+    tasks = json.loads(Path("drafts.json").read_text())
+    assert tasks[0]["predictions"] and max(len(each["data"]["text"]) for each in tasks) < 1000
 
 
 def test_the_commands_and_the_python_examples_run(readers_folder, capsys):
