@@ -94,13 +94,11 @@ def kept(results: Iterable[Result]) -> Result:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 1) -> str:
     def cell(value: object) -> str:
-        return (
-            ""
-            if value is None
-            else f"{value:,.{digits}f}"
-            if isinstance(value, float)
-            else str(value)
-        )
+        if isinstance(value, float):
+            return f"{value:,.{digits}f}"
+        if isinstance(value, int):
+            return f"{value:,}"
+        return "" if value is None else str(value)
 
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)

@@ -70,5 +70,4 @@ def run(bench: Bench) -> Tables:
         }.items()
     ]
     header = ["sentences asked", "test F1", f"F1 on {_SAMPLE} of those", "tokens a CPU second"]
-    cells = ([f"{x:,}" if isinstance(x, int) else x for x in row] for row in rows)
-    yield "Labeller", table([f"{_MINUTES:g} minutes", *header], cells)
+    yield "Labeller", table([f"{_MINUTES:g} minutes", *header], rows)
